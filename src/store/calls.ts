@@ -1,0 +1,118 @@
+import { z } from "zod";
+import { ALL_TIME, iso } from "../shared/time.ts";
+import type { Database } from "./database.ts";
+import { type Filter, PAGE_SQL, type Page, rawCondition } from "./filter.ts";
+
+const labels = z.record(z.string(), z.string());
+
+export const storedCallSchema = z.object({
+  id: z.string(),
+  time: z.iso.datetime(),
+  sessionId: z.string(),
+  parentSessionId: z.string().nullable(),
+  service: z.string(),
+  environment: z.string(),
+  tool: z.string(),
+  model: z.string(),
+  harnessVersion: z.string().nullable(),
+  experiments: labels,
+  labels,
+  status: z.enum(["ok", "error"]),
+  durationMs: z.number().nullable(),
+  resultSize: z.number().nullable(),
+  program: z.string().nullable(),
+  argumentShape: z.unknown(),
+  arguments: z.unknown().describe("Kept for failed calls only, redacted and bounded"),
+  error: z
+    .object({
+      class: z.string(),
+      rule: z.string(),
+      groupId: z.string(),
+      title: z.string(),
+      message: z.string(),
+      type: z.string(),
+      code: z.string(),
+      stack: z.string(),
+    })
+    .nullable(),
+});
+export type StoredCall = z.infer<typeof storedCallSchema>;
+
+type CallRow = Omit<StoredCall, "time" | "status" | "argumentShape" | "arguments" | "error"> & {
+  at: number;
+  argumentShape: string;
+  arguments: string;
+  error: NonNullable<StoredCall["error"]>;
+};
+
+const SELECT_CALLS = `
+  SELECT id, toUnixTimestamp64Milli(time) AS at, sessionId, parentSessionId, service, environment, tool, model,
+    harnessVersion, experiments, labels, durationMs, resultSize, program, argumentShape, arguments,
+    map('class', toString(errorClass), 'rule', toString(rule), 'groupId', groupId, 'title', title,
+      'message', errorMessage, 'type', errorType, 'code', errorCode, 'stack', errorStack) AS error
+  FROM tool_calls FINAL`;
+
+function toCall({ at, error, ...row }: CallRow): StoredCall {
+  return {
+    ...row,
+    time: iso(at),
+    parentSessionId: row.parentSessionId || null,
+    harnessVersion: row.harnessVersion || null,
+    program: row.program || null,
+    status: error.class ? "error" : "ok",
+    argumentShape: row.argumentShape ? JSON.parse(row.argumentShape) : null,
+    arguments: row.arguments ? JSON.parse(row.arguments) : null,
+    error: error.class ? error : null,
+  };
+}
+
+export interface FailureFilter extends Filter {
+  /** Text that the error message must hold, in any case. */
+  search?: string | undefined;
+}
+
+/** Failed calls, the newest first. */
+export async function listFailures(db: Database, filter: FailureFilter, page: Page): Promise<StoredCall[]> {
+  const where = rawCondition({ ...filter, from: await startOfNewest(db, filter, page) });
+  const rows = await db.rows<CallRow>(
+    `${SELECT_CALLS}
+    WHERE ${where.sql} AND errorClass != '' AND positionCaseInsensitiveUTF8(errorMessage, {search:String}) > 0
+    ORDER BY time DESC, sessionId, id
+    ${PAGE_SQL}`,
+    { ...where.params, ...page, search: filter.search ?? "" },
+  );
+  return rows.map(toCall);
+}
+
+/** The rollups tell how far back the page reaches, which spares reading the raw rows of the whole range. */
+async function startOfNewest(db: Database, filter: FailureFilter, page: Page): Promise<number> {
+  if (filter.search) return filter.from;
+  const where = rawCondition(filter);
+  const hours = await db.tuples<[start: number, failures: number]>(
+    `SELECT toUnixTimestamp(time) * 1000, sum(calls) FROM tool_hours FINAL
+    WHERE ${where.sql} AND errorClass != '' AND lastAt < fromUnixTimestamp64Milli({to:Int64})
+    GROUP BY time ORDER BY time DESC`,
+    where.params,
+  );
+  let needed = page.offset + page.limit;
+  for (const [start, failures] of hours) {
+    needed -= failures;
+    if (needed <= 0) return start;
+  }
+  return filter.from;
+}
+
+/** A session's calls in the order that they were made. */
+export async function listSessionCalls(
+  db: Database,
+  sessionId: string,
+  page: Page,
+  filter: Filter = ALL_TIME,
+): Promise<StoredCall[]> {
+  const where = rawCondition(filter);
+  const rows = await db.rows<CallRow>(
+    `${SELECT_CALLS} WHERE sessionId = {sessionId:String} AND ${where.sql} ORDER BY time, id ${PAGE_SQL}`,
+    { ...where.params, ...page, sessionId },
+  );
+  return rows.map(toCall);
+}

@@ -1,0 +1,36 @@
+export type Params = Record<string, unknown>;
+
+/**
+ * ClickHouse, embedded or on a server. Values go in as `{name:Type}` parameters only. Times go in as epoch
+ * milliseconds (`fromUnixTimestamp64Milli({from:Int64})`) and come out the same way, since a Date loses them.
+ */
+export interface Database {
+  readonly isEmbedded: boolean;
+  rows<Row>(sql: string, params?: Params): Promise<Row[]>;
+  /** Rows as arrays, for results large enough that column names would cost more than the values. */
+  tuples<Tuple extends unknown[]>(sql: string, params?: Params): Promise<Tuple[]>;
+  command(sql: string, params?: Params): Promise<void>;
+  /** Resolves once the rows, given as TabSeparated lines, are on disk. */
+  insert(table: string, columns: readonly string[], lines: Buffer): Promise<void>;
+  /** A time on the database's clock such that every row written before it can be read. */
+  settledAt(): Promise<number>;
+  close(): Promise<void>;
+}
+
+/** What the queries assume, whatever a server's profile says. */
+export const SESSION_SETTINGS = {
+  async_insert: 0,
+  mutations_sync: "2",
+  output_format_json_quote_64bit_integers: 0,
+  session_timezone: "UTC",
+  // Tables are partitioned by day, and one import may span years.
+  max_partitions_per_insert_block: "0",
+} as const;
+
+export const DATABASE_NOW = "SELECT toUnixTimestamp64Milli(now64(3)) AS now";
+
+export async function onlyRow<Row>(db: Pick<Database, "rows">, sql: string, params?: Params): Promise<Row> {
+  const [row] = await db.rows<Row>(sql, params);
+  if (row === undefined) throw new Error(`No row came from: ${sql}`);
+  return row;
+}

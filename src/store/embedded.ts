@@ -1,0 +1,99 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { type ClickHouseClientConfigOptions, createClient } from "@clickhouse/client";
+import { Session } from "chdb";
+import { createChdbConnection } from "chdb/connection";
+import { messageOf, UserError } from "../shared/errors.ts";
+import { serial } from "../shared/serial.ts";
+import { queriesOn } from "./client-queries.ts";
+import { DATABASE_NOW, type Database, onlyRow, SESSION_SETTINGS } from "./database.ts";
+
+const MIB = 1024 * 1024;
+
+export interface EmbeddedOptions {
+  folder: string;
+  memoryLimitMb: number;
+}
+
+export async function openEmbedded({ folder, memoryLimitMb }: EmbeddedOptions): Promise<Database> {
+  const path = resolve(folder, "clickhouse");
+  const engine = startEngine(folder, path, memoryLimitMb * MIB);
+  // A connection runs one query at a time, so inserts, upkeep and reads get one each.
+  const writer = await connect(path, memoryLimitMb * MIB);
+  const worker = await connect(path, memoryLimitMb * MIB);
+  const reader = await connect(path, memoryLimitMb * MIB);
+
+  return {
+    isEmbedded: true,
+    rows: (sql, params) => reader.inTurn(() => reader.queries.rows(sql, params)),
+    tuples: (sql, params) => reader.inTurn(() => reader.queries.tuples(sql, params)),
+    command: (sql, params) => worker.inTurn(() => worker.queries.command(sql, params)),
+    async insert(table, columns, values) {
+      // The client's own insert decodes its stream chunk by chunk, which breaks characters that span two.
+      await writer.inTurn(() => writer.chdb.rawInsert({ table, columns, values, format: "TabSeparated" }));
+    },
+    async settledAt() {
+      // Asked in the writer's turn and then the worker's, so that no earlier write is still in flight.
+      const { now } = await writer.inTurn(() => onlyRow<{ now: number }>(writer.queries, DATABASE_NOW));
+      return worker.inTurn(async () => now);
+    },
+    async close() {
+      for (const { inTurn, client } of [writer, worker, reader]) await inTurn(() => client.close());
+      engine.close();
+    },
+  };
+}
+
+/** The first session on a folder starts the engine, and only it can pass server settings. */
+function startEngine(folder: string, path: string, memoryBytes: number): Session {
+  const configFile = resolve(folder, "clickhouse.xml");
+  try {
+    mkdirSync(path, { recursive: true, mode: 0o700 });
+    writeFileSync(configFile, engineConfig(memoryBytes));
+    return new Session(path, { connectionArgs: [`--config-file=${configFile}`] });
+  } catch (error) {
+    const holder = holderOf(path);
+    throw new UserError(
+      holder
+        ? `The data folder ${folder} is in use by process ${holder}. Stop that one, or give this one another --data.`
+        : `Cannot open the data folder ${folder}: ${messageOf(error)}`,
+    );
+  }
+}
+
+/** ClickHouse keeps its process id in the file that it locks. */
+function holderOf(path: string): string | undefined {
+  const status = join(path, "status");
+  return existsSync(status) ? /^PID: (\d+)/.exec(readFileSync(status, "utf8"))?.[1] : undefined;
+}
+
+function engineConfig(memoryBytes: number): string {
+  return `<!-- Written by toolnines at every start. Change store.memoryLimitMb instead. -->
+<clickhouse>
+  <max_server_memory_usage>${memoryBytes}</max_server_memory_usage>
+  <mark_cache_size>${Math.round(memoryBytes / 16)}</mark_cache_size>
+  <index_mark_cache_size>${Math.round(memoryBytes / 64)}</index_mark_cache_size>
+  <timezone>UTC</timezone>
+</clickhouse>
+`;
+}
+
+async function connect(path: string, memoryBytes: number) {
+  const connection = createChdbConnection({ path });
+  // chdb declares the same interface from its own copy of the client's types.
+  const client = createClient({ connection: connection as unknown as ClickHouseClientConfigOptions["connection"] });
+  const queries = queriesOn(client);
+  // Large sorts and groupings go on on disk before they reach the cap.
+  const spillBytes = Math.round(memoryBytes / 4);
+  const settings = {
+    ...SESSION_SETTINGS,
+    max_bytes_before_external_group_by: spillBytes,
+    max_bytes_before_external_sort: spillBytes,
+  };
+  const assignments = Object.entries(settings).map(([setting, value]) => `${setting} = '${value}'`);
+  await queries.command(`SET ${assignments.join(", ")}`);
+  await queries.command("CREATE DATABASE IF NOT EXISTS toolnines");
+  await queries.command("USE toolnines");
+  // A query that waits inside the engine holds one of Node's four pool threads, so they wait here.
+  return { client, queries, chdb: connection.chdb, inTurn: serial() };
+}

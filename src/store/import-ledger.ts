@@ -1,0 +1,37 @@
+import { hash } from "node:crypto";
+import type { Database } from "./database.ts";
+import type { Row } from "./rows.ts";
+import { instant } from "./tsv.ts";
+
+// People import the same folder again and again, also after its raw rows have expired, and a copied transcript
+// can bear other times than its original. So imported events are remembered by identity alone.
+
+const IDENTITIES_PER_QUERY = 1000;
+
+function identityOf({ table, common }: Row): string {
+  return hash("sha256", JSON.stringify([table, common.sessionId, common.id]), "base64url").slice(0, 16);
+}
+
+export async function notYetImported(db: Database, rows: readonly Row[]): Promise<Row[]> {
+  const byIdentity = new Map<string, Row>();
+  for (const row of rows) {
+    const identity = identityOf(row);
+    if (!byIdentity.has(identity)) byIdentity.set(identity, row);
+  }
+  const identities = [...byIdentity.keys()];
+  for (let start = 0; start < identities.length; start += IDENTITIES_PER_QUERY) {
+    const known = await db.tuples<[string]>(
+      "SELECT identity FROM imported_events WHERE identity IN {identities:Array(String)}",
+      { identities: identities.slice(start, start + IDENTITIES_PER_QUERY) },
+    );
+    for (const [identity] of known) byIdentity.delete(identity);
+  }
+  return [...byIdentity.values()];
+}
+
+/** Call it once the rows are durable: a crash in between then causes a resend, which the store counts once. */
+export async function rememberImported(db: Database, rows: readonly Row[]): Promise<void> {
+  if (rows.length === 0) return;
+  const lines = rows.map((row) => `${identityOf(row)}\t${instant(row.common.receivedAt)}\n`);
+  await db.insert("imported_events", ["identity", "receivedAt"], Buffer.from(lines.join("")));
+}

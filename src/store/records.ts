@@ -1,0 +1,116 @@
+import type { z } from "zod";
+import { ALL_TIME, type TimeRange } from "../shared/time.ts";
+import type { Database } from "./database.ts";
+import { instant, text } from "./tsv.ts";
+
+/**
+ * A kind of small, changing state, such as alerts, silences or the outbox, kept as JSON. The last save of an id
+ * wins, so only one role should write each kind. A field added later needs a default in the schema.
+ */
+export interface RecordKind<Value> {
+  name: string;
+  schema: z.ZodType<Value>;
+  id(value: Value): string;
+  /** What lists are ordered and cut by. */
+  time?(value: Value): number;
+  /** Lets a job load only the records that still need it. */
+  isActive?(value: Value): boolean;
+}
+
+export interface RecordChange {
+  kind: string;
+  id: string;
+  time: number;
+  active: boolean;
+  /** Null removes the record. */
+  body: string | null;
+}
+
+export interface RecordFilter extends Partial<TimeRange> {
+  activeOnly?: boolean;
+  ids?: readonly string[];
+  idPrefix?: string;
+  /** Top-level text fields that must have these values. */
+  where?: Record<string, string | undefined>;
+  limit?: number;
+  offset?: number;
+}
+
+export function put<Value>(kind: RecordKind<Value>, value: Value): RecordChange {
+  return {
+    kind: kind.name,
+    id: kind.id(value),
+    time: Math.round(kind.time?.(value) ?? 0),
+    active: kind.isActive?.(value) ?? true,
+    body: JSON.stringify(value),
+  };
+}
+
+export function remove<Value>(kind: RecordKind<Value>, id: string): RecordChange {
+  return { kind: kind.name, id, time: 0, active: false, body: null };
+}
+
+const COLUMNS = ["kind", "id", "time", "active", "body", "deleted", "version"];
+
+export class Records {
+  readonly #db: Database;
+  #version: number;
+
+  private constructor(db: Database, version: number) {
+    this.#db = db;
+    this.#version = version;
+  }
+
+  /** Versions go on from the stored ones, so that a clock that was set back cannot hide a save. */
+  static async open(db: Database): Promise<Records> {
+    const [latest] = await db.tuples<[number]>("SELECT max(version) FROM records");
+    return new Records(db, latest?.[0] ?? 0);
+  }
+
+  /** Durable when it resolves. The changes are stored together or not at all. */
+  async save(...changes: readonly RecordChange[]): Promise<void> {
+    await this.saveAll(changes);
+  }
+
+  async saveAll(changes: readonly RecordChange[]): Promise<void> {
+    if (changes.length === 0) return;
+    const lines = changes.map(({ kind, id, time, active, body }) => {
+      this.#version = Math.max(this.#version + 1, Date.now() * 1000);
+      const cells = [text(kind), text(id), instant(time), +active, text(body ?? ""), +(body === null), this.#version];
+      return `${cells.join("\t")}\n`;
+    });
+    await this.#db.insert("records", COLUMNS, Buffer.from(lines.join("")));
+  }
+
+  async get<Value>(kind: RecordKind<Value>, id: string): Promise<Value | undefined> {
+    return (await this.list(kind, { ids: [id] }))[0];
+  }
+
+  /** Newest first. */
+  async list<Value>(kind: RecordKind<Value>, filter: RecordFilter = {}): Promise<Value[]> {
+    const fields = Object.entries(filter.where ?? {}).filter(([, value]) => value !== undefined);
+    const rows = await this.#db.tuples<[string]>(
+      `SELECT body FROM records FINAL
+      WHERE kind = {kind:String}
+        AND time >= fromUnixTimestamp64Milli({from:Int64}) AND time < fromUnixTimestamp64Milli({to:Int64})
+        ${filter.activeOnly ? "AND active" : ""}
+        ${filter.ids ? "AND id IN {ids:Array(String)}" : ""}
+        ${filter.idPrefix ? "AND startsWith(id, {idPrefix:String})" : ""}
+        ${fields.map((_, n) => `AND JSONExtractString(body, {field${n}:String}) = {value${n}:String}`).join(" ")}
+      ORDER BY time DESC, id
+      LIMIT {limit:UInt32} OFFSET {offset:UInt32}`,
+      {
+        kind: kind.name,
+        from: filter.from ?? ALL_TIME.from,
+        to: filter.to ?? ALL_TIME.to,
+        ids: filter.ids ?? [],
+        idPrefix: filter.idPrefix ?? "",
+        limit: filter.limit ?? 2 ** 32 - 1,
+        offset: filter.offset ?? 0,
+        ...Object.fromEntries(fields.map(([field], n) => [`field${n}`, field])),
+        ...Object.fromEntries(fields.map(([, value], n) => [`value${n}`, value])),
+      },
+    );
+    return rows.map(([body]) => kind.schema.parse(JSON.parse(body)));
+  }
+}

@@ -1,0 +1,132 @@
+import { z } from "zod";
+import { serial } from "../shared/serial.ts";
+import { floorTo, HOUR_MS, SECOND_MS } from "../shared/time.ts";
+import { DATABASE_NOW, type Database, onlyRow } from "./database.ts";
+import { LATENCY_BUCKET_SQL } from "./latency.ts";
+import { put, type RecordKind, type Records } from "./records.ts";
+
+const progressSchema = z.object({
+  /** Every row written before this is in the rollups. */
+  watermark: z.number(),
+  generation: z.number(),
+  /** Raw rows received before this day have expired, so their totals are final. */
+  sealedBefore: z.number(),
+});
+type Progress = z.infer<typeof progressSchema>;
+
+const PROGRESS: RecordKind<Progress> = { name: "rollup_progress", schema: progressSchema, id: () => "tool_calls" };
+
+/** A ClickHouse server refuses much longer lists as a parameter. */
+const PERIODS_PER_QUERY = 1000;
+
+const KEY = "service, environment, tool, model, harnessVersion, errorClass, groupId, receivedDay";
+
+const MINUTES_FROM_CALLS = `
+  SELECT
+    toStartOfMinute(time) AS period,
+    service, environment, tool, model, harnessVersion, errorClass, groupId, toDate(receivedAt) AS receivedDay,
+    count() AS total,
+    sum(ifNull(durationMs, 0)) AS duration,
+    sumMapIf([${LATENCY_BUCKET_SQL}], [toUInt64(1)], durationMs IS NOT NULL)::Map(UInt8, UInt64) AS buckets,
+    groupUniqArrayIf(cityHash64(sessionId), errorClass != '') AS sessions,
+    min(time) AS first, max(time) AS last, max(fingerprint) AS print, min(title) AS heading
+  FROM tool_calls FINAL
+  WHERE toStartOfMinute(time) IN {periods:Array(DateTime('UTC'))} AND receivedDay >= toDate({sealedBefore:UInt32})
+  GROUP BY period, ${KEY}`;
+
+const HOURS_FROM_MINUTES = `
+  SELECT
+    toStartOfHour(time) AS period, ${KEY},
+    sum(calls) AS total, sum(durationSumMs) AS duration, sumMap(latency) AS buckets,
+    groupUniqArrayArray(failedSessions) AS sessions,
+    min(firstAt) AS first, max(lastAt) AS last, max(fingerprint) AS print, min(title) AS heading
+  FROM tool_minutes FINAL
+  WHERE toStartOfHour(time) IN {periods:Array(DateTime('UTC'))} AND receivedDay >= toDate({sealedBefore:UInt32})
+    AND calls > 0
+  GROUP BY period, ${KEY}`;
+
+/**
+ * Writes the fresh totals, and a zero for every key that was there before. Within one generation the fresh row
+ * outranks the zero, so only keys that have vanished stay at zero. One insert is atomic within a month.
+ */
+const recomputeSql = (table: string, fresh: string): string => `
+  INSERT INTO ${table}
+    (time, ${KEY}, calls, durationSumMs, latency, failedSessions, firstAt, lastAt, fingerprint, title, generation)
+  SELECT period, ${KEY}, total, duration, buckets, sessions, first, last, print, heading,
+    {generation:UInt64} * 2 + (total > 0)
+  FROM (
+    ${fresh}
+    UNION ALL
+    SELECT time, ${KEY}, 0, 0, map(), [], firstAt, lastAt, '', ''
+    FROM ${table} FINAL
+    WHERE time IN {periods:Array(DateTime('UTC'))} AND receivedDay >= toDate({sealedBefore:UInt32}) AND calls > 0
+  )`;
+
+/**
+ * Keeps `tool_minutes` and `tool_hours` true to the raw rows. A minute that got a row is counted again from
+ * scratch, so a resend, a crash or a correction can never make it count twice.
+ */
+export class Rollups {
+  readonly #db: Database;
+  readonly #records: Records;
+  readonly #inTurn = serial();
+
+  constructor(db: Database, records: Records) {
+    this.#db = db;
+    this.#records = records;
+  }
+
+  /** Brings in everything written so far. */
+  refresh(): Promise<void> {
+    return this.#inTurn(async () => {
+      const progress = await this.#progress();
+      const watermark = await this.#db.settledAt();
+      // If the clock was set back, the latest rows bear times before the stored watermark.
+      const since = watermark < progress.watermark ? watermark - HOUR_MS : progress.watermark;
+      const dirty = await this.#db.tuples<[number]>(
+        `SELECT DISTINCT toUnixTimestamp(toStartOfMinute(time)) * 1000 AS minute FROM tool_calls
+        WHERE writtenAt >= fromUnixTimestamp64Milli({since:Int64}) ORDER BY minute`,
+        { since },
+      );
+      if (dirty.length > 0) await this.#recompute(dirty.flat(), { ...progress, watermark });
+    });
+  }
+
+  /** For minutes that lost rows, which leaves nothing behind for `refresh` to find. */
+  recompute(minutes: readonly number[]): Promise<void> {
+    return this.#inTurn(async () => this.#recompute(minutes, await this.#progress()));
+  }
+
+  /** Makes the totals of rows received before `day` final. Call it before those rows are deleted. */
+  async seal(day: number): Promise<void> {
+    await this.refresh();
+    await this.#inTurn(async () => {
+      const progress = await this.#progress();
+      if (day > progress.sealedBefore) await this.#records.save(put(PROGRESS, { ...progress, sealedBefore: day }));
+    });
+  }
+
+  async #progress(): Promise<Progress> {
+    return (await this.#records.get(PROGRESS, "tool_calls")) ?? { watermark: 0, generation: 0, sealedBefore: 0 };
+  }
+
+  async #recompute(minutes: readonly number[], progress: Progress): Promise<void> {
+    const { now } = await onlyRow<{ now: number }>(this.#db, DATABASE_NOW);
+    const generation = Math.max(now, progress.generation + 1);
+    const hours = [...new Set(minutes.map((minute) => floorTo(minute, HOUR_MS)))];
+    const steps = [
+      { sql: recomputeSql("tool_minutes", MINUTES_FROM_CALLS), periods: minutes },
+      { sql: recomputeSql("tool_hours", HOURS_FROM_MINUTES), periods: hours },
+    ];
+    for (const { sql, periods } of steps) {
+      for (let start = 0; start < periods.length; start += PERIODS_PER_QUERY) {
+        await this.#db.command(sql, {
+          periods: periods.slice(start, start + PERIODS_PER_QUERY).map((period) => period / SECOND_MS),
+          sealedBefore: progress.sealedBefore / SECOND_MS,
+          generation,
+        });
+      }
+    }
+    await this.#records.save(put(PROGRESS, { ...progress, generation }));
+  }
+}

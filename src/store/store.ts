@@ -1,0 +1,24 @@
+import type { Database } from "./database.ts";
+import { migrate } from "./migrate.ts";
+import { Records } from "./records.ts";
+import { Rollups } from "./rollups.ts";
+import { createViews } from "./views.ts";
+
+export interface Store {
+  db: Database;
+  records: Records;
+  rollups: Rollups;
+}
+
+/** Migrates the database, and closes it if that fails. */
+export async function openStore(db: Database): Promise<Store> {
+  try {
+    await migrate(db);
+    await createViews(db);
+    const records = await Records.open(db);
+    return { db, records, rollups: new Rollups(db, records) };
+  } catch (error) {
+    await db.close();
+    throw error;
+  }
+}
