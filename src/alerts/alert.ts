@@ -1,0 +1,69 @@
+import { z } from "zod";
+import type { RecordKind } from "../store/records.ts";
+
+export const SEVERITIES = ["info", "warning", "critical"] as const;
+export const severitySchema = z.enum(SEVERITIES);
+export type Severity = z.infer<typeof severitySchema>;
+
+export const suspectSchema = z.object({
+  dimension: z.string().describe("harnessVersion, or the name of a label or an experiment"),
+  value: z.string(),
+});
+export type Suspect = z.infer<typeof suspectSchema>;
+
+/** A problem as a detector sees it at one moment. */
+export const findingSchema = z.object({
+  kind: z.string(),
+  service: z.string(),
+  environment: z.string(),
+  tool: z.string().nullable().describe("Null when it spans every tool"),
+  model: z.string().nullable().describe("Null when it spans every model"),
+  errorClass: z.string().nullable(),
+  subject: z.string().nullable().describe("What else tells this problem from others: a group, objective or experiment"),
+  severity: severitySchema,
+  since: z.iso.datetime().describe("When the problem is thought to have begun"),
+  title: z.string().describe("One plain line: grep times out on gpt-5.5: 6.1% of calls, usually 0.8%"),
+  summary: z.string().describe("A sentence or two with the evidence and the suspect"),
+  evidence: z.object({
+    failures: z.number(),
+    calls: z.number(),
+    sessions: z.number(),
+    baselineRate: z.number().nullable(),
+  }),
+  suspects: z.array(suspectSchema),
+  deploy: z.object({ time: z.iso.datetime(), harnessVersion: z.string().nullable() }).nullable(),
+  groups: z.array(z.object({ id: z.string(), tool: z.string(), title: z.string(), count: z.number() })),
+});
+export type Finding = z.infer<typeof findingSchema>;
+
+export const alertSchema = findingSchema.extend({
+  id: z.string(),
+  incidentId: z.string().describe("Shared by the alerts that one problem set off; the id of the first of them"),
+  firedAt: z.iso.datetime(),
+  updatedAt: z.iso.datetime(),
+  resolvedAt: z.iso.datetime().nullable(),
+  resolution: z.string().nullable().describe("Why it ended, in words"),
+  backfill: z.boolean().describe("Found in imported history, so nobody is told"),
+});
+export type Alert = z.infer<typeof alertSchema>;
+
+export const ALERT: RecordKind<Alert> = {
+  name: "alert",
+  schema: alertSchema,
+  id: ({ id }) => id,
+  time: ({ firedAt }) => Date.parse(firedAt),
+  isActive: ({ resolvedAt }) => resolvedAt === null,
+};
+
+/**
+ * A detector that reads the store for itself. The lifecycle asks it every `everyMs`, live and through a replay,
+ * opens an alert for each new finding and resolves those that it no longer lists.
+ */
+export interface FindingSource {
+  kinds: readonly string[];
+  everyMs: number;
+  /** The span of event time that holds anything for it to look at, so that a replay can skip the rest. */
+  span(): Promise<{ from: number; to: number } | undefined>;
+  /** Every problem that stands at `now`, judged on events up to then. */
+  findings(now: number): Promise<(Finding & { backfill: boolean })[]>;
+}

@@ -1,0 +1,42 @@
+import type { Command } from "commander";
+import { UserError } from "../../shared/errors.ts";
+import { configOption, jsonOption, portOption } from "../options.ts";
+import { print, printJson } from "../output.ts";
+
+interface ReplayOptions {
+  json?: boolean;
+  config?: string;
+  model?: string;
+  open?: boolean;
+  port: number;
+}
+
+export function addReplayCommand(program: Command): void {
+  program
+    .command("replay")
+    .description("take files through the whole pipeline in a scratch store, sending nothing out")
+    .argument("<path...>", "event files, transcripts or folders of them; - for standard input")
+    .addOption(jsonOption())
+    .addOption(configOption())
+    .option("--model <name>", "the model, for files that name none")
+    .option("--open", "then show the result in the web app, until Ctrl-C")
+    .addOption(portOption().default(0))
+    .action(replay);
+}
+
+async function replay(paths: string[], options: ReplayOptions): Promise<void> {
+  const { loadConfig } = await import("../../config/load.ts");
+  const { replayBatches } = await import("../../service/replay.ts");
+  const { readAloud } = await import("../reading.ts");
+  const { buildReport } = await import("../report/report.ts");
+  const { withScratchRuntime } = await import("../scratch.ts");
+
+  await withScratchRuntime(loadConfig(options.config), async (runtime) => {
+    const counts = await replayBatches(runtime, readAloud(paths, options.model));
+    if (counts.accepted === 0 && counts.rejected > 0) throw new UserError("No event in the input is valid.");
+    const report = await buildReport(runtime, counts);
+    if (options.json) printJson(report.data);
+    else print(report.text());
+    if (options.open) await (await import("../show.ts")).showReplay(runtime, options.port);
+  });
+}

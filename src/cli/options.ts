@@ -1,0 +1,19 @@
+import { InvalidArgumentError, Option } from "commander";
+
+export const DEFAULT_PORT = 4318;
+
+export const configOption = (): Option => new Option("--config <file>", "settings file (YAML)").env("TOOLNINES_CONFIG");
+export const jsonOption = (): Option => new Option("--json", "print JSON alone");
+export const dataOption = (folder = "data"): Option =>
+  new Option("--data <dir>", "data folder").default(folder).env("TOOLNINES_DATA");
+export const portOption = (): Option =>
+  new Option("--port <port>", "HTTP port; 0 picks a free one").default(DEFAULT_PORT).argParser(parsePort);
+
+/** The token is read from TOOLNINES_TOKEN alone, since a command line shows in the process list. */
+export const urlOption = (): Option =>
+  new Option("--url <url>", "the running service").default(`http://127.0.0.1:${DEFAULT_PORT}`).env("TOOLNINES_URL");
+
+export function parsePort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError("Expected a port, 0 to 65535.");
+  return Number(text);
+}

@@ -1,0 +1,33 @@
+import { UNKNOWN } from "../../events/error-classes.ts";
+import { formatCount, truncate } from "../../shared/format.ts";
+import { ALL_TIME } from "../../shared/time.ts";
+import { type Group, listGroups } from "../../store/groups.ts";
+import { type Column, table } from "../output.ts";
+import { scopeColumn } from "./scope-column.ts";
+import type { Section } from "./section.ts";
+
+const ROWS_SHOWN = 10;
+
+const COLUMNS: readonly Column<Group>[] = [
+  { heading: "Count", cell: ({ count }) => formatCount(count), alignRight: true },
+  { heading: "Sessions", cell: ({ sessions }) => formatCount(sessions), alignRight: true },
+  { heading: "Tool", cell: ({ tool }) => truncate(tool, 28) },
+  { heading: "Class", cell: ({ errorClass }) => errorClass },
+  { heading: "Error", cell: ({ title }) => truncate(title, 72) },
+];
+
+export const groupSection: Section = async ({ store }) => {
+  const groups = await listGroups(store.db, ALL_TIME);
+  const bugs = groups.filter(({ errorClass }) => errorClass === UNKNOWN);
+  const expected = groups.filter(({ errorClass }) => errorClass !== UNKNOWN);
+  const text = (): string =>
+    [...describe("Unknown errors", bugs), ...describe("Expected errors", expected)].join("\n\n");
+  return { data: { groups }, text };
+};
+
+function describe(heading: string, groups: readonly Group[]): string[] {
+  if (groups.length === 0) return [];
+  const extent =
+    groups.length > ROWS_SHOWN ? `: the largest ${ROWS_SHOWN} of ${formatCount(groups.length)} groups` : "";
+  return [`${heading}${extent}\n${table(groups.slice(0, ROWS_SHOWN), [...scopeColumn(groups), ...COLUMNS])}`];
+}

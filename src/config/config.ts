@@ -1,0 +1,39 @@
+import { z } from "zod";
+import { classifySettings } from "../classify/settings.ts";
+import { detectionSettings } from "../detect/settings.ts";
+import { insightEnvironment, insightSettings } from "../insights/settings.ts";
+import { privacySettings } from "../intake/privacy-settings.ts";
+import { notifyEnvironment, notifySettings } from "../notify/settings.ts";
+import { reasoningSettings } from "../reasoning/settings.ts";
+import { repairEnvironment, repairSettings } from "../repair/settings.ts";
+import { serverEnvironment, serverSettings } from "../server/settings.ts";
+import { storeSettings } from "../store/settings.ts";
+
+export const settingsSchema = z.strictObject({
+  ...serverSettings,
+  ...storeSettings,
+  ...privacySettings,
+  ...classifySettings,
+  ...detectionSettings,
+  ...notifySettings,
+  ...repairSettings,
+  ...reasoningSettings,
+  ...insightSettings,
+});
+
+export type Config = z.output<typeof settingsSchema> & {
+  /** What relative paths in the settings start from: the folder of the settings file. */
+  folder: string;
+};
+
+/** Environment variables, without their TOOLNINES_ prefix, and the dotted path of the setting that each gives. */
+export const ENVIRONMENT: Record<string, string> = {
+  ...serverEnvironment,
+  ...notifyEnvironment,
+  ...repairEnvironment,
+  ...insightEnvironment,
+};
+
+export function configJsonSchema(): object {
+  return z.toJSONSchema(settingsSchema, { io: "input", target: "draft-7", unrepresentable: "any" });
+}

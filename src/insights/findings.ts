@@ -1,0 +1,6 @@
+import type { FindingSource } from "../alerts/alert.ts";
+import type { Runtime } from "../service/runtime.ts";
+
+export function insightFindingSources(_runtime: Runtime): FindingSource[] {
+  return [];
+}

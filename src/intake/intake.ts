@@ -1,0 +1,107 @@
+import { randomUUID } from "node:crypto";
+import { DEFAULT_SCOPE, UNKNOWN_MODEL } from "../events/common.ts";
+import type { Event } from "../events/event.ts";
+import type { Clock } from "../shared/time.ts";
+import type { CommonColumns, Row, RowSink } from "../store/rows.ts";
+import { type Identifiers, remembering } from "./identifiers.ts";
+import { modelCallRow, reduceExchange } from "./model-call-row.ts";
+import { outcomeRow } from "./outcome-row.ts";
+import type { RowParts } from "./row-parts.ts";
+import type { ToolCallRows } from "./tool-call-row.ts";
+
+/** An event that a harness stated itself. One that was pieced together from telemetry ranks below it. */
+export const STATED_CERTAINTY = 200;
+
+export interface Arrival {
+  backfill?: boolean;
+  /** 0 to 255. To correct a stored event, send it again with the same session, id and time, and a higher one. */
+  certainty?: number;
+}
+
+export interface IntakeParts extends RowParts {
+  clock: Clock;
+  sink: RowSink;
+  identifiers: Identifiers;
+  toolCalls: ToolCallRows;
+}
+
+const NO_LABELS: Record<string, string> = Object.freeze({});
+
+/** The one door: valid events from every source are redacted, classified and stored here. */
+export class Intake {
+  readonly #parts: IntakeParts;
+  readonly #redactName: (name: string) => string;
+
+  constructor(parts: IntakeParts) {
+    this.#parts = parts;
+    this.#redactName = remembering(parts.redact);
+  }
+
+  /** Resolves once the events are durable. Rejects with an UnavailableError when they must be sent again. */
+  accept(events: readonly Event[], arrival: Arrival = {}): Promise<void> {
+    return this.write(this.toRows(events, arrival));
+  }
+
+  write(rows: readonly Row[]): Promise<void> {
+    return this.#parts.sink.write(rows);
+  }
+
+  toRows(events: readonly Event[], { backfill = false, certainty = STATED_CERTAINTY }: Arrival = {}): Row[] {
+    const arrival = { backfill, certainty, receivedAt: this.#parts.clock() };
+    return events.map((sent) => {
+      const event = sent.type === "model_exchange" ? reduceExchange(sent) : sent;
+      const common = this.#commonColumns(event, arrival);
+      switch (event.type) {
+        case "tool_call": {
+          const tool = this.#redactName(event.tool);
+          return this.#parts.toolCalls.toRow(tool === event.tool ? event : { ...event, tool }, common);
+        }
+        case "model_call":
+          return modelCallRow(event, common, this.#parts);
+        case "deploy": {
+          const [description, url] = [event.description, event.url].map((text) => text && this.#parts.redact(text));
+          return { table: "other_events", common, type: event.type, body: JSON.stringify({ description, url }) };
+        }
+        default:
+          return outcomeRow(event, common, this.#parts);
+      }
+    });
+  }
+
+  /** Reads again what users have said of error groups. */
+  refresh(): Promise<void> {
+    return this.#parts.toolCalls.refresh();
+  }
+
+  #commonColumns(event: Event, arrival: Pick<CommonColumns, "backfill" | "certainty" | "receivedAt">): CommonColumns {
+    const { identifiers } = this.#parts;
+    const id = event.id === undefined ? randomUUID() : identifiers.event(event.id);
+    return {
+      time: event.time === undefined ? arrival.receivedAt : Date.parse(event.time),
+      sessionId: event.sessionId === undefined ? `event:${id}` : identifiers.session(event.sessionId),
+      id,
+      parentSessionId: event.parentSessionId === undefined ? "" : identifiers.session(event.parentSessionId),
+      userHash: event.userId === undefined ? "" : identifiers.user(event.userId),
+      service: this.#name(event.service, DEFAULT_SCOPE),
+      environment: this.#name(event.environment, DEFAULT_SCOPE),
+      model: this.#name(event.model, UNKNOWN_MODEL),
+      harnessVersion: this.#name(event.harnessVersion, ""),
+      experiments: this.#labels(event.experiments),
+      labels: this.#labels(event.labels),
+      backfill: arrival.backfill,
+      certainty: arrival.certainty,
+      receivedAt: arrival.receivedAt,
+    };
+  }
+
+  #name(name: string | undefined, absent: string): string {
+    return name === undefined ? absent : this.#redactName(name);
+  }
+
+  #labels(labels: Record<string, string> | undefined): Record<string, string> {
+    if (labels === undefined) return NO_LABELS;
+    const redacted: Record<string, string> = {};
+    for (const key in labels) redacted[this.#redactName(key)] = this.#redactName(labels[key] ?? "");
+    return redacted;
+  }
+}

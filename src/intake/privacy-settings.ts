@@ -1,0 +1,5 @@
+import { z } from "zod";
+
+export const privacySettings = {
+  captureArguments: z.enum(["values", "shape", "none"]).default("values"),
+};

@@ -1,0 +1,6 @@
+import type { Job } from "../service/job.ts";
+import type { Runtime } from "../service/runtime.ts";
+
+export function repairJobs(_runtime: Runtime): Job[] {
+  return [];
+}

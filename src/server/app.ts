@@ -1,0 +1,63 @@
+import swagger from "@fastify/swagger";
+import { type FastifyBaseLogger, fastify, LogController } from "fastify";
+import {
+  jsonSchemaTransform,
+  serializerCompiler,
+  validatorCompiler,
+  type ZodTypeProvider,
+} from "fastify-type-provider-zod";
+import type { Runtime } from "../service/runtime.ts";
+import { VERSION } from "../shared/package-files.ts";
+import { answerError } from "./errors.ts";
+import type { App, AppOptions, Routes } from "./route.ts";
+import { alertRoutes } from "./routes/alerts.ts";
+import { deliveryRoutes } from "./routes/deliveries.ts";
+import { eventRoutes } from "./routes/events.ts";
+import { groupRoutes } from "./routes/groups.ts";
+import { healthRoutes } from "./routes/health.ts";
+import { insightRoutes } from "./routes/insights.ts";
+import { mcpRoutes } from "./routes/mcp.ts";
+import { metricRoutes } from "./routes/metrics.ts";
+import { otlpRoutes } from "./routes/otlp.ts";
+import { reasoningRoutes } from "./routes/reasoning.ts";
+import { repairRoutes } from "./routes/repairs.ts";
+import { toolRoutes } from "./routes/tools.ts";
+import { webRoutes } from "./routes/web.ts";
+
+const ROUTES: readonly Routes[] = [
+  healthRoutes,
+  metricRoutes,
+  eventRoutes,
+  otlpRoutes,
+  toolRoutes,
+  groupRoutes,
+  alertRoutes,
+  deliveryRoutes,
+  repairRoutes,
+  reasoningRoutes,
+  insightRoutes,
+  mcpRoutes,
+  webRoutes,
+];
+
+export async function buildApp(runtime: Runtime, options: AppOptions): Promise<App> {
+  const app = fastify({
+    loggerInstance: runtime.log.child(
+      {},
+      { level: runtime.log.level === "silent" ? "silent" : "warn" },
+    ) as FastifyBaseLogger,
+    logController: new LogController({ disableRequestLogging: true }),
+    routerOptions: { maxParamLength: 4096 },
+  }).withTypeProvider<ZodTypeProvider>();
+  app.setValidatorCompiler(validatorCompiler);
+  app.setSerializerCompiler(serializerCompiler);
+  app.setErrorHandler(answerError);
+
+  await app.register(swagger, {
+    openapi: { info: { title: "toolnines", version: VERSION } },
+    transform: jsonSchemaTransform,
+  });
+  app.get("/api/v1/openapi.json", { config: { access: "public" }, schema: { hide: true } }, () => app.swagger());
+  for (const routes of ROUTES) await app.register(async (context: App) => routes(context, runtime, options));
+  return app;
+}

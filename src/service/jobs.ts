@@ -1,0 +1,25 @@
+import { alertJobs } from "../alerts/jobs.ts";
+import { classifyJobs } from "../classify/jobs.ts";
+import { insightJobs } from "../insights/jobs.ts";
+import { notifyJobs } from "../notify/jobs.ts";
+import { reasoningJobs } from "../reasoning/jobs.ts";
+import { repairJobs } from "../repair/jobs.ts";
+import { HOUR_MS, SECOND_MS } from "../shared/time.ts";
+import { expire } from "../store/retention.ts";
+import type { Job } from "./job.ts";
+import type { Runtime } from "./runtime.ts";
+
+/** What the one active evaluator does. Made anew whenever a process takes that role, so state starts from the store. */
+export function evaluatorJobs(runtime: Runtime): Job[] {
+  const { store, config } = runtime;
+  return [
+    { name: "rollups", everyMs: 2 * SECOND_MS, run: () => store.rollups.refresh() },
+    { name: "retention", everyMs: HOUR_MS, run: (now) => expire(store, config.retention, now) },
+    ...[classifyJobs, reasoningJobs, alertJobs, notifyJobs, repairJobs, insightJobs].flatMap((jobs) => jobs(runtime)),
+  ];
+}
+
+/** What every process that takes events does. */
+export function intakeJobs({ intake }: Runtime): Job[] {
+  return [{ name: "group-decisions", everyMs: 10 * SECOND_MS, run: () => intake.refresh() }];
+}

@@ -1,0 +1,80 @@
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { scratchFolder } from "./runtime.ts";
+
+export const CLI = join(import.meta.dirname, "../../dist/cli/main.js");
+
+const environment = (env: Record<string, string>) => ({
+  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("TOOLNINES_"))),
+  ...env,
+});
+
+function start(args: readonly string[], env: Record<string, string>) {
+  const child = spawn(process.execPath, [CLI, ...args], { env: environment(env) });
+  const output = { stdout: "", stderr: "" };
+  for (const stream of ["stdout", "stderr"] as const) {
+    child[stream].setEncoding("utf8").on("data", (text) => {
+      output[stream] += text;
+    });
+  }
+  const exited = once(child, "close").then(([code]) => code as number | null);
+  const stop = (signal: NodeJS.Signals = "SIGTERM") => {
+    child.kill(signal);
+    return exited;
+  };
+  onTestFinished(async () => void (await stop("SIGKILL")));
+  return { child, output, exited, stop };
+}
+
+/** Runs the built CLI to its end. */
+export async function runCli(args: readonly string[], { env = {}, input = "" as string | Buffer } = {}) {
+  const { child, output, exited } = start(args, env);
+  child.stdin.on("error", () => undefined).end(input);
+  return { code: await exited, ...output };
+}
+
+/** Starts a command that serves, and waits for the address that it prints. */
+export async function startCli(args: readonly string[], env: Record<string, string> = {}) {
+  const started = start(args, env);
+  const url = await new Promise<string>((resolve, reject) => {
+    started.child.stderr.on("data", () => {
+      const [, found] = / is at (http:\/\/[\w.]+:\d+)\D/.exec(started.output.stderr) ?? [];
+      if (found) resolve(found);
+    });
+    started.exited.then(() => reject(new Error(`It ended before it served:\n${started.output.stderr}`)));
+  });
+  return { ...started, url };
+}
+
+/** The built service in a process of its own, on free ports. */
+export async function serve({ data = scratchFolder(), env = {}, args = [] as string[] } = {}) {
+  const service = await startCli(["serve", "--port", "0", "--grpc-port", "0", "--data", data, ...args], env);
+  return {
+    ...service,
+    data,
+    post: (events: readonly unknown[]) =>
+      fetch(`${service.url}/v1/events`, {
+        method: "POST",
+        body: events.map((event) => JSON.stringify(event)).join("\n"),
+      }),
+    async list(name: string) {
+      const response = await fetch(`${service.url}/api/v1/${name}?from=2000-01-01`);
+      return (await response.json())[name];
+    },
+  };
+}
+
+/** The path of an outside program. Without it the tests that need it are skipped loudly, and fail in CI. */
+export function findProgram(...names: string[]) {
+  const paths = names.map((name) =>
+    spawnSync("sh", ["-c", 'command -v "$0"', name], { encoding: "utf8" }).stdout.trim(),
+  );
+  const path = paths.find(Boolean);
+  if (path) return path;
+  if (process.env.CI === "true")
+    throw new Error(`${names[0]} is not installed, and CI must run the tests that need it`);
+  process.stderr.write(`\nSKIPPED: the tests that need ${names[0]}, which is not on the PATH\n`);
+  return undefined;
+}

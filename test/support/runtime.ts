@@ -1,0 +1,56 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pino } from "pino";
+import { onTestFinished } from "vitest";
+import { settingsSchema } from "../../src/config/config.ts";
+import { parseEvent } from "../../src/intake/parse-event.ts";
+import { buildApp } from "../../src/server/app.ts";
+import { openRuntime } from "../../src/service/runtime.ts";
+
+export const START = Date.parse("2026-03-02T10:00:00Z");
+
+/** A folder that is deleted when the test ends. */
+export function scratchFolder() {
+  const folder = mkdtempSync(join(tmpdir(), "toolnines-test-"));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  return folder;
+}
+
+export const testConfig = (settings = {}) => ({ ...settingsSchema.parse(settings), folder: process.cwd() });
+
+/**
+ * The real pipeline on a real embedded ClickHouse, with a clock that the test moves. A process can hold one at a
+ * time. To restart, `close()` it and open another on the same `folder`.
+ */
+export async function testRuntime({ settings = {}, now = START, folder = scratchFolder() } = {}) {
+  const time = { now };
+  const log = pino({ level: process.env.TEST_LOG ?? "silent" });
+  const runtime = await openRuntime({ config: testConfig(settings), clock: () => time.now, log, folder });
+  let closing: Promise<void> | undefined;
+  const close = () => {
+    closing ??= runtime.close();
+    return closing;
+  };
+  onTestFinished(close);
+
+  /** Stores events written as a harness would send them, and rolls them up. */
+  async function send(values: readonly unknown[], arrival = {}) {
+    const events = values.map((value) => {
+      const { event, reason } = parseEvent(value, time.now);
+      if (!event) throw new Error(`Not an event: ${reason}`);
+      return event;
+    });
+    await runtime.intake.accept(events, arrival);
+    await runtime.store.rollups.refresh();
+  }
+  return { ...runtime, close, time, folder, send };
+}
+
+/** The real app, to `inject` requests into. No job runs unless the test runs it. */
+export async function testApp(options: Parameters<typeof testRuntime>[0] = {}) {
+  const runtime = await testRuntime(options);
+  const app = await buildApp(runtime, { mode: "live" });
+  onTestFinished(() => app.close());
+  return { app, runtime };
+}
