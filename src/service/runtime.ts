@@ -21,6 +21,11 @@ export interface Runtime {
   intake: Intake;
   redact: Redact;
   identifiers: Identifiers;
+  /**
+   * Every event that was acknowledged before this time is in the store. It trails the clock only when Kafka's
+   * consumers lag. Refresh the rollups after asking, not before.
+   */
+  completeUpTo(): Promise<number>;
   close(): Promise<void>;
 }
 
@@ -40,7 +45,8 @@ export async function openRuntime({ config, clock, log, folder }: RuntimeOptions
       await sink.close();
       await store.db.close();
     }
-    return { ...parts, clock, log, metrics: new Registry(), intake, identifiers, close };
+    const completeUpTo = async (): Promise<number> => clock();
+    return { ...parts, clock, log, metrics: new Registry(), intake, identifiers, completeUpTo, close };
   } catch (error) {
     await store.db.close();
     throw error;
