@@ -1,0 +1,53 @@
+import { truncate } from "../../shared/format.ts";
+import { VERSION } from "../../shared/package-files.ts";
+import { MINUTE_MS } from "../../shared/time.ts";
+import { httpUrl } from "../secret.ts";
+import { REQUEST_TIMEOUT_MS } from "./attempts.ts";
+import { RateLimitError, RefusedError, retryAfterMs, SetupError } from "./send-errors.ts";
+
+export interface JsonRequest {
+  url: string;
+  /** JSON text. Without it the request is a GET. */
+  body?: string;
+  headers?: Record<string, string>;
+  /** What to check when the destination does not know the address or the sender. */
+  mend: string;
+}
+
+/** One request, never repeated here: retrying is the outbox's job. Errors leave the URL out, as it may be a secret. */
+export async function request({ url, body, headers, mend }: JsonRequest): Promise<Response> {
+  if (!httpUrl.safeParse(url).success) throw new SetupError("its address is not an http or https URL", mend);
+  const target = new URL(url);
+  // fetch refuses a URL with credentials in it.
+  const login = target.username && decodeURIComponent(`${target.username}:${target.password}`);
+  [target.username, target.password] = ["", ""];
+  return fetch(target, {
+    method: body === undefined ? "GET" : "POST",
+    body: body ?? null,
+    headers: {
+      "user-agent": `toolnines/${VERSION}`,
+      ...(body !== undefined && { "content-type": "application/json" }),
+      ...(login && { authorization: `Basic ${Buffer.from(login).toString("base64")}` }),
+      ...headers,
+    },
+    // A followed redirect would turn the POST into a GET, and report success.
+    redirect: "manual",
+    signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
+  });
+}
+
+/** The error that tells the outbox what to do about an answer other than 2xx. */
+export async function failureOf(response: Response, mend: string, now: number): Promise<Error> {
+  const { status, headers } = response;
+  const message = `HTTP ${status} ${truncate((await response.text()).replace(/\s+/g, " "), 200)}`.trim();
+  const waitMs = retryAfterMs(headers.get("retry-after"), now);
+  if (status === 429 || (status >= 500 && waitMs)) return new RateLimitError(message, waitMs ?? MINUTE_MS);
+  if (status >= 500 || status === 408) return new Error(message);
+  return [400, 413, 422].includes(status) ? new RefusedError(message) : new SetupError(message, mend);
+}
+
+export async function postJson(order: JsonRequest & { body: string }, now: number): Promise<void> {
+  const response = await request(order);
+  if (!response.ok) throw await failureOf(response, order.mend, now);
+  await response.body?.cancel();
+}
