@@ -1,7 +1,15 @@
 import { z } from "zod";
+import { UserError } from "../../shared/errors.ts";
+import { iso, MINUTE_MS } from "../../shared/time.ts";
 import { listFailures, listSessionCalls, storedCallSchema } from "../../store/calls.ts";
+import { listSeries, SPLITS, seriesSchema } from "../../store/series.ts";
+import { listSessions, SESSION_ORDERS, sessionSchema, startOfLatestCalls } from "../../store/sessions.ts";
 import { listTools, toolHealthSchema } from "../../store/tools.ts";
 import { filterQuery, nextOffsetField, paged, pageFields, type Routes, withRange } from "../route.ts";
+
+/** Steps in one series, and in all of a page's series together. */
+const MOST_STEPS = 2000;
+const MOST_POINTS = 100_000;
 
 export const toolRoutes: Routes = (app, { store: { db }, clock, identifiers }) => {
   app.get(
@@ -17,6 +25,60 @@ export const toolRoutes: Routes = (app, { store: { db }, clock, identifiers }) =
     async ({ query }) => {
       const { rows, nextOffset } = await paged(query, (page) => listTools(db, withRange(query, clock()), page));
       return { tools: rows, nextOffset };
+    },
+  );
+
+  app.get(
+    "/api/v1/series",
+    {
+      config: { access: "read" },
+      schema: {
+        summary: "Calls, failures by class, nines and latency over time, whole or split by tool, model or version",
+        querystring: filterQuery.extend({
+          groupId: z.string().optional().describe("Counts this error group's calls alone"),
+          by: z.enum(SPLITS).optional(),
+          stepMinutes: z.coerce.number().int().min(1).max(525_600).default(60),
+          ...pageFields,
+        }),
+        response: { 200: z.object({ series: z.array(seriesSchema), ...nextOffsetField }) },
+      },
+    },
+    async ({ query }) => {
+      const filter = withRange({ ...query, to: query.to ?? clock() }, clock());
+      const shape = { by: query.by, stepMs: query.stepMinutes * MINUTE_MS };
+      const steps = Math.max(1, (filter.to - filter.from) / shape.stepMs);
+      if (steps > MOST_STEPS) {
+        throw new UserError(`The range holds more than ${MOST_STEPS} steps. Shorten it, or raise stepMinutes.`);
+      }
+      const limit = Math.min(query.limit, Math.floor(MOST_POINTS / steps));
+      const { rows, nextOffset } = await paged({ ...query, limit }, (page) => listSeries(db, filter, shape, page));
+      return { series: rows, nextOffset };
+    },
+  );
+
+  app.get(
+    "/api/v1/sessions",
+    {
+      config: { access: "read" },
+      schema: {
+        summary: "The sessions that made the latest calls of a range",
+        querystring: filterQuery.extend({ order: z.enum(SESSION_ORDERS).default("latest"), ...pageFields }),
+        response: {
+          200: z.object({
+            sessions: z.array(sessionSchema),
+            cutAt: z.iso.datetime().nullable().describe("In a busy range, only the calls from this time on were read"),
+            ...nextOffsetField,
+          }),
+        },
+      },
+    },
+    async ({ query }) => {
+      const filter = withRange(query, clock());
+      const from = await startOfLatestCalls(db, filter);
+      const { rows, nextOffset } = await paged(query, (page) =>
+        listSessions(db, { ...filter, from }, query.order, page),
+      );
+      return { sessions: rows, cutAt: from > filter.from ? iso(from) : null, nextOffset };
     },
   );
 

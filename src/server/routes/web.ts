@@ -1,3 +1,57 @@
+import fastifyStatic from "@fastify/static";
+import { z } from "zod";
+import { packagePath, VERSION } from "../../shared/package-files.ts";
+import { iso } from "../../shared/time.ts";
+import { contentsSchema, describeContents } from "../../store/contents.ts";
 import type { Routes } from "../route.ts";
 
-export const webRoutes: Routes = () => {};
+/** The first part of each path that the browser app draws. */
+const SECTIONS = ["alerts", "groups", "repairs", "tools", "sessions", "reasoning", "experiments", "spend", "advice"];
+const PAGES = ["/", "/setup", ...SECTIONS.flatMap((section) => [`/${section}`, `/${section}/*`])];
+
+const SECURITY_HEADERS = {
+  "content-security-policy": [
+    "default-src 'none'",
+    ...["script", "style", "img", "font", "connect"].map((kind) => `${kind}-src 'self'`),
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+  ].join("; "),
+  "cross-origin-opener-policy": "same-origin",
+  "cross-origin-resource-policy": "same-origin",
+  // A link to an issue would otherwise tell its host which session or group was open.
+  "referrer-policy": "same-origin",
+  "x-content-type-options": "nosniff",
+  "x-frame-options": "DENY",
+};
+
+const statusSchema = contentsSchema.extend({
+  mode: z.enum(["live", "demo", "replay"]),
+  version: z.string(),
+  now: z.iso.datetime().describe("The service's clock"),
+});
+export type Status = z.infer<typeof statusSchema>;
+
+export const webRoutes: Routes = async (app, { store, clock }, { mode }) => {
+  app.addHook("onRequest", async (_request, reply) => void reply.headers(SECURITY_HEADERS));
+  await app.register(fastifyStatic, { root: packagePath("dist", "web"), serve: false });
+
+  const file = { config: { access: "public" }, schema: { hide: true } } as const;
+  for (const page of PAGES) app.get(page, file, (_request, reply) => reply.sendFile("index.html"));
+  // The name of an asset holds a digest of its content, so it never goes stale.
+  app.get<{ Params: { name: string } }>("/assets/:name", file, ({ params }, reply) =>
+    reply.sendFile(params.name, packagePath("dist", "web", "assets"), { immutable: true, maxAge: "1y" }),
+  );
+
+  app.get(
+    "/api/v1/status",
+    {
+      config: { access: "read" },
+      schema: {
+        summary: "What this service is, the span of its events, and the names that they can be filtered by",
+        response: { 200: statusSchema },
+      },
+    },
+    async () => ({ mode, version: VERSION, now: iso(clock()), ...(await describeContents(store.db)) }),
+  );
+};
