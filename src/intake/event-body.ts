@@ -51,7 +51,7 @@ function asOneDocument(text: string): unknown[] | undefined {
   return undefined;
 }
 
-function parseJson(text: string): { value?: unknown; reason?: string } {
+export function parseJson(text: string): { value?: unknown; reason?: string } {
   try {
     return { value: JSON.parse(text) };
   } catch (error) {
