@@ -5,16 +5,16 @@ import type { RecordKind } from "../../store/records.ts";
 
 const STATES = ["pending", "blocked", "sent", "failed"] as const;
 
-/** It says what to tell, and holds none of the words: those are built from the store at the moment of sending. */
+/** It says what to tell. An alert's words and a brief are built from the store at the moment of sending. */
 const deliverySchema = z.object({
   id: z.string(),
   destination: z.string(),
-  /** The thread, repair or sweep that this is about. Deliveries on one subject leave in the order of `sequence`. */
+  /** The incident, repair or sweep that this is about. Deliveries on one subject leave in the order they were made. */
   subject: z.string(),
   sequence: z.number(),
   reason: z.string(),
-  /** Words of our own that go with the reason, such as a repair's news. */
-  note: z.string().nullable(),
+  /** A repair's news: words of our own, which may name a version or a link. */
+  note: z.object({ repairId: z.string(), text: z.string(), url: z.string().nullable() }).nullable(),
   /** An edit or a picture, which tells nothing new. It is forgotten once it has ended. */
   isMinor: z.boolean(),
   state: z.enum(STATES),
@@ -42,7 +42,7 @@ type Order = Pick<Delivery, "destination" | "subject" | "sequence" | "reason"> &
 
 /** The id depends on the order alone, so two evaluators that decide the same thing make one delivery. */
 export function newDelivery(order: Order, now: number): Delivery {
-  const id = stableId(order.destination, order.subject, order.sequence, order.reason);
+  const id = stableId(order.destination, order.subject, order.sequence, order.reason, order.note?.repairId ?? null);
   const progress = { attempts: 0, dueAt: now, finishedAt: null, error: null, mend: null };
   return { id, note: null, isMinor: false, expiresAt: null, ...order, state: "pending", createdAt: now, ...progress };
 }
@@ -50,6 +50,7 @@ export function newDelivery(order: Order, now: number): Delivery {
 export const deliveryViewSchema = z.object({
   id: z.string(),
   destination: z.string(),
+  subject: z.string().describe("An alert's incidentId, or the id of a repair or a sweep"),
   reason: z.string().describe("Such as opened, escalated, resolved, or a repair's filed, verified and reopened"),
   state: z.enum(STATES).describe("`blocked` waits for someone to mend the setup; `failed` will not be tried again"),
   createdAt: z.iso.datetime(),
@@ -61,7 +62,7 @@ export const deliveryViewSchema = z.object({
 export type DeliveryView = z.infer<typeof deliveryViewSchema>;
 
 export function viewOfDelivery(delivery: Delivery): DeliveryView {
-  const { id, destination, reason, state, createdAt, finishedAt, attempts, error, mend } = delivery;
+  const { id, destination, subject, reason, state, createdAt, finishedAt, attempts, error, mend } = delivery;
   const times = { createdAt: iso(createdAt), finishedAt: finishedAt === null ? null : iso(finishedAt) };
-  return { id, destination, reason, state, ...times, attempts, error, mend };
+  return { id, destination, subject, reason, state, ...times, attempts, error, mend };
 }
