@@ -1,0 +1,108 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { randomBytes } from "node:crypto";
+import { type HarnessFields, mergeFields } from "./events.ts";
+import { flushOnExit } from "./exit.ts";
+import { EventQueue, type Stats } from "./queue.ts";
+import { Session, type SessionOptions, type SessionParts } from "./session.ts";
+import { httpTransport } from "./transport.ts";
+import { type BeginCall, type ToolFunction, type ToolOptions, wrapTool, wrapTools } from "./wrap-tool.ts";
+
+export interface ToolninesOptions extends HarnessFields {
+  /** By default TOOLNINES_URL, or else http://127.0.0.1:4318. */
+  url?: string | undefined;
+  /** By default TOOLNINES_TOKEN. */
+  token?: string | undefined;
+  /** False keeps tools' arguments inside the harness. */
+  sendArguments?: boolean | undefined;
+  flushIntervalMs?: number | undefined;
+  /** In characters of JSON. Events that do not fit are dropped, and counted in `stats`. */
+  maxQueueSize?: number | undefined;
+  /** Hears of events that are held up or lost. By default each kind of problem is one process warning. */
+  onProblem?: ((problem: string) => void) | undefined;
+}
+
+const DEFAULT_URL = "http://127.0.0.1:4318";
+const DEFAULT_FLUSH_TIMEOUT_MS = 10_000;
+const MOST_WARNINGS = 10;
+
+/** A harness's connection to the service. Make one for the process. Nothing in it throws into the harness. */
+export class Toolnines {
+  readonly #parts: SessionParts;
+  readonly #fields: HarnessFields;
+  readonly #outsideAnySession: Session;
+  readonly #forgetExit: () => void;
+
+  constructor({
+    url = process.env.TOOLNINES_URL || DEFAULT_URL,
+    token = process.env.TOOLNINES_TOKEN,
+    sendArguments = true,
+    flushIntervalMs = 1000,
+    maxQueueSize = 16 * 1024 * 1024,
+    onProblem = warningOnce(),
+    ...fields
+  }: ToolninesOptions = {}) {
+    function report(problem: string): void {
+      try {
+        onProblem(problem);
+      } catch {
+        // There is nobody left to tell.
+      }
+    }
+    const queue = new EventQueue({ transport: httpTransport(url, token), flushIntervalMs, maxQueueSize, report });
+    const idPrefix = randomBytes(8).toString("hex");
+    let count = 0;
+    // Padded, so that events of one millisecond sort in the order that they were made.
+    const nextId = (): string => `${idPrefix}-${(count++).toString(36).padStart(7, "0")}`;
+    this.#parts = { queue, current: new AsyncLocalStorage(), sendArguments, nextId };
+    this.#fields = fields;
+    this.#outsideAnySession = this.session();
+    this.#forgetExit = flushOnExit(queue);
+  }
+
+  session({ id, ...fields }: SessionOptions = {}): Session {
+    return new Session(this.#parts, { ...mergeFields(this.#fields, fields), id });
+  }
+
+  /** The session whose `run` this is called in. Outside any, one session that lasts as long as the client. */
+  get currentSession(): Session {
+    return this.#parts.current.getStore() ?? this.#outsideAnySession;
+  }
+
+  /** For a tool that sessions share: each call belongs to the current session. */
+  wrapTool<Tool extends ToolFunction>(name: string, tool: Tool, options: ToolOptions = {}): Tool {
+    return wrapTool(this.#beginCall, name, tool, options);
+  }
+
+  /** For tools that sessions share: each call belongs to the current session. */
+  wrapTools<Tools extends object>(tools: Tools, options: ToolOptions = {}): Tools {
+    return wrapTools(this.#beginCall, tools, options);
+  }
+
+  readonly #beginCall: BeginCall = (tool, input, options) => this.currentSession.beginCall(tool, input, options);
+
+  get stats(): Stats {
+    return this.#parts.queue.stats;
+  }
+
+  /** Sends what is queued, and tells whether the queue emptied in time. */
+  flush(timeoutMs = DEFAULT_FLUSH_TIMEOUT_MS): Promise<boolean> {
+    return this.#parts.queue.flush(timeoutMs);
+  }
+
+  /** Flushes, drops what is left, and lets go of the process's exit events. */
+  async close(timeoutMs = DEFAULT_FLUSH_TIMEOUT_MS): Promise<Stats> {
+    await this.flush(timeoutMs);
+    this.#parts.queue.abandon();
+    this.#forgetExit();
+    return this.stats;
+  }
+}
+
+function warningOnce(): (problem: string) => void {
+  const seen = new Set<string>();
+  return (problem) => {
+    if (seen.has(problem) || seen.size >= MOST_WARNINGS) return;
+    seen.add(problem);
+    process.emitWarning(problem, "ToolninesWarning");
+  };
+}

@@ -1,0 +1,71 @@
+import { spawnSync } from "node:child_process";
+import { basename } from "node:path";
+import { describeThrown } from "./errors.ts";
+
+export type SendResult =
+  | { status: "delivered"; rejections: string[] }
+  | { status: "retryable"; reason: string; retryAfterMs: number }
+  | { status: "refused"; reason: string };
+
+export interface Transport {
+  /** Never rejects. */
+  send(lines: readonly string[]): Promise<SendResult>;
+  /** Blocks until it is done, for a process that has no event loop left. */
+  sendNow(lines: readonly string[]): boolean;
+}
+
+const SEND_TIMEOUT_MS = 10_000;
+const EXIT_TIMEOUT_MS = 3000;
+
+const SEND_FROM_STDIN = `
+  require("node:stream/consumers").json(process.stdin)
+    .then(({ url, ...request }) => fetch(url, request))
+    .then(({ ok }) => process.exit(ok ? 0 : 1));`;
+
+export function httpTransport(serviceUrl: string, token: string | undefined): Transport {
+  const url = `${serviceUrl.replace(/\/$/, "")}/v1/events`;
+  const headers = { "content-type": "application/x-ndjson", ...(token && { authorization: `Bearer ${token}` }) };
+  const request = (lines: readonly string[]): RequestInit => ({ method: "POST", headers, body: lines.join("\n") });
+  return {
+    async send(lines) {
+      try {
+        return await readAnswer(await fetch(url, { ...request(lines), signal: AbortSignal.timeout(SEND_TIMEOUT_MS) }));
+      } catch (error) {
+        // The code alone: fetch quotes a header or an address that it cannot use, secrets included.
+        const { code, type } = describeThrown(error);
+        const cause = typeof code === "string" ? code : type;
+        return { status: "retryable", reason: `the service cannot be reached (${cause})`, retryAfterMs: 0 };
+      }
+    },
+    sendNow(lines) {
+      // In a single-file build, execPath is the harness itself.
+      if (!/^node(js|\.exe)?$/.test(basename(process.execPath))) return false;
+      const { status } = spawnSync(process.execPath, ["-e", SEND_FROM_STDIN], {
+        input: JSON.stringify({ url, ...request(lines) }),
+        stdio: ["pipe", "ignore", "ignore"],
+        env: { ...process.env, NODE_OPTIONS: "" },
+        timeout: EXIT_TIMEOUT_MS,
+      });
+      return status === 0;
+    },
+  };
+}
+
+interface Answer {
+  error?: string;
+  rejected?: { reason: string }[];
+}
+
+async function readAnswer(response: Response): Promise<SendResult> {
+  const { status, headers } = response;
+  const answer = (await response.json().catch(() => undefined)) as Answer | undefined;
+  if (Array.isArray(answer?.rejected)) {
+    return { status: "delivered", rejections: answer.rejected.map(({ reason }) => reason) };
+  }
+  const reason = `the service answered ${status}${typeof answer?.error === "string" ? `: ${answer.error}` : ""}`;
+  // A 200 whose body was cut off, or that came from a proxy's login page, proves nothing.
+  if (response.ok || status === 408 || status === 429 || status >= 500) {
+    return { status: "retryable", reason, retryAfterMs: (Number(headers.get("retry-after")) || 0) * 1000 };
+  }
+  return { status: "refused", reason };
+}
