@@ -2,16 +2,20 @@ import { z } from "zod";
 import { classifySettings } from "../classify/settings.ts";
 import { detectionSettings } from "../detect/settings.ts";
 import { insightEnvironment, insightSettings } from "../insights/settings.ts";
+import { nameLimitSettings } from "../intake/name-limits.ts";
 import { privacySettings } from "../intake/privacy-settings.ts";
+import { kafkaEnvironment, kafkaSettings } from "../kafka/settings.ts";
 import { notifyEnvironment, notifySettings } from "../notify/settings.ts";
 import { reasoningSettings } from "../reasoning/settings.ts";
 import { repairEnvironment, repairSettings } from "../repair/settings.ts";
 import { serverEnvironment, serverSettings } from "../server/settings.ts";
-import { storeSettings } from "../store/settings.ts";
+import { storeEnvironment, storeSettings } from "../store/settings.ts";
 
 export const settingsSchema = z.strictObject({
   ...serverSettings,
   ...storeSettings,
+  ...kafkaSettings,
+  ...nameLimitSettings,
   ...privacySettings,
   ...classifySettings,
   ...detectionSettings,
@@ -29,6 +33,8 @@ export type Config = z.output<typeof settingsSchema> & {
 /** Environment variables, without their TOOLNINES_ prefix, and the dotted path of the setting that each gives. */
 export const ENVIRONMENT: Record<string, string> = {
   ...serverEnvironment,
+  ...storeEnvironment,
+  ...kafkaEnvironment,
   ...notifyEnvironment,
   ...repairEnvironment,
   ...insightEnvironment,

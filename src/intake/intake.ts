@@ -1,10 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { DEFAULT_SCOPE, UNKNOWN_MODEL } from "../events/common.ts";
 import type { Event } from "../events/event.ts";
-import type { Clock } from "../shared/time.ts";
+import { type Clock, DAY_MS } from "../shared/time.ts";
+import { namesInUse } from "../store/names.ts";
 import type { CommonColumns, Row, RowSink } from "../store/rows.ts";
 import { type Identifiers, remembering } from "./identifiers.ts";
 import { modelCallRow, reduceExchange } from "./model-call-row.ts";
+import { createNameLimits, type NameKind, type NameLimit } from "./name-limits.ts";
 import { outcomeRow } from "./outcome-row.ts";
 import type { RowParts } from "./row-parts.ts";
 import type { ToolCallRows } from "./tool-call-row.ts";
@@ -25,16 +27,21 @@ export interface IntakeParts extends RowParts {
   toolCalls: ToolCallRows;
 }
 
+/** A week, so that a tool that rests over the weekend keeps its place. */
+const NAME_KEPT_MS = 7 * DAY_MS;
+
 const NO_LABELS: Record<string, string> = Object.freeze({});
 
 /** The one door: valid events from every source are redacted, classified and stored here. */
 export class Intake {
   readonly #parts: IntakeParts;
   readonly #redactName: (name: string) => string;
+  readonly #limits: Record<NameKind, NameLimit>;
 
   constructor(parts: IntakeParts) {
     this.#parts = parts;
     this.#redactName = remembering(parts.redact);
+    this.#limits = createNameLimits(parts.config.distinctNames);
   }
 
   /** Resolves once the events are durable. Rejects with an UnavailableError when they must be sent again. */
@@ -53,7 +60,7 @@ export class Intake {
       const common = this.#commonColumns(event, arrival);
       switch (event.type) {
         case "tool_call": {
-          const tool = this.#redactName(event.tool);
+          const tool = this.#limits.tool.admit(this.#redactName(event.tool), event.status === "error");
           return this.#parts.toolCalls.toRow(tool === event.tool ? event : { ...event, tool }, common);
         }
         case "model_call":
@@ -73,6 +80,14 @@ export class Intake {
     return this.#parts.toolCalls.refresh();
   }
 
+  /** Gives the room of names that have gone out of use to new ones. */
+  async forgetUnusedNames(now: number): Promise<void> {
+    const { store, config } = this.#parts;
+    for (const kind of Object.keys(this.#limits) as NameKind[]) {
+      this.#limits[kind].keepOnly(await namesInUse(store.db, kind, now - NAME_KEPT_MS, config.distinctNames[kind]));
+    }
+  }
+
   #commonColumns(event: Event, arrival: Pick<CommonColumns, "backfill" | "certainty" | "receivedAt">): CommonColumns {
     const { identifiers } = this.#parts;
     const id = event.id === undefined ? randomUUID() : identifiers.event(event.id);
@@ -82,10 +97,10 @@ export class Intake {
       id,
       parentSessionId: event.parentSessionId === undefined ? "" : identifiers.session(event.parentSessionId),
       userHash: event.userId === undefined ? "" : identifiers.user(event.userId),
-      service: this.#name(event.service, DEFAULT_SCOPE),
-      environment: this.#name(event.environment, DEFAULT_SCOPE),
-      model: this.#name(event.model, UNKNOWN_MODEL),
-      harnessVersion: this.#name(event.harnessVersion, ""),
+      service: this.#name("service", event.service, DEFAULT_SCOPE),
+      environment: this.#name("environment", event.environment, DEFAULT_SCOPE),
+      model: this.#name("model", event.model, UNKNOWN_MODEL),
+      harnessVersion: this.#name("harnessVersion", event.harnessVersion, ""),
       experiments: this.#labels(event.experiments),
       labels: this.#labels(event.labels),
       backfill: arrival.backfill,
@@ -94,8 +109,8 @@ export class Intake {
     };
   }
 
-  #name(name: string | undefined, absent: string): string {
-    return name === undefined ? absent : this.#redactName(name);
+  #name(kind: NameKind, name: string | undefined, absent: string): string {
+    return name === undefined ? absent : this.#limits[kind].admit(this.#redactName(name));
   }
 
   #labels(labels: Record<string, string> | undefined): Record<string, string> {

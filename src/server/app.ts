@@ -8,7 +8,9 @@ import {
 } from "fastify-type-provider-zod";
 import type { Runtime } from "../service/runtime.ts";
 import { VERSION } from "../shared/package-files.ts";
+import { SECOND_MS } from "../shared/time.ts";
 import { answerError } from "./errors.ts";
+import { guardRoutes } from "./guard-hook.ts";
 import type { App, AppOptions, Routes } from "./route.ts";
 import { alertRoutes } from "./routes/alerts.ts";
 import { deliveryRoutes } from "./routes/deliveries.ts";
@@ -24,9 +26,10 @@ import { repairRoutes } from "./routes/repairs.ts";
 import { toolRoutes } from "./routes/tools.ts";
 import { webRoutes } from "./routes/web.ts";
 
+const HEALTH_ROUTES: readonly Routes[] = [healthRoutes, metricRoutes];
+
 const ROUTES: readonly Routes[] = [
-  healthRoutes,
-  metricRoutes,
+  ...HEALTH_ROUTES,
   eventRoutes,
   otlpRoutes,
   toolRoutes,
@@ -41,7 +44,13 @@ const ROUTES: readonly Routes[] = [
 ];
 
 export async function buildApp(runtime: Runtime, options: AppOptions): Promise<App> {
+  const requestTimeout = Math.round(runtime.config.requestTimeoutSeconds * SECOND_MS);
   const app = fastify({
+    requestTimeout,
+    // Node would look for overdue requests only twice a minute.
+    http: { requestTimeout, connectionsCheckingInterval: SECOND_MS },
+    // Fastify's own 503 has no Retry-After, and a request that has arrived can as well be served.
+    return503OnClosing: false,
     loggerInstance: runtime.log.child(
       {},
       { level: runtime.log.level === "silent" ? "silent" : "warn" },
@@ -52,12 +61,15 @@ export async function buildApp(runtime: Runtime, options: AppOptions): Promise<A
   app.setValidatorCompiler(validatorCompiler);
   app.setSerializerCompiler(serializerCompiler);
   app.setErrorHandler(answerError);
+  guardRoutes(app, runtime.config.tokens);
 
   await app.register(swagger, {
     openapi: { info: { title: "toolnines", version: VERSION } },
     transform: jsonSchemaTransform,
   });
   app.get("/api/v1/openapi.json", { config: { access: "public" }, schema: { hide: true } }, () => app.swagger());
-  for (const routes of ROUTES) await app.register(async (context: App) => routes(context, runtime, options));
+  for (const routes of options.healthOnly ? HEALTH_ROUTES : ROUTES) {
+    await app.register(async (context: App) => routes(context, runtime, options));
+  }
   return app;
 }

@@ -33,6 +33,8 @@ export type App = FastifyInstance<
 
 export interface AppOptions {
   mode: "live" | "demo" | "replay";
+  /** A process without the api role serves its health and metrics alone. */
+  healthOnly?: boolean;
 }
 
 /** Each set of routes is registered in a context of its own, so its body parsers and hooks stay with it. */

@@ -2,5 +2,9 @@
 export interface Job {
   name: string;
   everyMs: number;
+  /** The most of its time that it may spend running. After a long run it then pauses for longer than `everyMs`. */
+  busyShare?: number;
   run(now: number): Promise<void>;
+  /** Called once after the last run, to let go of timers and connections. */
+  stop?(): void | Promise<void>;
 }

@@ -4,7 +4,7 @@ import { insightJobs } from "../insights/jobs.ts";
 import { notifyJobs } from "../notify/jobs.ts";
 import { reasoningJobs } from "../reasoning/jobs.ts";
 import { repairJobs } from "../repair/jobs.ts";
-import { HOUR_MS, SECOND_MS } from "../shared/time.ts";
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../shared/time.ts";
 import { expire } from "../store/retention.ts";
 import type { Job } from "./job.ts";
 import type { Runtime } from "./runtime.ts";
@@ -13,7 +13,7 @@ import type { Runtime } from "./runtime.ts";
 export function evaluatorJobs(runtime: Runtime): Job[] {
   const { store, config } = runtime;
   return [
-    { name: "rollups", everyMs: 2 * SECOND_MS, run: () => store.rollups.refresh() },
+    { name: "rollups", everyMs: 2 * SECOND_MS, busyShare: 0.1, run: () => store.rollups.refresh() },
     { name: "retention", everyMs: HOUR_MS, run: (now) => expire(store, config.retention, now) },
     ...[classifyJobs, reasoningJobs, alertJobs, notifyJobs, repairJobs, insightJobs].flatMap((jobs) => jobs(runtime)),
   ];
@@ -21,5 +21,8 @@ export function evaluatorJobs(runtime: Runtime): Job[] {
 
 /** What every process that takes events does. */
 export function intakeJobs({ intake }: Runtime): Job[] {
-  return [{ name: "group-decisions", everyMs: 10 * SECOND_MS, run: () => intake.refresh() }];
+  return [
+    { name: "group-decisions", everyMs: 10 * SECOND_MS, run: () => intake.refresh() },
+    { name: "names", everyMs: 10 * MINUTE_MS, run: (now) => intake.forgetUnusedNames(now) },
+  ];
 }

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { messageOf } from "../shared/errors.ts";
@@ -9,6 +10,7 @@ export interface JobState {
   everyMs: number;
   /** When it last ended well, or else when it was scheduled. */
   succeededAt: number;
+  lastRunMs: number;
   error: string | null;
 }
 
@@ -18,16 +20,25 @@ export interface Schedule {
   stop(): Promise<void>;
 }
 
-/** Runs each job now, and then `everyMs` after each run ends. */
+/** The longest pause that a long run earns, and the longest wait before a failed run is tried again. */
+const LONGEST_SETBACK_MS = 30_000;
+
+export function pauseAfter({ everyMs, busyShare = 1 }: Pick<Job, "everyMs" | "busyShare">, runMs: number): number {
+  return Math.max(everyMs, Math.min(runMs / busyShare - runMs, LONGEST_SETBACK_MS));
+}
+
+/** Runs each job now, and then again after each run and its pause. */
 export function schedule(jobs: readonly Job[], clock: Clock, log: Logger): Schedule {
   const stopping = new AbortController();
+  setMaxListeners(jobs.length, stopping.signal);
   const entries = jobs.map((job) => {
-    const state: JobState = { name: job.name, everyMs: job.everyMs, succeededAt: clock(), error: null };
+    const state: JobState = { name: job.name, everyMs: job.everyMs, succeededAt: clock(), lastRunMs: 0, error: null };
     return { state, ended: repeat(job, state) };
   });
 
   async function repeat(job: Job, state: JobState): Promise<void> {
     while (!stopping.signal.aborted) {
+      const began = performance.now();
       try {
         await job.run(clock());
         if (state.error) log.info({ job: job.name }, "job works again");
@@ -37,7 +48,14 @@ export function schedule(jobs: readonly Job[], clock: Clock, log: Logger): Sched
         if (messageOf(error) !== state.error) log.error({ job: job.name, err: error }, "job failed");
         state.error = messageOf(error);
       }
-      await sleep(job.everyMs, undefined, { signal: stopping.signal }).catch(() => undefined);
+      state.lastRunMs = performance.now() - began;
+      const pauseMs = state.error ? Math.min(job.everyMs, LONGEST_SETBACK_MS) : pauseAfter(job, state.lastRunMs);
+      await sleep(pauseMs, undefined, { signal: stopping.signal }).catch(() => undefined);
+    }
+    try {
+      await job.stop?.();
+    } catch (error) {
+      log.error({ job: job.name, err: error }, "job failed to stop");
     }
   }
 

@@ -1,17 +1,28 @@
+import { startConsumer } from "../kafka/consumer.ts";
+import { lagJobs } from "../kafka/lag-job.ts";
+import { sendingNothing } from "../notify/sending-nothing.ts";
+import { createGuard, openDoorFault } from "../server/access.ts";
 import { buildApp } from "../server/app.ts";
 import { listenGrpc } from "../server/grpc.ts";
 import { messageOf, UserError } from "../shared/errors.ts";
-import { evaluatorJobs, intakeJobs } from "./jobs.ts";
+import { watchDependencies } from "./checks.ts";
+import { evaluatorRole } from "./evaluator.ts";
+import { intakeJobs } from "./jobs.ts";
+import { ROLES, type Role } from "./roles.ts";
 import type { Runtime } from "./runtime.ts";
 import { schedule } from "./scheduler.ts";
+
+/** A client that is still sending after this long is cut off. It has no answer, so it sends again. */
+const STOP_GRACE_MS = 5000;
 
 export interface ServiceOptions {
   host: string;
   port: number;
   /** Undefined leaves gRPC off. */
   grpcPort?: number | undefined;
-  /** What the web app says of its data. A replay runs no jobs, so nothing is evaluated again or sent. */
+  /** What the web app says of its data. Only a live service sends anything out, and a replay runs no jobs. */
   mode: "live" | "demo" | "replay";
+  roles?: readonly Role[];
 }
 
 export interface Service {
@@ -21,20 +32,41 @@ export interface Service {
 }
 
 export async function startService(runtime: Runtime, options: ServiceOptions): Promise<Service> {
-  const { host, port, grpcPort, mode } = options;
-  const app = await buildApp(runtime, { mode });
+  const { host, port, grpcPort, mode, roles = ROLES } = options;
+  const { config, kafka, health } = runtime;
+  const fault = openDoorFault(host, config.tokens);
+  if (fault) throw new UserError(fault);
+  if (mode !== "live") Object.assign(config, sendingNothing(config), { heartbeatUrl: undefined });
+
+  watchDependencies(runtime, roles);
+  const app = await buildApp(runtime, { mode, healthOnly: !roles.includes("api") });
   const url = await app.listen({ host, port }).catch((error: unknown) => {
     throw new UserError(`Cannot listen on ${host}:${port}: ${messageOf(error)}. Choose another with --port.`);
   });
-  runtime.config.publicUrl ??= url;
-  const grpc =
-    grpcPort === undefined ? undefined : await listenGrpc(runtime, { host, port: grpcPort, authorize: () => true });
-  const jobs = mode === "replay" ? [] : [...intakeJobs(runtime), ...evaluatorJobs(runtime)];
+  config.publicUrl ??= url;
+
+  const guard = createGuard(config.tokens);
+  const authorize = (authorization: string | undefined): boolean => !guard("ingest", { authorization });
+  const takesGrpc = grpcPort !== undefined && roles.includes("api");
+  const grpc = takesGrpc ? await listenGrpc(runtime, { host, port: grpcPort, authorize }) : undefined;
+
+  const consumer = kafka && roles.includes("consumer") ? startConsumer(runtime, kafka) : undefined;
+  if (consumer) {
+    const problem = "This consumer is not in its Kafka group";
+    health.add({ name: "consumer", problem, stopsWork: !roles.includes("api"), passes: consumer.isAlive });
+  }
+  const evaluates = mode !== "replay" && roles.includes("evaluator");
+  const jobs = [
+    ...(mode === "replay" ? [] : intakeJobs(runtime)),
+    ...(evaluates ? [...lagJobs(runtime), evaluatorRole(runtime)] : []),
+  ];
   const scheduled = schedule(jobs, runtime.clock, runtime.log);
   return {
     url,
     async stop() {
-      await Promise.all([app.close(), grpc?.close(), scheduled.stop()]);
+      const cutOff = setTimeout(() => app.server.closeAllConnections(), STOP_GRACE_MS);
+      await Promise.all([app.close(), grpc?.close(), consumer?.leave(), scheduled.stop()]);
+      clearTimeout(cutOff);
     },
   };
 }

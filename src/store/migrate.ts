@@ -10,11 +10,21 @@ const MIGRATIONS: readonly (readonly string[])[] = [tables];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
 
-export async function migrate(db: Database): Promise<void> {
-  await db.command(`
-    CREATE TABLE IF NOT EXISTS schema_migrations (version UInt32, appliedAt DateTime('UTC') DEFAULT now())
-    ENGINE = ReplacingMergeTree ORDER BY version
-    SETTINGS fsync_after_insert = 1, fsync_part_directory = 1`);
+const LEDGER = `
+  CREATE TABLE IF NOT EXISTS schema_migrations (version UInt32, appliedAt DateTime('UTC') DEFAULT now())
+  ENGINE = ReplacingMergeTree ORDER BY version
+  SETTINGS fsync_after_insert = 1, fsync_part_directory = 1`;
+
+/** Brings the store up to `target`, and gives the version that it then has. A restore stops at its backup's. */
+export async function migrate(db: Database, target = SCHEMA_VERSION): Promise<number> {
+  const { engine } = await onlyRow<{ engine: string }>(
+    db,
+    "SELECT engine FROM system.databases WHERE name = currentDatabase()",
+  );
+  const run = (statement: string): Promise<void> =>
+    db.command(engine === "Replicated" ? replicated(statement) : statement);
+
+  await run(LEDGER);
   const { stored } = await onlyRow<{ stored: number }>(db, "SELECT max(version) AS stored FROM schema_migrations");
   if (stored > SCHEMA_VERSION) {
     throw new UserError(
@@ -22,9 +32,14 @@ export async function migrate(db: Database): Promise<void> {
         "Upgrade toolnines, or restore a backup made before the store was upgraded.",
     );
   }
-  for (const [index, statements] of MIGRATIONS.entries()) {
-    if (index < stored) continue;
-    for (const statement of statements) await db.command(statement);
-    await db.command("INSERT INTO schema_migrations (version) SELECT {version:UInt32}", { version: index + 1 });
+  for (let version = stored + 1; version <= target; version++) {
+    for (const statement of MIGRATIONS[version - 1] ?? []) await run(statement);
+    await db.command("INSERT INTO schema_migrations (version) SELECT {version:UInt32}", { version });
   }
+  return Math.max(stored, target);
+}
+
+/** A Replicated database copies definitions to every replica, but rows only of tables with a Replicated engine. */
+function replicated(statement: string): string {
+  return statement.replace(/ENGINE = (\w*MergeTree)/, "ENGINE = Replicated$1");
 }

@@ -19,7 +19,27 @@ const PROGRESS: RecordKind<Progress> = { name: "rollup_progress", schema: progre
 /** A ClickHouse server refuses much longer lists as a parameter. */
 const PERIODS_PER_QUERY = 1000;
 
-const KEY = "service, environment, tool, model, harnessVersion, errorClass, groupId, receivedDay";
+/** With `time`, what tells one rollup row from another. */
+export const KEY = "service, environment, tool, model, harnessVersion, errorClass, groupId, receivedDay";
+export const TOTAL_COLUMNS = "calls, durationSumMs, latency, failedSessions, firstAt, lastAt, fingerprint, title";
+
+/** Adds rollup rows up, in the order of TOTAL_COLUMNS. */
+export const SUMMED_TOTALS = `
+  sum(calls) AS total, sum(durationSumMs) AS duration, sumMap(latency) AS buckets,
+  groupUniqArrayArray(failedSessions) AS sessions,
+  min(firstAt) AS first, max(lastAt) AS last, max(fingerprint) AS print, min(title) AS heading`;
+
+/** How often the watermark is saved when it only moves past writes that are already counted. */
+const IDLE_SAVE_MS = 30 * SECOND_MS;
+
+/** Each insert's share of each minute, with a mark that changes if that share does. */
+const WRITES_SINCE = `
+  SELECT toUnixTimestamp(toStartOfMinute(time)) * 1000 AS minute,
+    toString(cityHash64(minute, writtenAt, count(), sum(version)))
+  FROM tool_calls
+  WHERE writtenAt >= fromUnixTimestamp64Milli({since:Int64})
+  GROUP BY minute, writtenAt
+  ORDER BY minute`;
 
 const MINUTES_FROM_CALLS = `
   SELECT
@@ -35,11 +55,7 @@ const MINUTES_FROM_CALLS = `
   GROUP BY period, ${KEY}`;
 
 const HOURS_FROM_MINUTES = `
-  SELECT
-    toStartOfHour(time) AS period, ${KEY},
-    sum(calls) AS total, sum(durationSumMs) AS duration, sumMap(latency) AS buckets,
-    groupUniqArrayArray(failedSessions) AS sessions,
-    min(firstAt) AS first, max(lastAt) AS last, max(fingerprint) AS print, min(title) AS heading
+  SELECT toStartOfHour(time) AS period, ${KEY}, ${SUMMED_TOTALS}
   FROM tool_minutes FINAL
   WHERE toStartOfHour(time) IN {periods:Array(DateTime('UTC'))} AND receivedDay >= toDate({sealedBefore:UInt32})
     AND calls > 0
@@ -50,8 +66,7 @@ const HOURS_FROM_MINUTES = `
  * outranks the zero, so only keys that have vanished stay at zero. One insert is atomic within a month.
  */
 const recomputeSql = (table: string, fresh: string): string => `
-  INSERT INTO ${table}
-    (time, ${KEY}, calls, durationSumMs, latency, failedSessions, firstAt, lastAt, fingerprint, title, generation)
+  INSERT INTO ${table} (time, ${KEY}, ${TOTAL_COLUMNS}, generation)
   SELECT period, ${KEY}, total, duration, buckets, sessions, first, last, print, heading,
     {generation:UInt64} * 2 + (total > 0)
   FROM (
@@ -70,6 +85,8 @@ export class Rollups {
   readonly #db: Database;
   readonly #records: Records;
   readonly #inTurn = serial();
+  /** The writes that the last refresh brought in. A server's watermark trails, so it shows them again and again. */
+  #counted = new Set<string>();
 
   constructor(db: Database, records: Records) {
     this.#db = db;
@@ -83,12 +100,14 @@ export class Rollups {
       const watermark = await this.#db.settledAt();
       // If the clock was set back, the latest rows bear times before the stored watermark.
       const since = watermark < progress.watermark ? watermark - HOUR_MS : progress.watermark;
-      const dirty = await this.#db.tuples<[number]>(
-        `SELECT DISTINCT toUnixTimestamp(toStartOfMinute(time)) * 1000 AS minute FROM tool_calls
-        WHERE writtenAt >= fromUnixTimestamp64Milli({since:Int64}) ORDER BY minute`,
-        { since },
-      );
-      if (dirty.length > 0) await this.#recompute(dirty.flat(), { ...progress, watermark });
+      const writes = await this.#db.tuples<[minute: number, write: string]>(WRITES_SINCE, { since });
+      if (writes.length === 0) return;
+      const dirty = new Set(writes.filter(([, write]) => !this.#counted.has(write)).map(([minute]) => minute));
+      if (dirty.size > 0) await this.#recompute([...dirty], { ...progress, watermark });
+      else if (watermark > progress.watermark + IDLE_SAVE_MS) {
+        await this.#records.save(put(PROGRESS, { ...progress, watermark }));
+      }
+      this.#counted = new Set(writes.map(([, write]) => write));
     });
   }
 
@@ -104,6 +123,11 @@ export class Rollups {
       const progress = await this.#progress();
       if (day > progress.sealedBefore) await this.#records.save(put(PROGRESS, { ...progress, sealedBefore: day }));
     });
+  }
+
+  /** Totals of rows received before this day are final. */
+  async sealedBefore(): Promise<number> {
+    return (await this.#progress()).sealedBefore;
   }
 
   async #progress(): Promise<Progress> {

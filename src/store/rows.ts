@@ -81,6 +81,7 @@ export const EVENT_TABLES: readonly EventTable[] = ["tool_calls", "model_calls",
 
 /** Where accepted rows go: the store, or Kafka on the way to it. */
 export interface RowSink {
+  readonly queuedBytes: number;
   /** Resolves once the rows are durable. Rejects with an UnavailableError when they may not be. */
   write(rows: readonly Row[]): Promise<void>;
   close(): Promise<void>;

@@ -3,6 +3,15 @@ import { z } from "zod";
 export const storeSettings = {
   store: z
     .strictObject({
+      clickhouseUrl: z
+        .url({ protocol: /^https?$/, error: "expected a URL such as https://user@clickhouse.example:8443/toolnines" })
+        .optional()
+        .describe("A ClickHouse server's HTTP interface, in place of the embedded store. The path names the database."),
+      clickhousePassword: z.string().optional().describe("Used in place of a password in the URL"),
+      clickhouseCaFile: z
+        .string()
+        .optional()
+        .describe("PEM file of the authority that signed the server's certificate"),
       memoryLimitMb: z.int().min(256).default(768).describe("The most memory that the embedded ClickHouse may use"),
       queueLimitMb: z.int().min(1).default(64).describe("Events waiting to be written; past this, callers get 429"),
     })
@@ -16,4 +25,10 @@ export const storeSettings = {
       error: "rollupMonths must cover at least rawDays",
     })
     .prefault({}),
+};
+
+export const storeEnvironment: Record<string, string> = {
+  CLICKHOUSE_URL: "store.clickhouseUrl",
+  CLICKHOUSE_PASSWORD: "store.clickhousePassword",
+  CLICKHOUSE_CA_FILE: "store.clickhouseCaFile",
 };

@@ -1,4 +1,7 @@
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { openDoorFault } from "../../server/access.ts";
+import { ROLES, type Role, roleFault } from "../../service/roles.ts";
+import { UserError } from "../../shared/errors.ts";
 import { configOption, dataOption, parsePort, portOption } from "../options.ts";
 import { tell } from "../output.ts";
 import { untilStopped } from "../signals.ts";
@@ -9,6 +12,15 @@ interface ServeOptions {
   grpcPort: number;
   data: string;
   config?: string;
+  role: readonly Role[];
+}
+
+function parseRoles(text: string): Role[] {
+  return text.split(",").map((name) => {
+    const role = ROLES.find((known) => known === name.trim());
+    if (!role) throw new InvalidArgumentError(`Expected one or more of ${ROLES.join(", ")}, with commas between.`);
+    return role;
+  });
 }
 
 export function addServeCommand(program: Command): void {
@@ -20,10 +32,16 @@ export function addServeCommand(program: Command): void {
     .addOption(new Option("--grpc-port <port>", "port for OTLP over gRPC").default(4317).argParser(parsePort))
     .addOption(dataOption())
     .addOption(configOption())
+    .addOption(
+      new Option("--role <roles>", `what this process does, of ${ROLES.join(", ")}`)
+        .default(ROLES, "all")
+        .env("TOOLNINES_ROLE")
+        .argParser(parseRoles),
+    )
     .action(serve);
 }
 
-async function serve({ host, port, grpcPort, data, config: file }: ServeOptions): Promise<void> {
+async function serve({ host, port, grpcPort, data, config: file, role: roles }: ServeOptions): Promise<void> {
   const stopped = untilStopped();
   const { loadConfig } = await import("../../config/load.ts");
   const { createLog } = await import("../../service/log.ts");
@@ -31,10 +49,15 @@ async function serve({ host, port, grpcPort, data, config: file }: ServeOptions)
   const { startService } = await import("../../service/service.ts");
 
   const config = loadConfig(file);
-  const runtime = await openRuntime({ config, clock: Date.now, log: createLog(config), folder: data });
+  const has = { server: config.store.clickhouseUrl !== undefined, kafka: config.kafka.brokers.length > 0 };
+  const fault = roleFault(roles, has) ?? openDoorFault(host, config.tokens);
+  if (fault) throw new UserError(fault);
+
+  const runtime = await openRuntime({ config, clock: Date.now, log: createLog(config), folder: data, scaled: true });
   try {
-    const service = await startService(runtime, { host, port, grpcPort, mode: "live" });
-    tell(`toolnines is at ${service.url} and takes events at ${service.url}/v1/events`);
+    const service = await startService(runtime, { host, port, grpcPort, mode: "live", roles });
+    const work = roles.includes("api") ? `and takes events at ${service.url}/v1/events` : `as ${roles.join(" and ")}`;
+    tell(`toolnines is at ${service.url} ${work}`);
     await stopped;
     await service.stop();
   } finally {

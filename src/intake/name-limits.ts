@@ -1,0 +1,53 @@
+import { z } from "zod";
+
+/** What a name is counted under once its limit is reached. */
+export const OTHER = "(other)";
+
+const limit = (names: string, most: number) =>
+  z.int().min(2).default(most).describe(`Distinct ${names} in use at a time; further ones are counted as ${OTHER}`);
+
+export const nameLimitSettings = {
+  distinctNames: z
+    .strictObject({
+      tool: limit("tools", 5000),
+      model: limit("models", 500),
+      harnessVersion: limit("harness versions", 5000),
+      service: limit("services", 500),
+      environment: limit("environments", 200),
+    })
+    .prefault({}),
+};
+
+export type NameLimits = z.output<typeof nameLimitSettings.distinctNames>;
+export type NameKind = keyof NameLimits;
+
+/** Bounds the distinct names of one kind, since each makes series of its own in rollups, baselines and metrics. */
+export class NameLimit {
+  readonly #most: number;
+  #admitted = new Set<string>();
+
+  constructor(most: number) {
+    this.#most = most;
+  }
+
+  /**
+   * Models invent tool names, and a call to one always fails. Names that arrive on a failure get only half of the
+   * room, so that a flood of them cannot shut out a real tool.
+   */
+  admit(name: string, onFailure = false): string {
+    if (this.#admitted.has(name)) return name;
+    if (this.#admitted.size >= (onFailure ? this.#most / 2 : this.#most)) return OTHER;
+    this.#admitted.add(name);
+    return name;
+  }
+
+  /** Makes room by forgetting every name but these, which are given with the most used first. */
+  keepOnly(names: readonly string[]): void {
+    this.#admitted = new Set(names.filter((name) => name !== OTHER).slice(0, this.#most));
+  }
+}
+
+export function createNameLimits(limits: NameLimits): Record<NameKind, NameLimit> {
+  const entries = Object.entries(limits).map(([kind, most]) => [kind, new NameLimit(most)]);
+  return Object.fromEntries(entries) as Record<NameKind, NameLimit>;
+}
