@@ -1,13 +1,82 @@
 import { z } from "zod";
-import { commonFields, wholeQuantity } from "./common.ts";
+import { commonFields, name, wholeQuantity } from "./common.ts";
+
+const FILES_PER_CHANGE = 1000;
+const LINES_PER_FILE = 20_000;
+const MASKS_PER_LINE = 16;
+const YEAR_SECONDS = 366 * 24 * 60 * 60;
+
+const share = z.number().min(0).max(1);
+// Only digests pass, so that a harness cannot store code here by mistake.
+const digest = z.string().regex(/^[0-9a-f]{8,32}$/, "expected a digest of 8 to 32 hex digits");
 
 export const userMessageSchema = z.strictObject({
   type: z.literal("user_message"),
   ...commonFields,
+  /** Stored only while it waits for the satisfaction judge, and never when there is none. */
   text: z.string().optional(),
   size: wholeQuantity.optional(),
+  /** The harness's own score of the work that this message answers, from 0 (bad) to 1 (good). */
+  satisfaction: share.optional(),
+  /** The first message of a conversation, which answers nothing and is not judged. */
+  opening: z.boolean().optional(),
+});
+export type UserMessage = z.infer<typeof userMessageSchema>;
+
+export const changedFileSchema = z.strictObject({
+  /** The digest of the file's name, without its folder. */
+  name: digest,
+  lines: z
+    .array(
+      z.strictObject({
+        digest,
+        /** Which copy of this line in the file it is, when not the first. */
+        copy: z.int().min(2).optional(),
+        /** The line's digest with each of its identifiers masked in turn, by which a rename is recognised. */
+        masked: z.array(digest).max(MASKS_PER_LINE).optional(),
+      }),
+    )
+    .max(LINES_PER_FILE),
 });
 
+export const codeChangeSchema = z.strictObject({
+  type: z.literal("code_change"),
+  ...commonFields,
+  repository: name,
+  /** Tells whether a checker holds the same salt, which is itself never sent. */
+  saltId: digest,
+  files: z.array(changedFileSchema).max(FILES_PER_CHANGE),
+});
+export type CodeChange = z.infer<typeof codeChangeSchema>;
+
+export const codeCheckSchema = z
+  .strictObject({
+    type: z.literal("code_check"),
+    ...commonFields,
+    /** The id of a `code_change` in the same session. */
+    changeId: name,
+    afterSeconds: z.int().min(1).max(YEAR_SECONDS),
+    lines: wholeQuantity,
+    kept: wholeQuantity,
+  })
+  .refine(({ kept, lines }) => kept <= lines, { path: ["kept"], error: "more than `lines`" });
+export type CodeCheck = z.infer<typeof codeCheckSchema>;
+
+export const evalResultSchema = z
+  .strictObject({
+    type: z.literal("eval_result"),
+    ...commonFields,
+    suite: name.optional(),
+    task: name,
+    score: share.optional(),
+    passed: z.boolean().optional(),
+  })
+  .refine(({ score, passed }) => score !== undefined || passed !== undefined, {
+    path: ["score"],
+    error: "give `score` (0 to 1) or `passed`",
+  });
+export type EvalResult = z.infer<typeof evalResultSchema>;
+
 /** The events that tell how the agent's work was received. */
-export const outcomeSchemas = [userMessageSchema] as const;
+export const outcomeSchemas = [userMessageSchema, codeChangeSchema, codeCheckSchema, evalResultSchema] as const;
 export type Outcome = z.infer<(typeof outcomeSchemas)[number]>;
