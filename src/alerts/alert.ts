@@ -44,6 +44,11 @@ export const alertSchema = findingSchema.extend({
   resolvedAt: z.iso.datetime().nullable(),
   resolution: z.string().nullable().describe("Why it ended, in words"),
   backfill: z.boolean().describe("Found in imported history, so nobody is told"),
+  standing: z.boolean().default(false).describe("It has stood for a day, so nobody is reminded of it"),
+  history: z
+    .array(z.object({ time: z.iso.datetime(), text: z.string() }))
+    .default([])
+    .describe("What changed while it was open"),
 });
 export type Alert = z.infer<typeof alertSchema>;
 

@@ -1,3 +1,102 @@
-import type { Routes } from "../route.ts";
+import { z } from "zod";
+import { ACKNOWLEDGEMENT, acknowledge, acknowledgementSchema } from "../../alerts/acknowledgement.ts";
+import { ALERT, type Alert, severitySchema } from "../../alerts/alert.ts";
+import { SILENCE } from "../../alerts/silence.ts";
+import { alertDetailSchema, alertViewSchema, timelineOf, viewAlerts } from "../../alerts/view.ts";
+import { UserError } from "../../shared/errors.ts";
+import { ALL_TIME } from "../../shared/time.ts";
+import { listAlerts } from "../../store/alerts.ts";
+import { put, remove } from "../../store/records.ts";
+import { filterQuery, nextOffsetField, paged, pageFields, type Routes, withRange } from "../route.ts";
+import { detectionRoutes } from "./detection.ts";
+import { authorSchema, silenceRoutes } from "./silences.ts";
 
-export const alertRoutes: Routes = () => {};
+const params = z.object({ id: z.string() });
+
+export const alertRoutes: Routes = (app, runtime, options) => {
+  const { db, records } = runtime.store;
+  const { clock } = runtime;
+  silenceRoutes(app, runtime, options);
+  detectionRoutes(app, runtime, options);
+
+  async function storedAlert(id: string): Promise<Alert> {
+    const alert = await records.get(ALERT, id);
+    if (!alert) throw new UserError(`No alert has the id ${id}`, 404);
+    return alert;
+  }
+
+  app.get(
+    "/api/v1/alerts",
+    {
+      config: { access: "read" },
+      schema: {
+        summary: "Alerts that were open at some time in the range: those still open first, then the newest",
+        querystring: filterQuery.omit({ harnessVersion: true }).extend({
+          state: z.enum(["open", "resolved"]).optional(),
+          kind: z.string().optional(),
+          severity: severitySchema.optional(),
+          errorClass: z.string().optional(),
+          incidentId: z.string().optional(),
+          ...pageFields,
+        }),
+        response: { 200: z.object({ alerts: z.array(alertViewSchema), ...nextOffsetField }) },
+      },
+    },
+    async ({ query }) => {
+      const { rows, nextOffset } = await paged(query, (page) => listAlerts(db, withRange(query, clock()), page));
+      return { alerts: await viewAlerts(records, rows, clock()), nextOffset };
+    },
+  );
+
+  app.get(
+    "/api/v1/alerts/:id",
+    {
+      config: { access: "read" },
+      schema: { summary: "One alert, with its timeline", params, response: { 200: alertDetailSchema } },
+    },
+    async ({ params: { id } }) => {
+      const stored = await storedAlert(id);
+      const others = (await listAlerts(db, { ...ALL_TIME, incidentId: stored.incidentId })).filter(
+        (one) => one.id !== id,
+      );
+      const [alert, ...related] = await viewAlerts(records, [stored, ...others], clock());
+      if (!alert) throw new Error("An alert has no view");
+      const silences = await records.list(SILENCE, { from: Date.parse(stored.firedAt) });
+      return { alert, related, timeline: timelineOf({ ...stored, ...alert }, silences, clock()) };
+    },
+  );
+
+  app.post(
+    "/api/v1/alerts/:id/acknowledgement",
+    {
+      config: { access: "admin" },
+      schema: {
+        summary: "Take on an alert's incident, which stops its reminders",
+        params,
+        body: z.strictObject({ author: authorSchema, note: z.string().max(1000).optional() }),
+        response: { 200: z.object({ acknowledgement: acknowledgementSchema }) },
+      },
+    },
+    async ({ params: { id }, body }) => {
+      const acknowledgement = acknowledge(await storedAlert(id), body, clock());
+      await records.save(put(ACKNOWLEDGEMENT, acknowledgement));
+      return { acknowledgement };
+    },
+  );
+
+  app.delete(
+    "/api/v1/alerts/:id/acknowledgement",
+    {
+      config: { access: "admin" },
+      schema: {
+        summary: "Hand an alert's incident back",
+        params,
+        response: { 200: z.object({ acknowledgement: z.null() }) },
+      },
+    },
+    async ({ params: { id } }) => {
+      await records.save(remove(ACKNOWLEDGEMENT, (await storedAlert(id)).incidentId));
+      return { acknowledgement: null };
+    },
+  );
+};

@@ -1,0 +1,85 @@
+import { type Band, bandsOf } from "../detect/band.ts";
+import { UserError } from "../shared/errors.ts";
+import { DAY_MS, floorTo, HOUR_MS, MINUTE_MS, type TimeRange } from "../shared/time.ts";
+import { listAlerts } from "../store/alerts.ts";
+import type { Database } from "../store/database.ts";
+import { listPeriodCounts } from "../store/period-counts.ts";
+import type { Alert } from "./alert.ts";
+
+export const STEP_MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440] as const;
+const USUAL_POINTS = 150;
+const MOST_POINTS = 2000;
+const LEARNED_FROM_MS = 7 * DAY_MS;
+
+export interface BandQuery extends TimeRange {
+  service?: string | undefined;
+  environment?: string | undefined;
+  tool?: string | undefined;
+  model?: string | undefined;
+  /** Every class that has failures, when absent. */
+  errorClass?: string | undefined;
+  stepMinutes?: number | undefined;
+}
+
+/** Each class's failures against its baseline, for charts. */
+export async function loadBands(db: Database, query: BandQuery): Promise<{ stepMinutes: number; bands: Band[] }> {
+  const { service, environment, tool, model, errorClass, to } = query;
+  const minutes = (to - query.from) / MINUTE_MS;
+  const stepMinutes = query.stepMinutes ?? STEP_MINUTES.find((step) => minutes / step <= USUAL_POINTS) ?? 1440;
+  if (minutes / stepMinutes > MOST_POINTS) {
+    throw new UserError(`That is more than ${MOST_POINTS} points. Ask for a shorter range or a longer step.`);
+  }
+  const stepMs = stepMinutes * MINUTE_MS;
+  const from = floorTo(query.from, stepMs);
+  const firstHour = floorTo(from, HOUR_MS);
+  const whole = { service, environment, tool, from: Math.max(0, firstHour - LEARNED_FROM_MS), to };
+  const periods = [
+    ...(await listPeriodCounts(db, { ...whole, to: firstHour }, HOUR_MS)),
+    ...(await listPeriodCounts(db, { ...whole, from: firstHour }, Math.min(stepMs, HOUR_MS))),
+  ];
+  const alerts = await listAlerts(db, { ...whole, kind: "error_rate_anomaly" });
+  const bands = bandsOf(periods, {
+    from,
+    to,
+    stepMs,
+    errorClasses: errorClass
+      ? [errorClass]
+      : [...new Set(periods.flatMap(({ byClass }) => Object.keys(byClass)))].sort(),
+    isShown: (_, shown) => (model ?? shown) === shown,
+    isAlerting: alertingTest(alerts),
+  });
+  return { stepMinutes, bands };
+}
+
+/** The one band that shows an alert: from well before it began until a while after it ended. */
+export async function loadAlertBand(db: Database, alert: Alert, now: number): Promise<Band | undefined> {
+  if (alert.errorClass === null) return undefined;
+  const since = Date.parse(alert.since);
+  const to = alert.resolvedAt ? Math.min(now, Date.parse(alert.resolvedAt) + HOUR_MS) : now;
+  const { bands } = await loadBands(db, {
+    service: alert.service,
+    environment: alert.environment,
+    tool: alert.tool ?? undefined,
+    model: alert.model ?? undefined,
+    errorClass: alert.errorClass,
+    from: since - Math.max(3 * HOUR_MS, to - since),
+    to,
+  });
+  return bands[0];
+}
+
+function alertingTest(alerts: readonly Alert[]) {
+  const spans = alerts
+    .map((alert) => ({ alert, from: Date.parse(alert.since), to: Date.parse(alert.resolvedAt ?? "") }))
+    // What lasted for a day became the new normal.
+    .map((span) => ({ ...span, to: Math.min(span.to || Number.POSITIVE_INFINITY, span.from + DAY_MS) }));
+  return (hour: number, tool: string, model: string, errorClass: string): boolean =>
+    spans.some(
+      ({ alert, from, to }) =>
+        from < hour + HOUR_MS &&
+        hour < to &&
+        alert.errorClass === errorClass &&
+        (alert.tool ?? tool) === tool &&
+        (alert.model ?? model) === model,
+    );
+}

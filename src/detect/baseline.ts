@@ -1,0 +1,220 @@
+import { HOUR_MS } from "../shared/time.ts";
+import { addTally, emptyTally, fadeTally, type Tally } from "./evidence.ts";
+import { entryOf, pairKey } from "./maps.ts";
+import { learnDay, newSeason, type Season, seasonalFactor } from "./season.ts";
+
+/** The weight of an hour of traffic halves in three days of traffic. */
+const KEPT_PER_HOUR = 0.5 ** (1 / 72);
+/** The recent level follows a slow wander: its memory halves in four hours. */
+const RECENT_KEPT_PER_HOUR = 0.5 ** (1 / 4);
+/** The variance of a tool's log error rate from model to model: rates three times apart are ordinary. */
+const VARIANCE_BETWEEN_MODELS = 0.35;
+/** Half a failure is imagined before any is seen (Jeffreys' prior), so that no rate is zero. */
+const IMAGINED_FAILURES = 0.5;
+/** Until the traffic shows how much its rates wander, 20% is assumed, with the weight of 30 hours of one series. */
+const ASSUMED_WANDER = { variance: 0.04, weight: 30, least: 0.01 };
+/** An hour tells of wander once chance no longer swamps it, and once its baseline is well known. */
+const TELLING = { expected: 4, learnedFailures: 40, largestSquare: 1 };
+/** The share of the wander that is new in each hour, and that no recent level can have seen. */
+const FRESH_WANDER = 0.3;
+/** A pair whose calls have faded to this is forgotten. */
+const FORGOTTEN_CALLS = 0.05;
+
+interface CellHistory {
+  /** Weighted by session. */
+  failures: number;
+  failedCalls: number;
+  recent: Tally;
+}
+
+interface PairHistory {
+  tool: string;
+  calls: number;
+  classes: Map<string, CellHistory>;
+}
+
+/** What one service and environment has been like. It changes once an hour. */
+export interface Baselines {
+  pairs: Map<string, PairHistory>;
+  /** By hour of the day, then by tool and class. The null tool holds what all tools share. */
+  seasons: Map<number, Map<string, Season>>;
+  wander: { squares: number; weight: number };
+}
+
+/** What to expect of one tool, model and class in one hour. Rates are of failures weighted by session. */
+export interface Expectation {
+  rate: number;
+  /** Of the rate's logarithm. */
+  variance: number;
+  /** The share of calls that usually fail, as people count them. */
+  usualRate: number;
+  allDayRate: number;
+  sharedSeason: number;
+  season: number;
+  learnedFailures: number;
+}
+
+export interface CellHour {
+  expectation: Expectation;
+  failures: number;
+  failedCalls: number;
+  /** An alert was open on it, so the hour is not an example of normal. */
+  isAlerting: boolean;
+}
+
+export interface PairHour {
+  tool: string;
+  model: string;
+  calls: number;
+  classes: Map<string, CellHour>;
+}
+
+export interface Forecast {
+  expect(tool: string, model: string, errorClass: string): Expectation;
+  callsLearned(tool: string): number;
+}
+
+export function newBaselines(): Baselines {
+  return { pairs: new Map(), seasons: new Map(), wander: { squares: 0, weight: 0 } };
+}
+
+const hourOfDay = (time: number): number => Math.floor(time / HOUR_MS) % 24;
+
+interface Pool {
+  calls: number;
+  failures: Map<string, number>;
+}
+const newPool = (): Pool => ({ calls: 0, failures: new Map() });
+
+function poolsOf({ pairs }: Baselines): { fleet: Pool; tools: Map<string, Pool> } {
+  const [fleet, tools] = [newPool(), new Map<string, Pool>()];
+  for (const { tool, calls, classes } of pairs.values()) {
+    for (const pool of [fleet, entryOf(tools, tool, newPool)]) {
+      pool.calls += calls;
+      for (const [name, { failures }] of classes) pool.failures.set(name, (pool.failures.get(name) ?? 0) + failures);
+    }
+  }
+  return { fleet, tools };
+}
+
+export function forecast(baselines: Baselines, hour: number): Forecast {
+  const { fleet, tools } = poolsOf(baselines);
+  const seasons = baselines.seasons.get(hourOfDay(hour));
+  const { squares, weight } = baselines.wander;
+  const measured = (squares + ASSUMED_WANDER.variance * ASSUMED_WANDER.weight) / (weight + ASSUMED_WANDER.weight);
+  const wander = Math.max(measured, ASSUMED_WANDER.least);
+
+  function expect(tool: string, model: string, errorClass: string): Expectation {
+    const pair = baselines.pairs.get(pairKey(tool, model));
+    const calls = pair?.calls ?? 0;
+    const { failures = 0, failedCalls = 0, recent = emptyTally() } = pair?.classes.get(errorClass) ?? {};
+
+    // A model starts from the tool's rate on the other models, and a tool from the rate of all tools.
+    const fleetRate = ((fleet.failures.get(errorClass) ?? 0) + IMAGINED_FAILURES) / (fleet.calls + 1);
+    const pool = tools.get(tool) ?? newPool();
+    const otherFailures = Math.max(0, (pool.failures.get(errorClass) ?? 0) - failures) + IMAGINED_FAILURES;
+    const priorRate = otherFailures / (Math.max(0, pool.calls - calls) + IMAGINED_FAILURES / fleetRate);
+    const priorFailures = 1 / (VARIANCE_BETWEEN_MODELS + 1 / otherFailures);
+    const allDayRate = (failures + priorFailures) / (calls + priorFailures / priorRate);
+
+    const sharedSeason = seasonalFactor(seasons?.get(pairKey(null, errorClass)));
+    const season = sharedSeason * seasonalFactor(seasons?.get(pairKey(tool, errorClass)));
+    const level = (1 / wander + recent.failures) / (1 / wander + recent.expected);
+    const rate = Math.min(1, allDayRate * season * level);
+    return {
+      rate,
+      variance: 1 / (failures + priorFailures) + 1 / (1 / wander + recent.failures) + FRESH_WANDER * wander,
+      usualRate: Math.min(1, (rate * (failedCalls + priorFailures)) / (failures + priorFailures)),
+      allDayRate,
+      sharedSeason,
+      season,
+      learnedFailures: failures,
+    };
+  }
+  return { expect, callsLearned: (tool) => tools.get(tool)?.calls ?? 0 };
+}
+
+/** Takes in a finished hour. Hours without traffic are not passed in, so a gap forgets nothing. */
+export function learnHour(baselines: Baselines, hour: number, pairs: readonly PairHour[]): void {
+  fade(baselines);
+  learnSeasons(baselines, hour, pairs);
+  for (const { tool, model, calls, classes } of pairs) {
+    const pair = entryOf(baselines.pairs, pairKey(tool, model), () => ({ tool, calls: 0, classes: new Map() }));
+    pair.calls += calls;
+    for (const [errorClass, { expectation, failures, failedCalls, isAlerting }] of classes) {
+      const cell = entryOf(pair.classes, errorClass, newCell);
+      const { allDayRate, season, usualRate, rate, learnedFailures } = expectation;
+      if (isAlerting) {
+        cell.failures += calls * allDayRate;
+        cell.failedCalls += (calls * allDayRate * usualRate) / rate;
+        continue;
+      }
+      cell.failures += failures;
+      cell.failedCalls += failedCalls;
+      const tally = { failures, expected: calls * allDayRate * season };
+      // While the long-run rate is still being found, it and the recent level would both chase the same error.
+      if (learnedFailures < TELLING.learnedFailures) continue;
+      addTally(cell.recent, tally);
+      if (tally.expected >= TELLING.expected) learnWander(baselines, tally);
+    }
+  }
+}
+
+/** Makes a lasting change the new normal, for one tool, model and class. */
+export function acceptRate(baselines: Baselines, pair: string, errorClass: string, rates: NewRates): void {
+  const history = baselines.pairs.get(pair);
+  history?.classes.set(errorClass, {
+    failures: rates.rate * history.calls,
+    failedCalls: rates.usualRate * history.calls,
+    recent: emptyTally(),
+  });
+  // The hours of the day took in the change as it went on, and would now count it twice.
+  for (const seasons of baselines.seasons.values()) seasons.delete(pairKey(history?.tool ?? null, errorClass));
+}
+type NewRates = Pick<Expectation, "rate" | "usualRate">;
+
+const newCell = (): CellHistory => ({ failures: 0, failedCalls: 0, recent: emptyTally() });
+
+function fade({ pairs, wander, seasons }: Baselines): void {
+  wander.squares *= KEPT_PER_HOUR;
+  wander.weight *= KEPT_PER_HOUR;
+  for (const [key, pair] of pairs) {
+    pair.calls *= KEPT_PER_HOUR;
+    for (const cell of pair.classes.values()) {
+      cell.failures *= KEPT_PER_HOUR;
+      cell.failedCalls *= KEPT_PER_HOUR;
+      fadeTally(cell.recent, RECENT_KEPT_PER_HOUR);
+    }
+    if (pair.calls >= FORGOTTEN_CALLS) continue;
+    pairs.delete(key);
+    if ([...pairs.values()].some(({ tool }) => tool === pair.tool)) continue;
+    for (const hour of seasons.values()) for (const name of pair.classes.keys()) hour.delete(pairKey(pair.tool, name));
+  }
+}
+
+/** The part of an hour's squared miss that chance does not explain. */
+function learnWander({ wander }: Baselines, { failures, expected }: Tally): void {
+  const weight = (expected / (expected + 1 / ASSUMED_WANDER.variance)) ** 2;
+  wander.squares += weight * Math.min(TELLING.largestSquare, ((failures - expected) ** 2 - failures) / expected ** 2);
+  wander.weight += weight;
+}
+
+/** Alerting hours count here, or a nightly job would alert every night for ever. */
+function learnSeasons(baselines: Baselines, hour: number, pairs: readonly PairHour[]): void {
+  const days = new Map<string, Tally>();
+  for (const { tool, model, calls, classes } of pairs) {
+    if (!baselines.pairs.has(pairKey(tool, model))) continue;
+    for (const [errorClass, { expectation, failures, isAlerting }] of classes) {
+      const expected = calls * expectation.allDayRate;
+      addTally(entryOf(days, pairKey(tool, errorClass), emptyTally), {
+        failures,
+        expected: expected * expectation.sharedSeason,
+      });
+      if (isAlerting) continue;
+      const ownSeason = expectation.season / expectation.sharedSeason;
+      addTally(entryOf(days, pairKey(null, errorClass), emptyTally), { failures, expected: expected * ownSeason });
+    }
+  }
+  const seasons = entryOf(baselines.seasons, hourOfDay(hour), () => new Map<string, Season>());
+  for (const [key, day] of days) learnDay(entryOf(seasons, key, newSeason), day);
+}

@@ -1,0 +1,73 @@
+import { z } from "zod";
+import { matchersSchema } from "../../alerts/match.ts";
+import { createSilence, endSilence, SILENCE, silenceSchema } from "../../alerts/silence.ts";
+import { UserError } from "../../shared/errors.ts";
+import { put } from "../../store/records.ts";
+import { nextOffsetField, paged, pageFields, type Routes } from "../route.ts";
+
+export const authorSchema = z.string().trim().min(1).max(256);
+
+const time = z.iso
+  .datetime({ offset: true, error: "expected an ISO time such as 2026-03-02T10:00:00Z" })
+  .transform((text) => Date.parse(text));
+const response = { 200: z.object({ silence: silenceSchema }) };
+
+export const silenceRoutes: Routes = (app, { store: { records }, clock }) => {
+  app.get(
+    "/api/v1/silences",
+    {
+      config: { access: "read" },
+      schema: {
+        summary: "Silences, the last to end first",
+        querystring: z.object({
+          ended: z.stringbool().optional().describe("Include those that are over"),
+          ...pageFields,
+        }),
+        response: { 200: z.object({ silences: z.array(silenceSchema), ...nextOffsetField }) },
+      },
+    },
+    async ({ query }) => {
+      const from = query.ended ? 0 : clock() + 1;
+      const { rows, nextOffset } = await paged(query, (page) => records.list(SILENCE, { from, ...page }));
+      return { silences: rows, nextOffset };
+    },
+  );
+
+  app.post(
+    "/api/v1/silences",
+    {
+      config: { access: "admin" },
+      schema: {
+        summary: "Keep matching alerts from notifying anyone until a time",
+        body: z.strictObject({
+          matchers: matchersSchema,
+          startsAt: time.optional().describe("Now, when absent"),
+          endsAt: time,
+          author: authorSchema,
+          reason: z.string().trim().min(1).max(1000),
+        }),
+        response,
+      },
+    },
+    async ({ body }) => {
+      const silence = createSilence(body, clock());
+      await records.save(put(SILENCE, silence));
+      return { silence };
+    },
+  );
+
+  app.delete(
+    "/api/v1/silences/:id",
+    {
+      config: { access: "admin" },
+      schema: { summary: "End a silence now", params: z.object({ id: z.string() }), response },
+    },
+    async ({ params: { id } }) => {
+      const stored = await records.get(SILENCE, id);
+      if (!stored) throw new UserError(`No silence has the id ${id}`, 404);
+      const silence = endSilence(stored, clock());
+      await records.save(put(SILENCE, silence));
+      return { silence };
+    },
+  );
+};
