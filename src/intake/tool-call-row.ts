@@ -1,50 +1,83 @@
-import { UNKNOWN } from "../events/error-classes.ts";
+import { GroupDirectory } from "../classify/group-directory.ts";
+import { loadLinks } from "../classify/link-groups.ts";
+import { loadRules } from "../classify/load-rules.ts";
+import { loadDecidedClasses } from "../classify/decisions.ts";
 import type { ToolCall } from "../events/tool-call.ts";
 import { createTraitFinder } from "../insights/traits.ts";
-import { stableId } from "../shared/digest.ts";
-import type { CommonColumns, ToolCallRow } from "../store/rows.ts";
+import { DAY_MS, floorTo } from "../shared/time.ts";
+import { listRecentGroups } from "../store/groups-history.ts";
+import { RECLASSIFY_REQUESTS } from "../store/groups-state.ts";
+import type { CommonColumns, FailureColumns, ToolCallRow } from "../store/rows.ts";
+import { createCallReader } from "./call-details.ts";
+import type { DescribedFailure } from "./failure.ts";
 import type { RowParts } from "./row-parts.ts";
+
+/** A group that has been quiet for this long no longer counts towards the limit on groups. */
+const COUNTED_DAYS = 30;
 
 export interface ToolCallRows {
   /** `call.tool` is already redacted and within the limit on distinct tools. */
   toRow(call: ToolCall, common: CommonColumns): ToolCallRow;
-  /** Reads again what users have said of error groups. */
+  /** Reads again what users have said of error groups, and the rule files if they asked for that. */
   refresh(): Promise<void>;
 }
 
-export async function createToolCallRows({ config, redact }: RowParts): Promise<ToolCallRows> {
+export async function createToolCallRows({ config, store, redact }: RowParts): Promise<ToolCallRows> {
   const traitsOf = createTraitFinder(config);
+  const latestRequest = async (): Promise<string | undefined> =>
+    (await store.records.list(RECLASSIFY_REQUESTS, { activeOnly: true, limit: 1 }))[0]?.id;
+  let rulesReadFor = await latestRequest();
+  let readCall = createCallReader(config, redact, loadRules(config));
+  const groups = new GroupDirectory(config.maxGroups, await loadLinks(store));
+  groups.decisions = await loadDecidedClasses(store.records);
+  groups.reset(await listRecentGroups(store.db, COUNTED_DAYS));
+  let [countedOn, today] = [0, 0];
+
+  function failureColumns(failure: DescribedFailure, common: CommonColumns, values: string): FailureColumns {
+    today = floorTo(common.receivedAt, DAY_MS);
+    countedOn ||= today;
+    const { errorClass, rule, fingerprint, groupId, title } = groups.place(common, failure);
+    return {
+      errorClass,
+      declaredClass: failure.declaredClass,
+      rule,
+      fingerprint,
+      groupId,
+      title,
+      errorMessage: failure.message,
+      errorType: failure.type,
+      errorCode: failure.code,
+      errorStack: failure.stack,
+      arguments: values,
+    };
+  }
+
   return {
     toRow(call, common) {
-      const message = redact(call.error?.message ?? "");
-      const fingerprint = call.status === "ok" ? "" : stableId(call.tool, message);
+      const { argumentShape, argumentValues, program, failure } = readCall(call);
       return {
         table: "tool_calls",
         common,
         tool: call.tool,
         durationMs: call.durationMs ?? null,
         resultSize: call.resultSize ?? null,
-        argumentShape: "",
-        program: "",
+        argumentShape,
+        program,
         traits: traitsOf(call),
-        failure:
-          call.status === "ok"
-            ? null
-            : {
-                errorClass: call.error?.class ?? UNKNOWN,
-                declaredClass: call.error?.class ?? "",
-                rule: "",
-                fingerprint,
-                groupId: stableId(common.service, common.environment, fingerprint),
-                title: message.slice(0, 120),
-                errorMessage: message,
-                errorType: call.error?.type ?? "",
-                errorCode: `${call.error?.code ?? ""}`,
-                errorStack: redact(call.error?.stack ?? ""),
-                arguments: "",
-              },
+        failure: failure ? failureColumns(failure, common, argumentValues) : null,
       };
     },
-    async refresh() {},
+    async refresh() {
+      groups.decisions = await loadDecidedClasses(store.records);
+      if (today > countedOn) {
+        groups.reset(await listRecentGroups(store.db, COUNTED_DAYS));
+        countedOn = today;
+      }
+      const request = await latestRequest();
+      if (request === rulesReadFor) return;
+      // Set first, so that a faulty file is reported once and the old rules stay.
+      rulesReadFor = request;
+      readCall = createCallReader(config, redact, loadRules(config));
+    },
   };
 }

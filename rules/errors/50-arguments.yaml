@@ -1,0 +1,74 @@
+rules:
+  - name: no-such-tool
+    class: InvalidArguments
+    reason: The model called a tool, or an action of one, that is not on offer.
+    match:
+      - type: '(AI_)?(NoSuchTool|ToolNotFound|UnknownTool)(Error|Exception)'
+      - summary:
+          - '\b(no such|unknown|unrecognized|unsupported|invalid|unavailable|nonexistent) (tool|function|action|command|sub-?command|operation|skill|agent|subagent|call)\b'
+          - '^(the |requested )?(tool|function|skill|agent type|action)\b(?! (call|result|execution))( \S{1,80}){0,2} (is |was )?(not (found|available|registered|recognized)|does(n''t| not) exist)'
+          - 'is not a valid (tool|action|command)|no tool (named|called|with)'
+    examples: ["No such tool available: read_files", "Tool 'serch' not found"]
+
+  - name: schema-violation
+    class: InvalidArguments
+    reason: The arguments do not fit the tool's schema.
+    match:
+      - type: '\w{0,30}(Validation|InvalidArguments?|InvalidToolInput|InvalidToolArguments|InvalidParams|InvalidInput|Zod)(Error|Exception)'
+      - summary:
+          - '\b(invalid|incorrect|wrong|bad|malformed|illegal) (tool |function )?(arguments?|args|param(eter)?s?|inputs?|value|type|enum|option|format|literal)\b'
+          - 'validation (errors?|failed)|failed (schema )?validation|(not match|satisf(y|ies)|against) (the )?(\w{1,12} ){0,2}schema'
+          - '\b(missing|without)( (a|an|the|value for|\d{1,2}))? (required|mandatory)|missing (field|argument|param|property|key)|field required'
+          - '\brequired (\w{1,12} )?(property|param(eter)?|field|argument)|\b(is|are) (a )?required\b|\b(parameter|argument|field)\b.{0,60}\b(missing|not provided)'
+          - '\b(unknown|unexpected|unrecognized|additional|extra) (param(eter)?|argument|field|key|propert(y|ie)|input|variant|option|flag)s?\b'
+          - '\bexpected .{1,60}\b(received|got|but (was|found|provided))\b|is not (of type|one of)|input should be'
+    examples:
+      - "InputValidationError: Read failed due to the following issue:\nThe required parameter `file_path` is missing"
+      - "1 validation error for searchArguments\nquery\n  Field required"
+      - "params must have required property 'path'"
+
+  - name: edit-does-not-apply
+    class: InvalidArguments
+    reason: The text to replace is absent or ambiguous, or the patch is malformed.
+    match:
+      summary:
+        - '\b(old_?(str(ing)?|text|content)|new_?str(ing)?|search (block|string|text|content|pattern)|(string|text) to (replace|find)|replace_all|SEARCH/REPLACE)\b'
+        - '\b(not|n''t|unable to|failed to) (find|locate|match) (the |an? |any )?(exact |expected |specified |matching |sufficiently )?(text|string|lines|context|match|snippet|occurrence|similar)'
+        - '\b(text|string|snippet|context|pattern)\b.{0,40}\bnot found in\b|\b(\d{1,6}|multiple|no|several) (exact )?(occurrences|match(es)? (of|for))|not unique|no replacement'
+        - '\b(invalid|malformed|corrupt|empty) (patch|diff|hunk|context|edit)|\b(patch|hunk|diff)\b.{0,40}\b(failed|not apply|rejected)|(failed|unable) to apply (the )?(patch|diff|edit|hunk)'
+        - 'no changes (to|were|made|detected)|(are|is) (exactly )?(the same|identical)|introduced (new )?syntax error'
+    unless:
+      - summary: 'failed to read file'
+    examples:
+      - String to replace not found in file.
+      - "apply_patch verification failed: Failed to find expected lines in src/a.ts"
+
+  - name: out-of-order
+    class: InvalidArguments
+    reason: The tool must be used after another, which the model skipped.
+    match:
+      summary:
+        - 'not been read|\b(must|need to|have to) (first )?(read|view|open|call|use|run)\b.{0,200}\b(before|first)\b|\bread (it|the file) first'
+        - '\bnot in plan mode|repeated (the same|identical)|identical (tool )?call'
+    examples: You must read the file before editing it.
+
+  - name: too-large
+    class: InvalidArguments
+    reason: The model asked for more than the tool gives at once.
+    match:
+      summary:
+        - '\btoo (large|big|long|many|short|small|broad)\b|\bexceed(s|ed|ing)\b.{0,40}\b(max(imum)?|limit|allowed|length|size)'
+        - '\b(offset|line|range|page|index|start)\w{0,8}\b.{0,60}\b(out of (range|bounds)|beyond|exceeds|past the end|greater than)'
+    examples:
+      - File content (31204 tokens) exceeds maximum allowed tokens (25000).
+      - offset 900 is beyond the end of the file
+
+  - name: unsupported-input
+    class: InvalidArguments
+    reason: The tool does not handle what the model pointed it at.
+    match:
+      - summary:
+          - '\bbinary (file|content)|unsupported (file|image|format|media|content|language|protocol|url|scheme|type|extension)|(type|format|extension)\b.{0,30}not supported'
+          - '\b(not an?|use an|be an?) absolute|outside (of )?(the )?(\w{1,12} )?(workspace|project|root|working|repo)|path traversal'
+          - 'syntax error (at or near|in (the )?(query|sql))|error in your SQL syntax|near ''…'': syntax error|strict mode violation|failed to parse url'
+    examples: ["Cannot read binary file: logo.png", 'syntax error at or near "FORM"']

@@ -1,0 +1,39 @@
+rules:
+  - name: changed-meanwhile
+    class: UnexpectedEnvironment
+    reason: The thing is no longer as the model last saw it.
+    match:
+      summary:
+        - '\b(modified|changed|updated|deleted) (since|externally|on disk|by (another|the user))|unexpectedly (modified|changed)'
+        - '\balready (exists?|running|in use|closed|merged|completed|exited|been (taken|merged|closed))|merge conflict|no longer (exists|available|running|valid|attached)'
+        - '\bstale (element|ref)|not attached|detached from|\bnot (visible|clickable|interactable|enabled|editable)\b|intercepts pointer'
+        - '\b(page|browser|tab|target|window)\b.{0,30}\b(has been|was|is) closed|execution context was destroyed|no open (pages?|tabs?)'
+    examples:
+      - File has been modified since read, either by the user or by a linter.
+      - "Target page, context or browser has been closed"
+
+  - name: not-allowed-in
+    class: UnexpectedEnvironment
+    reason: A credential or a right that the call needs is missing.
+    match:
+      - type: '(Authentication|Authorization|PermissionDenied|Unauthorized|Forbidden|NoCredentials)(Error|Exception)'
+      - summary:
+          - '\b(unauthori[sz]ed|unauthenticated|forbidden)\b|\bnot (authori[sz]ed|authenticated|logged in|accessible)|authentication (failed|required|error)|requires? (re-?)?(auth|login)'
+          - '\b(invalid|bad|expired|missing|incorrect|no) (api[ _-]?key|credentials|(access |auth )token)|\b(token|credentials|session) (has |have |is )?(expired|revoked)'
+          - 'insufficient (permission|scope|privilege)|\b(not|n''t) have (\w{1,12} )?(permission|access)|robots\.txt|captcha|invalid_auth|missing_scope|not_in_channel'
+    examples: Bad credentials
+
+  - name: not-there
+    class: UnexpectedEnvironment
+    reason: What the call names does not exist.
+    match:
+      - type: '\w{0,30}(NotFound|NoSuch\w{1,20}|DoesNotExist)(Error|Exception)'
+      - summary:
+          - '\bnot[ _]found\b|\b(does|do|did)(n''t| not) exist|\bno such \w|\bnot (a git repo|installed|running)'
+          - '\b(could ?n.t|could not|cannot|can''t|unable to|failed to) (find|locate|resolve)\b|(could not|cannot) be found'
+          - '\bno (\S{1,40} ){1,4}(found|exists?)\b|\bunknown (revision|branch|process|session|task|channel|user|table|column)'
+    unless:
+      - summary: '\b(handler|method|callback|symbol|implementation|executor|binding|registry|ripgrep)\b'
+      - code: '-32601'
+    examples: ["File does not exist.", 'relation "orders" does not exist']
+    counterexamples: "MCP error -32601: Method not found"

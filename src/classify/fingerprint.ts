@@ -1,0 +1,64 @@
+import { stableId } from "../shared/digest.ts";
+import { truncate } from "../shared/format.ts";
+import { mask, type Template } from "./mask.ts";
+import type { ErrorFacts } from "./read-error.ts";
+import { culpritOf } from "./stack.ts";
+
+/** Raise it with any change that gives a failure another fingerprint. Stored groups are then linked to the new ones. */
+export const FINGERPRINT_VERSION = 1;
+export const FINGERPRINT_PREFIX = `v${FINGERPRINT_VERSION}-`;
+
+/** Stands for every error of a tool that came after the limit on groups was reached. */
+export const OVERFLOW_FINGERPRINT = "overflow";
+
+const TITLE_LENGTH = 200;
+/** Types that say only that something went wrong. */
+const GENERIC_TYPE = /^(?:Error|Exception|(?:Tool|Mcp)\w{0,12}Error|tool_error|_OTHER|\d+)$/;
+/** What follows the first sentences is advice, or an echo of the input. */
+const ASIDE = /(?<=[a-z)'"`]{2}[.?!]) (?:Did you mean|Available|Valid|Please|Try|Use|Note|Hint|Make sure|Current working|To )\b.*/;
+
+export interface Fingerprint {
+  fingerprint: string;
+  title: string;
+}
+
+export interface FingerprintContext {
+  stack: string;
+  /** The program of a shell command. */
+  program: string;
+  /** Tells apart failures that came with no text at all. */
+  declaredClass: string;
+}
+
+/** Depends on neither the class nor the rules, so that a change of either leaves the groups as they are. */
+export function fingerprintOf(facts: ErrorFacts, context: FingerprintContext): Fingerprint {
+  const { text, key } = facts.exitCode ? describeExit(facts, context.program) : describeError(facts, context);
+  return {
+    fingerprint: FINGERPRINT_PREFIX + stableId(facts.tool, key),
+    title: truncate(text, TITLE_LENGTH).toWellFormed(),
+  };
+}
+
+/** A command's output is the user's and has no end of forms, so it is left out. */
+function describeExit({ exitCode }: ErrorFacts, program: string): Template {
+  const text = `${program || "Command"} exited with code ${exitCode}`;
+  return { text, key: text };
+}
+
+function describeError(facts: ErrorFacts, { stack, declaredClass }: FingerprintContext): Template {
+  const type = facts.types.find((name) => !GENERIC_TYPE.test(name)) ?? "";
+  // The type is the same whether it came in its own field or at the start of the message.
+  const [opening = "", named] = /^(?:[\w$]{1,40}\.){0,8}(\w{1,80})(?:: |$)/.exec(facts.headline) ?? [];
+  const words = named === type ? facts.headline.slice(opening.length) : facts.headline;
+  const prefix = type && !words.includes(type) ? `${type}${words ? ": " : ""}` : "";
+  const template = mask(prefix + words.replace(ASIDE, ""));
+  const bare = template.text ? "" : facts.codes[0] || `${declaredClass || "Failed"} with no message`;
+
+  const culprit = culpritOf(stack || facts.message);
+  const notes = [facts.httpStatus && `HTTP ${facts.httpStatus}`, culprit && `in ${culprit}`].filter(Boolean);
+  const suffix = notes.length > 0 ? ` (${notes.join(", ")})` : "";
+  return {
+    text: truncate(template.text + bare, TITLE_LENGTH - Math.min(suffix.length, 80)) + suffix,
+    key: template.key + bare + suffix,
+  };
+}

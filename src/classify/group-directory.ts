@@ -1,0 +1,81 @@
+import { type Scope } from "../events/common.ts";
+import { UNKNOWN } from "../events/error-classes.ts";
+import { stableId } from "../shared/digest.ts";
+import { BY_DECISION, type Verdict } from "./classify.ts";
+import { type Fingerprint, OVERFLOW_FINGERPRINT } from "./fingerprint.ts";
+
+/** One tool that fails in endless ways must leave room for the others' bugs. */
+const SHARE_OF_ONE_TOOL = 1 / 4;
+
+export interface KnownGroup extends Scope {
+  id: string;
+  tool: string;
+  errorClass: string;
+}
+
+export interface Placement extends Verdict, Fingerprint {
+  groupId: string;
+}
+
+/** The id of the group that a fingerprint starts, unless it is linked to an older one. */
+export function ownGroupId({ service, environment }: Scope, fingerprint: string): string {
+  return stableId(service, environment, fingerprint);
+}
+
+/** Finds each failure's group, within the limit on groups, and applies what users have decided of it. */
+export class GroupDirectory {
+  /** Classes by group id. */
+  decisions: ReadonlyMap<string, string> = new Map();
+  readonly #maxGroups: number;
+  readonly #links: ReadonlyMap<string, string>;
+  readonly #known = new Set<string>();
+  readonly #counts = new Map<string, number>();
+
+  constructor(maxGroups: number, links: ReadonlyMap<string, string>) {
+    this.#maxGroups = maxGroups;
+    this.#links = links;
+  }
+
+  /** Counts the limit from these groups alone. */
+  reset(groups: readonly KnownGroup[]): void {
+    this.#known.clear();
+    this.#counts.clear();
+    for (const group of groups) this.#add(group);
+  }
+
+  place({ service, environment }: Scope, failure: Verdict & Fingerprint & { tool: string }): Placement {
+    const { tool, errorClass, rule, fingerprint, title } = failure;
+    const ownId = ownGroupId({ service, environment }, fingerprint);
+    const groupId = this.#links.get(ownId) ?? ownId;
+    const decided = this.decisions.get(groupId);
+    if (decided) return { errorClass: decided, rule: BY_DECISION, fingerprint, title, groupId };
+    if (this.#known.has(groupId) || this.#admit({ id: groupId, service, environment, tool, errorClass })) {
+      return { errorClass, rule, fingerprint, title, groupId };
+    }
+    return {
+      errorClass,
+      rule,
+      fingerprint: OVERFLOW_FINGERPRINT,
+      title: "Other errors, past the limit on groups",
+      groupId: stableId(service, environment, OVERFLOW_FINGERPRINT, tool, errorClass),
+    };
+  }
+
+  #admit(group: KnownGroup): boolean {
+    const [all = 0, ofTool = 0] = budgetsOf(group).map((budget) => this.#counts.get(budget));
+    if (all >= this.#maxGroups || ofTool >= this.#maxGroups * SHARE_OF_ONE_TOOL) return false;
+    this.#add(group);
+    return true;
+  }
+
+  #add(group: KnownGroup): void {
+    this.#known.add(group.id);
+    for (const budget of budgetsOf(group)) this.#counts.set(budget, (this.#counts.get(budget) ?? 0) + 1);
+  }
+}
+
+/** Bugs are counted apart, so that no flood of expected errors can cost a bug its own group. */
+function budgetsOf({ service, environment, tool, errorClass }: KnownGroup): [all: string, ofTool: string] {
+  const kind = errorClass === UNKNOWN ? "bugs" : "expected";
+  return [kind, JSON.stringify([kind, service, environment, tool])];
+}

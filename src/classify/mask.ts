@@ -1,0 +1,118 @@
+import { anyOf } from "../shared/pattern.ts";
+import { looksMinified } from "./stack.ts";
+
+// A mask is one private-use character while the text is worked on, so that no later step reads into it.
+const NAMES = ["value", "path", "url", "time", "n", "id", "address"] as const;
+type Kind = (typeof NAMES)[number];
+const FIRST_MARK = 0xe000;
+const mark = (kind: Kind): string => String.fromCharCode(FIRST_MARK + NAMES.indexOf(kind));
+const ANY_MARK = /[\ue000-\ue006]/g;
+
+const DAY = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6}";
+const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}";
+const TIME = anyOf(
+  "g",
+  new RegExp(`\\b(?:${DAY},? )?(?:${MONTH} {1,2}\\d{1,2}(?:st|nd|rd|th)?\\b|\\d{1,2} ${MONTH} \\d{4})`),
+  /\b(?:\d{4}-\d\d-\d\d[T ])?\d{1,2}:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?:Z|[+-]\d\d:?\d\d| ?[AaPp][Mm]| (?:UTC|GMT|[A-Z]{1,2}[SDE]T))?(?![\w:])/,
+);
+
+const URL = /\b[a-z][a-z0-9+.-]{1,20}:\/\/[^\s"'`<>)\]]{0,400}[^\s"'`<>)\].,;:]/gi;
+const REDACTION = /\[(?:redacted|email)\]/g;
+const QUOTED = /(?<![\w\ue000-\ue006])(?:'[^']{0,400}'|"[^"]{0,400}"|`[^`]{0,400}`|‘[^’]{0,400}’|“[^”]{0,400}”)(?!\w)/g;
+
+/** Beside these words a quoted name comes from the code, and so tells one bug from another. */
+const BEFORE_CODE_NAME =
+  /(?:reading|setting|property|attribute|argument|parameter|param|field|method|function|variable|module|named|name|type|class|column|table|constraint|operator|called|KeyError|\bkey|\bof|\bfrom|\band)s?:? $/i;
+const AFTER_CODE_NAME = /^ (?:object|is (?:not (?:a function|defined|iterable)|required|a required)|before init|value)/;
+const CODE_NAME = /^[A-Za-z_$][A-Za-z_$.:]{0,60}(?:\(\))?$/;
+/** A quoted sentence after a colon or a bracket is an inner error's message. */
+const BEFORE_SENTENCE = /(?:Error\(|Exception\(|(?:error|message|msg|reason|detail|cause)["']?[:=] ?|: )$/i;
+const SENTENCE = /^[A-Za-z][A-Za-z:]{0,30}(?: [^\s{};=]{1,80}){2}/;
+
+const WORD = /[^\s"'`=,;:()[\]{}<>|#\ue000-\ue006]+/g;
+const EXTENSION =
+  /\.(?:[cm]?[jt]sx?|jsonl?|pyc?|ipynb|rb|go|rs|java|kt|swift|php|cs|cpp|hpp|cc|[ch]|sh|sql|mdx?|txt|rst|ya?ml|toml|ini|cfg|conf|xml|html?|s?css|vue|svelte|csv|tsv|lock|log|pdf|png|jpe?g|gif|svg|zip|gz|tar|jar|docx?|xlsx?|exe|dll|so|env|tmp|plist)$/i;
+const HOST = /^localhost$|\.(?:com|org|net|edu|gov|io|dev|ai|app|co|cloud|local|internal|test|example|info|[a-z]{2}\.[a-z]{2})$/;
+/** Words whose digits or slash are part of their spelling. */
+const FIXED_WORD =
+  /^(?:utf-?(?:8|16|32)|base(?:32|64)|sha-?(?:1|256|512)|md5|[iuf](?:8|16|32|64)|(?:u?int|float)(?:8|16|32|64)|ipv[46]|oauth2|s3|E2BIG|TS\d{4}|i\/o|and\/or|n\/a|(?:tools|resources|prompts)\/(?:list|call|read|get))$/i;
+
+const UNIT = /(?<=\ue004) ?(?:[kmgt]i?b|bytes?|b|ms|milliseconds?|s|secs?|seconds?|mins?|minutes?|hours?)\b/gi;
+const PLURAL = /(?<=\ue004 (?:[a-z]{1,20} )?[a-z]{2,20}[a-rt-z])s\b/g;
+/** Values that name someone or something, and so vary though they look like words. */
+const NAMED_VALUE = anyOf(
+  "gi",
+  /(?<=\b\w{0,20}(?:user|name|id|host|owner|path|file|dir|tag|session|query|branch|package|pkg)=)[^\s,;)\]}\ue000-\ue006]{1,80}/,
+  /(?<=\b(?:for|invalid|unknown|illegal|such) (?:user|username|account|branch):? )(?!(?:is|was|has|not|to|in|or|and|input|id|name)\b)[\w.-]{1,40}/,
+  /(?<=\bfor )[\w.-]{1,40}(?= from \ue006)/,
+  /(?<=[=:] ?)(?:true|false|null)\b/,
+);
+/** The code that a runtime quotes when it is no function or the like. Its first name may be a minifier's. */
+const EXPRESSION = /(?<![\w$.])([\w$]{1,40})((?:\??\.[\w$]{1,60}){0,8})(?= is not (?:a function|a constructor|iterable|defined))/g;
+
+/** Lists of any length, and values with or without a part in brackets, come out alike. */
+const RUN = /([\ue000-\ue006])(?:[\s,;:|#.-]{0,3}[\ue000-\ue006]| ?\([\ue000-\ue006]\)){1,250}/g;
+const PAYLOAD = /[{[](?=\s?(?:["'{[]|\ue000))[\s\S]*$/;
+
+export interface Template {
+  /** With each variable part named: `No answer from <url> in <n>`. */
+  text: string;
+  /** The same for every message of one kind, also where a part is a path in one and a word or a number in another. */
+  key: string;
+}
+
+/** Takes what varies between two occurrences of one error out of a line of bounded length. */
+export function mask(line: string): Template {
+  const marked = maskQuotes(line.replace(ANY_MARK, "").replace(/\s+/g, " "))
+    .replace(URL, mark("url"))
+    .replace(REDACTION, mark("value"))
+    .replace(TIME, mark("time"))
+    .replace(EXPRESSION, (whole, root: string, rest: string) => (looksMinified(root) ? mark("id") + rest : whole))
+    .replace(WORD, maskWord)
+    .replace(NAMED_VALUE, mark("value"))
+    .replace(UNIT, "")
+    .replace(PAYLOAD, mark("value"))
+    .replace(RUN, "$1")
+    .trim();
+  return {
+    text: marked.replace(ANY_MARK, (found) => `<${NAMES[found.charCodeAt(0) - FIRST_MARK]}>`),
+    key: marked.replace(PLURAL, "").replace(ANY_MARK, "*").replace(/[.\s]$/, ""),
+  };
+}
+
+function maskQuotes(line: string): string {
+  return line.replace(QUOTED, (quoted, at: number) => {
+    const [inner, before] = [quoted.slice(1, -1), line.slice(Math.max(0, at - 20), at)];
+    const after = line.slice(at + quoted.length, at + quoted.length + 30);
+    if (/^[/~.\\]|^[A-Z]:\\/.test(inner) || (EXTENSION.test(inner) && !inner.includes(" "))) return mark("path");
+    const isCodeName = CODE_NAME.test(inner) && (BEFORE_CODE_NAME.test(before) || AFTER_CODE_NAME.test(after));
+    const isSentence = SENTENCE.test(inner) && BEFORE_SENTENCE.test(before);
+    return isCodeName || isSentence ? quoted : mark("value");
+  });
+}
+
+function maskWord(word: string, at: number, line: string): string {
+  if (/^[A-Za-z]{1,7}$/.test(word)) return word;
+  let end = word.length;
+  while (end > 0 && ".!?".includes(word.charAt(end - 1))) end--;
+  const kind = kindOf(word.slice(0, end), line.slice(at + end, at + end + 20));
+  return kind ? mark(kind) + word.slice(end) : word;
+}
+
+function kindOf(word: string, after: string): Kind | undefined {
+  if (FIXED_WORD.test(word)) return undefined;
+  if (/^\/?(?:\d{1,3}\.){3}\d{1,3}$/.test(word)) return "address";
+  if (word.length > 1 && /[/\\]/.test(word)) return /^[\d/]+$/.test(word) ? "n" : "path";
+  // `response.json is not a function` names code, not a file.
+  const isCode = /^\(| is not (?:a function|iterable)/.test(after);
+  if (!isCode && EXTENSION.test(word)) return "path";
+  if (!isCode && HOST.test(word)) return "address";
+  if (/\d/.test(word)) return /^[-+~$]?\d[\d.-]{0,30}(?:%|[a-zA-Zµ]{1,3})?$/.test(word) ? "n" : "id";
+  return /^(?:[a-f]{8,}|[A-F]{8,})$/.test(word) || looksRandom(word) ? "id" : undefined;
+}
+
+/** Generated ids switch case far more often than names written in camel case. */
+function looksRandom(word: string): boolean {
+  if (word.length < 12) return false;
+  return (word.match(/[a-z][A-Z]|[A-Z]{2}[a-z]/g)?.length ?? 0) * 4.5 >= word.length;
+}

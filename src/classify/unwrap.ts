@@ -1,0 +1,77 @@
+import { stripVTControlCharacters } from "node:util";
+import { anyOf } from "../shared/pattern.ts";
+
+/** Each layer between the fault and the model adds a wrapper. None has been seen to have this many. */
+const MOST_LAYERS = 8;
+
+const TAG = /<\/?(?:tool_use_error|tool_error|error|error_details|error_message|stderr|system|result|output)>/gi;
+
+/** Openings that say only that a tool failed. */
+const PREFIX = anyOf(
+  "iu",
+  /^[\p{Extended_Pictographic}\u{fe0f}✗✘×]{1,3}/u,
+  /^(?:#{1,3} (?:error|result)\n|\[(?:tool )?error\]:?|\*\*error:?\*\*:?|observation:)/,
+  /^(?:(?:tool|mcp|execution|unexpected|internal|unhandled|uncaught|api) ?){0,2}(?:error|exception)(?: occurred)?(?::| -)(?=\s)/,
+  /^(?:mcp error|jsonrpc error|rpc error):? -32\d{3}:|^-32\d{3}:/,
+  /^(?:[\w.]{1,60}\.)?(?:Mcp|Tool|ToolExecution|ToolCall|ToolInvocation|AI_ToolExecution|AgentToolExecution)(?:Error|Exception):/,
+  /^(?:an? )?(?:unexpected )?(?:error|exception)(?: occurred)? (?:while |when |in |during |from )?(?:executing|calling|running|invoking|execution of) (?:the )?(?:mcp )?(?:tool|function)(?: call)?(?: ["'`]?[\w.-]{1,80}["'`]?)?(?:\. please try again\. error)?:/,
+  /^(?:the )?(?:mcp )?(?:tool|function)(?: ["'`]?[\w.-]{1,80}["'`]?)?(?: call| execution)? (?:failed|error|raised an? (?:error|exception)|returned an error)(?: with(?: the following)? error| for `[^`\n]{1,80}`)?(?::|\n)/,
+  /^failed to (?:execute|call|run|invoke) (?:the )?(?:mcp )?tool(?: ["'`]?[\w.-]{1,80}["'`]?)?:/,
+  /^caused by:|^uncaught (?=\w{1,40}Error)/,
+);
+
+const ADVICE = /\n\s{0,4}Please fix (?:your mistakes|the error and try again)\.$/;
+/** Python's repr of an exception: `KeyError('path')`. */
+const REPR = /^([A-Z]\w{0,60}(?:Error|Exception))\((["'])([\s\S]*)\2,?\)$/;
+const TRACEBACK = "Traceback (most recent call last):";
+const RAISED = /^[A-Za-z_][\w.]{0,120}(?::|$)/;
+
+const MESSAGE_KEYS = ["error", "errors", "message", "msg", "errorMessage", "detail", "content", "text", "reason"];
+
+/** The error's own words, without the colours, tags, envelopes and openings that were put around them. */
+export function unwrap(message: string): string {
+  let text = stripVTControlCharacters(message).replace(/\r\n?/g, "\n").replace(TAG, "").trim();
+  for (let layer = 0; layer < MOST_LAYERS; layer++) {
+    const inner = peel(text).trim();
+    if (inner === text || inner === "") break;
+    text = inner;
+  }
+  return text;
+}
+
+function peel(text: string): string {
+  if (text.startsWith(TRACEBACK)) return raisedIn(text) ?? text;
+  if (/^[[{"]/.test(text)) return messageIn(parseJson(text), MOST_LAYERS) ?? text.replace(PREFIX, "");
+  const [, type, , words] = REPR.exec(text) ?? [];
+  if (type && words) return `${type}: ${words.replaceAll("\\n", "\n").replaceAll("\\'", "'")}`;
+  return text.replace(ADVICE, "").replace(PREFIX, "");
+}
+
+/** The exception that ends a Python traceback, with the lines of its message. */
+export function raisedIn(text: string): string | undefined {
+  const start = text.lastIndexOf(TRACEBACK);
+  if (start < 0) return undefined;
+  // An exception group draws a margin beside its members.
+  const lines = text.slice(start).replace(/^ {0,8}\| /gm, "").split("\n");
+  const raised = lines.findIndex((line, index) => index > 0 && RAISED.test(line));
+  return raised < 0 ? undefined : lines.slice(raised).join("\n");
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function messageIn(value: unknown, depth: number): string | undefined {
+  if (typeof value === "string") return value || undefined;
+  if (typeof value !== "object" || value === null || depth === 0) return undefined;
+  if (Array.isArray(value)) return messageIn(value[0], depth - 1);
+  const fields = value as Record<string, unknown>;
+  const found = MESSAGE_KEYS.flatMap((key) => messageIn(fields[key], depth - 1) ?? []);
+  if (found.length === 0) return undefined;
+  const type = [fields.name, fields.type].find((name) => typeof name === "string" && /[a-z]Error$/.test(name));
+  return [...new Set([type ?? [], found.slice(0, 2)].flat())].join(": ");
+}

@@ -1,0 +1,44 @@
+import { loadRules } from "../classify/load-rules.ts";
+import { loadConfig } from "../config/load.ts";
+import { createCallReader } from "../intake/call-details.ts";
+import { createRedact } from "../intake/redact.ts";
+import { UserError } from "../shared/errors.ts";
+import { counted } from "../shared/format.ts";
+import { plain, print, tell } from "./output.ts";
+import { readAloud } from "./reading.ts";
+
+interface Line {
+  id: string | null;
+  tool: string;
+  errorClass: string;
+  rule: string | null;
+  fingerprint: string;
+  title: string;
+}
+
+/** Lines are printed as they come, so the columns have fixed widths. */
+function asText({ id, tool, errorClass, rule, fingerprint, title }: Line): string {
+  return plain([id ?? "-", errorClass.padEnd(21), (rule ?? "-").padEnd(20), fingerprint, `${tool}: ${title}`].join("  "));
+}
+
+export async function classifyFiles(paths: string[], options: { json?: boolean; config?: string }): Promise<void> {
+  const config = loadConfig(options.config);
+  const redact = createRedact(config);
+  const readCall = createCallReader(config, redact, loadRules(config));
+  const seen = { events: 0, rejected: 0, failures: 0 };
+  for await (const { events, rejected } of readAloud(paths, undefined)) {
+    const lines = events.flatMap((event): Line[] => {
+      if (event.type !== "tool_call" || event.status === "ok") return [];
+      const { failure } = readCall({ ...event, tool: redact(event.tool) });
+      if (!failure) return [];
+      const { tool, errorClass, rule, fingerprint, title } = failure;
+      return [{ id: event.id ?? null, tool, errorClass, rule: rule || null, fingerprint, title }];
+    });
+    if (lines.length > 0) print(lines.map((line) => (options.json ? JSON.stringify(line) : asText(line))).join("\n"));
+    seen.events += events.length;
+    seen.rejected += rejected.length;
+    seen.failures += lines.length;
+  }
+  if (seen.events === 0 && seen.rejected > 0) throw new UserError("No event in the input is valid.");
+  if (seen.failures === 0) tell(`No failed tool call among ${counted(seen.events, "event")}.`);
+}

@@ -1,0 +1,99 @@
+import { truncate } from "../shared/format.ts";
+import { memo } from "../shared/memo.ts";
+import { type Redact, redactWithin } from "./redact.ts";
+import { REDACTED } from "./secrets.ts";
+
+const KEY_LENGTH = 64;
+const SHAPE = { depth: 4, keys: 32, length: 2000 };
+const VALUES = { depth: 6, entries: 50, stringLength: 1000, length: 8000 };
+/** What an entry takes from the room for values before its text is counted, so that tiny ones are bounded too. */
+const ENTRY_COST = 8;
+
+export interface ArgumentCapture {
+  /** JSON of the keys, types and sizes, such as `{"path":"string(24)","edits":[{"line":"number"},"+2 more"]}`. */
+  shape(value: unknown): string;
+  /** JSON of the values, redacted and bounded. */
+  values(value: unknown): string;
+}
+
+const more = (count: number): string => `+${count} more`;
+
+/** Some providers give the arguments as JSON text. Text that does not parse is kept, since that is often the fault. */
+export function parseArguments(value: unknown): unknown {
+  if (typeof value !== "string" || !value.startsWith("{")) return value;
+  try {
+    return JSON.parse(value);
+  } catch {
+    return value;
+  }
+}
+
+export function createArgumentCapture(redact: Redact, isSecretKey: (key: string) => boolean): ArgumentCapture {
+  const quotedKeys = memo<string>(500_000);
+  const safeKey = (key: string): string => truncate(redactWithin(redact, key, 4 * KEY_LENGTH), KEY_LENGTH);
+  const quoteKey = (key: string): string => JSON.stringify(safeKey(key));
+
+  // This runs for every call, so it writes the JSON itself and builds no object.
+  function shape(value: unknown, depth: number, room: number): string {
+    if (typeof value === "string") return `"string(${value.length})"`;
+    if (value === null) return '"null"';
+    if (typeof value !== "object") return `"${typeof value}"`;
+    if (Array.isArray(value)) {
+      if (value.length === 0 || depth === 0) return `"array(${value.length})"`;
+      return `[${shape(value[0], depth - 1, room)}${value.length > 1 ? `,"${more(value.length - 1)}"` : ""}]`;
+    }
+    const keys = Object.keys(value);
+    if (depth === 0) return `"object(${keys.length})"`;
+    let [json, done] = ["", 0];
+    for (const key of keys) {
+      if (done > 0) json += ",";
+      if (done === SHAPE.keys || json.length > room) return `{${json}"…":"${more(keys.length - done)}"}`;
+      const inner = (value as Record<string, unknown>)[key];
+      json += `${quotedKeys(key, quoteKey)}:${shape(inner, depth - 1, room - json.length)}`;
+      done++;
+    }
+    return `{${json}}`;
+  }
+
+  function bounded(value: unknown, depth: number, room: { left: number }): unknown {
+    room.left -= ENTRY_COST;
+    if (typeof value === "string") {
+      // Later arguments get a little even when the earlier ones were long.
+      const text = redactWithin(redact, value, Math.max(KEY_LENGTH, Math.min(VALUES.stringLength, room.left / 2) | 0));
+      room.left -= text.length;
+      return text;
+    }
+    if (typeof value === "number") return redact(`${value}`) === `${value}` ? value : REDACTED;
+    if (typeof value !== "object" || value === null) return value;
+    if (depth === 0) return JSON.parse(shape(value, 0, 0));
+
+    const keys = Object.keys(value);
+    const kept: [string, unknown][] = [];
+    for (const key of keys) {
+      if (kept.length === VALUES.entries || room.left <= 0) break;
+      const name = safeKey(key);
+      const inner = (value as Record<string, unknown>)[key];
+      room.left -= name.length;
+      kept.push([name, holdsSecret(value, key) ? REDACTED : bounded(inner, depth - 1, room)]);
+    }
+    if (kept.length < keys.length) kept.push(["…", more(keys.length - kept.length)]);
+    return Array.isArray(value) ? kept.map(([, item]) => item) : Object.fromEntries(kept);
+  }
+
+  /** A secret is named by its key, by the flag before it in a list, or by a sibling: `{name: "Cookie", value}`. */
+  function holdsSecret(parent: object, key: string): boolean {
+    const namesSecret = (name: unknown): boolean =>
+      typeof name === "string" && /^[\w -]{1,64}$/.test(name) && isSecretKey(name);
+    if (Array.isArray(parent)) {
+      const before: unknown = parent[Number(key) - 1];
+      return namesSecret(before) && (parent.length === 2 || `${before}`.startsWith("--"));
+    }
+    const { name, key: label, element } = parent as Record<string, unknown>;
+    return isSecretKey(key) || ((key === "value" || key === "text") && [name, label, element].some(namesSecret));
+  }
+
+  return {
+    shape: (value) => shape(value, SHAPE.depth, SHAPE.length),
+    values: (value) => JSON.stringify(bounded(value, VALUES.depth, { left: VALUES.length })),
+  };
+}

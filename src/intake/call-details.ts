@@ -1,0 +1,33 @@
+import type { Rule } from "../classify/classify.ts";
+import type { Config } from "../config/config.ts";
+import type { ToolCall } from "../events/tool-call.ts";
+import { memo } from "../shared/memo.ts";
+import { createArgumentCapture, parseArguments } from "./arguments.ts";
+import { createFailureDescriber, type DescribedFailure } from "./failure.ts";
+import { createSecretKeyTest, type Redact } from "./redact.ts";
+import { isShellTool, shellProgram } from "./shell-program.ts";
+
+/** What may be stored of a call's arguments and error. Text that is not kept is empty. */
+export interface CallDetails {
+  argumentShape: string;
+  argumentValues: string;
+  program: string;
+  failure: DescribedFailure | undefined;
+}
+
+export function createCallReader(config: Config, redact: Redact, rules: readonly Rule[]): (call: ToolCall) => CallDetails {
+  const capture = createArgumentCapture(redact, createSecretKeyTest(config));
+  const describe = createFailureDescriber(config, redact, rules);
+  const [shellTools, programs] = [memo<boolean>(200_000), memo<string>(200_000)];
+  return (call) => {
+    const args = config.captureArguments === "none" ? undefined : parseArguments(call.arguments);
+    const [hasArguments, failed] = [args !== undefined, call.status === "error"];
+    const program = hasArguments && shellTools(call.tool, isShellTool) ? programs(shellProgram(args), redact) : "";
+    return {
+      argumentShape: hasArguments ? capture.shape(args) : "",
+      argumentValues: hasArguments && failed && config.captureArguments === "values" ? capture.values(args) : "",
+      program,
+      failure: failed ? describe(call.tool, program, call.error) : undefined,
+    };
+  };
+}

@@ -1,0 +1,170 @@
+import type { Verdict } from "../classify/classify.ts";
+import { OVERFLOW_FINGERPRINT } from "../classify/fingerprint.ts";
+import type { KnownGroup } from "../classify/group-directory.ts";
+import type { Failure } from "../classify/read-error.ts";
+import type { Scope } from "../events/common.ts";
+import { ALL_TIME, MINUTE_MS } from "../shared/time.ts";
+import { DATABASE_NOW, type Database, onlyRow } from "./database.ts";
+import { type Filter, rawCondition, rollupRows } from "./filter.ts";
+import { KEY, SUMMED_TOTALS, TOTAL_COLUMNS } from "./rollups.ts";
+import type { Store } from "./store.ts";
+
+/** A ClickHouse server refuses much longer lists as a parameter. */
+const ITEMS_PER_QUERY = 1000;
+
+function* inLots<Item>(items: readonly Item[]): Generator<Item[]> {
+  for (let start = 0; start < items.length; start += ITEMS_PER_QUERY) yield items.slice(start, start + ITEMS_PER_QUERY);
+}
+
+const FAILURE_FIELDS = `tool, errorMessage AS message, errorType AS type, errorCode AS code, errorStack AS stack,
+  declaredClass, groupId`;
+
+/** The groups that got a failure in the last `days` days on which anything arrived. */
+export function listRecentGroups(db: Database, days: number): Promise<KnownGroup[]> {
+  return db.rows(
+    `SELECT groupId AS id, any(service) AS service, any(environment) AS environment, any(tool) AS tool,
+      argMax(errorClass, lastAt) AS errorClass
+    FROM tool_hours FINAL
+    WHERE groupId != '' AND calls > 0 AND fingerprint != {overflow:String}
+      AND receivedDay > (SELECT max(receivedDay) FROM tool_hours) - {days:UInt32}
+    GROUP BY groupId`,
+    { days, overflow: OVERFLOW_FINGERPRINT },
+  );
+}
+
+type Sample = Failure & Scope & { groupId: string; program: string; declaredClass: string };
+
+/** The latest failure of each group whose fingerprints lack the prefix, the largest group first. */
+export async function* listOutdatedSamples(db: Database, prefix: string): AsyncGenerator<Sample> {
+  const groups = await db.tuples<[id: string, lastAt: number]>(
+    `SELECT groupId, toUnixTimestamp64Milli(max(time)) FROM tool_calls
+    WHERE groupId != '' AND fingerprint != {overflow:String} AND NOT startsWith(fingerprint, {prefix:String})
+    GROUP BY groupId ORDER BY count() DESC, groupId`,
+    { prefix, overflow: OVERFLOW_FINGERPRINT },
+  );
+  for (const lot of inLots(groups)) {
+    yield* await db.rows<Sample>(
+      `SELECT ${FAILURE_FIELDS}, service, environment, program FROM tool_calls
+      WHERE groupId IN {ids:Array(String)} AND toUnixTimestamp64Milli(time) IN {times:Array(Int64)}
+      ORDER BY indexOf({ids:Array(String)}, groupId), time DESC, id
+      LIMIT 1 BY groupId`,
+      { ids: lot.map(([id]) => id), times: lot.map(([, lastAt]) => lastAt) },
+    );
+  }
+}
+
+/** A stretch of time with few enough failures to be read at once, or else in `shares` parts. */
+export interface Stretch extends Filter {
+  shares: number;
+}
+
+/** The first minutes of the range that hold about `size` failures. */
+export async function nextStretch(db: Database, filter: Filter, size: number): Promise<Stretch | undefined> {
+  const source = rollupRows(filter, MINUTE_MS);
+  const minutes = await db.tuples<[start: number, failures: number]>(
+    `SELECT toUnixTimestamp(time) * 1000 AS start, sum(calls) FROM ${source.sql}
+    WHERE groupId != '' GROUP BY start ORDER BY start LIMIT {size:UInt32}`,
+    { ...source.params, size },
+  );
+  let [failures, to] = [0, 0];
+  for (const [start, count] of minutes) {
+    if (failures > 0 && failures + count > size) break;
+    [failures, to] = [failures + count, start + MINUTE_MS];
+  }
+  return failures === 0 ? undefined : { ...filter, to, shares: Math.ceil(failures / size) };
+}
+
+/** Failures that are alike in all that decides their class, and in the class that they have. */
+export interface FailureText extends Failure, Verdict {
+  digest: string;
+  declaredClass: string;
+  groupId: string;
+  calls: number;
+}
+
+const DIGEST = "cityHash64(groupId, errorMessage, errorType, errorCode, errorStack, declaredClass, errorClass, rule)";
+
+export function listFailureTexts(db: Database, stretch: Stretch, share: number): Promise<FailureText[]> {
+  const where = rawCondition(stretch);
+  return db.rows(
+    `SELECT toString(${DIGEST}) AS digest, ${FAILURE_FIELDS}, errorClass, rule, count() AS calls
+    FROM tool_calls FINAL
+    WHERE ${where.sql} AND groupId != '' AND ${DIGEST} % {shares:UInt32} = {share:UInt32}
+    GROUP BY ALL`,
+    { ...where.params, shares: stretch.shares, share },
+  );
+}
+
+/** Writes corrected copies of the matching failures, which the rollups then find as they find any new row. */
+async function correct(db: Database, filter: Filter, verdict: Verdict, digests?: readonly string[]): Promise<void> {
+  const where = rawCondition(filter);
+  await db.command(
+    `INSERT INTO tool_calls
+    SELECT * REPLACE ({newClass:String} AS errorClass, {newRule:String} AS rule, now64(3) AS writtenAt, version + 1 AS version)
+    FROM (
+      SELECT * FROM tool_calls FINAL
+      WHERE ${where.sql} AND groupId != '' AND (errorClass != {newClass:String} OR rule != {newRule:String})
+        ${digests ? `AND toString(${DIGEST}) IN {digests:Array(String)}` : ""}
+    )`,
+    { ...where.params, newClass: verdict.errorClass, newRule: verdict.rule, digests: digests ?? [] },
+  );
+}
+
+export function correctGroup(db: Database, groupId: string, verdict: Verdict): Promise<void> {
+  return correct(db, { ...ALL_TIME, groupId }, verdict);
+}
+
+export async function correctTexts(
+  db: Database,
+  filter: Filter,
+  verdict: Verdict,
+  digests: readonly string[],
+): Promise<void> {
+  for (const lot of inLots(digests)) await correct(db, filter, verdict, lot);
+}
+
+export interface GroupClasses {
+  groupId: string;
+  /** The classes of the totals whose calls have expired. */
+  sealed: string[];
+  /** The classes of the calls that are still stored. */
+  stored: string[];
+}
+
+/** The groups that have totals whose calls have expired. */
+export async function listSealedGroups({ db, rollups }: Store, filter: Filter): Promise<GroupClasses[]> {
+  const source = rollupRows(filter);
+  return db.rows(
+    `WITH receivedDay < toDate(fromUnixTimestamp64Milli({sealedBefore:Int64})) AS isSealed
+    SELECT groupId, groupUniqArrayIf(errorClass, isSealed) AS sealed, groupUniqArrayIf(errorClass, NOT isSealed) AS stored
+    FROM ${source.sql} WHERE groupId != '' GROUP BY groupId HAVING notEmpty(sealed)`,
+    { ...source.params, sealedBefore: await rollups.sealedBefore() },
+  );
+}
+
+/**
+ * Gives these groups' sealed totals one class. They cannot be counted again, so they are added up under the new
+ * class and zeroed under the old ones, in one insert. Hours go last: a run that is cut short is then found again.
+ */
+export async function moveSealedTotals(store: Store, groupIds: readonly string[], errorClass: string): Promise<void> {
+  const sealedBefore = await store.rollups.sealedBefore();
+  const { now } = await onlyRow<{ now: number }>(store.db, DATABASE_NOW);
+  for (const ids of inLots(groupIds)) {
+    for (const table of ["tool_minutes", "tool_hours"]) {
+      const sealed = `(
+        SELECT * FROM ${table} FINAL
+        WHERE groupId IN {ids:Array(String)} AND calls > 0
+          AND receivedDay < toDate(fromUnixTimestamp64Milli({sealedBefore:Int64}))
+      )`;
+      await store.db.command(
+        `INSERT INTO ${table} (time, ${KEY}, ${TOTAL_COLUMNS}, generation)
+        SELECT time, ${KEY}, ${SUMMED_TOTALS}, {now:UInt64} * 2 + 1
+        FROM (SELECT * REPLACE ({errorClass:String} AS errorClass) FROM ${sealed})
+        GROUP BY time, ${KEY}
+        UNION ALL
+        SELECT time, ${KEY}, 0, 0, map(), [], firstAt, lastAt, '', '', {now:UInt64} * 2 FROM ${sealed}`,
+        { ids, errorClass, sealedBefore, now },
+      );
+    }
+  }
+}

@@ -1,0 +1,72 @@
+import { z } from "zod";
+import type { RecordKind } from "./records.ts";
+
+const decisionSchema = z.object({
+  groupId: z.string(),
+  /** Null once it is withdrawn. The record stays, so that the evaluator learns of that too. */
+  errorClass: z.string().nullable(),
+  /** What totals whose calls have expired go back to. */
+  classBefore: z.string(),
+  note: z.string(),
+  decidedAt: z.number(),
+});
+export type Decision = z.infer<typeof decisionSchema>;
+
+/** A user's word on a group's class. Written by the API. */
+export const DECISIONS: RecordKind<Decision> = {
+  name: "group_decision",
+  schema: decisionSchema,
+  id: ({ groupId }) => groupId,
+  time: ({ decidedAt }) => decidedAt,
+  isActive: ({ errorClass }) => errorClass !== null,
+};
+
+const linkSchema = z.object({ ownId: z.string(), groupId: z.string() });
+
+/** Points a fingerprint, named by the id that its own group would have, to a group that is older than it. */
+export const LINKS: RecordKind<z.infer<typeof linkSchema>> = {
+  name: "group_link",
+  schema: linkSchema,
+  id: ({ ownId }) => ownId,
+};
+
+const markSchema = z.object({ name: z.enum(["linkedVersion", "decisionsAppliedUpTo"]), value: z.number() });
+
+export const MARKS: RecordKind<z.infer<typeof markSchema>> = {
+  name: "group_mark",
+  schema: markSchema,
+  id: ({ name }) => name,
+};
+
+const requestSchema = z.object({ id: z.string(), requestedAt: z.number(), from: z.number(), dryRun: z.boolean() });
+export type ReclassifyRequest = z.infer<typeof requestSchema>;
+
+/** Written by the API. One that is no dry run also has every process read the rule files again. */
+export const RECLASSIFY_REQUESTS: RecordKind<ReclassifyRequest> = {
+  name: "reclassify_request",
+  schema: requestSchema,
+  id: ({ id }) => id,
+  time: ({ requestedAt }) => requestedAt,
+  isActive: ({ dryRun }) => !dryRun,
+};
+
+export const classChangeSchema = z.object({ from: z.string(), to: z.string(), rule: z.string(), calls: z.number() });
+export type ClassChange = z.infer<typeof classChangeSchema>;
+
+const progressSchema = z.object({
+  id: z.string(),
+  /** The event time before which every failure has been looked at. */
+  doneUpTo: z.number(),
+  examined: z.number(),
+  changes: z.array(classChangeSchema),
+  state: z.enum(["running", "done", "failed"]),
+  error: z.string().nullable(),
+});
+export type ReclassifyProgress = z.infer<typeof progressSchema>;
+
+/** Written by the evaluator. */
+export const RECLASSIFY_PROGRESS: RecordKind<ReclassifyProgress> = {
+  name: "reclassify_progress",
+  schema: progressSchema,
+  id: ({ id }) => id,
+};
