@@ -6,7 +6,7 @@ rules:
     match:
       - httpStatus: '429|402'
       - type: '\w{0,30}(RateLimit|Ratelimit|Throttl|Quota|TooManyRequests|UsageLimit)\w{0,30}'
-      - code: 'RESOURCE_?EXHAUSTED|\w{0,20}(rate_?limit|quota|overloaded)\w{0,20}'
+      - code: 'RESOURCE_?EXHAUSTED|\w{0,20}(rate_?limit|quota)\w{0,20}'
       - summary:
           - '\brate[ _-]?limit|too many requests|\bthrottl(ed|ing)|\brate exceeded|resource (has been )?exhausted'
           - '(?<!disk )\bquota\b|usage limit|\b(insufficient|out of|not enough|no more) (api )?(credits?|balance|funds)|credit balance|payment required'
@@ -20,7 +20,7 @@ rules:
     match:
       - httpStatus: '5\d\d'
       - type: '(InternalServer|ServiceUnavailable|BadGateway|Overloaded|APIConnection)(Error|Exception)'
-      - code: 'UNAVAILABLE|api_error|server_error|service_unavailable'
+      - code: 'UNAVAILABLE|overloaded_error|api_error|server_error|service_unavailable'
       - summary:
           - 'internal server error|bad gateway|gateway time-?out|\boverloaded\b|no healthy upstream|upstream (connect |service |server )?error'
           - '\b(service|server|api|backend|provider|model|upstream|search)\b.{0,30}\b(unavailable|at capacity|is down|under maintenance|high demand|had an error)'

@@ -1,6 +1,80 @@
 import type { Job } from "../service/job.ts";
 import type { Runtime } from "../service/runtime.ts";
+import { UserError } from "../shared/errors.ts";
+import { ALL_TIME, SECOND_MS } from "../shared/time.ts";
+import {
+  DECISIONS,
+  MARKS,
+  RECLASSIFY_PROGRESS,
+  RECLASSIFY_REQUESTS,
+  type ReclassifyProgress,
+  type ReclassifyRequest,
+} from "../store/groups-state.ts";
+import { put } from "../store/records.ts";
+import { loadRules } from "./load-rules.ts";
+import { applyDecision, createJudge, moveSealedAlong, reclassifyStep, sumChanges } from "./reclassify.ts";
 
-export function classifyJobs(_runtime: Runtime): Job[] {
-  return [];
+/** Other processes hear of a decision or of new rules within 10 s, and until then store the old class. */
+const HEARD_BY_ALL_MS = 15 * SECOND_MS;
+/** A long reclassification goes on in the next run, so that it holds up no shutdown. */
+const STEPS_PER_RUN = 20;
+
+export function classifyJobs(runtime: Runtime): Job[] {
+  return [
+    { name: "apply-decisions", everyMs: 10 * SECOND_MS, run: () => applyNewDecisions(runtime) },
+    { name: "reclassify", everyMs: 3 * SECOND_MS, run: () => continueReclassifying(runtime) },
+  ];
+}
+
+/** The route has made a start. This catches what was still on its way then, and what a crash left undone. */
+async function applyNewDecisions({ store, config, completeUpTo }: Runtime): Promise<void> {
+  const from = (await store.records.get(MARKS, "decisionsAppliedUpTo"))?.value ?? 0;
+  const to = Math.floor(await completeUpTo()) - HEARD_BY_ALL_MS;
+  const decisions = await store.records.list(DECISIONS, { from, to });
+  if (decisions.length === 0) return;
+  const judge = await createJudge(store, config, loadRules(config));
+  for (const decision of decisions) await applyDecision(store, judge, decision);
+  await store.records.save(put(MARKS, { name: "decisionsAppliedUpTo", value: to }));
+}
+
+async function continueReclassifying(runtime: Runtime): Promise<void> {
+  const { records, db } = runtime.store;
+  const [request] = await records.list(RECLASSIFY_REQUESTS, { limit: 1 });
+  if (!request) return;
+  const progress = (await records.get(RECLASSIFY_PROGRESS, request.id)) ?? notStarted(request);
+  if (progress.state !== "running") return;
+  const waitMs = db.isEmbedded || request.dryRun ? 0 : HEARD_BY_ALL_MS;
+  if ((await runtime.completeUpTo()) < request.requestedAt + waitMs) return;
+  const next = await advance(runtime, request, progress).catch((error: unknown): ReclassifyProgress => {
+    if (!(error instanceof UserError)) throw error;
+    return { ...progress, state: "failed", error: error.message };
+  });
+  await records.save(put(RECLASSIFY_PROGRESS, next));
+}
+
+export function notStarted({ id, from }: ReclassifyRequest): ReclassifyProgress {
+  return { id, doneUpTo: from, examined: 0, changes: [], state: "running", error: null };
+}
+
+async function advance(
+  { store, config }: Runtime,
+  { from, dryRun }: ReclassifyRequest,
+  start: ReclassifyProgress,
+): Promise<ReclassifyProgress> {
+  const rules = loadRules(config);
+  const progress = { ...start };
+  await store.rollups.refresh();
+  for (let steps = 0; steps < STEPS_PER_RUN; steps++) {
+    const judge = await createJudge(store, config, rules);
+    const step = await reclassifyStep(store, judge, { ...ALL_TIME, from: progress.doneUpTo }, dryRun);
+    if (!step) {
+      await store.rollups.refresh();
+      if (!dryRun) await moveSealedAlong(store, { ...ALL_TIME, from }, progress.changes);
+      return { ...progress, state: "done" };
+    }
+    progress.doneUpTo = step.doneUpTo;
+    progress.examined += step.examined;
+    progress.changes = sumChanges([...progress.changes, ...step.changes]);
+  }
+  return progress;
 }

@@ -1,15 +1,17 @@
 import { z } from "zod";
-import { iso } from "../shared/time.ts";
+import { OVERFLOW_FINGERPRINT } from "../classify/fingerprint.ts";
+import { ALL_TIME, iso, type TimeRange } from "../shared/time.ts";
 import type { Database } from "./database.ts";
 import { EVERY_ROW, type Filter, PAGE_SQL, type Page, rollupRows } from "./filter.ts";
 
 export const groupSchema = z.object({
-  id: z.string(),
+  id: z.string().describe("Outlasts a change of class, of rules and of the way that fingerprints are made"),
   fingerprint: z.string(),
   service: z.string(),
   environment: z.string(),
   tool: z.string(),
-  errorClass: z.string(),
+  errorClass: z.string().describe("The class of most of its calls"),
+  byClass: z.record(z.string(), z.number()),
   title: z.string(),
   count: z.number(),
   sessions: z.number(),
@@ -17,51 +19,122 @@ export const groupSchema = z.object({
   lastSeen: z.iso.datetime(),
   versions: z.array(z.string()),
   models: z.array(z.string()),
+  overflow: z.boolean().describe("It holds unrelated errors that came past the limit on groups"),
 });
 export type Group = z.infer<typeof groupSchema>;
 
+export const GROUP_ORDERS = ["count", "sessions", "lastSeen", "firstSeen"] as const;
+const ORDER_SQL = { count: "total", sessions: "sessions", lastSeen: "last", firstSeen: "first" } as const;
+
 export interface GroupFilter extends Filter {
-  /** Text that the title or the tool's name must hold, in any case. */
+  /** Text that the title or the tool's name must hold, in any case, or else the group's id or fingerprint. */
   search?: string | undefined;
+  /** Descending. By count when absent. */
+  sort?: (typeof GROUP_ORDERS)[number] | undefined;
 }
 
-type GroupTuple = [string, string, string, string, string, string, string, ...counts: Counts];
-type Counts = [count: number, sessions: number, first: number, last: number, versions: string[], models: string[]];
+interface GroupRow extends Pick<Group, "id" | "sessions" | "versions" | "models" | "byClass"> {
+  print: string;
+  serviceName: string;
+  environmentName: string;
+  toolName: string;
+  heading: string;
+  total: number;
+  first: number;
+  last: number;
+}
 
-/** Error groups, the largest first. Every figure is for the filter's range: ask for ALL_TIME to see a group whole. */
+const byVersion = new Intl.Collator("en", { numeric: true }).compare;
+
+/** Error groups, the largest first. Every figure is for the filter's range: `findGroup` sees a group whole. */
 export async function listGroups(db: Database, filter: GroupFilter, page: Page = EVERY_ROW): Promise<Group[]> {
   const source = rollupRows(filter);
-  const rows = await db.tuples<GroupTuple>(
-    `SELECT groupId, argMax(fingerprint, lastAt), any(service), any(environment), any(tool) AS toolName,
-      argMax(errorClass, lastAt), argMax(title, lastAt) AS latestTitle,
-      sum(calls) AS total, uniqExactArray(failedSessions),
-      toUnixTimestamp64Milli(min(firstAt)), toUnixTimestamp64Milli(max(lastAt)),
-      groupUniqArrayIf(100)(harnessVersion, harnessVersion != ''), arraySort(groupUniqArray(100)(model))
+  const rows = await db.rows<GroupRow>(
+    `SELECT groupId AS id, argMax(fingerprint, lastAt) AS print, argMax(title, lastAt) AS heading,
+      any(service) AS serviceName, any(environment) AS environmentName, any(tool) AS toolName,
+      sum(calls) AS total, sumMap(map(toString(errorClass), calls)) AS byClass,
+      uniqExactArray(failedSessions) AS sessions,
+      toUnixTimestamp64Milli(min(firstAt)) AS first, toUnixTimestamp64Milli(max(lastAt)) AS last,
+      groupUniqArrayIf(100)(harnessVersion, harnessVersion != '') AS versions,
+      arraySort(groupUniqArray(100)(model)) AS models
     FROM ${source.sql}
     WHERE groupId != ''
     GROUP BY groupId
-    HAVING positionCaseInsensitiveUTF8(concat(toolName, ' ', latestTitle), {search:String}) > 0
-    ORDER BY total DESC, groupId
+    HAVING positionCaseInsensitiveUTF8(concat(toolName, ' ', heading), {search:String}) > 0
+      OR id = {search:String} OR print = {search:String}
+    ORDER BY ${ORDER_SQL[filter.sort ?? "count"]} DESC, id
     ${PAGE_SQL}`,
-    { ...source.params, ...page, search: filter.search ?? "" },
+    { ...source.params, ...page, search: filter.search?.trim() ?? "" },
   );
-  return rows.map(([id, fingerprint, service, environment, tool, errorClass, title, ...counts]) => {
-    const [count, sessions, first, last, versions, models] = counts;
-    versions.sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
-    const seen = { firstSeen: iso(first), lastSeen: iso(last) };
-    return {
-      id,
-      fingerprint,
-      service,
-      environment,
-      tool,
-      errorClass,
-      title,
-      count,
-      sessions,
-      ...seen,
-      versions,
-      models,
-    };
-  });
+  return rows.map((row) => ({
+    id: row.id,
+    fingerprint: row.print,
+    service: row.serviceName,
+    environment: row.environmentName,
+    tool: row.toolName,
+    errorClass: Object.entries(row.byClass).reduce((most, next) => (next[1] > most[1] ? next : most))[0],
+    byClass: row.byClass,
+    title: row.heading,
+    count: row.total,
+    sessions: row.sessions,
+    firstSeen: iso(row.first),
+    lastSeen: iso(row.last),
+    versions: row.versions.sort(byVersion),
+    models: row.models,
+    overflow: row.print === OVERFLOW_FINGERPRINT,
+  }));
+}
+
+/** A group with the figures of its whole life. */
+export async function findGroup(db: Database, groupId: string): Promise<Group | undefined> {
+  return (await listGroups(db, { ...ALL_TIME, groupId }))[0];
+}
+
+export const groupShareSchema = z.object({
+  value: z.string(),
+  count: z.number(),
+  toolCalls: z.number().describe("All calls of the group's tool with this value"),
+  firstSeen: z.iso.datetime(),
+  lastSeen: z.iso.datetime(),
+});
+export type GroupShare = z.infer<typeof groupShareSchema>;
+
+/** A group's calls by model or by harness version, the most first. */
+export async function listGroupShares(
+  db: Database,
+  { id, service, environment, tool }: Group,
+  range: TimeRange,
+  dimension: "model" | "harnessVersion",
+): Promise<GroupShare[]> {
+  const source = rollupRows({ ...range, service, environment, tool });
+  const rows = await db.tuples<[value: string, count: number, toolCalls: number, first: number, last: number]>(
+    `WITH groupId = {id:String} AS isOurs
+    SELECT ${dimension}, sumIf(calls, isOurs) AS total, sum(calls),
+      toUnixTimestamp64Milli(minIf(firstAt, isOurs)), toUnixTimestamp64Milli(maxIf(lastAt, isOurs))
+    FROM ${source.sql} WHERE ${dimension} != ''
+    GROUP BY ${dimension} HAVING total > 0 ORDER BY total DESC, ${dimension} LIMIT 100`,
+    { ...source.params, id },
+  );
+  return rows.map(([value, count, toolCalls, first, last]) => ({
+    value,
+    count,
+    toolCalls,
+    firstSeen: iso(first),
+    lastSeen: iso(last),
+  }));
+}
+
+/** The group's calls in each step of the range that had any. */
+export async function listGroupCounts(
+  db: Database,
+  filter: Filter,
+  stepMs: number,
+): Promise<{ time: string; count: number }[]> {
+  const source = rollupRows(filter, stepMs);
+  const rows = await db.tuples<[start: number, count: number]>(
+    `SELECT intDiv(toUnixTimestamp(time) * 1000, {stepMs:UInt64}) * {stepMs:UInt64} AS start, sum(calls)
+    FROM ${source.sql} GROUP BY start ORDER BY start`,
+    { ...source.params, stepMs },
+  );
+  return rows.map(([start, count]) => ({ time: iso(start), count }));
 }

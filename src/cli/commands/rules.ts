@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { configOption, jsonOption } from "../options.ts";
+import { configOption, jsonOption, urlOption } from "../options.ts";
 
 export function addRuleCommands(program: Command): void {
   program
@@ -19,4 +19,13 @@ export function addRuleCommands(program: Command): void {
     .addOption(jsonOption())
     .addOption(configOption())
     .action(async (paths, options) => (await import("../check-rules.ts")).checkRuleFiles(paths, options));
+
+  program
+    .command("reclassify")
+    .description("have a running service read its rule files again and correct the stored history")
+    .option("--from <time>", "leave calls before this ISO time or date as they are")
+    .option("--dry-run", "count what would change, and change nothing")
+    .addOption(urlOption())
+    .addOption(jsonOption())
+    .action(async (options) => (await import("../reclassify.ts")).reclassify(options));
 }

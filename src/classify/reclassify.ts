@@ -1,0 +1,110 @@
+import { setImmediate } from "node:timers/promises";
+import type { Filter } from "../store/filter.ts";
+import {
+  correctGroup,
+  correctTexts,
+  type FailureText,
+  listFailureTexts,
+  listSealedGroups,
+  moveSealedTotals,
+  nextStretch,
+} from "../store/groups-history.ts";
+import type { ClassChange, Decision } from "../store/groups-state.ts";
+import type { Store } from "../store/store.ts";
+import type { Config } from "../config/config.ts";
+import { ALL_TIME } from "../shared/time.ts";
+import { BY_DECISION, classify, type Rule, type Verdict } from "./classify.ts";
+import { loadDecidedClasses } from "./decisions.ts";
+import { readError } from "./read-error.ts";
+import { createClassFinder } from "./settings.ts";
+
+/** With at most 12 kB of text each, this many fit in memory with ease. */
+const FAILURES_PER_STEP = 5000;
+/** Intake shares the thread, and gets its turn after this many. */
+const TEXTS_PER_TURN = 200;
+
+type Judge = (text: FailureText) => Verdict;
+
+/** Gives a stored failure the class that intake would give it now. */
+export async function createJudge(store: Store, config: Config, rules: readonly Rule[]): Promise<Judge> {
+  const [decided, findClass] = [await loadDecidedClasses(store.records), createClassFinder(config)];
+  return (text) => {
+    const errorClass = decided.get(text.groupId);
+    return errorClass ? { errorClass, rule: BY_DECISION } : classify(rules, readError(text), findClass(text.declaredClass));
+  };
+}
+
+export interface Step {
+  doneUpTo: number;
+  examined: number;
+  changes: ClassChange[];
+}
+
+/** Corrects the first few thousand failures of the range. Undefined when it has none. It is safe to repeat. */
+export async function reclassifyStep({ db }: Store, judge: Judge, filter: Filter, dryRun = false): Promise<Step | undefined> {
+  const stretch = await nextStretch(db, filter, FAILURES_PER_STEP);
+  if (!stretch) return undefined;
+  const step: Step = { doneUpTo: stretch.to, examined: 0, changes: [] };
+  const corrections = new Map<string, { verdict: Verdict; digests: string[] }>();
+  for (let share = 0; share < stretch.shares; share++) {
+    for (const [index, text] of (await listFailureTexts(db, stretch, share)).entries()) {
+      if (index % TEXTS_PER_TURN === 0) await setImmediate();
+      const verdict = judge(text);
+      step.examined += text.calls;
+      if (verdict.errorClass === text.errorClass && verdict.rule === text.rule) continue;
+      const key = `${verdict.errorClass} ${verdict.rule}`;
+      const correction = corrections.get(key) ?? { verdict, digests: [] };
+      corrections.set(key, correction);
+      correction.digests.push(text.digest);
+      if (verdict.errorClass === text.errorClass) continue;
+      step.changes.push({ from: text.errorClass, to: verdict.errorClass, rule: verdict.rule, calls: text.calls });
+    }
+  }
+  if (!dryRun) for (const { verdict, digests } of corrections.values()) await correctTexts(db, stretch, verdict, digests);
+  return step;
+}
+
+/** One entry for each pair of classes and rule, the largest first. */
+export function sumChanges(changes: readonly ClassChange[]): ClassChange[] {
+  const sums = new Map<string, ClassChange>();
+  for (const change of changes) {
+    const key = `${change.from} ${change.to} ${change.rule}`;
+    sums.set(key, { ...change, calls: change.calls + (sums.get(key)?.calls ?? 0) });
+  }
+  return [...sums.values()].sort((a, b) => b.calls - a.calls);
+}
+
+/** Totals whose calls have expired have no text left to judge. They follow their group, if all of it made one move. */
+export async function moveSealedAlong(store: Store, filter: Filter, changes: readonly ClassChange[]): Promise<void> {
+  if (changes.length === 0) return;
+  const groups = await listSealedGroups(store, filter);
+  for (const errorClass of new Set(changes.map(({ to }) => to))) {
+    const left = new Set(changes.filter(({ to }) => to === errorClass).map(({ from }) => from));
+    const moved = groups.filter(
+      ({ stored, sealed }) =>
+        stored.length === 1 &&
+        stored[0] === errorClass &&
+        sealed.some((name) => left.has(name)) &&
+        sealed.every((name) => left.has(name) || name === errorClass),
+    );
+    await moveSealedTotals(store, moved.map(({ groupId }) => groupId), errorClass);
+  }
+}
+
+/** Makes a group's stored calls and totals agree with a decision, or with the rules once it is withdrawn. */
+export async function applyDecision(store: Store, judge: Judge, decision: Decision): Promise<void> {
+  const { groupId, errorClass } = decision;
+  if (errorClass) {
+    await correctGroup(store.db, groupId, { errorClass, rule: BY_DECISION });
+  } else {
+    await store.rollups.refresh();
+    let from: number | undefined = ALL_TIME.from;
+    while (from !== undefined) from = (await reclassifyStep(store, judge, { ...ALL_TIME, from, groupId }))?.doneUpTo;
+  }
+  await store.rollups.refresh();
+
+  const [group] = await listSealedGroups(store, { ...ALL_TIME, groupId });
+  if (!group) return;
+  const wanted = errorClass ?? (group.stored.length === 1 ? group.stored[0] : undefined) ?? decision.classBefore;
+  if (group.sealed.some((name) => name !== wanted)) await moveSealedTotals(store, [groupId], wanted);
+}
