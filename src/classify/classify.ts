@@ -39,7 +39,8 @@ export function compileRule(source: RuleSource, compile: CompilePattern): Rule["
 }
 
 /** A file or a field called "timeout" says nothing of the cause. */
-const PLACE = /\b[a-z]{2,10}:\/\/[^\s"'`)]+|(?<![\w/])(?:~|\.{1,2}|[A-Z]:)?[/\\][^\s"'`:,)]+|(?<![\w./-])[\w.-]{1,80}\/[\w./-]{0,200}\.\w{1,5}\b/g;
+const PLACE =
+  /\b[a-z]{2,10}:\/\/[^\s"'`)]+|(?<![\w/])(?:~|\.{1,2}|[A-Z]:)?[/\\][^\s"'`:,)]+|(?<![\w./-])[\w.-]{1,80}\/[\w./-]{0,200}\.\w{1,5}\b/g;
 const QUOTED_NAME = /(?<!\w)(["'`])[^\s"'`]{1,200}\1/g;
 
 function summarize(text: string): string {
@@ -59,7 +60,15 @@ export function findRule(rules: readonly Rule[], facts: ErrorFacts): Rule | unde
   };
   const rule = rules.find(({ matches }) => matches(subject));
   if (rule || !facts.details) return rule;
-  const wider = { ...subject, summary: [...subject.summary, ...summarize(facts.details).split("\n").map((line) => line.trim())] };
+  const wider = {
+    ...subject,
+    summary: [
+      ...subject.summary,
+      ...summarize(facts.details)
+        .split("\n")
+        .map((line) => line.trim()),
+    ],
+  };
   return rules.find(({ matches }) => matches(wider));
 }
 

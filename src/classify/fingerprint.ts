@@ -15,7 +15,8 @@ const TITLE_LENGTH = 200;
 /** Types that say only that something went wrong. */
 const GENERIC_TYPE = /^(?:Error|Exception|(?:Tool|Mcp)\w{0,12}Error|tool_error|_OTHER|\d+)$/;
 /** What follows the first sentences is advice, or an echo of the input. */
-const ASIDE = /(?<=[a-z)'"`]{2}[.?!]) (?:Did you mean|Available|Valid|Please|Try|Use|Note|Hint|Make sure|Current working|To )\b.*/;
+const ASIDE =
+  /(?<=[a-z)'"`]{2}[.?!]) (?:Did you mean|Available|Valid|Please|Try|Use|Note|Hint|Make sure|Current working|To )\b.*/;
 
 export interface Fingerprint {
   fingerprint: string;

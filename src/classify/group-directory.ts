@@ -1,4 +1,4 @@
-import { type Scope } from "../events/common.ts";
+import type { Scope } from "../events/common.ts";
 import { UNKNOWN } from "../events/error-classes.ts";
 import { stableId } from "../shared/digest.ts";
 import { BY_DECISION, type Verdict } from "./classify.ts";

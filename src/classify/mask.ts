@@ -32,7 +32,8 @@ const SENTENCE = /^[A-Za-z][A-Za-z:]{0,30}(?: [^\s{};=]{1,80}){2}/;
 const WORD = /[^\s"'`=,;:()[\]{}<>|#\ue000-\ue006]+/g;
 const EXTENSION =
   /\.(?:[cm]?[jt]sx?|jsonl?|pyc?|ipynb|rb|go|rs|java|kt|swift|php|cs|cpp|hpp|cc|[ch]|sh|sql|mdx?|txt|rst|ya?ml|toml|ini|cfg|conf|xml|html?|s?css|vue|svelte|csv|tsv|lock|log|pdf|png|jpe?g|gif|svg|zip|gz|tar|jar|docx?|xlsx?|exe|dll|so|env|tmp|plist)$/i;
-const HOST = /^localhost$|\.(?:com|org|net|edu|gov|io|dev|ai|app|co|cloud|local|internal|test|example|info|[a-z]{2}\.[a-z]{2})$/;
+const HOST =
+  /^localhost$|\.(?:com|org|net|edu|gov|io|dev|ai|app|co|cloud|local|internal|test|example|info|[a-z]{2}\.[a-z]{2})$/;
 /** Words whose digits or slash are part of their spelling. */
 const FIXED_WORD =
   /^(?:utf-?(?:8|16|32)|base(?:32|64)|sha-?(?:1|256|512)|md5|[iuf](?:8|16|32|64)|(?:u?int|float)(?:8|16|32|64)|ipv[46]|oauth2|s3|E2BIG|TS\d{4}|i\/o|and\/or|n\/a|(?:tools|resources|prompts)\/(?:list|call|read|get))$/i;
@@ -48,7 +49,8 @@ const NAMED_VALUE = anyOf(
   /(?<=[=:] ?)(?:true|false|null)\b/,
 );
 /** The code that a runtime quotes when it is no function or the like. Its first name may be a minifier's. */
-const EXPRESSION = /(?<![\w$.])([\w$]{1,40})((?:\??\.[\w$]{1,60}){0,8})(?= is not (?:a function|a constructor|iterable|defined))/g;
+const EXPRESSION =
+  /(?<![\w$.])([\w$]{1,40})((?:\??\.[\w$]{1,60}){0,8})(?= is not (?:a function|a constructor|iterable|defined))/g;
 
 /** Lists of any length, and values with or without a part in brackets, come out alike. */
 const RUN = /([\ue000-\ue006])(?:[\s,;:|#.-]{0,3}[\ue000-\ue006]| ?\([\ue000-\ue006]\)){1,250}/g;
@@ -76,7 +78,10 @@ export function mask(line: string): Template {
     .trim();
   return {
     text: marked.replace(ANY_MARK, (found) => `<${NAMES[found.charCodeAt(0) - FIRST_MARK]}>`),
-    key: marked.replace(PLURAL, "").replace(ANY_MARK, "*").replace(/[.\s]$/, ""),
+    key: marked
+      .replace(PLURAL, "")
+      .replace(ANY_MARK, "*")
+      .replace(/[.\s]$/, ""),
   };
 }
 

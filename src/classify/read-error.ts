@@ -45,7 +45,8 @@ const EXIT_HEADER = anyOf(
 );
 const EXIT_FOOTER =
   /\n[[(<]?(?:(?:the )?(?:command|process) (?:exited|finished|completed|failed) with (?:exit )?code|exit[ _]code|exit status)[:>]? ?(-?\d{1,10})[^\n]{0,20}$/i;
-const OUTPUT_HEADER = /^(?:(?:Wall time|Total output lines|Original token count|Signal):[^\n]{0,80}\n|Output:\s?|\s){1,12}/;
+const OUTPUT_HEADER =
+  /^(?:(?:Wall time|Total output lines|Original token count|Signal):[^\n]{0,80}\n|Output:\s?|\s){1,12}/;
 
 const TYPE = /(?<![\w'"`/-])((?:[A-Z]\w{0,60})?(?:Error|Exception|Timeout|Expired|Interrupt))(?=:|\(| \[|$)/g;
 const ERRNO_NUMBER = /\[Errno (\d{1,3})\]|\(os error (\d{1,3})\)/;

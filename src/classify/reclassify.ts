@@ -1,4 +1,6 @@
 import { setImmediate } from "node:timers/promises";
+import type { Config } from "../config/config.ts";
+import { ALL_TIME } from "../shared/time.ts";
 import type { Filter } from "../store/filter.ts";
 import {
   correctGroup,
@@ -11,8 +13,6 @@ import {
 } from "../store/groups-history.ts";
 import type { ClassChange, Decision } from "../store/groups-state.ts";
 import type { Store } from "../store/store.ts";
-import type { Config } from "../config/config.ts";
-import { ALL_TIME } from "../shared/time.ts";
 import { BY_DECISION, classify, type Rule, type Verdict } from "./classify.ts";
 import { loadDecidedClasses } from "./decisions.ts";
 import { readError } from "./read-error.ts";
@@ -30,7 +30,9 @@ export async function createJudge(store: Store, config: Config, rules: readonly 
   const [decided, findClass] = [await loadDecidedClasses(store.records), createClassFinder(config)];
   return (text) => {
     const errorClass = decided.get(text.groupId);
-    return errorClass ? { errorClass, rule: BY_DECISION } : classify(rules, readError(text), findClass(text.declaredClass));
+    return errorClass
+      ? { errorClass, rule: BY_DECISION }
+      : classify(rules, readError(text), findClass(text.declaredClass));
   };
 }
 
@@ -41,7 +43,12 @@ export interface Step {
 }
 
 /** Corrects the first few thousand failures of the range. Undefined when it has none. It is safe to repeat. */
-export async function reclassifyStep({ db }: Store, judge: Judge, filter: Filter, dryRun = false): Promise<Step | undefined> {
+export async function reclassifyStep(
+  { db }: Store,
+  judge: Judge,
+  filter: Filter,
+  dryRun = false,
+): Promise<Step | undefined> {
   const stretch = await nextStretch(db, filter, FAILURES_PER_STEP);
   if (!stretch) return undefined;
   const step: Step = { doneUpTo: stretch.to, examined: 0, changes: [] };
@@ -60,7 +67,8 @@ export async function reclassifyStep({ db }: Store, judge: Judge, filter: Filter
       step.changes.push({ from: text.errorClass, to: verdict.errorClass, rule: verdict.rule, calls: text.calls });
     }
   }
-  if (!dryRun) for (const { verdict, digests } of corrections.values()) await correctTexts(db, stretch, verdict, digests);
+  if (!dryRun)
+    for (const { verdict, digests } of corrections.values()) await correctTexts(db, stretch, verdict, digests);
   return step;
 }
 
@@ -87,7 +95,11 @@ export async function moveSealedAlong(store: Store, filter: Filter, changes: rea
         sealed.some((name) => left.has(name)) &&
         sealed.every((name) => left.has(name) || name === errorClass),
     );
-    await moveSealedTotals(store, moved.map(({ groupId }) => groupId), errorClass);
+    await moveSealedTotals(
+      store,
+      moved.map(({ groupId }) => groupId),
+      errorClass,
+    );
   }
 }
 

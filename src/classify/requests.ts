@@ -56,7 +56,11 @@ export const reclassificationSchema = z.object({
 export type Reclassification = z.infer<typeof reclassificationSchema>;
 
 /** Asks the evaluator to class the stored failures afresh. One runs at a time. */
-export async function requestReclassification(runtime: Runtime, from: number, dryRun: boolean): Promise<Reclassification> {
+export async function requestReclassification(
+  runtime: Runtime,
+  from: number,
+  dryRun: boolean,
+): Promise<Reclassification> {
   const { records } = runtime.store;
   // A faulty rule file is refused here, before any process is told to read it.
   loadRules(runtime.config);

@@ -17,11 +17,19 @@ const className = z
 
 export const classifySettings = {
   rules: z
-    .union([z.string().min(1).transform((path) => [path]), z.array(z.string().min(1))])
+    .union([
+      z
+        .string()
+        .min(1)
+        .transform((path) => [path]),
+      z.array(z.string().min(1)),
+    ])
     .default([])
     .describe("Your own rule files, or folders of them, tried in this order before the shipped rules"),
   expectedClasses: z
-    .record(className, z.string().min(1), { error: (issue) => (issue.code === "invalid_key" ? issue.issues[0]?.message : undefined) })
+    .record(className, z.string().min(1), {
+      error: (issue) => (issue.code === "invalid_key" ? issue.issues[0]?.message : undefined),
+    })
     .default({})
     .describe("Expected error classes of your own: each name with what it means"),
   maxGroups: z

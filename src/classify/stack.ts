@@ -42,7 +42,8 @@ function framesOf(stack: string): Frame[] {
   for (const [index, text] of lines.entries()) {
     const python = PYTHON.exec(text)?.groups;
     const below = PLACE_BELOW.exec(text)?.groups;
-    const parts = python ?? (below && { ...NAME_ABOVE.exec(lines[index - 1] ?? "")?.groups, ...below }) ?? oneLine(text);
+    const parts =
+      python ?? (below && { ...NAME_ABOVE.exec(lines[index - 1] ?? "")?.groups, ...below }) ?? oneLine(text);
     if (!parts) continue;
     const frame = { function: parts.name ?? "", file: parts.file ?? "", line: Number(parts.line) || undefined };
     if (python) frames.unshift(frame);

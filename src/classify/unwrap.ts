@@ -9,7 +9,7 @@ const TAG = /<\/?(?:tool_use_error|tool_error|error|error_details|error_message|
 /** Openings that say only that a tool failed. */
 const PREFIX = anyOf(
   "iu",
-  /^[\p{Extended_Pictographic}\u{fe0f}✗✘×]{1,3}/u,
+  /^[\p{Extended_Pictographic}✗✘×]\u{fe0f}?/u,
   /^(?:#{1,3} (?:error|result)\n|\[(?:tool )?error\]:?|\*\*error:?\*\*:?|observation:)/,
   /^(?:(?:tool|mcp|execution|unexpected|internal|unhandled|uncaught|api) ?){0,2}(?:error|exception)(?: occurred)?(?::| -)(?=\s)/,
   /^(?:mcp error|jsonrpc error|rpc error):? -32\d{3}:|^-32\d{3}:/,
@@ -52,7 +52,10 @@ export function raisedIn(text: string): string | undefined {
   const start = text.lastIndexOf(TRACEBACK);
   if (start < 0) return undefined;
   // An exception group draws a margin beside its members.
-  const lines = text.slice(start).replace(/^ {0,8}\| /gm, "").split("\n");
+  const lines = text
+    .slice(start)
+    .replace(/^ {0,8}\| /gm, "")
+    .split("\n");
   const raised = lines.findIndex((line, index) => index > 0 && RAISED.test(line));
   return raised < 0 ? undefined : lines.slice(raised).join("\n");
 }

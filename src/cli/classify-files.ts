@@ -18,7 +18,9 @@ interface Line {
 
 /** Lines are printed as they come, so the columns have fixed widths. */
 function asText({ id, tool, errorClass, rule, fingerprint, title }: Line): string {
-  return plain([id ?? "-", errorClass.padEnd(21), (rule ?? "-").padEnd(20), fingerprint, `${tool}: ${title}`].join("  "));
+  return plain(
+    [id ?? "-", errorClass.padEnd(21), (rule ?? "-").padEnd(20), fingerprint, `${tool}: ${title}`].join("  "),
+  );
 }
 
 export async function classifyFiles(paths: string[], options: { json?: boolean; config?: string }): Promise<void> {

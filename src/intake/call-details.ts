@@ -15,7 +15,11 @@ export interface CallDetails {
   failure: DescribedFailure | undefined;
 }
 
-export function createCallReader(config: Config, redact: Redact, rules: readonly Rule[]): (call: ToolCall) => CallDetails {
+export function createCallReader(
+  config: Config,
+  redact: Redact,
+  rules: readonly Rule[],
+): (call: ToolCall) => CallDetails {
   const capture = createArgumentCapture(redact, createSecretKeyTest(config));
   const describe = createFailureDescriber(config, redact, rules);
   const [shellTools, programs] = [memo<boolean>(200_000), memo<string>(200_000)];

@@ -22,8 +22,7 @@ const MARKED_TOKEN = anyOf(
 );
 
 /** A key that was cut short runs to the end of the text. */
-const PRIVATE_KEY =
-  /-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----[\s\S]*?(?:-----END [A-Z0-9 ]{0,50}-----|$)/g;
+const PRIVATE_KEY = /-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----[\s\S]*?(?:-----END [A-Z0-9 ]{0,50}-----|$)/g;
 
 /** Secrets known by what comes before them, which is the first group and is kept. */
 const INTRODUCED = [
@@ -49,7 +48,10 @@ const ASSIGNMENT = new RegExp(
   `(${SECRET_NAMES})(\\\\?["']?\\]?[ \\t]{0,3}(?:=>|:=|[:=])[ \\t]{0,3})(${QUOTED_VALUE.source}|${BARE_VALUE.source})`,
   "gi",
 );
-const FLAG = new RegExp(`(--[a-z-]{0,30}?(?:${SECRET_NAMES}) )(?!-)(?:${QUOTED_VALUE.source}|${BARE_VALUE.source})`, "gi");
+const FLAG = new RegExp(
+  `(--[a-z-]{0,30}?(?:${SECRET_NAMES}) )(?!-)(?:${QUOTED_VALUE.source}|${BARE_VALUE.source})`,
+  "gi",
+);
 
 /** What follows such a name in code and in error messages, and is no secret. */
 const HARMLESS_VALUE =

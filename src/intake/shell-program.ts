@@ -11,7 +11,20 @@ const PLAIN_START = /^[a-z][\w.+-]{0,39}(?= |$)/;
 /** Commands that only prepare for the next one. */
 const PRELUDES = new Set(["cd", "pushd", "export", "source", ".", "set", "unset", "for", "Set-Location"]);
 /** Words after which the real program follows. */
-const LAUNCHERS = new Set(["sudo", "env", "time", "timeout", "nohup", "nice", "exec", "if", "while", "until", "do", "!"]);
+const LAUNCHERS = new Set([
+  "sudo",
+  "env",
+  "time",
+  "timeout",
+  "nohup",
+  "nice",
+  "exec",
+  "if",
+  "while",
+  "until",
+  "do",
+  "!",
+]);
 const SHELLS = new Set(["sh", "bash", "zsh", "dash", "fish", "pwsh", "powershell", "cmd"]);
 const SCRIPT_FLAG = /^(?:-[a-z]{0,3}c|-Command|\/c)$/;
 
@@ -39,7 +52,9 @@ function programOfScript(script: string): string {
 }
 
 function unquote(word: string): string {
-  return word.startsWith('"') || word.startsWith("'") ? word.slice(1, word.endsWith(word.charAt(0)) ? -1 : undefined) : word;
+  return word.startsWith('"') || word.startsWith("'")
+    ? word.slice(1, word.endsWith(word.charAt(0)) ? -1 : undefined)
+    : word;
 }
 
 function programOfWords(words: readonly string[]): string {

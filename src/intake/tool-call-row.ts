@@ -1,7 +1,7 @@
+import { loadDecidedClasses } from "../classify/decisions.ts";
 import { GroupDirectory } from "../classify/group-directory.ts";
 import { loadLinks } from "../classify/link-groups.ts";
 import { loadRules } from "../classify/load-rules.ts";
-import { loadDecidedClasses } from "../classify/decisions.ts";
 import type { ToolCall } from "../events/tool-call.ts";
 import { createTraitFinder } from "../insights/traits.ts";
 import { DAY_MS, floorTo } from "../shared/time.ts";
