@@ -4,9 +4,9 @@ rules:
     class: Timeout
     reason: The harness ended the command at its time limit, and said so before the output.
     match:
-      - exitCode: '.{1,11}'
-        summary: '^(the )?(command|process|execution) (timed out|was (killed|terminated) (after|due to|because).{0,40}time)'
-      - exitCode: '124|137|143|-1'
+      - exitCode: ".{1,11}"
+        summary: "^(the )?(command|process|execution) (timed out|was (killed|terminated) (after|due to|because).{0,40}time)"
+      - exitCode: "124|137|143|-1"
         message: '(^|\n)\W{0,3}(the )?command timed out after'
     examples:
       - "Exit code 143\nCommand timed out after 2m 0s"
@@ -17,7 +17,7 @@ rules:
     class: UserAborted
     reason: The user or the sandbox stopped the command, and the harness said so before the output.
     match:
-      exitCode: '.{1,11}'
+      exitCode: ".{1,11}"
       summary: '^\W{0,3}((request|command|process) (was )?)?(interrupted|aborted|cancell?ed) by (the )?user'
     examples: "Exit code 137\n[Request interrupted by user for tool use]"
 
@@ -25,7 +25,7 @@ rules:
     class: UnexpectedEnvironment
     reason: The tool ran the command and reported its status, so the tool worked, whatever the output holds.
     match:
-      exitCode: '.{1,11}'
+      exitCode: ".{1,11}"
     examples:
       - "Exit code 1\nTypeError: Cannot read properties of undefined (reading 'id')"
       - Command failed with exit code 2

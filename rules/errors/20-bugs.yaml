@@ -5,11 +5,11 @@ rules:
     reason: The text that did not parse is the model's. It comes first because a parser's error is otherwise a bug.
     match:
       summary:
-        - '(pars(e|ing)|decod(e|ing)|deserializ(e|ing)) (the )?((tool|function)( call)? |json ){1,2}(arguments|args|input|parameters)'
+        - "(pars(e|ing)|decod(e|ing)|deserializ(e|ing)) (the )?((tool|function)( call)? |json ){1,2}(arguments|args|input|parameters)"
         - '(pars(e|ing)|decod(e|ing)|deserializ(e|ing)) (the )?(arguments|args|parameters)\b'
-        - '(invalid|malformed) json (input|(in |for )?(the )?(tool )?(call )?(arguments|args|parameters))'
+        - "(invalid|malformed) json (input|(in |for )?(the )?(tool )?(call )?(arguments|args|parameters))"
         - '\b(arguments|args|tool input)\b.{0,60}(not (a )?valid json|could not be parsed)'
-        - '^invalid (input|arguments) for tool'
+        - "^invalid (input|arguments) for tool"
     examples:
       - "failed to parse function arguments: missing field `command` at line 1 column 2"
       - "Invalid input for tool search: JSON parsing failed: Unexpected end of JSON input"
@@ -22,7 +22,7 @@ rules:
         - '\b(invalid|bad|malformed) (regular expression|regexp?|glob|search pattern|pattern|(css )?selector|xpath|jq|jsonpath)'
         - '\b(regexp?|glob) (parse|syntax|compile|compilation) error|error parsing (regexp?|glob)'
         - '\b(not a valid|while parsing( css)?) (selector|regex|regular expression|xpath)'
-        - 'nothing to repeat|unterminated (subpattern|character (set|class))|unrecognized file type'
+        - "nothing to repeat|unterminated (subpattern|character (set|class))|unrecognized file type"
     examples:
       - "SyntaxError: Invalid regular expression: /(a/: Unterminated group"
       - "rg: regex parse error:\n    (?:foo(\nerror: unclosed group"
@@ -32,24 +32,24 @@ rules:
     reason: The language's runtime raised it, so the tool's own code is at fault.
     match:
       - type:
-          - '(Type|Reference|Range|Attribute|Key|Index|Name|UnboundLocal|ZeroDivision|Recursion|Assertion|NotImplemented)Error'
-          - '(Import|ModuleNotFound|Memory|Overflow|NoMethod|UnicodeEncode|JSONDecode|StackOverflow|OutOfMemory|NoClassDefFound|NoSuchMethod)Error'
+          - "(Type|Reference|Range|Attribute|Key|Index|Name|UnboundLocal|ZeroDivision|Recursion|Assertion|NotImplemented)Error"
+          - "(Import|ModuleNotFound|Memory|Overflow|NoMethod|UnicodeEncode|JSONDecode|StackOverflow|OutOfMemory|NoClassDefFound|NoSuchMethod)Error"
           - '(NullPointer|NullReference|ClassCast|InvalidCast|\w{0,6}IndexOutOf\w{5,6}|ConcurrentModification|ObjectDisposed|ClassNotFound|KeyNotFound)Exception'
       - summary:
-          - 'cannot (read|set|destructure) propert|cannot convert undefined or null|before initialization'
+          - "cannot (read|set|destructure) propert|cannot convert undefined or null|before initialization"
           - '\bis not (a function|a constructor|(async )?iterable)\b|(undefined|null) is not an object|[\w''] is not defined$'
-          - 'object (has no attribute|is not (subscriptable|callable))|unsupported operand type|(list|tuple|string) index out of range'
+          - "object (has no attribute|is not (subscriptable|callable))|unsupported operand type|(list|tuple|string) index out of range"
           - '\(\) (got (an unexpected keyword|multiple values for)|missing \d{1,2} required|takes \d{1,2} positional)'
           - 'undefined method|nil pointer dereference|^panic\b|panicked at|runtime error: |called ''…'' on an? |object reference not set'
-          - 'maximum (call stack|recursion depth)|heap out of memory|invalid (string|array) length|segmentation fault'
+          - "maximum (call stack|recursion depth)|heap out of memory|invalid (string|array) length|segmentation fault"
           - 'argument must be of type|must be of type \w{1,20}\. Received|circular structure|not JSON serializable|serialize a BigInt'
-          - 'assertion failed|invariant (violation|failed)|unreachable code|should (never|not) happen'
-          - 'cannot find (module|package)|no module named|dynamic require of'
-          - 'event loop is (closed|already running)|running event loop|never awaited|cancel scope|different (event )?loop'
+          - "assertion failed|invariant (violation|failed)|unreachable code|should (never|not) happen"
+          - "cannot find (module|package)|no module named|dynamic require of"
+          - "event loop is (closed|already running)|running event loop|never awaited|cancel scope|different (event )?loop"
       - code: 'ERR_(INVALID_ARG_TYPE|MODULE_NOT_FOUND|REQUIRE_ESM|DLOPEN_FAILED|STREAM_\w{1,30}|INVALID_STATE|ASSERTION|STRING_TOO_LONG|CHILD_PROCESS_\w{1,30})|MODULE_NOT_FOUND'
     unless:
       # fetch and URL raise a TypeError for faults that are not the caller's code.
-      - summary: '(^|: )(fetch failed|failed to fetch|terminated$|network ?error|invalid url|failed to parse url)'
+      - summary: "(^|: )(fetch failed|failed to fetch|terminated$|network ?error|invalid url|failed to parse url)"
     examples:
       - "TypeError: Cannot read properties of undefined (reading 'timeout')"
       - "'NoneType' object has no attribute 'cancelled'"
@@ -74,7 +74,7 @@ rules:
         - 'output (validation|schema)|structured ?content|validation errors? for \w{0,40}(Result|Response|Output|Content|Message)\b'
         - '\b(invalid|malformed|unexpected) (tools/call |tool )?(result|response format|output)\b'
         - '(pars(e|ing)|decod(e|ing)|(de)?serializ(e|ing)|(un)?marshal) (the )?(\w{1,12} ){0,2}(response|result|output)\b'
-        - 'unexpected end of JSON|in JSON at position|unexpected token.{0,80}is not valid JSON|expecting value: line'
+        - "unexpected end of JSON|in JSON at position|unexpected token.{0,80}is not valid JSON|expecting value: line"
     unless:
       - httpStatus: '\d{3}'
     examples:
@@ -87,18 +87,18 @@ rules:
     match:
       summary:
         - '\btool_(use|result|call)(_id|s)?\b.{0,80}(without|must be|must have|corresponding|not found)|no tool output found'
-        - 'tool result (is )?missing|due to (an )?internal error|invalid schema for function|unsupported parameter'
+        - "tool result (is )?missing|due to (an )?internal error|invalid schema for function|unsupported parameter"
     examples: "[Tool result missing due to internal error]"
 
   - name: harness-plumbing
     class: Unknown
     reason: The harness's own process, pipe or connection to its tool broke.
     match:
-      - code: 'EMFILE|ENFILE|EBADF|EPIPE|E2BIG|ENOMEM'
+      - code: "EMFILE|ENFILE|EBADF|EPIPE|E2BIG|ENOMEM"
       - summary:
           - '^(mcp (server|client) )?(connection closed|not connected|transport (is )?closed)\W{0,2}$'
-          - 'too many open files|bad file descriptor|maxBuffer|closed file|(Closed|Broken)ResourceError'
-          - '(client|server|session|transport|manager|context|browser|shell) (is |was |has )?not (been )?initiali[sz]ed'
+          - "too many open files|bad file descriptor|maxBuffer|closed file|(Closed|Broken)ResourceError"
+          - "(client|server|session|transport|manager|context|browser|shell) (is |was |has )?not (been )?initiali[sz]ed"
           - '\bspawn(Sync)? \S{1,200} (ENOENT|EACCES|EINVAL)'
     examples:
       - "MCP error -32000: Connection closed"

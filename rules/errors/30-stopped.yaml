@@ -35,7 +35,7 @@ rules:
         - '\bnot (in|on) (the )?(allow|white) ?list|outside (of )?(the )?(allowed|permitted|sandbox)'
     unless:
       - httpStatus: '\d{3}'
-      - summary: 'CORS|row-level security|content security policy'
+      - summary: "CORS|row-level security|content security policy"
     examples:
       - "Command blocked by policy: rm -rf"
       - Permission to use Bash has been denied.
@@ -47,7 +47,7 @@ rules:
     match:
       - type: '\w{0,40}(Timeout|TimedOut|DeadlineExceeded)(Error|Exception|Expired)?'
       - code: 'ETIMEDOUT|ESOCKETTIMEDOUT|DEADLINE_?EXCEEDED|(\w{1,30}_)?(TIMEOUT|TIMED_OUT)(_ERROR)?'
-      - httpStatus: '408'
+      - httpStatus: "408"
       - summary:
           - '\btimed[ -]?out\b|deadline (has )?(exceeded|elapsed|expired)|\btook (too long|longer than)'
           - '\btime-?out( (of|after) |:? \(?)\d|\btime-?out (was |has )?(exceeded|expired|reached|elapsed|error|occurred|waiting|while|during|awaiting)'
@@ -72,7 +72,7 @@ rules:
     reason: The call was called off before it ended.
     match:
       - type: '(\w{0,20}Abort|\w{0,20}Cancell?ed|Cancellation|Interrupted)(Error|Exception)|KeyboardInterrupt'
-      - code: 'ABORT_ERR|ECANCELED|ERR_CANCELED|CANCELL?ED|-32800'
+      - code: "ABORT_ERR|ECANCELED|ERR_CANCELED|CANCELL?ED|-32800"
       - summary:
           - '^\W{0,2}(cancell?ed|aborted|interrupted|rejected|declined)(\W{0,2}$|:| (by|before|due|while|after|because))'
           - '\b(operation|request|call|execution|task|tool|command|context|run|search|edit|signal|turn|use|action|fetch)( was| has been| is)? (cancell?ed|aborted|interrupted)'

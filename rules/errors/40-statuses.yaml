@@ -4,7 +4,7 @@ rules:
     class: ProviderError
     reason: A vendor's rate limit or quota. Some send it as HTTP 403.
     match:
-      - httpStatus: '429|402'
+      - httpStatus: "429|402"
       - type: '\w{0,30}(RateLimit|Ratelimit|Throttl|Quota|TooManyRequests|UsageLimit)\w{0,30}'
       - code: 'RESOURCE_?EXHAUSTED|\w{0,20}(rate_?limit|quota)\w{0,20}'
       - summary:
@@ -19,14 +19,14 @@ rules:
     reason: A service behind the tool failed.
     match:
       - httpStatus: '5\d\d'
-      - type: '(InternalServer|ServiceUnavailable|BadGateway|Overloaded|APIConnection)(Error|Exception)'
-      - code: 'UNAVAILABLE|overloaded_error|api_error|server_error|service_unavailable'
+      - type: "(InternalServer|ServiceUnavailable|BadGateway|Overloaded|APIConnection)(Error|Exception)"
+      - code: "UNAVAILABLE|overloaded_error|api_error|server_error|service_unavailable"
       - summary:
           - 'internal server error|bad gateway|gateway time-?out|\boverloaded\b|no healthy upstream|upstream (connect |service |server )?error'
           - '\b(service|server|api|backend|provider|model|upstream|search)\b.{0,30}\b(unavailable|at capacity|is down|under maintenance|high demand|had an error)'
-          - 'temporarily unavailable|try again later'
+          - "temporarily unavailable|try again later"
     unless:
-      - summary: 'resource temporarily unavailable'
+      - summary: "resource temporarily unavailable"
     examples:
       - "503 Service Unavailable"
       - 'API Error: 529 {"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}'
@@ -36,8 +36,8 @@ rules:
     class: UnexpectedEnvironment
     reason: The resource is missing, guarded or in another state than the model believed.
     match:
-      - httpStatus: '401|403|404|405|406|407|409|410|412|423|451'
-      - code: 'NOT_?FOUND|PERMISSION_?DENIED|UNAUTHENTICATED|ALREADY_?EXISTS|FAILED_?PRECONDITION|-32002'
+      - httpStatus: "401|403|404|405|406|407|409|410|412|423|451"
+      - code: "NOT_?FOUND|PERMISSION_?DENIED|UNAUTHENTICATED|ALREADY_?EXISTS|FAILED_?PRECONDITION|-32002"
     examples:
       - "404 Client Error: Not Found for url: https://example.com/a"
       - { message: no, code: 403 }
@@ -46,8 +46,8 @@ rules:
     class: InvalidArguments
     reason: The callee says that the call's arguments are wrong.
     match:
-      - httpStatus: '400|413|414|415|416|422'
-      - code: '-32602|INVALID_?(ARGUMENTS?|PARAMS|PARAMETERS?|INPUT|TOOL_PARAMS)|OUT_?OF_?RANGE|ERR_INVALID_URL'
+      - httpStatus: "400|413|414|415|416|422"
+      - code: "-32602|INVALID_?(ARGUMENTS?|PARAMS|PARAMETERS?|INPUT|TOOL_PARAMS)|OUT_?OF_?RANGE|ERR_INVALID_URL"
     examples:
       - "MCP error -32602: no column of that name"
       - "HTTP 422: Unprocessable Entity"
@@ -56,8 +56,8 @@ rules:
     class: InvalidArguments
     reason: The model gave a folder for a file, or the other way round.
     match:
-      - code: 'EISDIR|ENOTDIR|ENAMETOOLONG'
-      - type: '(IsADirectory|NotADirectory)Error'
+      - code: "EISDIR|ENOTDIR|ENAMETOOLONG"
+      - type: "(IsADirectory|NotADirectory)Error"
       - summary: '\bis (a|not a) (directory|folder)|\bnot a (regular )?file\b|\bis a file\b|operation on a directory|name too long'
     examples: "EISDIR: illegal operation on a directory, read"
 
@@ -65,14 +65,14 @@ rules:
     class: UnexpectedEnvironment
     reason: The operating system says that a file, a right, a port or a host is not there.
     match:
-      - code: 'ENOENT|EACCES|EPERM|EEXIST|ENOSPC|EROFS|EBUSY|ENOTEMPTY|ELOOP|EXDEV|EDQUOT|ESRCH|EADDRINUSE|ECONNREFUSED|ENOTFOUND|EHOSTUNREACH|ENETUNREACH|EAI_AGAIN'
+      - code: "ENOENT|EACCES|EPERM|EEXIST|ENOSPC|EROFS|EBUSY|ENOTEMPTY|ELOOP|EXDEV|EDQUOT|ESRCH|EADDRINUSE|ECONNREFUSED|ENOTFOUND|EHOSTUNREACH|ENETUNREACH|EAI_AGAIN"
       - code: 'ERR_(NAME_NOT_RESOLVED|CONNECTION_REFUSED|CERT_\w{1,30}|SSL_\w{1,30}|INTERNET_DISCONNECTED|ADDRESS_UNREACHABLE|TOO_MANY_REDIRECTS|FILE_NOT_FOUND|ABORTED)'
-      - type: '(FileNotFound|Permission|FileExists|ConnectionRefused|NoSuchFile|DirectoryNotFound|AccessDenied|UnauthorizedAccess|UnknownHost)(Error|Exception)'
+      - type: "(FileNotFound|Permission|FileExists|ConnectionRefused|NoSuchFile|DirectoryNotFound|AccessDenied|UnauthorizedAccess|UnknownHost)(Error|Exception)"
       - summary:
-          - 'no such (file|host|process)|permission denied|operation not permitted|access (is )?denied|read-only file system|no space left'
-          - 'connection refused|could not resolve host|name or service not known|name resolution|nodename nor servname|address already in use'
-          - 'certificate (verify|has expired)|self[- ]signed cert|unable to (verify|get local issuer)|(network|host) is unreachable'
-          - 'cannot find the (file|path)|being used by another process|not recognized as (an internal|the name)'
+          - "no such (file|host|process)|permission denied|operation not permitted|access (is )?denied|read-only file system|no space left"
+          - "connection refused|could not resolve host|name or service not known|name resolution|nodename nor servname|address already in use"
+          - "certificate (verify|has expired)|self[- ]signed cert|unable to (verify|get local issuer)|(network|host) is unreachable"
+          - "cannot find the (file|path)|being used by another process|not recognized as (an internal|the name)"
     examples:
       - "[Errno 2] No such file or directory: 'a.txt'"
       - "page.goto: net::ERR_CONNECTION_REFUSED at http://localhost:3000/"
@@ -82,8 +82,8 @@ rules:
     reason: The other end dropped the connection or could not be reached.
     match:
       - code: 'ECONNRESET|UND_ERR_SOCKET|ERR_(CONNECTION_(RESET|CLOSED)|EMPTY_RESPONSE|HTTP2_\w{1,30})'
-      - type: '(ConnectionReset|RemoteProtocol|ServerDisconnected|ChunkedEncoding)Error'
+      - type: "(ConnectionReset|RemoteProtocol|ServerDisconnected|ChunkedEncoding)Error"
       - summary:
-          - 'socket hang up|connection (was )?(reset|aborted)|other side closed|remote end closed|server disconnected|stream disconnected'
-          - '(^|: )(fetch failed|network ?error|connection error)|error sending request'
+          - "socket hang up|connection (was )?(reset|aborted)|other side closed|remote end closed|server disconnected|stream disconnected"
+          - "(^|: )(fetch failed|network ?error|connection error)|error sending request"
     examples: ["read ECONNRESET", "TypeError: fetch failed"]

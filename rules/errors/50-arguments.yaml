@@ -3,11 +3,11 @@ rules:
     class: InvalidArguments
     reason: The model called a tool, or an action of one, that is not on offer.
     match:
-      - type: '(AI_)?(NoSuchTool|ToolNotFound|UnknownTool)(Error|Exception)'
+      - type: "(AI_)?(NoSuchTool|ToolNotFound|UnknownTool)(Error|Exception)"
       - summary:
           - '\b(no such|unknown|unrecognized|unsupported|invalid|unavailable|nonexistent) (tool|function|action|command|sub-?command|operation|skill|agent|subagent|call)\b'
           - '^(the |requested )?(tool|function|skill|agent type|action)\b(?! (call|result|execution))( \S{1,80}){0,2} (is |was )?(not (found|available|registered|recognized)|does(n''t| not) exist)'
-          - 'is not a valid (tool|action|command)|no tool (named|called|with)'
+          - "is not a valid (tool|action|command)|no tool (named|called|with)"
     examples: ["No such tool available: read_files", "Tool 'serch' not found"]
 
   - name: schema-violation
@@ -36,9 +36,9 @@ rules:
         - '\b(not|n''t|unable to|failed to) (find|locate|match) (the |an? |any )?(exact |expected |specified |matching |sufficiently )?(text|string|lines|context|match|snippet|occurrence|similar)'
         - '\b(text|string|snippet|context|pattern)\b.{0,40}\bnot found in\b|\b(\d{1,6}|multiple|no|several) (exact )?(occurrences|match(es)? (of|for))|not unique|no replacement'
         - '\b(invalid|malformed|corrupt|empty) (patch|diff|hunk|context|edit)|\b(patch|hunk|diff)\b.{0,40}\b(failed|not apply|rejected)|(failed|unable) to apply (the )?(patch|diff|edit|hunk)'
-        - 'no changes (to|were|made|detected)|(are|is) (exactly )?(the same|identical)|introduced (new )?syntax error'
+        - "no changes (to|were|made|detected)|(are|is) (exactly )?(the same|identical)|introduced (new )?syntax error"
     unless:
-      - summary: 'failed to read file'
+      - summary: "failed to read file"
     examples:
       - String to replace not found in file.
       - "apply_patch verification failed: Failed to find expected lines in src/a.ts"
@@ -70,5 +70,5 @@ rules:
       - summary:
           - '\bbinary (file|content)|unsupported (file|image|format|media|content|language|protocol|url|scheme|type|extension)|(type|format|extension)\b.{0,30}not supported'
           - '\b(not an?|use an|be an?) absolute|outside (of )?(the )?(\w{1,12} )?(workspace|project|root|working|repo)|path traversal'
-          - 'syntax error (at or near|in (the )?(query|sql))|error in your SQL syntax|near ''…'': syntax error|strict mode violation|failed to parse url'
+          - "syntax error (at or near|in (the )?(query|sql))|error in your SQL syntax|near '…': syntax error|strict mode violation|failed to parse url"
     examples: ["Cannot read binary file: logo.png", 'syntax error at or near "FORM"']

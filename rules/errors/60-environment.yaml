@@ -16,7 +16,7 @@ rules:
     class: UnexpectedEnvironment
     reason: A credential or a right that the call needs is missing.
     match:
-      - type: '(Authentication|Authorization|PermissionDenied|Unauthorized|Forbidden|NoCredentials)(Error|Exception)'
+      - type: "(Authentication|Authorization|PermissionDenied|Unauthorized|Forbidden|NoCredentials)(Error|Exception)"
       - summary:
           - '\b(unauthori[sz]ed|unauthenticated|forbidden)\b|\bnot (authori[sz]ed|authenticated|logged in|accessible)|authentication (failed|required|error)|requires? (re-?)?(auth|login)'
           - '\b(invalid|bad|expired|missing|incorrect|no) (api[ _-]?key|credentials|(access |auth )token)|\b(token|credentials|session) (has |have |is )?(expired|revoked)'
@@ -34,6 +34,6 @@ rules:
           - '\bno (\S{1,40} ){1,4}(found|exists?)\b|\bunknown (revision|branch|process|session|task|channel|user|table|column)'
     unless:
       - summary: '\b(handler|method|callback|symbol|implementation|executor|binding|registry|ripgrep)\b'
-      - code: '-32601'
+      - code: "-32601"
     examples: ["File does not exist.", 'relation "orders" does not exist']
     counterexamples: "MCP error -32601: Method not found"
