@@ -1,8 +1,17 @@
 import { defineConfig } from "vitest/config";
+import { findProgram } from "./test/support/programs.ts";
+
+// These run a second time on a ClickHouse server. TEST_ON_SERVER="test/**/*.test.ts" runs any others there.
+const ON_SERVER = process.env.TEST_ON_SERVER?.split(",") ?? ["test/store/**/*.test.ts"];
+
+const onServer = { name: "server", include: ON_SERVER, globalSetup: "test/support/server-mode.ts" };
 
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.ts"],
+    projects: [
+      { extends: true, test: { name: "embedded", include: ["test/**/*.test.ts"] } },
+      ...(findProgram("cc") ? [{ extends: true as const, test: onServer }] : []),
+    ],
     // The embedded ClickHouse serves one folder per process and does not survive a terminated worker thread.
     pool: "forks",
     maxWorkers: 2,

@@ -2,11 +2,12 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
-import { onTestFinished } from "vitest";
+import { inject, onTestFinished } from "vitest";
 import { settingsSchema } from "../../src/config/config.ts";
 import { parseEvent } from "../../src/intake/parse-event.ts";
 import { buildApp } from "../../src/server/app.ts";
 import { openRuntime } from "../../src/service/runtime.ts";
+import { stableId } from "../../src/shared/digest.ts";
 
 export const START = Date.parse("2026-03-02T10:00:00Z");
 
@@ -20,13 +21,16 @@ export function scratchFolder() {
 export const testConfig = (settings = {}) => ({ ...settingsSchema.parse(settings), folder: process.cwd() });
 
 /**
- * The real pipeline on a real embedded ClickHouse, with a clock that the test moves. A process can hold one at a
+ * The real pipeline on a real ClickHouse, with a clock that the test moves. A process can hold one at a
  * time. To restart, `close()` it and open another on the same `folder`.
  */
 export async function testRuntime({ settings = {}, now = START, folder = scratchFolder() } = {}) {
   const time = { now };
   const log = pino({ level: process.env.TEST_LOG ?? "silent" });
-  const runtime = await openRuntime({ config: testConfig(settings), clock: () => time.now, log, folder });
+  const config = testConfig(settings);
+  const server = inject("clickhouseUrl");
+  if (server) config.store.clickhouseUrl ??= `${server}/test_${stableId(folder)}`;
+  const runtime = await openRuntime({ config, clock: () => time.now, log, folder, scaled: true });
   let closing: Promise<void> | undefined;
   const close = () => {
     closing ??= runtime.close();
