@@ -8,6 +8,8 @@ rules:
         - '\b(user|operator) (doesn''t|does not|did not|didn''t) (want|allow|approve|accept|confirm|grant)'
         - '\b(cancell?ed|rejected|denied|declined|aborted|interrupted|refused|stopped|skipped|terminated|killed|dismissed)\b.{0,30}\bby (the )?(user|operator|human|client)'
         - '\buser[ _-](abort|cancel|reject|interrupt|denial)'
+        - '\buser (reject|cancell?|deny|declin|interrupt)ing|\buser (has )?chosen? (not )?to|\b(queued|new|pending) user (message|input)|\buser (sent|requested|provided) (a |an )?(new message|stop|cancel|feedback)'
+        - '\b(rejected|denied|cancell?ed|declined) (permission|approval)|\b(confirmation|approval|consent|elicitation) (was )?(cancell?ed|declined|rejected|denied|not (granted|given))|\bnot (approved|confirmed)\b'
     examples:
       - The user declined this edit.
       - "[Request interrupted by user]"
@@ -33,6 +35,8 @@ rules:
         - '\b(requires?|needs?|awaiting) (\w{1,12} ){0,2}(approval|confirmation)|approval (is |was )?(required|denied|rejected|policy)'
         - '\b(in|during|while in) (the )?(plan(ning)?|read-?only|ask|architect|safe|restricted) mode'
         - '\bnot (in|on) (the )?(allow|white) ?list|outside (of )?(the )?(allowed|permitted|sandbox)'
+        - '\b(dangerous|unsafe|destructive|banned|forbidden|restricted|disallowed) (command|operation|pattern)|\b(command|tool)\b.{0,60}\b(is (not (allowed|permitted)|banned|disabled|blocked)|has been disabled)|\bfor (security|safety)\b'
+        - '\b(ignored|excluded) by\b.{0,40}\b(patterns?|settings?|\w{1,12}ignore)|\bread-?only (sandbox|session)|\bnot (allowed|available|permitted) in \S{1,20} mode|can only edit files matching'
     unless:
       - httpStatus: '\d{3}'
       - summary: "CORS|row-level security|content security policy"
@@ -54,6 +58,7 @@ rules:
           - '(^|: |\b(request|connection|connect|read|execution|operation|command|navigation|i/o|statement|query|handshake|tool|inactivity|idle|headers|to|with|a) )time-?out(\W{0,2}$|:| \(| for )'
           - '\bexceed(ed|s) (the |its )?(\w{1,12} ){0,3}(time ?limit|time-?out|deadline|execution time|time budget)|time limit (exceeded|reached)'
           - '\b(not|n''t|failed to|no) (\w{1,12} ){0,2}(respond(ed)?|response|complete[d]?|finish(ed)?|return(ed)?|answer|output|ready)\b.{0,20}\b(within|in|after|for) (\d{1,9}(\.\d{1,3})? ?(ms|s|sec|m|milli)|time\b|the (allotted|time))'
+          - '\bexceed(ed|ing|s) .{0,50}\btime-?out\b|\b(hit|reached|after) (the |its |a )?(\S{1,12} ){0,2}time-?out\b|\b(killed|terminated|stopped|gave up) after \d{1,9} ?(ms|s\b|sec|min)|\btime-?out (has )?been (reached|exceeded)|\bhas not returned in\b'
     unless:
       - httpStatus: '5\d\d|429'
       - summary: '\binvalid\b.{0,30}timeout|timeout.{0,20} (must|should|cannot)\b|validation'
@@ -76,6 +81,7 @@ rules:
       - summary:
           - '^\W{0,2}(cancell?ed|aborted|interrupted|rejected|declined)(\W{0,2}$|:| (by|before|due|while|after|because))'
           - '\b(operation|request|call|execution|task|tool|command|context|run|search|edit|signal|turn|use|action|fetch)( was| has been| is)? (cancell?ed|aborted|interrupted)'
+          - '^skipp(ed|ing)\b|\b(was|were) (not executed|skipped)|\b(task|job|request|execution) (was )?(stopped|superseded)'
     examples:
       - "AbortError: This operation was aborted"
       - context canceled

@@ -25,6 +25,7 @@ rules:
           - 'internal server error|bad gateway|gateway time-?out|\boverloaded\b|no healthy upstream|upstream (connect |service |server )?error'
           - '\b(service|server|api|backend|provider|model|upstream|search)\b.{0,30}\b(unavailable|at capacity|is down|under maintenance|high demand|had an error)'
           - "temporarily unavailable|try again later"
+          - '\b(api|provider|upstream|vendor|search engine)\b.{0,20}\b(internal error|outage)|\bbot detection|detected an anomaly|high (demand|traffic)|server is busy'
     unless:
       - summary: "resource temporarily unavailable"
     examples:
@@ -61,6 +62,13 @@ rules:
       - summary: '\bis (a|not a) (directory|folder)|\bnot a (regular )?file\b|\bis a file\b|operation on a directory|name too long'
     examples: "EISDIR: illegal operation on a directory, read"
 
+  - name: file-missing
+    class: UnexpectedEnvironment
+    reason: It opens by saying that the file is not there. What follows is advice, which may name any argument.
+    match:
+      summary: '^(the )?(file|path|directory|folder)( \S{1,200})? (was )?(not found|does(n''t| not) exist)'
+    examples: File not found. To create it, leave old_text empty.
+
   - name: system-refused
     class: UnexpectedEnvironment
     reason: The operating system says that a file, a right, a port or a host is not there.
@@ -86,4 +94,5 @@ rules:
       - summary:
           - "socket hang up|connection (was )?(reset|aborted)|other side closed|remote end closed|server disconnected|stream disconnected"
           - "(^|: )(fetch failed|network ?error|connection error)|error sending request"
+          - '\b(connection|network) (issue|problem|failure)|\bunable to (reach|connect to) (the )?\S{1,30} (api|service)|\bunexpected EOF|premature close|incomplete (chunked )?read'
     examples: ["read ECONNRESET", "TypeError: fetch failed"]

@@ -1,13 +1,14 @@
 rules:
   - name: no-such-tool
     class: InvalidArguments
-    reason: The model called a tool, or an action of one, that is not on offer.
+    reason: The model named a tool, an action or an option that is not on offer.
     match:
       - type: "(AI_)?(NoSuchTool|ToolNotFound|UnknownTool)(Error|Exception)"
       - summary:
           - '\b(no such|unknown|unrecognized|unsupported|invalid|unavailable|nonexistent) (tool|function|action|command|sub-?command|operation|skill|agent|subagent|call)\b'
           - '^(the |requested )?(tool|function|skill|agent type|action)\b(?! (call|result|execution))( \S{1,80}){0,2} (is |was )?(not (found|available|registered|recognized)|does(n''t| not) exist)'
           - "is not a valid (tool|action|command)|no tool (named|called|with)"
+          - '\b(available|valid|allowed|supported) (tools|agents|models|actions|commands|options|values|skills|modes|types)( are)?:|tried to call unavailable tool|\b(unknown|invalid|unsupported) (model|mode|language|timezone|locale|unit|currency)\b'
     examples: ["No such tool available: read_files", "Tool 'serch' not found"]
 
   - name: schema-violation
@@ -22,8 +23,10 @@ rules:
           - '\brequired (\w{1,12} )?(property|param(eter)?|field|argument)|\b(is|are) (a )?required\b|\b(parameter|argument|field)\b.{0,60}\b(missing|not provided)'
           - '\b(unknown|unexpected|unrecognized|additional|extra) (param(eter)?|argument|field|key|propert(y|ie)|input|variant|option|flag)s?\b'
           - '\bexpected .{1,60}\b(received|got|but (was|found|provided))\b|is not (of type|one of)|input should be'
+          - 'invalid literal for|could not convert string to|does not match format|cannot unmarshal \w{1,10} into|is not of type|: required$|\bmissing ''…'''
     examples:
       - "InputValidationError: Read failed due to the following issue:\nThe required parameter `file_path` is missing"
+      - '[{"code":"too_small","path":["query"],"message":"Too short"}]'
       - "1 validation error for searchArguments\nquery\n  Field required"
       - "params must have required property 'path'"
 
@@ -37,6 +40,7 @@ rules:
         - '\b(text|string|snippet|context|pattern)\b.{0,40}\bnot found in\b|\b(\d{1,6}|multiple|no|several) (exact )?(occurrences|match(es)? (of|for))|not unique|no replacement'
         - '\b(invalid|malformed|corrupt|empty) (patch|diff|hunk|context|edit)|\b(patch|hunk|diff)\b.{0,40}\b(failed|not apply|rejected)|(failed|unable) to apply (the )?(patch|diff|edit|hunk)'
         - "no changes (to|were|made|detected)|(are|is) (exactly )?(the same|identical)|introduced (new )?syntax error"
+        - 'did not appear verbatim|(does|did)(n''t| not) (exactly )?match (anything|any|the (file|content|current))|failed to exactly match|\bappears (multiple|\d{1,6}) times|found \d{1,6} (matches|times)|ambiguous (match|edit)|\boverlap|\bedits? (failed|could not be applied)|\bno edits?\b'
     unless:
       - summary: "failed to read file"
     examples:
@@ -71,4 +75,5 @@ rules:
           - '\bbinary (file|content)|unsupported (file|image|format|media|content|language|protocol|url|scheme|type|extension)|(type|format|extension)\b.{0,30}not supported'
           - '\b(not an?|use an|be an?) absolute|outside (of )?(the )?(\w{1,12} )?(workspace|project|root|working|repo)|path traversal'
           - "syntax error (at or near|in (the )?(query|sql))|error in your SQL syntax|near '…': syntax error|strict mode violation|failed to parse url"
+          - '\bonly (\S{1,20} ){1,5}(are |is )?(allowed|supported|permitted)|\bnot (in|within|under|inside) (the |any |an? )?(\w{1,12} ){0,2}(workspace|project|root|director(y|ies))|codec can''t decode|not (valid )?utf-?8|\binteractive (command|mode|input)|\bmultiple (commands|statements)'
     examples: ["Cannot read binary file: logo.png", 'syntax error at or near "FORM"']

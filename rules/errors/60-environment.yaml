@@ -8,6 +8,7 @@ rules:
         - '\balready (exists?|running|in use|closed|merged|completed|exited|been (taken|merged|closed))|merge conflict|no longer (exists|available|running|valid|attached)'
         - '\bstale (element|ref)|not attached|detached from|\bnot (visible|clickable|interactable|enabled|editable)\b|intercepts pointer'
         - '\b(page|browser|tab|target|window)\b.{0,30}\b(has been|was|is) closed|execution context was destroyed|no open (pages?|tabs?)'
+        - '\bnothing to (commit|undo|merge|push)|uncommitted changes|\b(is|are) (locked|busy|archived|closed|suspended|deactivated|still running)\b|\b(has|have) (expired|exited|been (deleted|removed|archived))|duplicate (key|entry)|unique constraint|(page|target|tab) crashed|page may have changed|stdin is closed|\balready (\w{1,12}ed|in|has|a member)\b'
     examples:
       - File has been modified since read, either by the user or by a linter.
       - "Target page, context or browser has been closed"
@@ -23,6 +24,15 @@ rules:
           - 'insufficient (permission|scope|privilege)|\b(not|n''t) have (\w{1,12} )?(permission|access)|robots\.txt|captcha|invalid_auth|missing_scope|not_in_channel'
     examples: Bad credentials
 
+  - name: not-enough
+    class: UnexpectedEnvironment
+    reason: The call was well formed, and the world cannot meet it.
+    match:
+      summary:
+        - '\b(not enough|insufficient) (?!arg|param|values)\w|\b(is|are) not enough|\b(out of stock|sold out|fully booked)|\bnot available (on|for|at|in) (?!this (context|environment|runtime))'
+        - '\bnon-\w{1,20} \w{1,20} cannot be|\bcannot be (cancell?ed|modified|returned|exchanged|refunded|merged|deleted|changed)|\bnot (eligible|mergeable)'
+    examples: ["Only 2 left: not enough stock", "A shipped order cannot be cancelled"]
+
   - name: not-there
     class: UnexpectedEnvironment
     reason: What the call names does not exist.
@@ -33,7 +43,8 @@ rules:
           - '\b(could ?n.t|could not|cannot|can''t|unable to|failed to) (find|locate|resolve)\b|(could not|cannot) be found'
           - '\bno (\S{1,40} ){1,4}(found|exists?)\b|\bunknown (revision|branch|process|session|task|channel|user|table|column)'
     unless:
-      - summary: '\b(handler|method|callback|symbol|implementation|executor|binding|registry|ripgrep)\b'
+      - summary: '^invalid |\b(handler|method|callback|symbol|implementation|executor|binding|registry|ripgrep)\b'
       - code: "-32601"
-    examples: ["File does not exist.", 'relation "orders" does not exist']
+      - summary: '\b(undefined|null|None|NaN)\b|\b(tool|function) (call|result|output)|\bin (the )?(response|result|map|cache|state)\b'
+    examples: ["Issue 12 was not found", 'relation "orders" does not exist']
     counterexamples: "MCP error -32601: Method not found"

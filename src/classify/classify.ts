@@ -42,9 +42,11 @@ export function compileRule(source: RuleSource, compile: CompilePattern): Rule["
 const PLACE =
   /\b[a-z]{2,10}:\/\/[^\s"'`)]+|(?<![\w/])(?:~|\.{1,2}|[A-Z]:)?[/\\][^\s"'`:,)]+|(?<![\w./-])[\w.-]{1,80}\/[\w./-]{0,200}\.\w{1,5}\b/g;
 const QUOTED_NAME = /(?<!\w)(["'`])[^\s"'`]{1,200}\1/g;
+/** What the model searched for or asked, repeated before the cause. */
+const QUOTED_INPUT = /(?<=\b(?:query|prompt|pattern|for|agent|task|command|text) )(["'`])[^"'`]{1,300}\1/gi;
 
 function summarize(text: string): string {
-  return text.replace(PLACE, "<path>").replace(QUOTED_NAME, "'…'").replaceAll("’", "'");
+  return text.replace(PLACE, "<path>").replace(QUOTED_INPUT, "'…'").replace(QUOTED_NAME, "'…'").replaceAll("’", "'");
 }
 
 /** The first rule that matches. Lines below the headline are read only when the headline explains nothing. */

@@ -56,7 +56,10 @@ function describeError(facts: ErrorFacts, { stack, declaredClass }: FingerprintC
   const bare = template.text ? "" : facts.codes[0] || `${declaredClass || "Failed"} with no message`;
 
   const culprit = culpritOf(stack || facts.message);
-  const notes = [facts.httpStatus && `HTTP ${facts.httpStatus}`, culprit && `in ${culprit}`].filter(Boolean);
+  // One wording can stand for several causes, which only the code that came with it tells apart.
+  const [code = ""] = facts.codes.filter((name) => /^[A-Z][A-Z_]{3,60}$/.test(name));
+  const status = facts.httpStatus ? `HTTP ${facts.httpStatus}` : !(template.text + bare).includes(code) && code;
+  const notes = [status, culprit && `in ${culprit}`].filter(Boolean);
   const suffix = notes.length > 0 ? ` (${notes.join(", ")})` : "";
   return {
     text: truncate(template.text + bare, TITLE_LENGTH - Math.min(suffix.length, 80)) + suffix,

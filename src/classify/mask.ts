@@ -17,27 +17,32 @@ const TIME = anyOf(
 );
 
 const URL = /\b[a-z][a-z0-9+.-]{1,20}:\/\/[^\s"'`<>)\]]{0,400}[^\s"'`<>)\].,;:]/gi;
-const REDACTION = /\[(?:redacted|email)\]/g;
+const REDACTION = /\[(?:redacted|email)\]|\*{3,}/g;
+/** IPv6 and hardware addresses, whose parts may hold no digit, and any name with a port. */
+const ADDRESS =
+  /(?<![\w:.-])(?:(?=[a-f:]{0,30}\d)[\da-f]{1,4}(?:::?[\da-f]{1,4}){2,7}|(?:[a-z\d-]{1,63}\.){1,8}[a-z]{2,12}:\d{2,5})(?![\w.]\w)/gi;
 const QUOTED = /(?<![\w\ue000-\ue006])(?:'[^']{0,400}'|"[^"]{0,400}"|`[^`]{0,400}`|‘[^’]{0,400}’|“[^”]{0,400}”)(?!\w)/g;
 
 /** Beside these words a quoted name comes from the code, and so tells one bug from another. */
 const BEFORE_CODE_NAME =
-  /(?:reading|setting|property|attribute|argument|parameter|param|field|method|function|variable|module|named|name|type|class|column|table|constraint|operator|called|KeyError|\bkey|\bof|\bfrom|\band)s?:? $/i;
+  /(?:reading|setting|evaluating|value at|property|attribute|argument|parameter|param|field|method|function|variable|module|named|name|type|class|column|table|constraint|operator|called|KeyError|\bkey|\bof|\bfrom|\band)s?:? $/i;
 const AFTER_CODE_NAME = /^ (?:object|is (?:not (?:a function|defined|iterable)|required|a required)|before init|value)/;
 const CODE_NAME = /^[A-Za-z_$][A-Za-z_$.:]{0,60}(?:\(\))?$/;
 /** A quoted sentence after a colon or a bracket is an inner error's message. */
 const BEFORE_SENTENCE = /(?:Error\(|Exception\(|(?:error|message|msg|reason|detail|cause)["']?[:=] ?|: )$/i;
 const SENTENCE = /^[A-Za-z][A-Za-z:]{0,30}(?: [^\s{};=]{1,80}){2}/;
 
-const WORD = /[^\s"'`=,;:()[\]{}<>|#\ue000-\ue006]+/g;
+const WORD = /\.{3,}|(?:[^\s"'`=,;:()[\]{}<>|#.\ue000-\ue006]|\.(?!\.\.))+/g;
 const EXTENSION =
   /\.(?:[cm]?[jt]sx?|jsonl?|pyc?|ipynb|rb|go|rs|java|kt|swift|php|cs|cpp|hpp|cc|[ch]|sh|sql|mdx?|txt|rst|ya?ml|toml|ini|cfg|conf|xml|html?|s?css|vue|svelte|csv|tsv|lock|log|pdf|png|jpe?g|gif|svg|zip|gz|tar|jar|docx?|xlsx?|exe|dll|so|env|tmp|plist)$/i;
 const HOST =
-  /^localhost$|\.(?:com|org|net|edu|gov|io|dev|ai|app|co|cloud|local|internal|test|example|info|[a-z]{2}\.[a-z]{2})$/;
+  /^localhost$|^(?:www|com|org)\.[a-z]{2,30}\.[a-z.]{2,80}$|\.(?:com|org|net|edu|gov|io|dev|ai|app|co|cloud|local|internal|test|example|info|de|fr|uk|cn|jp|ru|br|nl|[a-z]{2}\.[a-z]{2})$/;
 /** Words whose digits or slash are part of their spelling. */
 const FIXED_WORD =
-  /^(?:utf-?(?:8|16|32)|base(?:32|64)|sha-?(?:1|256|512)|md5|[iuf](?:8|16|32|64)|(?:u?int|float)(?:8|16|32|64)|ipv[46]|oauth2|s3|E2BIG|TS\d{4}|i\/o|and\/or|n\/a|(?:tools|resources|prompts)\/(?:list|call|read|get))$/i;
+  /^(?:utf-?(?:8|16|32)|base(?:32|64)|sha-?(?:1|256|512)|md5|[iuf](?:8|16|32|64)|(?:u?int|float)(?:8|16|32|64)|oauth2|s3|E2BIG|TS\d{4}|i\/o|and\/or|n\/a|(?:tools|resources|prompts)\/(?:list|call|read|get))$/i;
 
+/** `<1 s` is one more duration. */
+const ABOUT = /(?<= )[<>≈](?=\d)/g;
 const UNIT = /(?<=\ue004) ?(?:[kmgt]i?b|bytes?|b|ms|milliseconds?|s|secs?|seconds?|mins?|minutes?|hours?)\b/gi;
 const PLURAL = /(?<=\ue004 (?:[a-z]{1,20} )?[a-z]{2,20}[a-rt-z])s\b/g;
 /** Values that name someone or something, and so vary though they look like words. */
@@ -47,14 +52,18 @@ const NAMED_VALUE = anyOf(
   /(?<=\b(?:for|invalid|unknown|illegal|such) (?:user|username|account|branch):? )(?!(?:is|was|has|not|to|in|or|and|input|id|name)\b)[\w.-]{1,40}/,
   /(?<=\bfor )[\w.-]{1,40}(?= from \ue006)/,
   /(?<=[=:] ?)(?:true|false|null)\b/,
+  /(?<=\b(?:(?:unknown|no such|invalid|unsupported) [a-z]{1,20}(?: [a-z]{1,20})?|not found|does not exist): )[a-z][\w.-]{0,80}(?=$|\. )/,
+  /(?<=\b(?:with name|with id|named) )[\w.-]{1,80}(?= (?:not found|does not exist|already exists))/,
 );
 /** The code that a runtime quotes when it is no function or the like. Its first name may be a minifier's. */
 const EXPRESSION =
   /(?<![\w$.])([\w$]{1,40})((?:\??\.[\w$]{1,60}){0,8})(?= is not (?:a function|a constructor|iterable|defined))/g;
 
 /** Lists of any length, and values with or without a part in brackets, come out alike. */
-const RUN = /([\ue000-\ue006])(?:[\s,;:|#.-]{0,3}[\ue000-\ue006]| ?\([\ue000-\ue006]\)){1,250}/g;
-const PAYLOAD = /[{[](?=\s?(?:["'{[]|\ue000))[\s\S]*$/;
+const RUN = /([\ue000-\ue006])(?:[\s,;:|#.-]{0,3}[\ue000-\ue006]| ?\([\ue000-\ue006]?\)){1,250}/g;
+/** Where a dumped object or list starts. Its keys are masked or quoted by now. */
+const PAYLOAD_START = /[{[](?=\s?(?:["'{]|\ue000\s?[:,]))/;
+const REQUEST_LINE = /^(?:GET|HEAD|POST|PUT|PATCH|DELETE) /;
 
 export interface Template {
   /** With each variable part named: `No answer from <url> in <n>`. */
@@ -65,17 +74,17 @@ export interface Template {
 
 /** Takes what varies between two occurrences of one error out of a line of bounded length. */
 export function mask(line: string): Template {
-  const marked = maskQuotes(line.replace(ANY_MARK, "").replace(/\s+/g, " "))
+  const masked = maskQuotes(line.replace(ANY_MARK, "").replace(/\s+/g, " "))
     .replace(URL, mark("url"))
     .replace(REDACTION, mark("value"))
     .replace(TIME, mark("time"))
+    .replace(ADDRESS, (found) => mark(EXTENSION.test(found.split(":", 1)[0] ?? "") ? "path" : "address"))
+    .replace(ABOUT, "")
     .replace(EXPRESSION, (whole, root: string, rest: string) => (looksMinified(root) ? mark("id") + rest : whole))
     .replace(WORD, maskWord)
     .replace(NAMED_VALUE, mark("value"))
-    .replace(UNIT, "")
-    .replace(PAYLOAD, mark("value"))
-    .replace(RUN, "$1")
-    .trim();
+    .replace(UNIT, "");
+  const marked = maskPayloads(masked).replace(RUN, "$1").trim();
   return {
     text: marked.replace(ANY_MARK, (found) => `<${NAMES[found.charCodeAt(0) - FIRST_MARK]}>`),
     key: marked
@@ -89,11 +98,26 @@ function maskQuotes(line: string): string {
   return line.replace(QUOTED, (quoted, at: number) => {
     const [inner, before] = [quoted.slice(1, -1), line.slice(Math.max(0, at - 20), at)];
     const after = line.slice(at + quoted.length, at + quoted.length + 30);
-    if (/^[/~.\\]|^[A-Z]:\\/.test(inner) || (EXTENSION.test(inner) && !inner.includes(" "))) return mark("path");
+    const isFileName = EXTENSION.test(inner) && !inner.includes(" ") && !before.endsWith("evaluating ");
+    if (isFileName || /^[/~.\\]|^[A-Z]:\\/.test(inner)) return mark("path");
     const isCodeName = CODE_NAME.test(inner) && (BEFORE_CODE_NAME.test(before) || AFTER_CODE_NAME.test(after));
+    const [root = "", ...members] = inner.split(".");
+    if (isCodeName && members.length > 0 && looksMinified(root)) return quoted.replace(root, mark("id"));
     const isSentence = SENTENCE.test(inner) && BEFORE_SENTENCE.test(before);
-    return isCodeName || isSentence ? quoted : mark("value");
+    return isCodeName || isSentence || REQUEST_LINE.test(inner) ? quoted : mark("value");
   });
+}
+
+/** Each dumped object or list becomes one value. One that was cut short runs to the end. */
+function maskPayloads(line: string): string {
+  const start = line.search(PAYLOAD_START);
+  if (start < 0) return line;
+  let [end, depth] = [start + 1, 1];
+  for (; depth > 0 && end < line.length; end++) {
+    if ("{[".includes(line.charAt(end))) depth++;
+    else if ("}]".includes(line.charAt(end))) depth--;
+  }
+  return line.slice(0, start) + mark("value") + maskPayloads(line.slice(end));
 }
 
 function maskWord(word: string, at: number, line: string): string {

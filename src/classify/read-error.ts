@@ -58,9 +58,10 @@ const NAMED_CODE = /(?<![\w/.-])(?:E[A-Z2]{2,14}|[A-Z]{2,20}(?:_[A-Z0-9]{2,20}){
 const STATED_CODE = /\b(?:code|type|status|reason)\\?["']?(?: = |: ?|=)\\?["']?(-32\d{3}|[A-Za-z_]{4,50})/g;
 const GRPC_CODE = /(?:^\d{1,2} |StatusCode\.)([A-Z_]{5,20})\b/g;
 
+/** A status among other measurements, as in a line of an access log, is not the error's own. */
 const STATED_STATUS = anyOf(
   "i",
-  /\b(?:HTTP(?:\/[\d.]{1,3})?|HTTP ?(?:Status)?Error|status(?:[ _]?code)?|error[ _]code|response code|API error)\\?["']?[ :=([]{1,3}(?:of |is |was )?["']?([45]\d\d)(?![\w.-]\w)\b/,
+  /\b(?:HTTP(?:\/[\d.]{1,3})?|HTTP ?(?:Status)?Error|status(?:[ _]?code)?|error[ _]code|response code|API error)\\?["']?[ :=([]{1,3}(?:of |is |was )?["']?([45]\d\d)(?![\w.-]\w| [a-z]{1,12}: \d)\b/,
   /\b(?:responded|returned|answered|replied|received|failed)(?: with)?(?: an?| error)?:? \(?([45]\d\d)(?:$|[):,]|\.(?!\d)| (?:error|status|response|from|for|-))/,
   /^([45]\d\d)(?::| [-{]| (?:Client|Server) Error| status)|\b(?:error|failed|exception):? [([]([45]\d\d)[)\]]|\bError:? ([45]\d\d)(?::|$| [-{])|: ([45]\d\d)(?: [-{[]|$| (?:Client|Server) Error)/,
 );

@@ -10,11 +10,16 @@ const TAG = /<\/?(?:tool_use_error|tool_error|error|error_details|error_message|
 const PREFIX = anyOf(
   "iu",
   /^[\p{Extended_Pictographic}✗✘×]\u{fe0f}?/u,
-  /^(?:#{1,3} (?:error|result)\n|\[(?:tool )?error\]:?|\*\*error:?\*\*:?|observation:)/,
+  /^(?:#{1,3} (?:error|result)\n|---begin error---|\[(?:tool )?error\]:?|\*\*error:?\*\*:?|observation:)/,
   /^(?:(?:tool|mcp|execution|unexpected|internal|unhandled|uncaught|api) ?){0,2}(?:error|exception)(?: occurred)?(?::| -)(?=\s)/,
   /^(?:mcp error|jsonrpc error|rpc error):? -32\d{3}:|^-32\d{3}:/,
-  /^(?:[\w.]{1,60}\.)?(?:Mcp|Tool|ToolExecution|ToolCall|ToolInvocation|AI_ToolExecution|AgentToolExecution)(?:Error|Exception):/,
-  /^(?:an? )?(?:unexpected )?(?:error|exception)(?: occurred)? (?:while |when |in |during |from )?(?:executing|calling|running|invoking|execution of) (?:the )?(?:mcp )?(?:tool|function)(?: call)?(?: ["'`]?[\w.-]{1,80}["'`]?)?(?:\. please try again\. error)?:/,
+  /^(?:[\w.]{1,60}\.)?(?:Mcp|ToolRetry|Tool|ToolExecution|ToolCall|ToolInvocation|AI_ToolExecution|AgentToolExecution)(?:Error|Exception):/,
+  /^(?:an? )?(?:unexpected )?(?:error|exception)(?: occurred)? (?:while |when |in |during |from )?(?:executing|calling|running|invoking|execution of) (?:the )?(?:mcp )?(?:tool|function|action|remote method)(?: call)?(?: ["'`]?[\w.:-]{1,80}["'`]?)?(?:\. please try again\. error)?:/,
+  // LangGraph and smolagents repeat the arguments, which can hold any word.
+  /^error (?:when )?(?:executing|invoking) tool \S{1,80} with (?:kwargs|arguments) [\s\S]{0,2000}?(?: with error:|[}'"]:(?= \w{1,40}(?:Error|Exception)))/,
+  /^(?:an )?error occurred (?:while )?(?:invoking|executing) ["'`][\w.-]{1,80}["'`][.:]|^tool call error: tool call failed for `[^`\n]{1,120}`/,
+  /^calling [\w.-]{1,80} failed with the message:|^i encountered an error while trying to use the tool\. this was the error:/,
+  /^failed after \d{1,3} attempts?\. last error:|^(?:execution|tool execution|tool call|request) failed:/,
   /^(?:the )?(?:mcp )?(?:tool|function)(?: ["'`]?[\w.-]{1,80}["'`]?)?(?: call| execution)? (?:failed|error|raised an? (?:error|exception)|returned an error)(?: with(?: the following)? error| for `[^`\n]{1,80}`)?(?::|\n)/,
   /^failed to (?:execute|call|run|invoke) (?:the )?(?:mcp )?tool(?: ["'`]?[\w.-]{1,80}["'`]?)?:/,
   /^caused by:|^uncaught (?=\w{1,40}Error)/,
@@ -27,6 +32,8 @@ const TRACEBACK = "Traceback (most recent call last):";
 const RAISED = /^[A-Za-z_][\w.]{0,120}(?::|$)/;
 
 const MESSAGE_KEYS = ["error", "errors", "message", "msg", "errorMessage", "detail", "content", "text", "reason"];
+/** Words of one line, then a JSON body to the end: `API error (529): {"error": …}`. */
+const BODY_AFTER_WORDS = /^([^\n{[]{1,200})([[{]\s{0,8}["{][\s\S]*[\]}])$/;
 
 /** The error's own words, without the colours, tags, envelopes and openings that were put around them. */
 export function unwrap(message: string): string {
@@ -44,7 +51,11 @@ function peel(text: string): string {
   if (/^[[{"]/.test(text)) return messageIn(parseJson(text), MOST_LAYERS) ?? text.replace(PREFIX, "");
   const [, type, , words] = REPR.exec(text) ?? [];
   if (type && words) return `${type}: ${words.replaceAll("\\n", "\n").replaceAll("\\'", "'")}`;
-  return text.replace(ADVICE, "").replace(PREFIX, "");
+  const bare = text.replace(ADVICE, "").replace(PREFIX, "");
+  if (bare !== text) return bare;
+  const [, before, body] = BODY_AFTER_WORDS.exec(text) ?? [];
+  const inBody = body && messageIn(parseJson(body), MOST_LAYERS);
+  return inBody ? before + inBody : text;
 }
 
 /** The exception that ends a Python traceback, with the lines of its message. */
@@ -76,5 +87,8 @@ function messageIn(value: unknown, depth: number): string | undefined {
   const found = MESSAGE_KEYS.flatMap((key) => messageIn(fields[key], depth - 1) ?? []);
   if (found.length === 0) return undefined;
   const type = [fields.name, fields.type].find((name) => typeof name === "string" && /[a-z]Error$/.test(name));
-  return [...new Set([type ?? [], found.slice(0, 2)].flat())].join(": ");
+  // zod and pydantic name the field that is wrong.
+  const place = [fields.path, fields.loc].find(Array.isArray)?.filter((step) => typeof step === "string");
+  const lead = place ? `Invalid value at "${place.join(".")}"` : (type ?? []);
+  return [...new Set([lead, found.slice(0, 2)].flat())].join(": ");
 }
