@@ -1,6 +1,25 @@
+import { ALERT } from "../alerts/alert.ts";
 import type { Job } from "../service/job.ts";
 import type { Runtime } from "../service/runtime.ts";
+import { SECOND_MS } from "../shared/time.ts";
+import { onRecordChanges } from "../store/record-changes.ts";
+import { destinationsOf } from "./destinations.ts";
+import { planNotices, senderFor } from "./notices.ts";
+import { Outbox } from "./outbox/outbox.ts";
+import { loadRoutes } from "./routes.ts";
 
-export function notifyJobs(_runtime: Runtime): Job[] {
-  return [];
+/** Reminders, the end of a silence and new figures come with time, and not with a save. */
+const REPLAN_EVERY_MS = 15 * SECOND_MS;
+
+export function notifyJobs(runtime: Runtime): Job[] {
+  const destinations = destinationsOf(runtime.config.notify);
+  const routes = loadRoutes(runtime.config);
+  const plan = onRecordChanges(runtime.store.db, [ALERT], REPLAN_EVERY_MS, (now) =>
+    planNotices(runtime, destinations, routes, now),
+  );
+  const outbox = new Outbox(
+    runtime,
+    destinations.map((destination) => senderFor(destination, runtime)),
+  );
+  return [...(destinations.length > 0 ? [{ name: "notices", everyMs: SECOND_MS, run: plan }] : []), ...outbox.jobs()];
 }

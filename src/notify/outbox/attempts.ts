@@ -5,7 +5,7 @@ import { describeFailure, RateLimitError, RefusedError, SetupError } from "./sen
 
 export const REQUEST_TIMEOUT_MS = 10 * SECOND_MS;
 /** How long a try is left alone, should its process die or hand over: a look for the last try, and then the send. */
-const LEASE_MS = 3 * REQUEST_TIMEOUT_MS;
+export const LEASE_MS = 3 * REQUEST_TIMEOUT_MS;
 const FIRST_BACK_OFF_MS = 2 * SECOND_MS;
 const LONGEST_BACK_OFF_MS = 5 * MINUTE_MS;
 /** GitHub's longest honest pause is an hour. A longer one is more likely a mistake than a wish. */
@@ -24,8 +24,7 @@ export function afterFailure(delivery: Delivery, failure: unknown, now: number):
   const mend = failure instanceof SetupError ? failure.mend : null;
   const noted = { ...delivery, error: truncate(describeFailure(failure), 500), mend };
   const isSpent = delivery.isMinor && (mend !== null || delivery.attempts >= MINOR_ATTEMPTS);
-  const hasExpired = delivery.expiresAt !== null && now >= delivery.expiresAt;
-  if (failure instanceof RefusedError || isSpent || hasExpired) return { ...noted, state: "failed", finishedAt: now };
+  if (failure instanceof RefusedError || isSpent) return { ...noted, state: "failed", finishedAt: now };
   if (mend !== null) return { ...noted, state: "blocked", dueAt: now + LONGEST_BACK_OFF_MS };
   const backOffMs = Math.min(FIRST_BACK_OFF_MS * 2 ** (delivery.attempts - 1), LONGEST_BACK_OFF_MS);
   return { ...noted, state: "pending", dueAt: now + Math.max(backOffMs, pauseAfter(failure)) };

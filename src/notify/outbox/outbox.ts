@@ -2,9 +2,13 @@ import { Counter } from "prom-client";
 import type { Job } from "../../service/job.ts";
 import type { Runtime } from "../../service/runtime.ts";
 import { serial } from "../../shared/serial.ts";
+import { MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
+import { onRecordChanges } from "../../store/record-changes.ts";
 import { put, type RecordChange, remove } from "../../store/records.ts";
 import { afterFailure, begun, nextDue, pauseAfter, sent } from "./attempts.ts";
+import { claim } from "./claim.ts";
 import { DELIVERY, type Delivery } from "./delivery.ts";
+import { describeFailure, RefusedError, SetupError } from "./send-errors.ts";
 
 export interface Sender {
   /** The destination whose deliveries it takes. */
@@ -45,60 +49,92 @@ export class Outbox {
       });
   }
 
-  /** Takes up the deliveries that have been saved, and gives back all that wait. */
-  load(): Promise<Delivery[]> {
+  /** Takes up the deliveries that have been saved, by any process. */
+  #load(): Promise<void> {
     return this.#inTurn(async () => {
       const waiting = await this.#runtime.store.records.list(DELIVERY, { activeOnly: true });
       // Mending a token takes a restart, so what was blocked is tried again at once.
       const freed = waiting
-        .filter((delivery) => !this.#hasLoaded && delivery.state === "blocked" && this.#isOurs(delivery))
+        .filter((delivery) => !this.#hasLoaded && delivery.state === "blocked")
         .map((delivery) => ({ ...delivery, dueAt: 0 }));
       await this.#runtime.store.records.saveAll(freed.map((delivery) => put(DELIVERY, delivery)));
       this.#waiting = new Map([...waiting, ...freed].map((delivery) => [delivery.id, delivery]));
       this.#hasLoaded = true;
-      return waiting;
     });
+  }
+
+  /** A destination that has left the settings would otherwise count as failing for ever. */
+  async #dropOrphans(now: number): Promise<void> {
+    for (const delivery of this.#waiting.values()) {
+      if (this.#senders.some(({ name }) => name === delivery.destination)) continue;
+      // One without an end, such as an issue to file, waits for its destination to come back.
+      const ending = delivery.expiresAt === null ? undefined : { state: "failed" as const, finishedAt: now };
+      if (ending)
+        await this.#save({ ...delivery, ...ending, error: "the destination is no longer set up", mend: null });
+    }
   }
 
   jobs(): Job[] {
-    return this.#senders.map((sender) => {
-      let pausedUntil = 0;
-      return {
-        name: `send:${sender.name}`,
-        everyMs: sender.spacingMs,
-        run: async (now) => {
-          if (now < pausedUntil) return;
-          const own = [...this.#waiting.values()].filter(({ destination }) => destination === sender.name);
-          const delivery = nextDue(own, now);
-          if (delivery) pausedUntil = await this.#attempt(sender, delivery.id, now);
-          else await sender.poll?.(now);
-        },
-      };
+    const load = onRecordChanges(this.#runtime.store.db, [DELIVERY], MINUTE_MS, async (now) => {
+      await this.#load();
+      await this.#dropOrphans(now);
     });
+    const everyMs = this.#senders.length > 0 ? SECOND_MS : MINUTE_MS;
+    return [{ name: "outbox", everyMs, run: load }, ...this.#senders.map((sender) => this.#jobOf(sender))];
   }
 
-  #isOurs({ destination }: Delivery): boolean {
-    return this.#senders.some(({ name }) => name === destination);
+  #jobOf(sender: Sender): Job {
+    let pausedUntil = 0;
+    return {
+      name: `send:${sender.name}`,
+      everyMs: sender.spacingMs,
+      run: async (now) => {
+        if (now < pausedUntil) return;
+        const own = [...this.#waiting.values()].filter(({ destination }) => destination === sender.name);
+        const delivery = nextDue(own, now);
+        const pauseMs = delivery ? await this.#attempt(sender, delivery, now) : await this.#poll(sender, now);
+        if (pauseMs > 0) pausedUntil = this.#runtime.clock() + pauseMs;
+      },
+    };
   }
 
-  /** Gives the time before which the destination wants nothing more. */
-  async #attempt(sender: Sender, id: string, now: number): Promise<number> {
+  /** Gives the time for which the destination wants nothing more, as `#attempt` does. */
+  async #poll(sender: Sender, now: number): Promise<number> {
+    try {
+      await sender.poll?.(now);
+      return 0;
+    } catch (failure) {
+      const mend = failure instanceof SetupError ? failure.mend : undefined;
+      this.#runtime.log.warn({ destination: sender.name, error: describeFailure(failure), mend }, "polling failed");
+      return pauseAfter(failure);
+    }
+  }
+
+  async #attempt(sender: Sender, due: Delivery, now: number): Promise<number> {
     const { clock, store } = this.#runtime;
-    // Another evaluator may have sent it, or be sending it, since it was loaded.
-    const stored = await store.records.get(DELIVERY, id);
+    // An edit that is made twice does no harm.
+    const release = due.isMinor ? [] : await claim(store.records, due, now);
+    if (!release) return 0;
+    // Another evaluator may have sent it since it was loaded.
+    const stored = await store.records.get(DELIVERY, due.id);
     if (!stored || stored.finishedAt !== null || stored.dueAt > now) {
-      await this.load();
+      await store.records.saveAll(release);
+      await this.#load();
       return 0;
     }
     const delivery = begun(stored, now);
     await this.#save(delivery);
-    const outcome = await sender.send(delivery, now).then(
+    const hasExpired = now >= (delivery.expiresAt ?? Number.POSITIVE_INFINITY);
+    const sending = hasExpired
+      ? Promise.reject(new RefusedError(`too old to send${stored.error ? `, after: ${stored.error}` : ""}`))
+      : sender.send(delivery, now);
+    const outcome = await sending.then(
       (changes) => ({ changes, ended: sent(delivery, clock()), pauseMs: 0 }),
       (failure) => ({ changes: [], ended: afterFailure(delivery, failure, clock()), pauseMs: pauseAfter(failure) }),
     );
-    await this.#save(outcome.ended, outcome.changes);
+    await this.#save(outcome.ended, [...outcome.changes, ...release]);
     this.#report(outcome.ended, stored);
-    return outcome.pauseMs > 0 ? clock() + outcome.pauseMs : 0;
+    return outcome.pauseMs;
   }
 
   #save(delivery: Delivery, changes: readonly RecordChange[] = []): Promise<void> {

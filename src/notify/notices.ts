@@ -1,0 +1,111 @@
+import { ALERT } from "../alerts/alert.ts";
+import { REPAIR } from "../repair/records.ts";
+import { SWEEP } from "../repair/sweep/sweep-record.ts";
+import { viewsOf } from "../repair/view.ts";
+import type { Runtime } from "../service/runtime.ts";
+import { DAY_MS } from "../shared/time.ts";
+import { put, type RecordChange } from "../store/records.ts";
+import type { Destination, Reason } from "./destination.ts";
+import { DELIVERY, type Delivery, newDelivery } from "./outbox/delivery.ts";
+import type { Sender } from "./outbox/outbox.ts";
+import { RefusedError } from "./outbox/send-errors.ts";
+import { planThreads } from "./plan-threads.ts";
+import type { Route } from "./route-schema.ts";
+import { byProminence, recordsById, withStanding } from "./standing.ts";
+import { subjectOf, THREAD, threadId } from "./thread.ts";
+
+/** News of an alert that could not be delivered in a day is no longer worth a message. */
+export const NOTICE_LIFETIME_MS = DAY_MS;
+
+const distinct = <Value>(values: readonly Value[], idOf: (value: Value) => string): Value[] => [
+  ...new Map(values.map((value) => [idOf(value), value])).values(),
+];
+
+/** Compares the alerts with what each destination has been told, and saves a delivery for each difference. */
+export async function planNotices(
+  runtime: Runtime,
+  destinations: readonly Destination[],
+  routes: readonly Route[],
+  now: number,
+): Promise<void> {
+  const { records } = runtime.store;
+  const firing = await records.list(ALERT, { activeOnly: true });
+  const named = destinations.flatMap(({ name }) => firing.map(({ incidentId }) => threadId(name, incidentId)));
+  const threads = distinct(
+    [
+      ...(await records.list(THREAD, { activeOnly: true })),
+      ...(await records.list(THREAD, { from: now - DAY_MS })),
+      ...(await recordsById(records, THREAD, named)),
+    ],
+    THREAD.id,
+  );
+  const incidents = new Set(firing.map(({ incidentId }) => incidentId));
+  const shownIds = threads
+    .filter(({ isOpen, incidentIds }) => isOpen || incidentIds.some((id) => incidents.has(id)))
+    .flatMap(({ alertIds }) => alertIds);
+  const shown = await recordsById(records, ALERT, [...new Set(shownIds)]);
+  const alerts = await withStanding(records, distinct([...firing, ...shown], ALERT.id), now);
+  const waiting = await records.list(DELIVERY, { activeOnly: true });
+
+  const changes: RecordChange[] = [];
+  for (const destination of destinations) {
+    for (const { thread, reasons } of planThreads(destination, {
+      alerts,
+      threads,
+      routes,
+      settings: runtime.config.notify,
+      now,
+    })) {
+      changes.push(put(THREAD, thread));
+      for (const reason of reasons) {
+        const isMinor = reason === "refresh" || reason === "picture";
+        const order = {
+          destination: destination.name,
+          subject: subjectOf(thread),
+          sequence: thread.sequence,
+          reason,
+          isMinor,
+        };
+        const delivery = newDelivery({ ...order, expiresAt: now + NOTICE_LIFETIME_MS }, now);
+        if (!waiting.some((earlier) => makesNeedless(earlier, delivery))) changes.push(put(DELIVERY, delivery));
+      }
+    }
+  }
+  await records.saveAll(changes);
+}
+
+/** An edit shows the thread as it is when it leaves, so one that has yet to leave does for a later one too. */
+function makesNeedless(earlier: Delivery, later: Delivery): boolean {
+  const isAlike = (["destination", "subject", "reason"] as const).every((field) => earlier[field] === later[field]);
+  return isAlike && later.isMinor && earlier.attempts === 0;
+}
+
+/** Builds each delivery's words from the store, and hands them to the destination. */
+export function senderFor(destination: Destination, runtime: Runtime): Sender {
+  const { records } = runtime.store;
+  return {
+    name: destination.name,
+    spacingMs: destination.spacingMs,
+    async send(delivery, now) {
+      const sending = { runtime, delivery, now };
+      if (delivery.reason === "sweep") {
+        const sweep = await records.get(SWEEP, delivery.subject);
+        if (!sweep) throw new RefusedError("the sweep is no longer stored");
+        await destination.sendSweep?.(sweep, sending);
+        return [];
+      }
+      const thread = await records.get(THREAD, threadId(destination.name, delivery.subject));
+      const stored = await recordsById(records, ALERT, thread?.alertIds ?? []);
+      const [first, ...rest] = (await withStanding(records, stored, now)).sort(byProminence);
+      if (!thread || !first) throw new RefusedError("the alert is no longer stored");
+      const linked = (await records.list(REPAIR)).filter(({ alertIds }) =>
+        alertIds.some((id) => thread.alertIds.includes(id)),
+      );
+      const repairs = await viewsOf(records, linked);
+      return destination.send(
+        { reason: delivery.reason as Reason, thread, alerts: [first, ...rest], repairs },
+        sending,
+      );
+    },
+  };
+}

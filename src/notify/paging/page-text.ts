@@ -1,0 +1,21 @@
+import type { Alert } from "../../alerts/alert.ts";
+
+/** An alert's facts as flat text, for destinations that show a table of them. Those that it lacks are left out. */
+export function detailsOf(alert: Alert): Record<string, string> {
+  const details = {
+    description: alert.summary,
+    suspects: alert.suspects.map(({ dimension, value }) => `${dimension}=${value}`).join(", "),
+    top_error: alert.groups[0]?.title,
+  };
+  return withoutAbsent(details);
+}
+
+export function labelsOf({ kind, service, environment, tool, model, errorClass }: Alert): Record<string, string> {
+  return withoutAbsent({ kind, service, environment, tool, model, error_class: errorClass });
+}
+
+function withoutAbsent(fields: Record<string, string | null | undefined>): Record<string, string> {
+  return Object.fromEntries(Object.entries(fields).flatMap(([name, value]) => (value ? [[name, value]] : [])));
+}
+
+export const TEST_TITLE = "A test from toolnines. Nothing is wrong.";

@@ -1,0 +1,75 @@
+import { PNG } from "pngjs";
+import type { Alert } from "../../alerts/alert.ts";
+import { formatPercent } from "../../shared/format.ts";
+import { ceilTo, HOUR_MS, MINUTE_MS } from "../../shared/time.ts";
+import type { Database } from "../../store/database.ts";
+import { countByStep } from "../../store/repair-evidence.ts";
+
+const STEPS = 30;
+
+export interface Chart {
+  /** Null for a step without calls. */
+  rates: (number | null)[];
+  /** The step in which the problem began. */
+  onset: number;
+  usual: number | null;
+  top: number;
+  caption: string;
+}
+
+/** The alert's failure rate, from well before it began. Undefined for an alert that is not about a class of failure. */
+export async function chartOf(db: Database, alert: Alert, now: number): Promise<Chart | undefined> {
+  if (alert.errorClass === null) return undefined;
+  const since = Date.parse(alert.since);
+  const stepMs = ceilTo(Math.max(3 * (now - since), HOUR_MS) / STEPS, MINUTE_MS);
+  const to = ceilTo(now, MINUTE_MS);
+  const from = to - STEPS * stepMs;
+  const steps = await countByStep(db, { ...alert, groupId: null }, { from, to }, stepMs);
+  const rates: Chart["rates"] = Array(STEPS).fill(null);
+  for (const { step, calls, failures } of steps) rates[step] = failures / calls;
+  const peak = Math.max(...rates.map((rate) => rate ?? 0));
+  if (peak === 0) return undefined;
+  const usual = alert.evidence.baselineRate;
+  const hours = Math.round((to - from) / HOUR_MS);
+  const caption = `The last ${hours === 1 ? "hour" : `${hours} hours`}: peak ${formatPercent(peak)}`;
+  return {
+    rates,
+    onset: Math.floor((since - from) / stepMs),
+    usual,
+    top: Math.max(peak, usual ?? 0),
+    caption: usual === null ? caption : `${caption}, usually ${formatPercent(usual)}`,
+  };
+}
+
+const LEVELS = "▁▂▃▄▅▆▇█";
+
+/** The chart in characters, which needs no upload. */
+export function sparkline({ rates, top }: Chart): string {
+  const levels = rates.map((rate) => (rate === null ? " " : LEVELS[Math.round((rate / top) * (LEVELS.length - 1))]));
+  return levels.join("").trimStart();
+}
+
+const [BAR_WIDTH, BAR_GAP, MARGIN, PLOT_HEIGHT] = [16, 4, 16, 120];
+const COLOURS = { paper: 0xffffffff, axis: 0xd0d4daff, before: 0x9aa4b2ff, during: 0xd6403aff, usual: 0x1f2933ff };
+
+/** A bar for each step, red from the onset, and the usual rate as a dashed line. The caption carries the figures. */
+export function drawChart({ rates, onset, usual, top }: Chart): Buffer {
+  const plotWidth = rates.length * (BAR_WIDTH + BAR_GAP) - BAR_GAP;
+  const png = new PNG({ width: plotWidth + 2 * MARGIN, height: PLOT_HEIGHT + 2 * MARGIN });
+  function fill(left: number, upper: number, width: number, height: number, colour: number): void {
+    for (let y = upper; y < upper + height; y++) {
+      for (let x = left; x < left + width; x++) png.data.writeUInt32BE(colour, 4 * (y * png.width + x));
+    }
+  }
+  const floor = MARGIN + PLOT_HEIGHT;
+  const heightOf = (rate: number): number => Math.round((rate / top) * PLOT_HEIGHT);
+  fill(0, 0, png.width, png.height, COLOURS.paper);
+  fill(MARGIN, floor, plotWidth, 2, COLOURS.axis);
+  for (const [step, rate] of rates.entries()) {
+    const left = MARGIN + step * (BAR_WIDTH + BAR_GAP);
+    const height = rate === null ? 0 : Math.max(1, heightOf(rate));
+    fill(left, floor - height, BAR_WIDTH, height, step < onset ? COLOURS.before : COLOURS.during);
+    if (usual !== null) fill(left + BAR_GAP, floor - heightOf(usual) - 1, BAR_WIDTH - BAR_GAP, 2, COLOURS.usual);
+  }
+  return PNG.sync.write(png);
+}

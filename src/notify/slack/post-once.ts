@@ -1,0 +1,72 @@
+import type { WebClient } from "@slack/web-api";
+import { MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
+import type { Delivery } from "../outbox/delivery.ts";
+import { RefusedError } from "../outbox/send-errors.ts";
+import { refusalOf, slackFailure } from "./api.ts";
+import type { Message } from "./blocks.ts";
+
+export interface Place {
+  channel: string;
+  ts: string;
+}
+
+export interface Target {
+  channel: string;
+  /** The thread to reply in. */
+  threadTs?: string;
+  /** Also show the reply in the channel. */
+  isBroadcast?: boolean;
+}
+
+/** Slack finds no mention or link in the text, and fetches no preview. */
+export const INERT = { parse: "none", mrkdwn: false, unfurl_links: false, unfurl_media: false } as const;
+/** Allows for our clock being ahead of Slack's. */
+const CLOCK_SKEW_MS = 5 * MINUTE_MS;
+const PAGES_SEARCHED = 5;
+
+/** The message that an earlier try posted. Undefined when there is none, or the app may not read the channel. */
+async function findPosted(
+  client: WebClient,
+  { channel, threadTs }: Target,
+  delivery: Delivery,
+): Promise<Place | undefined> {
+  const oldest = `${Math.floor((delivery.createdAt - CLOCK_SKEW_MS) / SECOND_MS)}`;
+  let cursor: string | undefined;
+  try {
+    for (let page = 0; page < PAGES_SEARCHED; page++) {
+      const query = { channel, oldest, cursor, limit: 200, include_all_metadata: true };
+      const answer = await (threadTs
+        ? client.conversations.replies({ ...query, ts: threadTs })
+        : client.conversations.history(query));
+      const found = answer.messages?.find(
+        ({ metadata }) => (metadata?.event_payload as { delivery?: string } | undefined)?.delivery === delivery.id,
+      );
+      if (found?.ts) return { channel, ts: found.ts };
+      cursor = answer.response_metadata?.next_cursor;
+      if (!cursor) break;
+    }
+  } catch (failure) {
+    const isForbidden = ["missing_scope", "channel_not_found", "not_in_channel"].includes(refusalOf(failure) ?? "");
+    if (!isForbidden && !(slackFailure(failure) instanceof RefusedError)) throw failure;
+  }
+  return undefined;
+}
+
+/** Slack has no idempotency key, so each message carries its delivery's id, and a second try looks for that first. */
+export async function postOnce(
+  client: WebClient,
+  target: Target,
+  message: Message,
+  delivery: Delivery,
+): Promise<Place> {
+  const earlier = delivery.attempts > 1 ? await findPosted(client, target, delivery) : undefined;
+  if (earlier) return earlier;
+  const metadata = { event_type: "toolnines_delivery", event_payload: { delivery: delivery.id } };
+  const post = { channel: target.channel, ...message, ...INERT, metadata };
+  const reply = target.threadTs && { ...post, thread_ts: target.threadTs };
+  const { channel, ts } = await client.chat.postMessage(
+    reply ? (target.isBroadcast ? { ...reply, reply_broadcast: true } : reply) : post,
+  );
+  if (!channel || !ts) throw new Error("Slack's answer names no message");
+  return { channel, ts };
+}

@@ -1,0 +1,36 @@
+import { z } from "zod";
+import { severitySchema } from "../alerts/alert.ts";
+import type { RecordKind } from "../store/records.ts";
+
+/** What one destination has been told of one incident, or of all the incidents of a storm. */
+const threadSchema = z.object({
+  destination: z.string(),
+  /** The first one names the thread. */
+  incidentIds: z.array(z.string()),
+  isStorm: z.boolean(),
+  /** The alerts that it shows, and how many of them have been announced. */
+  alertIds: z.array(z.string()),
+  announced: z.number(),
+  /** Each severity that it has had since it opened, the gravest last. */
+  severities: z.array(severitySchema),
+  isOpen: z.boolean(),
+  isAcknowledged: z.boolean(),
+  openedAt: z.number(),
+  toldAt: z.number(),
+  sequence: z.number(),
+  /** Digests of what the destination shows: the part that should change at once, and the figures. */
+  shown: z.object({ status: z.string(), figures: z.string(), at: z.number() }),
+});
+export type Thread = z.infer<typeof threadSchema>;
+
+export const threadId = (destination: string, subject: string): string => `${destination}/${subject}`;
+export const subjectOf = ({ incidentIds }: Thread): string => incidentIds[0] ?? "";
+
+/** Written by the notice planner alone. */
+export const THREAD: RecordKind<Thread> = {
+  name: "thread",
+  schema: threadSchema,
+  id: (thread) => threadId(thread.destination, subjectOf(thread)),
+  time: ({ openedAt }) => openedAt,
+  isActive: ({ isOpen }) => isOpen,
+};

@@ -1,0 +1,22 @@
+import { DEFAULT_SCOPE } from "../../events/common.ts";
+import { counted, formatCount } from "../../shared/format.ts";
+import { formatNines } from "../../shared/nines.ts";
+import type { Sweep, SweptGroup } from "./sweep-record.ts";
+
+export function toolLabel({
+  service,
+  environment,
+  tool,
+}: Pick<SweptGroup, "service" | "environment" | "tool">): string {
+  const scope = [service, environment].filter((name) => name !== DEFAULT_SCOPE);
+  return scope.length > 0 ? `${tool} (${scope.join(", ")})` : tool;
+}
+
+export function describeChange({ change, failures, calls, sessions, expected }: SweptGroup): string {
+  const usual = change === "spiked" ? `, against about ${formatCount(expected)} expected` : "";
+  return `${formatCount(failures)} of ${counted(calls, "call")} in ${counted(sessions, "session")}${usual}`;
+}
+
+export function describeNines({ week, weekBefore, calls }: Sweep["tools"][number]): string {
+  return `${formatNines(week)} nines in ${counted(calls, "call")}${weekBefore ? `, from ${formatNines(weekBefore)}` : ""}`;
+}
