@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { APIS, DIGEST_LENGTH, LOSS_KINDS, MARK_KINDS } from "../sdk/exchange/digests.ts";
 import { commonFields, name, quantity, wholeQuantity } from "./common.ts";
 
 export const usageSchema = z.strictObject({
@@ -26,6 +27,50 @@ export const contextSizesSchema = z.strictObject({
 });
 export type ContextSizes = z.infer<typeof contextSizesSchema>;
 
+// Only digests pass, so that a harness cannot store a prompt here by mistake.
+const digest = z.string().regex(new RegExp(`^[\\w-]{${DIGEST_LENGTH}}$`), "expected a digest made by the SDK");
+
+const marks = z.array(
+  z.strictObject({
+    kind: z.enum(MARK_KINDS),
+    item: digest.optional(),
+    id: digest.optional(),
+    place: digest.optional(),
+    text: digest.optional(),
+    payload: digest.optional(),
+    size: wholeQuantity.optional(),
+    attached: z.boolean().optional(),
+  }),
+);
+
+/** Written by the SDK, whose `Digests` says what each field means. */
+const digestsSchema = z.strictObject({
+  api: z.enum(APIS),
+  model: digest.optional(),
+  servedBy: digest.optional(),
+  base: digest.optional(),
+  sent: marks,
+  produced: marks,
+  response: digest.optional(),
+  previousResponse: digest.optional(),
+  conversation: digest.optional(),
+  stored: z.boolean().optional(),
+  keepsAll: z.boolean().optional(),
+  refusal: z.enum(LOSS_KINDS).optional(),
+  removal: z.boolean().optional(),
+  prefix: z.strictObject({
+    tools: digest,
+    toolSet: digest,
+    system: digest,
+    settings: digest,
+    opening: digest,
+    history: digest,
+    earlier: z.array(digest),
+    breakpoint: z.boolean().optional(),
+    ttlSeconds: wholeQuantity.optional(),
+  }),
+});
+
 export const modelCallSchema = z.strictObject({
   type: z.literal("model_call"),
   ...commonFields,
@@ -37,13 +82,14 @@ export const modelCallSchema = z.strictObject({
   toolsOffered: z.record(name, wholeQuantity).optional(),
   /** The tools that the response called. An empty list ends the turn. */
   toolsCalled: z.array(name).optional(),
+  digests: digestsSchema.optional(),
 });
 export type ModelCall = z.infer<typeof modelCallSchema>;
 
 export const modelExchangeSchema = z.strictObject({
   type: z.literal("model_exchange"),
   ...commonFields,
-  api: z.enum(["openai-responses", "anthropic-messages", "gemini", "chat-completions"]),
+  api: z.enum(APIS),
   durationMs: quantity.optional(),
   costUsd: quantity.optional(),
   request: z.record(z.string(), z.unknown()),

@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { DEFAULT_SCOPE, UNKNOWN_MODEL } from "../events/common.ts";
 import type { Event } from "../events/event.ts";
+import { HistoryShortener } from "../sdk/exchange/shorten.ts";
 import { type Clock, DAY_MS } from "../shared/time.ts";
 import { namesInUse } from "../store/names.ts";
 import type { CommonColumns, Row, RowSink } from "../store/rows.ts";
 import { type Identifiers, remembering } from "./identifiers.ts";
-import { modelCallRow, reduceExchange } from "./model-call-row.ts";
+import { modelCallOf, modelCallRow } from "./model-call-row.ts";
 import { createNameLimits, type NameKind, type NameLimit } from "./name-limits.ts";
 import { outcomeRow } from "./outcome-row.ts";
 import type { RowParts } from "./row-parts.ts";
@@ -36,6 +37,7 @@ const NO_LABELS: Record<string, string> = Object.freeze({});
 export class Intake {
   readonly #parts: IntakeParts;
   readonly #redactName: (name: string) => string;
+  readonly #histories = new HistoryShortener();
   readonly #limits: Record<NameKind, NameLimit>;
 
   constructor(parts: IntakeParts) {
@@ -56,7 +58,7 @@ export class Intake {
   toRows(events: readonly Event[], { backfill = false, certainty = STATED_CERTAINTY }: Arrival = {}): Row[] {
     const arrival = { backfill, certainty, receivedAt: this.#parts.clock() };
     return events.map((sent) => {
-      const event = sent.type === "model_exchange" ? reduceExchange(sent) : sent;
+      const event = sent.type === "model_exchange" ? modelCallOf(sent) : sent;
       const common = this.#commonColumns(event, arrival);
       switch (event.type) {
         case "tool_call": {
@@ -64,7 +66,7 @@ export class Intake {
           return this.#parts.toolCalls.toRow(tool === event.tool ? event : { ...event, tool }, common);
         }
         case "model_call":
-          return modelCallRow(event, common, this.#parts);
+          return modelCallRow(event, common, this.#redactName, this.#histories);
         case "deploy": {
           const [description, url] = [event.description, event.url].map((text) => text && this.#parts.redact(text));
           return { table: "other_events", common, type: event.type, body: JSON.stringify({ description, url }) };

@@ -1,18 +1,24 @@
 import type { ModelCall, ModelExchange } from "../events/model-call.ts";
+import { reduceExchange } from "../sdk/exchange/reduce.ts";
+import type { HistoryShortener } from "../sdk/exchange/shorten.ts";
 import type { CommonColumns, ModelCallRow } from "../store/rows.ts";
-import type { RowParts } from "./row-parts.ts";
+import type { Redact } from "./redact.ts";
 
-export function reduceExchange({
-  api: _api,
-  request: _request,
-  response: _response,
-  ...rest
-}: ModelExchange): ModelCall {
-  return { ...rest, type: "model_call" };
+/** The request and the response go no further than this. */
+export function modelCallOf({ api, request, response, ...stated }: ModelExchange): ModelCall {
+  const reduced = reduceExchange({ api, request, response, model: stated.model });
+  return { ...stated, ...reduced, type: "model_call", model: stated.model ?? reduced.model };
 }
 
-export function modelCallRow(call: ModelCall, common: CommonColumns, _parts: RowParts): ModelCallRow {
-  const { usage, context, toolsOffered, toolsCalled } = call;
+export function modelCallRow(
+  call: ModelCall,
+  common: CommonColumns,
+  redactName: Redact,
+  histories: HistoryShortener,
+): ModelCallRow {
+  const { usage, context, toolsOffered, toolsCalled, digests } = call;
+  const redactTools = (sizes: Record<string, number> | undefined): Record<string, number> | undefined =>
+    sizes && Object.fromEntries(Object.entries(sizes).map(([tool, size]) => [redactName(tool), size]));
   return {
     table: "model_calls",
     common,
@@ -23,7 +29,11 @@ export function modelCallRow(call: ModelCall, common: CommonColumns, _parts: Row
     outputTokens: usage?.outputTokens ?? null,
     reasoningTokens: usage?.reasoningTokens ?? null,
     costUsd: call.costUsd ?? null,
-    body: JSON.stringify({ context, toolsOffered, toolsCalled }),
-    digests: "",
+    body: JSON.stringify({
+      context: context && { ...context, toolResults: redactTools(context.toolResults) },
+      toolsOffered: redactTools(toolsOffered),
+      toolsCalled: toolsCalled?.map((tool) => redactName(tool)),
+    }),
+    digests: digests ? JSON.stringify(histories.shorten(common.sessionId, common.id, digests)) : "",
   };
 }

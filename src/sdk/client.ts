@@ -1,10 +1,12 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { randomBytes } from "node:crypto";
 import { type HarnessFields, mergeFields } from "./events.ts";
+import { HistoryShortener } from "./exchange/shorten.ts";
 import { flushOnExit } from "./exit.ts";
 import { EventQueue, type Stats } from "./queue.ts";
 import { Session, type SessionOptions, type SessionParts } from "./session.ts";
 import { httpTransport } from "./transport.ts";
+import { type Fetch, wrapFetch } from "./wrap-fetch.ts";
 import { type BeginCall, type ToolFunction, type ToolOptions, wrapTool, wrapTools } from "./wrap-tool.ts";
 
 export interface ToolninesOptions extends HarnessFields {
@@ -25,7 +27,7 @@ const DEFAULT_URL = "http://127.0.0.1:4318";
 const DEFAULT_FLUSH_TIMEOUT_MS = 10_000;
 const MOST_WARNINGS = 10;
 
-/** A harness's connection to the service. Make one for the process. Nothing in it throws into the harness. */
+/** A harness's connection to the service. Make one for the process. Reporting never throws into the harness. */
 export class Toolnines {
   readonly #parts: SessionParts;
   readonly #fields: HarnessFields;
@@ -53,7 +55,7 @@ export class Toolnines {
     let count = 0;
     // Padded, so that events of one millisecond sort in the order that they were made.
     const nextId = (): string => `${idPrefix}-${(count++).toString(36).padStart(7, "0")}`;
-    this.#parts = { queue, current: new AsyncLocalStorage(), sendArguments, nextId };
+    this.#parts = { queue, current: new AsyncLocalStorage(), histories: new HistoryShortener(), sendArguments, nextId };
     this.#fields = fields;
     this.#outsideAnySession = this.session();
     this.#forgetExit = flushOnExit(queue);
@@ -76,6 +78,11 @@ export class Toolnines {
   /** For tools that sessions share: each call belongs to the current session. */
   wrapTools<Tools extends object>(tools: Tools, options: ToolOptions = {}): Tools {
     return wrapTools(this.#beginCall, tools, options);
+  }
+
+  /** For a model client that sessions share: each call belongs to the current session. */
+  wrapFetch(inner?: Fetch): Fetch {
+    return wrapFetch(() => this.currentSession.beginExchange(), inner);
   }
 
   readonly #beginCall: BeginCall = (tool, input, options) => this.currentSession.beginCall(tool, input, options);

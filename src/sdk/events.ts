@@ -21,6 +21,18 @@ export interface EventInput {
   [field: string]: unknown;
 }
 
+export interface UserMessage {
+  /** Needed only by the satisfaction judge. */
+  text?: string | undefined;
+  size?: number | undefined;
+  /** The harness's own score of the work that this message answers, from 0 (bad) to 1 (good). */
+  satisfaction?: number | undefined;
+  /** The first message of a conversation. */
+  opening?: boolean | undefined;
+}
+
+export type EvalResult = { suite?: string | undefined; task: string } & ({ score: number } | { passed: boolean });
+
 export interface ToolFailure {
   message?: string | undefined;
   /** One of the error classes. It wins over the service's rules. */

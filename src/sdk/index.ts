@@ -1,4 +1,6 @@
+export { assignVariant, type Variants } from "./assign-variant.ts";
 export { Toolnines, type ToolninesOptions } from "./client.ts";
+export { type CodeEdit, digestChange, type FileEdit } from "./code-change.ts";
 export {
   InvalidArgumentsError,
   ProviderError,
@@ -7,7 +9,8 @@ export {
   UnexpectedEnvironmentError,
   UserAbortedError,
 } from "./errors.ts";
-export type { EventInput, HarnessFields, SessionFields, ToolFailure } from "./events.ts";
+export type { EvalResult, EventInput, HarnessFields, SessionFields, ToolFailure, UserMessage } from "./events.ts";
+export type { Exchange } from "./exchange/reduce.ts";
 export type { Stats } from "./queue.ts";
 export type { Session, SessionOptions } from "./session.ts";
 export type { ToolOptions } from "./wrap-tool.ts";

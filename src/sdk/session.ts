@@ -1,10 +1,22 @@
 import type { AsyncLocalStorage } from "node:async_hooks";
 import { randomUUID } from "node:crypto";
 import { argumentsJson } from "./arguments.ts";
+import { assignVariant, type Variants } from "./assign-variant.ts";
+import { type CodeEdit, digestChange } from "./code-change.ts";
 import { describeErrorResult, describeThrown } from "./errors.ts";
-import { type EventInput, mergeFields, type SessionFields, type ToolFailure } from "./events.ts";
+import {
+  type EvalResult,
+  type EventInput,
+  mergeFields,
+  type SessionFields,
+  type ToolFailure,
+  type UserMessage,
+} from "./events.ts";
+import { type Exchange, reduceExchange } from "./exchange/reduce.ts";
+import type { HistoryShortener } from "./exchange/shorten.ts";
 import type { EventQueue } from "./queue.ts";
 import { sizeOf } from "./size.ts";
+import { type BeginExchange, type Fetch, wrapFetch } from "./wrap-fetch.ts";
 import { type BeginCall, type ToolFunction, type ToolOptions, wrapTool, wrapTools } from "./wrap-tool.ts";
 
 export interface SessionOptions extends SessionFields {
@@ -16,6 +28,7 @@ export interface SessionOptions extends SessionFields {
 export interface SessionParts {
   queue: EventQueue;
   current: AsyncLocalStorage<Session>;
+  histories: HistoryShortener;
   sendArguments: boolean;
   nextId(): string;
 }
@@ -26,12 +39,15 @@ export class Session {
   readonly #parts: SessionParts;
   #fields: SessionFields = {};
   /** The fields as JSON, written once instead of for every tool call. */
-  #fieldsJson = "";
+  #fieldsJson: string;
+  /** Until the harness names the model, it is taken from the model calls. */
+  #followsModel = true;
 
   /** @internal */
   constructor(parts: SessionParts, { id = randomUUID(), ...fields }: SessionOptions) {
     this.id = id;
     this.#parts = parts;
+    this.#fieldsJson = `"sessionId":${JSON.stringify(id)}`;
     this.update(fields);
   }
 
@@ -42,15 +58,16 @@ export class Session {
   /** Changes what later events carry, such as the model after a switch. Experiments and labels are added to. */
   update(changes: SessionFields): void {
     this.#guarded(() => {
-      const fields = mergeFields(this.#fields, changes);
-      this.#fieldsJson = JSON.stringify({ sessionId: this.id, ...fields }).slice(1, -1);
-      this.#fields = fields;
+      this.#setFields(changes);
+      if (changes.model !== undefined) this.#followsModel = false;
     });
   }
 
   /** A subagent's session, which starts with this one's fields. */
   child({ id, ...fields }: SessionOptions = {}): Session {
-    return new Session(this.#parts, { ...mergeFields({ ...this.#fields, parentSessionId: this.id }, fields), id });
+    const model = this.#followsModel ? undefined : this.#fields.model;
+    const inherited = { ...this.#fields, model, parentSessionId: this.id };
+    return new Session(this.#parts, { ...mergeFields(inherited, fields), id });
   }
 
   /** Runs the task with this as the session of the tools and the `fetch` that the client itself wrapped. */
@@ -64,6 +81,39 @@ export class Session {
       const stamp = { id: this.#parts.nextId(), time: new Date().toISOString(), sessionId: this.id };
       this.#parts.queue.add(JSON.stringify(mergeFields({ ...stamp, ...this.#fields }, event as SessionFields)));
     });
+  }
+
+  /** The variant that this session's user gets, or else the session. Later events carry it. */
+  variant<Name extends string = "control" | "treatment">(experiment: string, variants?: Variants<Name>): Name {
+    const variant = assignVariant(experiment, this.#fields.userId || this.#fields.parentSessionId || this.id, variants);
+    this.update({ experiments: { [experiment]: variant } });
+    return variant;
+  }
+
+  userMessage(message: UserMessage): void {
+    this.emit({ type: "user_message", ...message });
+  }
+
+  /** Reports the lines that an edit added, as digests, for Keep Rate. */
+  codeChange(edit: CodeEdit): void {
+    this.#guarded(() => {
+      const change = digestChange(edit);
+      if (change.files.length > 0) this.emit({ ...change });
+    });
+  }
+
+  evalResult(result: EvalResult): void {
+    this.emit({ type: "eval_result", ...result });
+  }
+
+  /** Reports a model call that did not go through `wrapFetch`. Only sizes and digests leave the process. */
+  modelExchange({ durationMs, ...exchange }: Exchange & { durationMs?: number | undefined }): void {
+    this.#guarded(() => this.#emitExchange(exchange, new Date(Date.now() - (durationMs ?? 0)), durationMs));
+  }
+
+  /** A `fetch` for a model's client. It reports each model call, and passes everything on unchanged. */
+  wrapFetch(inner?: Fetch): Fetch {
+    return wrapFetch(this.beginExchange, inner);
   }
 
   wrapTool<Tool extends ToolFunction>(name: string, tool: Tool, options: ToolOptions = {}): Tool {
@@ -98,6 +148,27 @@ export class Session {
       threw: (error) => this.#guarded(() => end(describeThrown(error))),
     };
   };
+
+  /** @internal */
+  readonly beginExchange: BeginExchange = () => {
+    const [time, startedAt] = [new Date(), performance.now()];
+    return (exchange) =>
+      this.#guarded(() => this.#emitExchange(exchange, time, Math.round(performance.now() - startedAt)));
+  };
+
+  #emitExchange(exchange: Exchange, time: Date, durationMs: number | undefined): void {
+    const [id, call] = [this.#parts.nextId(), reduceExchange(exchange)];
+    const digests = this.#parts.histories.shorten(this.id, id, call.digests);
+    // The tools that run next were called by this model.
+    if (this.#followsModel && call.toolsCalled?.length) this.#setFields({ model: call.model });
+    this.emit({ type: "model_call", id, time: time.toISOString(), durationMs, ...call, digests });
+  }
+
+  #setFields(changes: SessionFields): void {
+    const fields = mergeFields(this.#fields, changes);
+    this.#fieldsJson = JSON.stringify({ sessionId: this.id, ...fields }).slice(1, -1);
+    this.#fields = fields;
+  }
 
   #guarded(task: () => void): void {
     try {
