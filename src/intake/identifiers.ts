@@ -4,8 +4,8 @@ import type { Redact } from "./redact.ts";
 const REMEMBERED_TEXTS = 20_000;
 
 /** Names and session ids recur from event to event, so each is worked out once. */
-export function remembering(compute: (text: string) => string): (text: string) => string {
-  const known = new Map<string, string>();
+export function remembering<Result>(compute: (text: string) => Result): (text: string) => Result {
+  const known = new Map<string, Result>();
   return (text) => {
     let result = known.get(text);
     if (result === undefined) {

@@ -9,7 +9,9 @@ import { type Identifiers, remembering } from "./identifiers.ts";
 import { modelCallOf, modelCallRow } from "./model-call-row.ts";
 import { createNameLimits, type NameKind, type NameLimit } from "./name-limits.ts";
 import { outcomeRow } from "./outcome-row.ts";
+import { createSecretKeyTest } from "./redact.ts";
 import type { RowParts } from "./row-parts.ts";
+import { REDACTED } from "./secrets.ts";
 import type { ToolCallRows } from "./tool-call-row.ts";
 
 /** An event that a harness stated itself. One that was pieced together from telemetry ranks below it. */
@@ -38,11 +40,13 @@ export class Intake {
   readonly #parts: IntakeParts;
   readonly #redactName: (name: string) => string;
   readonly #histories = new HistoryShortener();
+  readonly #isSecretKey: (key: string) => boolean;
   readonly #limits: Record<NameKind, NameLimit>;
 
   constructor(parts: IntakeParts) {
     this.#parts = parts;
     this.#redactName = remembering(parts.redact);
+    this.#isSecretKey = remembering(createSecretKeyTest(parts.config));
     this.#limits = createNameLimits(parts.config.distinctNames);
   }
 
@@ -118,7 +122,9 @@ export class Intake {
   #labels(labels: Record<string, string> | undefined): Record<string, string> {
     if (labels === undefined) return NO_LABELS;
     const redacted: Record<string, string> = {};
-    for (const key in labels) redacted[this.#redactName(key)] = this.#redactName(labels[key] ?? "");
+    for (const key in labels) {
+      redacted[this.#redactName(key)] = this.#isSecretKey(key) ? REDACTED : this.#redactName(labels[key] ?? "");
+    }
     return redacted;
   }
 }

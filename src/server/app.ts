@@ -13,6 +13,7 @@ import { answerError } from "./errors.ts";
 import { guardRoutes } from "./guard-hook.ts";
 import type { App, AppOptions, Routes } from "./route.ts";
 import { alertRoutes } from "./routes/alerts.ts";
+import { dataRoutes } from "./routes/data.ts";
 import { deliveryRoutes } from "./routes/deliveries.ts";
 import { eventRoutes } from "./routes/events.ts";
 import { groupRoutes } from "./routes/groups.ts";
@@ -39,6 +40,7 @@ const ROUTES: readonly Routes[] = [
   repairRoutes,
   reasoningRoutes,
   insightRoutes,
+  dataRoutes,
   mcpRoutes,
   webRoutes,
 ];

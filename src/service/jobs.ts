@@ -1,5 +1,6 @@
 import { alertJobs } from "../alerts/jobs.ts";
 import { classifyJobs } from "../classify/jobs.ts";
+import { erasureJobs } from "../data/erasure.ts";
 import { insightJobs } from "../insights/jobs.ts";
 import { notifyJobs } from "../notify/jobs.ts";
 import { reasoningJobs } from "../reasoning/jobs.ts";
@@ -15,7 +16,9 @@ export function evaluatorJobs(runtime: Runtime): Job[] {
   return [
     { name: "rollups", everyMs: 2 * SECOND_MS, busyShare: 0.1, run: () => store.rollups.refresh() },
     { name: "retention", everyMs: HOUR_MS, run: (now) => expire(store, config.retention, now) },
-    ...[classifyJobs, reasoningJobs, alertJobs, notifyJobs, repairJobs, insightJobs].flatMap((jobs) => jobs(runtime)),
+    ...[classifyJobs, reasoningJobs, alertJobs, notifyJobs, repairJobs, insightJobs, erasureJobs].flatMap((jobs) =>
+      jobs(runtime),
+    ),
   ];
 }
 

@@ -1,20 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { call } from "../support/calls.ts";
 import { runCli, serve } from "../support/cli.ts";
 import { startKafka } from "../support/kafka.ts";
 import { findProgram } from "../support/programs.ts";
 import { scratchFolder } from "../support/runtime.ts";
 import { saslFront } from "./sasl-front.ts";
-
-const call = (id: string, more = {}) => ({
-  id,
-  time: new Date().toISOString(),
-  sessionId: "s1",
-  tool: "grep",
-  status: "ok",
-  ...more,
-});
 
 type Service = Awaited<ReturnType<typeof serve>>;
 const callsByTool = async (service: Service) =>

@@ -5,18 +5,8 @@ import { EVERY_ROW } from "../../src/store/filter.ts";
 import { listGroups } from "../../src/store/groups.ts";
 import { expire } from "../../src/store/retention.ts";
 import { listTools } from "../../src/store/tools.ts";
+import { call, timedOut } from "../support/calls.ts";
 import { START, testRuntime } from "../support/runtime.ts";
-
-const call = (id: string, more = {}) => ({
-  id,
-  time: iso(START),
-  sessionId: "s1",
-  tool: "grep",
-  model: "m",
-  status: "ok",
-  ...more,
-});
-const timedOut = { status: "error", error: { class: "Timeout", message: "no answer" } };
 
 test("an event that is sent again is counted once, and the same id in another session is another event", async () => {
   const { send, store } = await testRuntime();

@@ -20,6 +20,14 @@ export function scratchFolder() {
 
 export const testConfig = (settings = {}) => ({ ...settingsSchema.parse(settings), folder: process.cwd() });
 
+/** When the tests run on a ClickHouse server, each data folder stands for a database on it. */
+export function storeConfig(folder: string, settings = {}) {
+  const config = testConfig(settings);
+  const server = inject("clickhouseUrl");
+  if (server) config.store.clickhouseUrl ??= `${server}/test_${stableId(folder)}`;
+  return config;
+}
+
 /**
  * The real pipeline on a real ClickHouse, with a clock that the test moves. A process can hold one at a
  * time. To restart, `close()` it and open another on the same `folder`.
@@ -27,9 +35,7 @@ export const testConfig = (settings = {}) => ({ ...settingsSchema.parse(settings
 export async function testRuntime({ settings = {}, now = START, folder = scratchFolder() } = {}) {
   const time = { now };
   const log = pino({ level: process.env.TEST_LOG ?? "silent" });
-  const config = testConfig(settings);
-  const server = inject("clickhouseUrl");
-  if (server) config.store.clickhouseUrl ??= `${server}/test_${stableId(folder)}`;
+  const config = storeConfig(folder, settings);
   const runtime = await openRuntime({ config, clock: () => time.now, log, folder, scaled: true });
   let closing: Promise<void> | undefined;
   const close = () => {
