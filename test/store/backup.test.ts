@@ -58,7 +58,7 @@ test("a restored store holds the same rows, hashes users alike, and goes on coun
   const { file, rows, user } = await backedUp();
   const folder = scratchFolder();
   await restore(file, folder);
-  const { store, identifiers, send } = await testRuntime({ folder, now: START + 40 * DAY_MS });
+  const { store, identifiers, send } = await testRuntime({ folder, now: START + 41 * DAY_MS });
   expect(await contents(store.db)).toEqual(rows);
   expect(identifiers.user("u")).toBe(user);
   await send([call(awkward), call("new")]);

@@ -11,8 +11,10 @@ const environment = (env: Record<string, string>) => ({
   ...env,
 });
 
-function start(args: readonly string[], env: Record<string, string>) {
-  const child = spawn(process.execPath, [CLI, ...args], { env: environment(env) });
+/** `under` is a command that ends by running its arguments, such as `unshare`. */
+function start(args: readonly string[], env: Record<string, string>, under: readonly string[] = []) {
+  const [program = "", ...rest] = [...under, process.execPath, CLI, ...args];
+  const child = spawn(program, rest, { env: environment(env) });
   const output = { stdout: "", stderr: "" };
   for (const stream of ["stdout", "stderr"] as const) {
     child[stream].setEncoding("utf8").on("data", (text) => {
@@ -36,8 +38,12 @@ export async function runCli(args: readonly string[], { env = {}, input = "" as 
 }
 
 /** Starts a command that serves, and waits for the address that it prints. */
-export async function startCli(args: readonly string[], env: Record<string, string> = {}) {
-  const started = start(args, env);
+export async function startCli(
+  args: readonly string[],
+  env: Record<string, string> = {},
+  under: readonly string[] = [],
+) {
+  const started = start(args, env, under);
   const url = await new Promise<string>((resolve, reject) => {
     started.child.stderr.on("data", () => {
       const [, found] = / is at (http:\/\/[\w.]+:\d+)\D/.exec(started.output.stderr) ?? [];
@@ -49,8 +55,8 @@ export async function startCli(args: readonly string[], env: Record<string, stri
 }
 
 /** The built service in a process of its own, on free ports. */
-export async function serve({ data = scratchFolder(), env = {}, args = [] as string[] } = {}) {
-  const service = await startCli(["serve", "--port", "0", "--grpc-port", "0", "--data", data, ...args], env);
+export async function serve({ data = scratchFolder(), env = {}, args = [] as string[], under = [] as string[] } = {}) {
+  const service = await startCli(["serve", "--port", "0", "--grpc-port", "0", "--data", data, ...args], env, under);
   return {
     ...service,
     data,

@@ -1,0 +1,34 @@
+import { expect, test } from "vitest";
+import { Writer } from "../../src/store/writer.ts";
+
+/** A store whose inserts end when the test says so. */
+function heldStore(queueLimitBytes = 2 ** 30) {
+  const inserts: { text: string; done(): void; fail(error: Error): void }[] = [];
+  const insert = (_table: string, _columns: readonly string[], lines: Buffer) =>
+    new Promise<void>((done, fail) => void inserts.push({ text: `${lines}`, done, fail }));
+  const writer = new Writer({ insert }, queueLimitBytes);
+  return { writer, inserts, write: (text: string) => writer.writeBlocks([["tool_calls", Buffer.from(text)]]) };
+}
+
+test("callers that arrive during an insert share the next, and nobody is answered before theirs ends", async () => {
+  const { write, inserts } = heldStore();
+  const answered: string[] = [];
+  const writes = ["a", "b", "c"].map((text) => write(text).then(() => answered.push(text)));
+  inserts[0]?.done();
+  await expect.poll(() => inserts.map(({ text }) => text)).toEqual(["a", "bc"]);
+  expect(answered).toEqual(["a"]);
+  inserts[1]?.done();
+  await Promise.all(writes);
+  expect(answered).toEqual(["a", "b", "c"]);
+});
+
+test("a full queue refuses with 429, and a failed insert tells all who wait 503 and frees the queue", async () => {
+  const { writer, write, inserts } = heldStore(10);
+  const outcomes = Promise.allSettled([write("123456"), write("789012")]);
+  await expect(writer.write([])).rejects.toMatchObject({ statusCode: 429 });
+  inserts[0]?.fail(new Error("no space"));
+  const refused = { reason: { statusCode: 503, message: "The store did not take the events: no space" } };
+  expect(await outcomes).toMatchObject([refused, refused]);
+  expect(writer.queuedBytes).toBe(0);
+  await writer.write([]);
+});
