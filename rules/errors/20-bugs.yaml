@@ -112,7 +112,7 @@ rules:
         - '\b(handler|executor|callback|dispatcher|registry|runtime|bridge|manager|adapter|transport|instance|dependency|lifespan|\w{0,20}context|\w{1,20}(Service|Provider|Client))\b.{0,30}\b(not (been )?(found|set|available|provided|registered|configured|bound|attached|ready|started)|is (missing|required|unavailable|null|undefined)|missing$)'
         - '\b(no|missing) (\w{1,12} ){0,2}(handler|executor|callback|dispatcher|context|runtime|implementation)\b'
         - 'not (been )?initiali[sz]ed|uninitiali[sz]ed|before initiali[sz]ation|must be (called|awaited|used (with)?in)|already (been )?(initiali[sz]ed|registered|disposed|consumed|connected)|\bdisposed\b'
-        - '\b(channel|receiver|sender|stdin|stdout|pipe|worker|pool)\b.{0,12}\b(closed|dropped|died|terminated|not captured)|died unexpectedly|\bcrashed\b'
+        - '\b(channel|receiver|sender|stdin|stdout|pipe|worker|pool|handle|cursor|database)\b.{0,12}\b(closed|dropped|died|terminated|not captured)|died unexpectedly|\bcrashed\b'
         - '(tool|input|json) ?schema\b.{0,30}\b(invalid|missing|not (found|valid|supported))|no schema with key|can''t resolve reference|unknown format ''…'' ignored'
     unless:
       - httpStatus: '\d{3}'
@@ -122,6 +122,28 @@ rules:
       - Invalid state transition from running to queued
       - Browser context not found
     counterexamples: "Invalid Context 12: function total("
+
+  - name: programmer-to-programmer
+    class: Unknown
+    reason: It is worded like a complaint about arguments, and is about the code's own values, types or settings.
+    match:
+      - type: "(IllegalState|InvalidOperation|UnsupportedOperation|Programming|Interface)(Error|Exception)"
+      - summary:
+          - '<class ''…''>|\b(received|got|was|type:?) (undefined|null|nil|None)\b.{0,3}(, expected|$)|invalid type: null|^the ''…'' argument|^the argument ''…''.{0,80}received'
+          - 'should be used (inside|within)|context manager|\bhook call|single-input tool|sync invocation|bindings supplied|SQLITE_MISUSE'
+          - '\b(invalid|missing|bad) (\w{1,12} )?config(uration)?\b(?! file)|\bno valid session id|\bmissing session id|protocol error.{0,60}invalid param'
+          - '\b(convert|process|format|handle|validate) (the )?tool (result|output|response)'
+          - 'cannot unmarshal \w{1,10} into Go (struct field (?!\w{0,40}(Params|Args|Input|Request))|value)'
+      # A file of the harness's own installation, which the model did not name.
+      - message: '^[^\n]{0,40}ENOENT[^\n]{0,60}(lib/node_modules|npm[/\\]{1,2}node_modules|_npx|\$bunfs|app\.asar|/extensions)[/\\]'
+    unless:
+      - httpStatus: '40[1-9]|4[1-9]\d|5\d\d'
+      - summary: '\b(arguments for tool|input validation|invalid value at|required (parameter|property))\b|timed out'
+    examples:
+      - "invalid type: null, expected a string at line 1 column 40"
+      - "json: cannot unmarshal string into Go struct field Issue.number of type int"
+      - "ENOENT: no such file or directory, open '/usr/lib/node_modules/agent/dist/parser.wasm'"
+    counterexamples: "json: cannot unmarshal string into Go struct field ViewParams.offset of type int"
 
   - name: harness-plumbing
     class: Unknown

@@ -37,6 +37,7 @@ rules:
         - '\bnot (in|on) (the )?(allow|white) ?list|outside (of )?(the )?(allowed|permitted|sandbox)'
         - '\b(dangerous|unsafe|destructive|banned|forbidden|restricted|disallowed) (command|operation|pattern)|\b(command|tool)\b.{0,60}\b(is (not (allowed|permitted)|banned|disabled|blocked)|has been disabled)|\bfor (security|safety)\b'
         - '\b(ignored|excluded) by\b.{0,40}\b(patterns?|settings?|\w{1,12}ignore)|\bread-?only (sandbox|session)|\bnot (allowed|available|permitted) in \S{1,20} mode|can only edit files matching'
+        - '^(\w{1,12} ){1,2}(is |was )?(rejected|refused|not allowed)\b(?<!(connection|patch|hunk|push|method|request) .{0,15})|\b(symlinks?|symbolic links?) (are|is) not allowed|^refus(ing|ed) to\b'
     unless:
       - httpStatus: '\d{3}'
       - summary: "CORS|row-level security|content security policy"
@@ -59,6 +60,7 @@ rules:
           - '\bexceed(ed|s) (the |its )?(\w{1,12} ){0,3}(time ?limit|time-?out|deadline|execution time|time budget)|time limit (exceeded|reached)'
           - '\b(not|n''t|failed to|no) (\w{1,12} ){0,2}(respond(ed)?|response|complete[d]?|finish(ed)?|return(ed)?|answer|output|ready)\b.{0,20}\b(within|in|after|for) (\d{1,9}(\.\d{1,3})? ?(ms|s|sec|m|milli)|time\b|the (allotted|time))'
           - '\bexceed(ed|ing|s) .{0,50}\btime-?out\b|\b(hit|reached|after) (the |its |a )?(\S{1,12} ){0,2}time-?out\b|\b(killed|terminated|stopped|gave up) after \d{1,9} ?(ms|s\b|sec|min)|\btime-?out (has )?been (reached|exceeded)|\bhas not returned in\b'
+          - '\b(ran|running|took|waited|exceeded) (for )?(more than |over |longer than )?\d{1,9}(\.\d{1,3})? ?(ms|s|seconds?|minutes?)\b'
     unless:
       - httpStatus: '5\d\d|429'
       - summary: '\binvalid\b.{0,30}timeout|timeout.{0,20} (must|should|cannot)\b|validation'

@@ -10,6 +10,7 @@ rules:
       - summary:
           - '\brate[ _-]?limit|too many requests|\bthrottl(ed|ing)|\brate exceeded|resource (has been )?exhausted'
           - '(?<!disk )\bquota\b|usage limit|\b(insufficient|out of|not enough|no more) (api )?(credits?|balance|funds)|credit balance|payment required'
+          - '\b(run|ran) out of (searches|credits|requests|tokens)|\b(daily|monthly|plan|request|spending|concurrency) limit|upgrade your plan'
     examples:
       - "403 API rate limit exceeded for installation"
       - Request failed with status code 429
@@ -23,9 +24,10 @@ rules:
       - code: "UNAVAILABLE|overloaded_error|api_error|server_error|service_unavailable"
       - summary:
           - 'internal server error|bad gateway|gateway time-?out|\boverloaded\b|no healthy upstream|upstream (connect |service |server )?error'
-          - '\b(service|server|api|backend|provider|model|upstream|search)\b.{0,30}\b(unavailable|at capacity|is down|under maintenance|high demand|had an error)'
+          - '\b(service|server|api|backend|provider|model|upstream|search)\b.{0,30}\b(unavailable(?! tool)|at capacity|is down|under maintenance|high demand|had an error)'
           - "temporarily unavailable|try again later"
           - '\b(api|provider|upstream|vendor|search engine)\b.{0,20}\b(internal error|outage)|\bbot detection|detected an anomaly|high (demand|traffic)|server is busy'
+          - '\bon our (end|side)|\bno response from (the )?(\w{1,12} )?(provider|api|model|upstream)'
     unless:
       - summary: "resource temporarily unavailable"
     examples:
@@ -81,6 +83,7 @@ rules:
           - "connection refused|could not resolve host|name or service not known|name resolution|nodename nor servname|address already in use"
           - "certificate (verify|has expired)|self[- ]signed cert|unable to (verify|get local issuer)|(network|host) is unreachable"
           - "cannot find the (file|path)|being used by another process|not recognized as (an internal|the name)"
+          - '\b(cannot|can''t|could not|couldn''t|unable to|failed to) connect to (the )?(docker|database|daemon|host|server at|localhost|port)|\bis (the \S{1,20} daemon|it) running'
     examples:
       - "[Errno 2] No such file or directory: 'a.txt'"
       - "page.goto: net::ERR_CONNECTION_REFUSED at http://localhost:3000/"

@@ -44,8 +44,8 @@ rules:
     unless:
       - summary: "failed to read file"
     examples:
-      - String to replace not found in file.
-      - "apply_patch verification failed: Failed to find expected lines in src/a.ts"
+      - old_string appears 3 times in the file
+      - Hunk 2 does not apply
 
   - name: out-of-order
     class: InvalidArguments
@@ -54,6 +54,7 @@ rules:
       summary:
         - 'not been read|\b(must|need to|have to) (first )?(read|view|open|call|use|run)\b.{0,200}\b(before|first)\b|\bread (it|the file) first'
         - '\bnot in plan mode|repeated (the same|identical)|identical (tool )?call'
+        - '\b(same|identical) (input|arguments|action|call)\b|\b(do not|don''t) (use|call|run)\b.{0,120}\binstead|\buse (the )?\S{1,40} (tool|parameter) instead'
     examples: You must read the file before editing it.
 
   - name: too-large
@@ -63,6 +64,7 @@ rules:
       summary:
         - '\btoo (large|big|long|many|short|small|broad)\b|\bexceed(s|ed|ing)\b.{0,40}\b(max(imum)?|limit|allowed|length|size)'
         - '\b(offset|line|range|page|index|start)\w{0,8}\b.{0,60}\b(out of (range|bounds)|beyond|exceeds|past the end|greater than)'
+        - '\b(above|over|below|more than|greater than|less than) the (max|min|limit)|\b(arguments|input|call)\b.{0,20}\b(truncated|cut off|incomplete)'
     examples:
       - File content (31204 tokens) exceeds maximum allowed tokens (25000).
       - offset 900 is beyond the end of the file
@@ -76,4 +78,5 @@ rules:
           - '\b(not an?|use an|be an?) absolute|outside (of )?(the )?(\w{1,12} )?(workspace|project|root|working|repo)|path traversal'
           - "syntax error (at or near|in (the )?(query|sql))|error in your SQL syntax|near '…': syntax error|strict mode violation|failed to parse url"
           - '\bonly (\S{1,20} ){1,5}(are |is )?(allowed|supported|permitted)|\bnot (in|within|under|inside) (the |any |an? )?(\w{1,12} ){0,2}(workspace|project|root|director(y|ies))|codec can''t decode|not (valid )?utf-?8|\binteractive (command|mode|input)|\bmultiple (commands|statements)'
+          - '^(the )?(file|path|url|\S{0,6}<path>) is not an? |\bcannot (read|edit|open|view) (an? )?(image|pdf|notebook|directory)'
     examples: ["Cannot read binary file: logo.png", 'syntax error at or near "FORM"']

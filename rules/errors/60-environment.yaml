@@ -22,6 +22,7 @@ rules:
           - '\b(unauthori[sz]ed|unauthenticated|forbidden)\b|\bnot (authori[sz]ed|authenticated|logged in|accessible)|authentication (failed|required|error)|requires? (re-?)?(auth|login)'
           - '\b(invalid|bad|expired|missing|incorrect|no) (api[ _-]?key|credentials|(access |auth )token)|\b(token|credentials|session) (has |have |is )?(expired|revoked)'
           - 'insufficient (permission|scope|privilege)|\b(not|n''t) have (\w{1,12} )?(permission|access)|robots\.txt|captcha|invalid_auth|missing_scope|not_in_channel'
+          - '\b(environment variable|env var|\w{0,30}api[ _]?key|\w{1,30}_token)\b.{0,30}\b(not (set|configured|found|provided)|is (required|missing))'
     examples: Bad credentials
 
   - name: not-enough
@@ -31,6 +32,7 @@ rules:
       summary:
         - '\b(not enough|insufficient) (?!arg|param|values)\w|\b(is|are) not enough|\b(out of stock|sold out|fully booked)|\bnot available (on|for|at|in) (?!this (context|environment|runtime))'
         - '\bnon-\w{1,20} \w{1,20} cannot be|\bcannot be (cancell?ed|modified|returned|exchanged|refunded|merged|deleted|changed)|\bnot (eligible|mergeable)'
+        - '\bno (\w{1,20} ){0,2}(server|results?|device|browser|kernel|transcripts?|data|editor) (is |are )?available|\b(is|are) (disabled|private) (for|on)\b|\b(please|must|need to) install\b|\brequires \S{1,30}( \S{1,30}){0,3} (browser|to be installed)'
     examples: ["Only 2 left: not enough stock", "A shipped order cannot be cancelled"]
 
   - name: not-there
@@ -39,7 +41,7 @@ rules:
     match:
       - type: '\w{0,30}(NotFound|NoSuch\w{1,20}|DoesNotExist)(Error|Exception)'
       - summary:
-          - '\bnot[ _]found\b|\b(does|do|did)(n''t| not) exist|\bno such \w|\bnot (a git repo|installed|running)'
+          - '(\b|_)not[ _]found\b|\b(does|do|did)(n''t| not) exist|\bno such \w|\bnot (a git repo|installed|running)'
           - '\b(could ?n.t|could not|cannot|can''t|unable to|failed to) (find|locate|resolve)\b|(could not|cannot) be found'
           - '\bno (\S{1,40} ){1,4}(found|exists?)\b|\bunknown (revision|branch|process|session|task|channel|user|table|column)'
     unless:
