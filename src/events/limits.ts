@@ -5,6 +5,8 @@ export const LIMITS = {
   /** A request's body, also once inflated. */
   bodyBytes: 32 * MIB,
   eventsPerRequest: 100_000,
+  /** In a file: a line, a row, an entry of an array, or a whole JSON object. */
+  recordLength: 256 * MIB,
   /** Ids, and the names of tools, models, versions, services, labels and experiments. */
   nameLength: 256,
   labelValueLength: 1024,

@@ -1,7 +1,8 @@
 import type { Event } from "../events/event.ts";
 import { LIMITS } from "../events/limits.ts";
-import { messageOf, UserError } from "../shared/errors.ts";
+import { UserError } from "../shared/errors.ts";
 import { formatCount } from "../shared/format.ts";
+import { type Place, splitJson } from "./json/split-json.ts";
 import { parseEvent } from "./parse-event.ts";
 
 export interface Rejection {
@@ -13,55 +14,45 @@ export interface Rejection {
 export interface ParsedBody {
   events: Event[];
   rejected: Rejection[];
+  /** What was ignored or assumed in events that were accepted: each reason once, at its first line. */
+  warnings: Rejection[];
 }
+
+const MOST_WARNINGS = 20;
+/** A line that is not JSON costs ten times a good one. A body with this many is some other kind of file. */
+const MOST_BROKEN_LINES = 10_000;
 
 /** Reads JSON Lines, a JSON array or one object. A bad entry is refused alone. */
 export function parseEventBody(body: Uint8Array, now: number): ParsedBody {
   const text = new TextDecoder().decode(body);
-  const parsed: ParsedBody = { events: [], rejected: [] };
-  const take = (value: unknown, line: number): void => {
-    const { event, reason } = parseEvent(value, now);
+  if (text.slice(0, 8).includes("\0")) throw new UserError(NOT_UTF8);
+  const parsed: ParsedBody = { events: [], rejected: [], warnings: [] };
+  let brokenLines = 0;
+
+  function lineOf({ line, entry }: Place): number {
+    if (parsed.events.length + parsed.rejected.length < LIMITS.eventsPerRequest) return entry ?? line;
+    throw new UserError(`A request may hold ${formatCount(LIMITS.eventsPerRequest)} events: split this one`, 413);
+  }
+  function record(value: unknown, place: Place): void {
+    const line = lineOf(place);
+    const { event, reason, warnings } = parseEvent(value, now);
     if (event) parsed.events.push(event);
     else parsed.rejected.push({ line, reason });
-  };
+    if (!warnings || parsed.warnings.length >= MOST_WARNINGS) return;
+    for (const warning of warnings) {
+      if (!parsed.warnings.some((known) => known.reason === warning)) parsed.warnings.push({ line, reason: warning });
+    }
+  }
+  function fault(reason: string, place: Place): void {
+    parsed.rejected.push({ line: lineOf(place), reason });
+    if (++brokenLines <= MOST_BROKEN_LINES) return;
+    throw new UserError(`More than ${formatCount(MOST_BROKEN_LINES)} lines of the body are not JSON`);
+  }
 
-  const whole = asOneDocument(text);
-  if (whole) {
-    refuseTooMany(whole.length);
-    for (const [index, value] of whole.entries()) take(value, index + 1);
-    return parsed;
-  }
-  const lines = text.trimEnd().split("\n", LIMITS.eventsPerRequest + 1);
-  refuseTooMany(lines.length);
-  for (const [index, line] of lines.entries()) {
-    if (line.trim() === "") continue;
-    const { value, reason } = parseJson(line);
-    if (reason) parsed.rejected.push({ line: index + 1, reason });
-    else take(value, index + 1);
-  }
+  const splitter = splitJson(text, { record, fault, cutOff: fault });
+  splitter.push(text);
+  splitter.end();
   return parsed;
 }
 
-/** JSON Lines fail this at their second line, so trying it first costs one line's parse. */
-function asOneDocument(text: string): unknown[] | undefined {
-  const { value, reason } = parseJson(text);
-  if (!reason) return Array.isArray(value) ? value : [value];
-  // Taken line by line, a broken array would lose every entry but its last, each for the wrong reason.
-  if (/^\s*\[\s*\{/.test(text)) throw new UserError(`The body starts as a JSON array but is ${reason}`);
-  return undefined;
-}
-
-export function parseJson(text: string): { value?: unknown; reason?: string } {
-  try {
-    return { value: JSON.parse(text) };
-  } catch (error) {
-    // V8 quotes the text around the fault, and that has not been redacted.
-    return { reason: `not valid JSON: ${messageOf(error).replace(/, (\.\.\.)?".*$/s, "")}` };
-  }
-}
-
-function refuseTooMany(count: number): void {
-  if (count > LIMITS.eventsPerRequest) {
-    throw new UserError(`A request may hold ${formatCount(LIMITS.eventsPerRequest)} events: split this one`, 413);
-  }
-}
+const NOT_UTF8 = "The body is not UTF-8 text. Send UTF-8, and gzip only with Content-Encoding: gzip";

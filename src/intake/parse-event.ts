@@ -2,18 +2,46 @@ import { z } from "zod";
 import { type Event, eventSchema } from "../events/event.ts";
 import { LIMITS } from "../events/limits.ts";
 import { describeIssues } from "../shared/errors.ts";
+import { TOO_DEEP } from "./json/parse-json.ts";
+import { isObject, type JsonObject, nestsDeeperThan } from "./json/values.ts";
+import { tidyEvent } from "./tidy/tidy-event.ts";
 
-export type Parsed = { event: Event; reason?: undefined } | { event?: undefined; reason: string };
+export type Parsed =
+  | { event: Event; reason?: undefined; warnings?: readonly string[] }
+  | { event?: undefined; reason: string; warnings?: undefined };
 
 const cleanEvent = z.compile(eventSchema);
 
 /** One value from a request, a file or a topic, as an event or as the reason that it is none. */
 export function parseEvent(value: unknown, now: number): Parsed {
-  if (typeof value !== "object" || value === null || Array.isArray(value)) return { reason: "expected a JSON object" };
+  if (!isObject(value)) return { reason: "expected a JSON object" };
   const result = cleanEvent.safeParse("type" in value ? value : { type: "tool_call", ...value });
-  if (!result.success) return { reason: describeIssues(result.error.issues) };
-  const time = result.data.time === undefined ? now : Date.parse(result.data.time);
-  if (time < LIMITS.earliestTime) return { reason: "time: before the year 2000" };
-  if (time > now + LIMITS.futureMs) return { reason: "time: more than a day in the future" };
-  return { event: result.data };
+  return result.success ? withinLimits(result.data, now) : parseUntidyEvent(value, now);
+}
+
+/** The slow path, for keys and values as people and other programs write them. */
+function parseUntidyEvent(value: JsonObject, now: number): Parsed {
+  const { tidied, faults, warnings } = tidyEvent(value);
+  if (faults.length > 0) return { reason: faults.slice(0, 3).join("; ") };
+  const result = cleanEvent.safeParse(tidied, { error: ({ input }) => (input === undefined ? "missing" : undefined) });
+  if (!result.success) {
+    // A field that is missing is often there under a name that we do not know.
+    const isMissing = result.error.issues.some(({ message }) => message === "missing");
+    const hint = isMissing && warnings.length > 0 ? ` (${warnings.slice(0, 3).join("; ")})` : "";
+    return { reason: describeIssues(result.error.issues) + hint };
+  }
+  const parsed = withinLimits(result.data, now);
+  return parsed.event && warnings.length > 0 ? { event: parsed.event, warnings } : parsed;
+}
+
+function withinLimits(event: Event, now: number): Parsed {
+  const time = event.time === undefined ? now : Date.parse(event.time);
+  if (time < LIMITS.earliestTime) return { reason: `time: ${event.time} is before the year 2000` };
+  if (time > now + LIMITS.futureMs) return { reason: `time: ${event.time} is more than a day in the future` };
+  // Of a tool call, the schema leaves only the arguments free to nest.
+  const tooDeep =
+    event.type === "tool_call"
+      ? nestsDeeperThan(event.arguments, LIMITS.nestingDepth - 1)
+      : nestsDeeperThan(event, LIMITS.nestingDepth);
+  return tooDeep ? { reason: TOO_DEEP } : { event };
 }

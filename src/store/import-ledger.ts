@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { identifyingSession } from "../intake/files/identity.ts";
 import type { Database } from "./database.ts";
 import type { Row } from "./rows.ts";
 import { instant } from "./tsv.ts";
@@ -9,7 +10,8 @@ import { instant } from "./tsv.ts";
 const IDENTITIES_PER_QUERY = 1000;
 
 function identityOf({ table, common }: Row): string {
-  return hash("sha256", JSON.stringify([table, common.sessionId, common.id]), "base64url").slice(0, 16);
+  const identity = [table, identifyingSession(common.sessionId, common.id), common.id];
+  return hash("sha256", JSON.stringify(identity), "base64url").slice(0, 16);
 }
 
 export async function notYetImported(db: Database, rows: readonly Row[]): Promise<Row[]> {

@@ -1,4 +1,4 @@
-const FIRST_SLOTS = 1 << 12;
+const FIRST_SLOTS = 16;
 const MOST_LOAD = 0.7;
 
 /**

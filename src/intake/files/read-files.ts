@@ -1,57 +1,67 @@
-import { createReadStream } from "node:fs";
-import type { Event } from "../../events/event.ts";
-import { parseJson } from "../event-body.ts";
-import { parseEvent } from "../parse-event.ts";
-import { IdentitySet } from "./identity-set.ts";
+import { UserError } from "../../shared/errors.ts";
+import { counted } from "../../shared/format.ts";
+import { Collector, type FileBatch } from "./collector.ts";
+import { FileReader, type ReaderOptions } from "./file-reader.ts";
+import { causeOf, findSources, readBytes, type Source } from "./sources.ts";
 
-export interface ReadOptions {
-  now: number;
-  /** For files that name no model. */
-  model?: string | undefined;
+export type { FileBatch, FileProblem } from "./collector.ts";
+
+export interface ReadOptions extends ReaderOptions {
+  /** The total leaves out pipes, whose size is not known. */
   onProgress?(doneBytes: number, totalBytes: number): void;
 }
 
-export interface FileProblem {
-  file: string;
-  line?: number;
-  reason: string;
-}
+const EVENTS_PER_BATCH = 1000;
 
-/** Some thousands of events at a time. Copies of an earlier event are counted and left out. */
-export interface FileBatch {
-  events: Event[];
-  duplicates: number;
-  rejected: FileProblem[];
-  warnings: FileProblem[];
-}
-
+/** The events in files and folders of any known format, each once. */
 export async function* readFiles(paths: readonly string[], options: ReadOptions): AsyncGenerator<FileBatch> {
-  const seen = new IdentitySet();
-  for (const file of paths) {
-    let line = 0;
-    for await (const lines of linesOf(file)) {
-      const batch: FileBatch = { events: [], duplicates: 0, rejected: [], warnings: [] };
-      for (const text of lines) {
-        line++;
-        if (text.trim() === "") continue;
-        const json = parseJson(text);
-        const { event, reason = "" } = json.reason ? { reason: json.reason } : parseEvent(json.value, options.now);
-        if (!event) batch.rejected.push({ file, line, reason });
-        else if (event.id === undefined || seen.add(event.type, event.sessionId ?? "", event.id)) {
-          batch.events.push(event);
-        } else batch.duplicates++;
-      }
-      yield batch;
-    }
+  const collector = new Collector();
+  const warn = (file: string, reason: string): void => void collector.batch.warnings.push({ file, reason });
+  const sources = await findSources(paths, (path, cause) => warn(path, `skipped: ${cause}`));
+  const totalBytes = sources.reduce((sum, { size }) => sum + size, 0);
+  let doneBytes = 0;
+  const onRead = (bytes: number): void => {
+    doneBytes += bytes;
+    options.onProgress?.(doneBytes, totalBytes);
+  };
+
+  const foreign: string[] = [];
+  for (const source of sources) {
+    const reader = new FileReader(source, collector, options);
+    yield* feed(reader, source, readBytes(source.path, 0, onRead), collector);
+    await reader.end();
+    if (reader.kind === "foreign") foreign.push(source.path);
   }
+  if (foreign[0]) {
+    const others = foreign.length > 1 ? `, as were ${counted(foreign.length - 1, "more file")}` : "";
+    warn(foreign[0], `skipped${others}: neither events nor a transcript`);
+  }
+  yield* collector.drain();
 }
 
-async function* linesOf(file: string): AsyncGenerator<string[]> {
-  let rest = "";
-  for await (const text of createReadStream(file, { encoding: "utf8", highWaterMark: 1 << 18 })) {
-    const lines = (rest + text).split("\n");
-    rest = lines.pop() ?? "";
-    yield lines;
+/** Gives the reader the bytes, and yields the batches that fill up meanwhile. */
+export async function* feed(
+  reader: FileReader,
+  source: Source,
+  bytes: AsyncIterable<Uint8Array>,
+  collector: Collector,
+): AsyncGenerator<FileBatch> {
+  const pieces = bytes[Symbol.asyncIterator]();
+  let hasBegun = false;
+  const stop = (error: unknown): IteratorResult<Uint8Array> => {
+    if (source.isNamed && !hasBegun) throw new UserError(`Cannot read ${source.path}: ${causeOf(error)}`);
+    reader.warn(`${hasBegun ? "the rest could not be read" : "skipped"}: ${causeOf(error)}`);
+    return { done: true, value: undefined };
+  };
+  try {
+    while (reader.kind !== "foreign") {
+      const { done, value } = await pieces.next().catch(stop);
+      if (done) return;
+      hasBegun = true;
+      reader.push(value);
+      yield* collector.drain(EVENTS_PER_BATCH);
+    }
+  } finally {
+    await pieces.return?.();
   }
-  yield [rest];
 }

@@ -1,0 +1,183 @@
+import { resolve } from "node:path";
+import { StringDecoder } from "node:string_decoder";
+import { toolCallSchema } from "../../events/tool-call.ts";
+import { stableId } from "../../shared/digest.ts";
+import { UserError } from "../../shared/errors.ts";
+import { type Place, type Splitter, splitJson } from "../json/split-json.ts";
+import { isObject, type JsonObject } from "../json/values.ts";
+import { parseEvent } from "../parse-event.ts";
+import { targetOf } from "../tidy/fields.ts";
+import { EVENT_TYPES } from "../tidy/tidy-event.ts";
+import type { Collector, FileProblem } from "./collector.ts";
+import type { FormatReader } from "./format.ts";
+import { FORMATS } from "./formats.ts";
+import { type Source, STANDARD_INPUT } from "./sources.ts";
+import { findHeader, splitTable, type TableSink } from "./split-table.ts";
+
+/** Enough text to hold a title and a header. */
+const HEAD_LENGTH = 64 * 1024;
+/** How many records may come before the first that tells the format. */
+const MOST_UNDECIDED = 200;
+const MOST_WARNINGS = 50;
+/** Exports often wrap their list in an object. */
+const WRAPPER_KEYS = ["events", "data", "items", "records", "rows", "results", "toolCalls", "tool_calls", "calls"];
+
+export interface ReaderOptions {
+  now: number;
+  /** For files that name no model. */
+  model?: string | undefined;
+}
+
+const isEvent = (record: JsonObject): boolean =>
+  EVENT_TYPES.some((type) => type === record.type) ||
+  Object.keys(record).some((key) => targetOf(toolCallSchema, key)?.field === "tool");
+
+/** One file, given piece by piece: tells its layout and its format from its content, and passes on its events. */
+export class FileReader implements TableSink {
+  /** What the file holds. Undefined until a record tells; a file that no record explains is "foreign". */
+  kind: "events" | "other" | "foreign" | undefined;
+  readonly #source: Source;
+  readonly #name: string;
+  readonly #collector: Collector;
+  readonly #options: ReaderOptions;
+  readonly #decoder = new StringDecoder("utf8");
+  readonly #warned = new Set<string>();
+  #head = "";
+  #splitter: Splitter | undefined;
+  #format: FormatReader | undefined;
+  #undecided: (() => void)[] = [];
+  #place: Place = { line: 1 };
+  #events = 0;
+
+  constructor(source: Source, collector: Collector, options: ReaderOptions) {
+    this.#source = source;
+    this.#name = source.path === STANDARD_INPUT ? "standard input" : source.path;
+    this.#collector = collector;
+    this.#options = options;
+  }
+
+  push(bytes: Uint8Array): void {
+    const text = this.#decoder.write(bytes);
+    if (this.#splitter) this.#split(text);
+    else {
+      this.#head += text;
+      if (this.#head.length >= HEAD_LENGTH) this.#start();
+    }
+  }
+
+  /** Reads the whole records so far of a file that may still grow. */
+  catchUp(): void {
+    if (!this.#splitter && /\S[^\n]*\n/.test(this.#head.slice(0, HEAD_LENGTH))) this.#start();
+  }
+
+  flush(): void {
+    this.#format?.flush?.();
+  }
+
+  async end(): Promise<void> {
+    if (!this.#splitter) this.#start();
+    await this.#splitter?.end();
+    if (this.kind === undefined && this.#undecided.length > 0) this.#giveUpTelling();
+    this.flush();
+  }
+
+  record(value: unknown, place: Place): void {
+    if (this.kind === undefined && isObject(value) && this.#tellFormat(value, place)) return;
+    this.#place = place;
+    if (this.kind === "events") this.#take(value);
+    else if (this.kind === undefined) this.#postpone(() => this.record(value, place));
+    else if (isObject(value)) this.#format?.take(value);
+  }
+
+  fault(reason: string, place: Place): void {
+    if (this.kind === undefined) this.#postpone(() => this.fault(reason, place));
+    else if (this.kind === "events") this.#collector.batch.rejected.push(this.#problem(reason, place));
+    else if (this.kind === "other") this.#collector.batch.warnings.push(this.#problem(`skipped: ${reason}`, place));
+  }
+
+  cutOff(reason: string, place: Place): void {
+    if (this.kind === undefined) this.fault(`the file is cut off: ${reason}`, place);
+    else this.warn("the file is cut off here, so this last record was left out", place);
+  }
+
+  /** Says each thing once for a file. */
+  warn(reason: string, place?: Place): void {
+    if (this.kind === "foreign" || this.#warned.has(reason) || this.#warned.size >= MOST_WARNINGS) return;
+    this.#warned.add(reason);
+    this.#collector.batch.warnings.push(this.#problem(reason, place));
+  }
+
+  #start(): void {
+    const head = this.#head.replace(/^\ufeff+/, "");
+    this.#head = "";
+    const refusal = whyUnreadable(head, () => findHeader(head) !== undefined);
+    if (refusal && this.#source.isNamed) throw new UserError(`Cannot read ${this.#name}: ${refusal}`);
+    const header = findHeader(head);
+    if (refusal) this.kind = "foreign";
+    else if (header) this.kind = "events";
+    this.#splitter = header ? splitTable(header, this) : splitJson(head, this);
+    this.#split(head);
+  }
+
+  #split(text: string): void {
+    if (this.kind === "foreign") return;
+    this.#splitter?.push(text);
+    if (this.kind === "events" && text.includes("\ufffd")) {
+      this.warn("some characters could not be read: if the file is not UTF-8, save it as that");
+    }
+  }
+
+  /** Whether the record was used up. */
+  #tellFormat(record: JsonObject, place: Place): boolean {
+    const format = FORMATS.find(({ recognises }) => recognises(record));
+    const wrapped = WRAPPER_KEYS.map((key) => record[key]).find(
+      (list): list is unknown[] => Array.isArray(list) && isObject(list[0]) && isEvent(list[0]),
+    );
+    if (!format && !isEvent(record) && !wrapped) return false;
+    this.#format = format?.open((event) => this.#take(event));
+    this.#decide(format ? "other" : "events");
+    if (format || isEvent(record) || !wrapped) return false;
+    for (const [index, value] of wrapped.entries()) this.record(value, { line: place.line, entry: index + 1 });
+    return true;
+  }
+
+  #postpone(action: () => void): void {
+    if (this.#undecided.push(action) >= MOST_UNDECIDED) this.#giveUpTelling();
+  }
+
+  /** A file that the user named is read as events, so that each record says what it lacks. */
+  #giveUpTelling(): void {
+    this.#decide(this.#source.isNamed ? "events" : "foreign");
+  }
+
+  #decide(kind: FileReader["kind"]): void {
+    this.kind = kind;
+    for (const action of this.#undecided.splice(0)) action();
+  }
+
+  #take(value: unknown): void {
+    const { event, reason, warnings } = parseEvent(value, this.#options.now);
+    if (!event) {
+      this.#collector.batch.rejected.push(this.#problem(reason, this.#place));
+      return;
+    }
+    if (warnings) for (const warning of warnings) this.warn(warning, this.#place);
+    this.#events++;
+    // The same on every reading, also once the file has grown. Without a time, only the file tells like events apart.
+    event.id ??= stableId(event.time ?? resolve(this.#source.path), this.#events, JSON.stringify(event));
+    if (this.#options.model !== undefined) event.model ??= this.#options.model;
+    this.#collector.add(event, event.id);
+  }
+
+  #problem(reason: string, place: Place | undefined): FileProblem {
+    return { file: this.#name, line: place?.line, reason: place?.entry ? `entry ${place.entry}: ${reason}` : reason };
+  }
+}
+
+function whyUnreadable(head: string, isTable: () => boolean): string | undefined {
+  if (head.slice(0, 1024).includes("\0")) {
+    return "it is not UTF-8 text. Save a spreadsheet or UTF-16 text as UTF-8, and end a gzipped file's name in .gz";
+  }
+  if (head.trim() === "" || /^[ \t]*[[{]/m.test(head) || isTable()) return undefined;
+  return 'it is neither JSON nor a table whose header names a "tool" column';
+}

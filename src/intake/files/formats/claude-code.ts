@@ -1,0 +1,171 @@
+import type { ModelCall, Usage } from "../../../events/model-call.ts";
+import { stableId } from "../../../shared/digest.ts";
+import { asNumber, asObject, asObjects, asText, isObject, type JsonObject } from "../../json/values.ts";
+import type { Emit, Format, FormatReader } from "../format.ts";
+import { isRandomId, portableId } from "../identity.ts";
+import { IdentitySet } from "../identity-set.ts";
+import { elapsedMs, outcomeOf, sizeOf, textOf, timeOf, toolName } from "./content.ts";
+import { ContextTally } from "./context-tally.ts";
+
+const BOOKKEEPING = new Set(["file-history-snapshot", "queue-operation", "permission-mode", "last-prompt", "ai-title"]);
+/** The model of messages that Claude Code makes up itself. */
+const NO_MODEL = "<synthetic>";
+/** What Claude Code writes in the user's name: tagged notices, and the mark of an interruption. */
+const NOT_TYPED = /^\s*(?:<[a-z]+[-_][a-z_-]+>|\[Request interrupted by user|Caveat: The messages below)/;
+
+export const claudeCode: Format = {
+  name: "Claude Code transcript",
+  recognises: (record) =>
+    ((record.type === "user" || record.type === "assistant") && isObject(record.message)) ||
+    (typeof record.type === "string" &&
+      ("parentUuid" in record || "leafUuid" in record || BOOKKEEPING.has(record.type))),
+  open: (emit) => new ClaudeCodeReader(emit),
+};
+
+/** The main conversation, or a subagent's. */
+interface Thread {
+  agentId: string | undefined;
+  context: ContextTally;
+  /** One response is written as a record for each block, and the last has the final usage. */
+  response?: ModelCall & { toolsCalled: string[] };
+}
+
+interface OpenCall {
+  tool: string;
+  input: unknown;
+  model: string | undefined;
+  time: string | undefined;
+}
+
+class ClaudeCodeReader implements FormatReader {
+  readonly #emit: Emit;
+  readonly #threads = new Map<string | undefined, Thread>();
+  readonly #inlineAgents = new Map<unknown, string>();
+  readonly #calls = new Map<unknown, OpenCall>();
+  readonly #records = new IdentitySet();
+
+  constructor(emit: Emit) {
+    this.#emit = emit;
+  }
+
+  take(record: JsonObject): void {
+    const thread = this.#threadOf(record);
+    // A resumed session repeats records. Their events are dropped as copies, but they must not swell the context.
+    const uuid = asText(record.uuid);
+    const context = uuid === undefined || this.#records.add(uuid) ? thread.context : new ContextTally();
+    if (record.type === "assistant") this.#takeResponse(record, thread, context);
+    else if (record.type === "user") this.#takeInput(record, thread, context);
+    else if (record.subtype === "compact_boundary") context.compact();
+    else if (asObject(record.attachment).type === "skill_listing") {
+      context.add("skills", sizeOf(asObject(record.attachment).content));
+    }
+  }
+
+  flush(): void {
+    for (const thread of this.#threads.values()) this.#endResponse(thread);
+  }
+
+  #threadOf(record: JsonObject): Thread {
+    let agentId = record.isSidechain === true ? asText(record.agentId) : undefined;
+    if (record.isSidechain === true && agentId === undefined) {
+      // Version 1 interleaves its subagents with no name, so each is known by the record that it descends from.
+      agentId = this.#inlineAgents.get(record.parentUuid) ?? asText(record.uuid)?.slice(0, 8) ?? "sidechain";
+      this.#inlineAgents.set(record.uuid, agentId);
+    }
+    const thread = this.#threads.get(agentId) ?? { agentId, context: new ContextTally() };
+    this.#threads.set(agentId, thread);
+    return thread;
+  }
+
+  #takeResponse(record: JsonObject, thread: Thread, context: ContextTally): void {
+    const message = asObject(record.message);
+    const model = message.model === NO_MODEL ? undefined : asText(message.model);
+    const common = { ...commonOf(record, thread), model };
+    const id = idOf(asText(message.id), record, common.sessionId);
+    if (thread.response?.id !== id) this.#endResponse(thread);
+    if (message.model !== NO_MODEL && isObject(message.usage)) {
+      thread.response ??= { type: "model_call", id, ...common, context: thread.context.snapshot(), toolsCalled: [] };
+      thread.response.usage = usageOf(message.usage);
+    }
+    for (const block of asObjects(message.content)) {
+      context.add("reasoning", sizeOf(block.thinking));
+      context.add("assistant", sizeOf(block.text) + sizeOf(block.input));
+      if (block.type !== "tool_use") continue;
+      const tool = toolName(block.name);
+      if (!this.#calls.has(block.id)) thread.response?.toolsCalled.push(tool);
+      this.#calls.set(block.id, { tool, input: block.input, model, time: common.time });
+    }
+  }
+
+  #endResponse(thread: Thread): void {
+    if (thread.response) this.#emit(thread.response);
+    thread.response = undefined;
+  }
+
+  #takeInput(record: JsonObject, thread: Thread, context: ContextTally): void {
+    const { content } = asObject(record.message);
+    const common = commonOf(record, thread);
+    const results = asObjects(content).filter(({ type }) => type === "tool_result");
+    for (const result of results) {
+      const call = this.#calls.get(result.tool_use_id);
+      if (!call) continue;
+      this.#calls.delete(result.tool_use_id);
+      const text = textOf(result.content);
+      context.addResult(call.tool, text.length);
+      const callId = asText(result.tool_use_id) ?? "";
+      this.#emit({
+        type: "tool_call",
+        id: portableId(isRandomId(callId) ? callId : stableId(asText(record.uuid) ?? common.time ?? "", callId)),
+        ...common,
+        model: call.model,
+        tool: call.tool,
+        arguments: call.input,
+        durationMs: elapsedMs(call.time, common.time),
+        ...outcomeOf(text, result.is_error === true ? text : undefined),
+      });
+    }
+
+    const said = textOf(content);
+    context.add(record.isMeta && said.startsWith("Base directory for this skill") ? "skills" : "user", said.length);
+    if (results.length > 0 || record.isMeta || record.isCompactSummary || record.isSidechain) return;
+    const blocks = typeof content === "string" ? [{ text: content }] : asObjects(content);
+    const text = textOf(blocks.filter((block) => !NOT_TYPED.test(asText(block.text) ?? "")));
+    if (text === "") return;
+    // The message answers the response before it, so it belongs to that response's model.
+    const model = thread.response?.model;
+    this.#endResponse(thread);
+    this.#emit({
+      type: "user_message",
+      id: idOf(asText(record.uuid), record, common.sessionId),
+      ...common,
+      model,
+      text,
+    });
+  }
+}
+
+type Common = Pick<ModelCall, "time" | "sessionId" | "parentSessionId" | "harnessVersion" | "service">;
+
+function commonOf(record: JsonObject, { agentId }: Thread): Common {
+  const session = asText(record.sessionId) ?? asText(record.session_id);
+  return {
+    time: timeOf(record.timestamp),
+    sessionId: session && agentId ? `${session}:${agentId}` : session,
+    parentSessionId: agentId && session,
+    harnessVersion: asText(record.version),
+    service: "claude-code",
+  };
+}
+
+function idOf(own: string | undefined, record: JsonObject, sessionId = ""): string {
+  if (own !== undefined && isRandomId(own)) return portableId(own);
+  return stableId(sessionId, own ?? asText(record.uuid) ?? asText(record.timestamp) ?? "");
+}
+
+/** Anthropic counts fresh, cached and newly cached input apart. Our input holds all three. */
+function usageOf(usage: JsonObject): Usage {
+  const cachedInputTokens = asNumber(usage.cache_read_input_tokens) ?? 0;
+  const cacheWriteTokens = asNumber(usage.cache_creation_input_tokens) ?? 0;
+  const inputTokens = (asNumber(usage.input_tokens) ?? 0) + cachedInputTokens + cacheWriteTokens;
+  return { inputTokens, cachedInputTokens, cacheWriteTokens, outputTokens: asNumber(usage.output_tokens) };
+}

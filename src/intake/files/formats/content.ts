@@ -1,0 +1,48 @@
+import { LIMITS } from "../../../events/limits.ts";
+import type { ToolCall } from "../../../events/tool-call.ts";
+import { truncate } from "../../../shared/format.ts";
+import { asObjects, asText } from "../../json/values.ts";
+import { readTime } from "../../tidy/times.ts";
+
+/** The text of a message or a result, which is a string or a list of blocks. */
+export function textOf(content: unknown): string {
+  if (typeof content === "string") return content;
+  return asObjects(content)
+    .flatMap(({ text }) => asText(text) ?? [])
+    .join("\n");
+}
+
+export function sizeOf(value: unknown): number {
+  if (typeof value !== "object" || value === null) return typeof value === "string" ? value.length : 0;
+  // Not JSON.stringify, which overflows the stack on arguments that intake would refuse as too deep.
+  let size = 0;
+  for (const waiting: unknown[] = [value]; waiting.length > 0; ) {
+    const next = waiting.pop();
+    if (typeof next !== "object" || next === null) size += `${next}`.length;
+    else if (Array.isArray(next)) for (const entry of next) waiting.push(entry);
+    else for (const entry of Object.entries(next)) waiting.push(...entry);
+  }
+  return size;
+}
+
+/** A model can call a tool by any name or none, and that call is a failure worth keeping. */
+export function toolName(name: unknown): string {
+  return truncate(asText(name) ?? "(no name)", LIMITS.nameLength);
+}
+
+export function timeOf(value: unknown): string | undefined {
+  return value === undefined || value === null ? undefined : readTime(value).iso;
+}
+
+export function elapsedMs(from: string | undefined, to: string | undefined): number | undefined {
+  const elapsed = Date.parse(to ?? "") - Date.parse(from ?? "");
+  return elapsed >= 0 ? elapsed : undefined;
+}
+
+export function outcomeOf(
+  result: string,
+  failure: string | undefined,
+): Pick<ToolCall, "status" | "resultSize" | "error"> {
+  if (failure === undefined) return { status: "ok", resultSize: result.length };
+  return { status: "error", resultSize: result.length, error: { message: failure } };
+}

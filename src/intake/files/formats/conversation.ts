@@ -1,0 +1,102 @@
+import type { ModelCall } from "../../../events/model-call.ts";
+import { stableId } from "../../../shared/digest.ts";
+import { unwrapJson } from "../../json/parse-json.ts";
+import { asNumber, asObject, asObjects, asText, isObject, type JsonObject } from "../../json/values.ts";
+import type { Emit } from "../format.ts";
+import { elapsedMs, outcomeOf, sizeOf, textOf, timeOf, toolName } from "./content.ts";
+import { ContextTally } from "./context-tally.ts";
+
+export interface ConversationSetting extends Pick<ModelCall, "time" | "sessionId" | "model" | "service" | "labels"> {
+  /** The model that plays the user, who in some benchmarks has tools too. */
+  userModel?: string | undefined;
+}
+
+interface OpenCall {
+  tool: string;
+  input: unknown;
+  time: string | undefined;
+  model: string | undefined;
+  byUser: boolean;
+}
+
+/** Reads chat messages in order: OpenAI's, tau2-bench's flatter ones, or Anthropic's blocks. */
+export class Conversation {
+  readonly #emit: Emit;
+  readonly #setting: ConversationSetting;
+  readonly #context = new ContextTally();
+  /** Ids recur within a conversation, so a result answers the oldest open call with its id. */
+  readonly #calls = new Map<unknown, OpenCall[]>();
+  #history = "";
+  #time: string | undefined;
+
+  constructor(setting: ConversationSetting, emit: Emit) {
+    this.#setting = setting;
+    this.#emit = emit;
+    this.#time = setting.time;
+  }
+
+  take(message: JsonObject): void {
+    const time = timeOf(message.timestamp);
+    const text = isObject(message.content) ? JSON.stringify(message.content) : textOf(message.content);
+    const blocks = asObjects(message.content);
+    this.#time = time ?? this.#time;
+    if (message.role === "tool") {
+      const failed = message.error === true || message.is_error === true || text.startsWith("Error");
+      this.#answer(message.tool_call_id ?? message.id, text, failed, time);
+      return;
+    }
+    for (const { type, tool_use_id: id, content, is_error: failed } of blocks) {
+      if (type === "tool_result") this.#answer(id, textOf(content), failed === true, time);
+    }
+
+    const byUser = message.role === "user";
+    const model = byUser ? this.#setting.userModel : (asText(message.model) ?? this.#setting.model);
+    const calls = [...asObjects(message.tool_calls), ...blocks.filter(({ type }) => type === "tool_use")].map(
+      (call) => {
+        const { name, arguments: input = call.input } = isObject(call.function) ? call.function : call;
+        const open: OpenCall = { tool: toolName(name), input: unwrapJson(input), time, model, byUser };
+        const waiting = this.#calls.get(call.id) ?? [];
+        this.#calls.set(call.id, waiting);
+        waiting.push(open);
+        return open;
+      },
+    );
+
+    if (byUser && text !== "") this.#emit({ type: "user_message", ...this.#common(text), text });
+    if (message.role === "assistant" && isObject(message.usage)) {
+      const { prompt_tokens, completion_tokens, prompt_tokens_details } = message.usage;
+      const usage = {
+        inputTokens: asNumber(prompt_tokens),
+        cachedInputTokens: asNumber(asObject(prompt_tokens_details).cached_tokens),
+        outputTokens: asNumber(completion_tokens),
+      };
+      const [context, toolsCalled] = [this.#context.snapshot(), calls.map(({ tool }) => tool)];
+      const costUsd = asNumber(message.cost);
+      this.#emit({ type: "model_call", ...this.#common(text), model, usage, costUsd, context, toolsCalled });
+    }
+    if (message.role !== "assistant") this.#context.add(byUser ? "user" : "system", text.length);
+    else this.#context.add("assistant", text.length + sizeOf(calls.map(({ input }) => input)));
+  }
+
+  #answer(callId: unknown, result: string, failed: boolean, time: string | undefined): void {
+    const call = this.#calls.get(callId)?.shift();
+    if (!call) return;
+    if (!call.byUser) this.#context.addResult(call.tool, result.length);
+    this.#emit({
+      type: "tool_call",
+      ...this.#common(result),
+      ...(call.byUser && { labels: { ...this.#setting.labels, requestor: "user" } }),
+      model: call.model,
+      tool: call.tool,
+      arguments: call.input,
+      durationMs: elapsedMs(call.time, time),
+      ...outcomeOf(result, failed ? result : undefined),
+    });
+  }
+
+  #common(content: string): Omit<ConversationSetting, "userModel"> & { id: string } {
+    const { userModel: _, ...common } = this.#setting;
+    this.#history = stableId(this.#history, content);
+    return { ...common, id: this.#history, time: this.#time };
+  }
+}
