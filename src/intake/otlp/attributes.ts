@@ -1,0 +1,100 @@
+import { LIMITS } from "../../events/limits.ts";
+import { type Fields, isFields, objectsIn, parseIfJson } from "./json.ts";
+
+/**
+ * The attributes of a resource, span or log record. Each reader takes keys in order of preference, and gives the first
+ * value that fits, since emitters differ on whether numbers and booleans are sent as text.
+ */
+export class Attributes {
+  readonly #values = new Map<string, unknown>();
+
+  constructor(keyValues: unknown) {
+    for (const { key, value } of objectsIn(keyValues)) if (typeof key === "string") this.#values.set(key, value);
+  }
+
+  keys(): Iterable<string> {
+    return this.#values.keys();
+  }
+
+  value(key: string): unknown {
+    return plainValue(this.#values.get(key));
+  }
+
+  text(...keys: string[]): string | undefined {
+    return this.#first(keys, (value) => (typeof value === "object" ? undefined : `${value}`));
+  }
+
+  /** Cut to fit, not refused: a model that makes up an endless tool name has still made a call. */
+  name(...keys: string[]): string | undefined {
+    return this.text(...keys)?.slice(0, LIMITS.nameLength);
+  }
+
+  /** A size, count or duration. One that cannot be right is left out, so that the call still counts. */
+  quantity(...keys: string[]): number | undefined {
+    return this.#first(keys, (value) => (typeof value === "object" ? undefined : asQuantity(Number(value))));
+  }
+
+  count(...keys: string[]): number | undefined {
+    const quantity = this.quantity(...keys);
+    return quantity === undefined ? undefined : Math.round(quantity);
+  }
+
+  isFalse(key: string): boolean {
+    return this.text(key) === "false";
+  }
+
+  /** As it was sent: text that may hold JSON, or a structured value. */
+  raw(...keys: string[]): unknown {
+    return this.#first(keys, (value) => value);
+  }
+
+  json(...keys: string[]): unknown {
+    return parseIfJson(this.raw(...keys));
+  }
+
+  #first<Value>(keys: string[], read: (value: unknown) => Value | undefined): Value | undefined {
+    for (const key of keys) {
+      const value = this.value(key);
+      const result = value === undefined || value === "" ? undefined : read(value);
+      if (result !== undefined) return result;
+    }
+    return undefined;
+  }
+}
+
+export const asQuantity = (value: number): number | undefined =>
+  value >= 0 && value <= LIMITS.quantity ? value : undefined;
+
+/** An AnyValue as JSON would have it. Bytes are left out. */
+export function plainValue(any: unknown, depth = 0): unknown {
+  if (!isFields(any) || depth >= LIMITS.nestingDepth - 1) return undefined;
+  // A decoded message inherits a default for every field, so only its own ones count.
+  const kind = Object.keys(any).find((key) => key.endsWith("Value") && any[key] !== null);
+  const value = kind === undefined ? undefined : any[kind];
+  switch (kind) {
+    case "stringValue":
+    case "boolValue":
+      return typeof value === "object" ? undefined : value;
+    case "intValue":
+    case "doubleValue":
+      return toNumber(value);
+    case "arrayValue":
+      return valuesOf(value).map((item) => plainValue(item, depth + 1));
+    case "kvlistValue":
+      return Object.fromEntries(
+        valuesOf(value)
+          .filter(({ key }) => typeof key === "string")
+          .map((entry) => [entry.key, plainValue(entry.value, depth + 1)]),
+      );
+    default:
+      return undefined;
+  }
+}
+
+const valuesOf = (list: unknown): Fields[] => objectsIn(isFields(list) ? list.values : undefined);
+
+/** A 64-bit integer is text or a number in JSON, and an object of two halves from protobuf. */
+export function toNumber(value: unknown): number {
+  if (typeof value === "string" || typeof value === "number") return Number(value);
+  return isFields(value) && typeof value.toNumber === "function" ? value.toNumber() : Number.NaN;
+}

@@ -1,0 +1,77 @@
+import type { Usage } from "../../../events/model-call.ts";
+import type { Attributes } from "../attributes.ts";
+import { asText, type Fields, isFields, objectsIn } from "../json.ts";
+import type { RequestedCall, SpanDialect } from "./dialect.ts";
+import { type MessageFormat, unrunCalls } from "./unrun-calls.ts";
+
+const partsOf = (message: Fields, type: string): Fields[] =>
+  objectsIn(message.content).filter((part) => part.type === type);
+
+const toCall = (part: Fields): RequestedCall => ({ id: asText(part.toolCallId), tool: asText(part.toolName) });
+
+const MESSAGES: MessageFormat = {
+  callsIn: (message) => partsOf(message, "tool-call").map((part) => ({ ...toCall(part), arguments: part.input })),
+  resultsIn: (message) =>
+    partsOf(message, "tool-result").map((part) => {
+      const output = isFields(part.output) ? part.output : {};
+      return {
+        id: asText(part.toolCallId),
+        text: output.type === "error-text" ? output.value : undefined,
+        denial: output.type === "execution-denied" ? output : undefined,
+      };
+    }),
+};
+
+/** The Vercel AI SDK's `ai.*` spans: versions 5 and 6, and 7 with LegacyOpenTelemetry. */
+export const aiSdk: SpanDialect = ({ attributes }) => {
+  const operation = attributes.text("ai.operationId");
+  if (operation === undefined) return undefined;
+  if (operation === "ai.toolCall") {
+    return {
+      role: "tool",
+      tool: attributes.name("ai.toolCall.name"),
+      callId: attributes.name("ai.toolCall.id"),
+      arguments: attributes.raw("ai.toolCall.args"),
+      result: attributes.raw("ai.toolCall.result"),
+    };
+  }
+  const model = attributes.name("ai.model.id", "ai.response.model");
+  if (/^ai\.(generate|stream)(Text|Object)$/.test(operation)) return { role: "agent", model };
+  if (!/\.do(Generate|Stream)$/.test(operation)) return undefined;
+  const calls = attributes.json("ai.response.toolCalls");
+  const endedTurn = attributes.text("ai.response.finishReason") === "stop";
+  return {
+    role: "model",
+    model,
+    usage: usageOf(attributes),
+    requested: calls !== undefined || endedTurn ? objectsIn(calls).map(toCall) : undefined,
+    unrun: unrunCalls(attributes.raw("ai.prompt.messages"), MESSAGES),
+  };
+};
+
+function usageOf(attributes: Attributes): Usage {
+  const tokens = (...names: string[]): number | undefined =>
+    attributes.count(...names.map((name) => `ai.usage.${name}`));
+  const usage = {
+    inputTokens: tokens("inputTokens", "promptTokens"),
+    cachedInputTokens: tokens("inputTokenDetails.cacheReadTokens", "cachedInputTokens"),
+    cacheWriteTokens: tokens("inputTokenDetails.cacheWriteTokens"),
+    outputTokens: tokens("outputTokens", "completionTokens"),
+    reasoningTokens: tokens("outputTokenDetails.reasoningTokens", "reasoningTokens"),
+  };
+  const isAnthropic = attributes.text("ai.model.provider")?.includes("anthropic");
+  const isVersion5 = attributes.text("ai.request.headers.user-agent")?.includes("ai/5.");
+  return isAnthropic && isVersion5 ? withAnthropicCache(usage, attributes.json("ai.response.providerMetadata")) : usage;
+}
+
+/** Version 5 passes on Anthropic's count of input, which leaves out what was read from or written to the cache. */
+function withAnthropicCache(usage: Usage, metadata: unknown): Usage {
+  const stated = isFields(metadata) && isFields(metadata.anthropic) ? metadata.anthropic.usage : undefined;
+  const count = (key: string): number | undefined =>
+    isFields(stated) && Number.isSafeInteger(stated[key]) ? Number(stated[key]) : undefined;
+  const cachedInputTokens = usage.cachedInputTokens ?? count("cache_read_input_tokens");
+  const cacheWriteTokens = count("cache_creation_input_tokens");
+  if (usage.inputTokens === undefined) return usage;
+  const inputTokens = usage.inputTokens + (cachedInputTokens ?? 0) + (cacheWriteTokens ?? 0);
+  return { ...usage, inputTokens, cachedInputTokens, cacheWriteTokens };
+}

@@ -1,0 +1,72 @@
+import type { Attributes } from "../attributes.ts";
+import { asText, type Fields, isFields, objectsIn } from "../json.ts";
+import type { SpanDialect, SpanReading } from "./dialect.ts";
+import { type MessageFormat, unrunCalls } from "./unrun-calls.ts";
+
+const partsOf = (message: Fields, type: string): Fields[] =>
+  objectsIn(message.parts).filter((part) => part.type === type);
+
+const MESSAGES: MessageFormat = {
+  callsIn: (message) =>
+    partsOf(message, "tool_call").map((part) => ({
+      id: asText(part.id),
+      tool: asText(part.name),
+      arguments: part.arguments,
+    })),
+  resultsIn: (message) =>
+    partsOf(message, "tool_call_response").map(({ id, response }) => ({
+      id: asText(id),
+      text: response,
+      denial: isDenial(response) ? response : undefined,
+    })),
+};
+
+/** The AI SDK's form of it. A tool that ran and returned more than this is left to its span. */
+const isDenial = (response: unknown): response is Fields =>
+  isFields(response) && response.denied === true && Object.keys(response).every((key) => /^(denied|reason)$/.test(key));
+
+/** The name that the harness asked for, since a request that failed has no other. */
+const modelOf = (attributes: Attributes): string | undefined =>
+  attributes.name("gen_ai.request.model", "gen_ai.response.model");
+
+/** OpenTelemetry's GenAI conventions, which AI SDK 7 follows too. */
+export const genAi: SpanDialect = ({ attributes, name }) => {
+  switch (attributes.text("gen_ai.operation.name")) {
+    case "execute_tool":
+      return {
+        role: "tool",
+        tool: attributes.name("gen_ai.tool.name") ?? /^execute_tool (.+)/.exec(name)?.[1],
+        callId: attributes.name("gen_ai.tool.call.id"),
+        arguments: attributes.raw("gen_ai.tool.call.arguments"),
+        result: attributes.raw("gen_ai.tool.call.result"),
+        model: modelOf(attributes),
+      };
+    case "chat":
+    case "generate_content":
+    case "text_completion":
+      return readGenAiModel(attributes);
+    case "invoke_agent":
+      return { role: "agent", model: modelOf(attributes) };
+    default:
+      return undefined;
+  }
+};
+
+export function readGenAiModel(attributes: Attributes): SpanReading {
+  const tokens = (...names: string[]): number | undefined =>
+    attributes.count(...names.map((name) => `gen_ai.usage.${name}`));
+  const output = attributes.json("gen_ai.output.messages");
+  return {
+    role: "model",
+    model: modelOf(attributes),
+    usage: {
+      inputTokens: tokens("input_tokens", "prompt_tokens"),
+      cachedInputTokens: tokens("cache_read.input_tokens", "cache_read_input_tokens"),
+      cacheWriteTokens: tokens("cache_write.input_tokens", "cache_creation.input_tokens", "cache_creation_input_tokens"),
+      outputTokens: tokens("output_tokens", "completion_tokens"),
+      reasoningTokens: tokens("reasoning.output_tokens", "reasoning_tokens"),
+    },
+    requested: Array.isArray(output) ? objectsIn(output).flatMap(MESSAGES.callsIn) : undefined,
+    unrun: unrunCalls(attributes.raw("gen_ai.input.messages"), MESSAGES),
+  };
+}

@@ -1,0 +1,43 @@
+import type { ToolError } from "../../../events/tool-call.ts";
+import { asText, type Fields, objectsIn, parseIfJson } from "../json.ts";
+import type { RequestedCall, UnrunCall } from "./dialect.ts";
+
+/** How one convention writes tool calls and their results into a conversation's messages. */
+export interface MessageFormat {
+  callsIn(message: Fields): (RequestedCall & { arguments: unknown })[];
+  resultsIn(message: Fields): { id: string | undefined; text: unknown; denial?: Fields | undefined }[];
+}
+
+const INVALID_INPUT = "Invalid input for tool ";
+const NO_SUCH_TOOL = "Model tried to call unavailable tool ";
+/** Prompts are long and nearly all hold no such call, so they are searched before they are parsed. */
+const MARKERS = [INVALID_INPUT, NO_SUCH_TOOL, 'denied"'];
+
+/**
+ * The AI SDK makes no span for a call with invalid input, for an unknown tool or for a call that was denied.
+ * Every step repeats the whole history, so only what follows the model's latest message is new.
+ */
+export function unrunCalls(prompt: unknown, format: MessageFormat): UnrunCall[] | undefined {
+  if (typeof prompt === "string" && !MARKERS.some((marker) => prompt.includes(marker))) return undefined;
+  const messages = objectsIn(parseIfJson(prompt));
+  const latest = messages.findLastIndex(({ role }) => role === "assistant");
+  const calls = new Map(format.callsIn(messages[latest] ?? {}).map((call) => [call.id, call]));
+  const results = messages.slice(latest + 1).flatMap(format.resultsIn);
+  return results.flatMap(({ id, text, denial }, index) => {
+    const call = calls.get(id);
+    const error = denial ? denied(denial) : refusal(asText(text) ?? "", call?.tool);
+    return call && error ? [{ ...call, error, position: latest + 1 + index }] : [];
+  });
+}
+
+function denied({ reason }: Fields): ToolError {
+  return { class: "UserAborted", message: `The call was not approved. ${asText(reason) ?? ""}`.trimEnd() };
+}
+
+/** A tool that runs an agent may pass on the same words about another tool, so the name must be the call's own. */
+function refusal(text: string, tool: string | undefined): ToolError | undefined {
+  const message = text.replace(/^AI_(InvalidToolInput|NoSuchTool)Error: /, "");
+  if (message.startsWith(`${INVALID_INPUT}${tool}:`)) return { message, type: "AI_InvalidToolInputError" };
+  if (message.startsWith(`${NO_SUCH_TOOL}'${tool}'`)) return { message, type: "AI_NoSuchToolError" };
+  return undefined;
+}

@@ -1,0 +1,75 @@
+import protobuf from "protobufjs";
+import { PARTS_PER_REQUEST, tooManyParts } from "./limits.ts";
+
+/**
+ * The fields of opentelemetry-proto 1.x that are read, by their numbers there. It is proto2, which is the same on the
+ * wire, because proto3 would refuse a whole batch for one string that an exporter cut inside a character.
+ */
+const { root } = protobuf.parse(`
+  syntax = "proto2";
+
+  message traces { repeated ResourceSpans resourceSpans = 1; }
+  message ResourceSpans { optional Resource resource = 1; repeated ScopeSpans scopeSpans = 2; }
+  message ScopeSpans { repeated Span spans = 2; }
+  message Span {
+    optional bytes traceId = 1;
+    optional bytes spanId = 2;
+    optional bytes parentSpanId = 4;
+    optional string name = 5;
+    optional fixed64 startTimeUnixNano = 7;
+    optional fixed64 endTimeUnixNano = 8;
+    repeated KeyValue attributes = 9;
+    repeated SpanEvent events = 11;
+    optional Status status = 15;
+  }
+  message SpanEvent { optional string name = 2; repeated KeyValue attributes = 3; }
+  message Status { optional string message = 2; optional int32 code = 3; }
+
+  message logs { repeated ResourceLogs resourceLogs = 1; }
+  message ResourceLogs { optional Resource resource = 1; repeated ScopeLogs scopeLogs = 2; }
+  message ScopeLogs { repeated LogRecord logRecords = 2; }
+  message LogRecord {
+    optional fixed64 timeUnixNano = 1;
+    optional AnyValue body = 5;
+    repeated KeyValue attributes = 6;
+    optional fixed64 observedTimeUnixNano = 11;
+  }
+
+  message Resource { repeated KeyValue attributes = 1; }
+  message KeyValue { optional string key = 1; optional AnyValue value = 2; }
+  message AnyValue {
+    oneof value {
+      string stringValue = 1;
+      bool boolValue = 2;
+      int64 intValue = 3;
+      double doubleValue = 4;
+      ArrayValue arrayValue = 5;
+      KeyValueList kvlistValue = 6;
+    }
+  }
+  message ArrayValue { repeated AnyValue values = 1; }
+  message KeyValueList { repeated KeyValue values = 1; }
+
+  message Response { optional PartialSuccess partialSuccess = 1; }
+  message PartialSuccess { optional int64 rejected = 1; optional string errorMessage = 2; }
+`);
+
+class CountingReader extends protobuf.BufferReader {
+  #fields = 0;
+
+  override tag(): number {
+    // A protobuf message takes about two fields for each object that JSON would have.
+    if (++this.#fields > 2 * PARTS_PER_REQUEST) throw tooManyParts();
+    return super.tag();
+  }
+}
+
+/** The library refuses messages that are nested more than 100 deep. */
+export function decodeMessage(name: "traces" | "logs", bytes: Buffer): unknown {
+  return root.lookupType(name).decode(new CountingReader(bytes));
+}
+
+/** `Status` has the numbers of google.rpc.Status's message too. */
+export function encodeMessage(name: "Response" | "Status", message: object): Buffer {
+  return Buffer.from(root.lookupType(name).encode(message).finish());
+}

@@ -1,0 +1,39 @@
+import type { ModelCall } from "../../events/model-call.ts";
+import type { ToolCall } from "../../events/tool-call.ts";
+
+export type CallEvent = ToolCall | ModelCall;
+
+/** Who made a call and under what conditions. */
+export type Context = Pick<
+  ToolCall,
+  "sessionId" | "parentSessionId" | "userId" | "service" | "environment" | "harnessVersion" | "experiments" | "labels"
+>;
+
+/** What one span or log record shows. A call may be sighted several times, and its model is sighted elsewhere. */
+export interface Sighting {
+  /** The trace or session within which sightings explain one another. */
+  thread: string;
+  /** Its name within the thread, the same when it is resent. A span's is its span id. */
+  key: string;
+  /** The key of the span around it, or the turn that a log record belongs to. */
+  parent: string;
+  /** A `link` only joins the spans around it. */
+  role: "tool" | "model" | "agent" | "link";
+  isSpan?: boolean;
+  start: number;
+  /** Its session, id and time come from this sighting alone, so that every process stores it under one identity. */
+  event?: CallEvent;
+  model?: string | undefined;
+  /** What a span says that also holds for the spans inside it. */
+  context?: Context;
+  /** Of a tool: the ids of its call and its model request. Of a model: those of its request and the calls it made. */
+  references?: (string | undefined)[];
+  /** Of a tool: the id that the model gave the call. */
+  callId?: string | undefined;
+  /** Of a tool: seen on the MCP transport, where its name has no prefix for the server. */
+  isMcp?: boolean | undefined;
+  /** Of a tool: the model to assume when nothing better is known. */
+  likelyModel?: string | undefined;
+  /** Of a model: it made a title, a summary or the like, so a tool call that follows is not its own. */
+  isSideRequest?: boolean;
+}

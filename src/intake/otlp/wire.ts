@@ -1,0 +1,46 @@
+import { messageOf, UserError } from "../../shared/errors.ts";
+import { limitPassedBy } from "./json.ts";
+import { decodeMessage, encodeMessage } from "./protobuf.ts";
+import { type Batch, readBatch } from "./records.ts";
+
+export type Signal = "traces" | "logs" | "metrics";
+export type Encoding = "json" | "protobuf";
+
+/** What was not taken from a request. Its sender does not send that again. */
+export interface Refusal {
+  count: number;
+  reason: string;
+}
+
+export function decodeRequest(signal: "traces" | "logs", encoding: Encoding, body: Buffer): Batch {
+  try {
+    return readBatch(encoding === "json" ? parseJson(body) : decodeMessage(signal, body));
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    // V8 quotes the text around a fault in JSON, and that has not been redacted.
+    const cause = messageOf(error).replace(/(, )?(\.\.\.)?".*$/s, "");
+    throw new UserError(`The body is not OTLP ${signal} in ${encoding === "json" ? "JSON" : "protobuf"}: ${cause}`);
+  }
+}
+
+function parseJson(body: Buffer): unknown {
+  const text = new TextDecoder().decode(body);
+  const refusal = limitPassedBy(text);
+  if (refusal) throw refusal;
+  return JSON.parse(text || "{}");
+}
+
+export function encodeResponse(signal: Signal, encoding: Encoding, refusal: Refusal | undefined): Buffer {
+  if (encoding === "protobuf") {
+    const partialSuccess = refusal && { rejected: refusal.count, errorMessage: refusal.reason };
+    return encodeMessage("Response", { partialSuccess });
+  }
+  const countKey = signal === "traces" ? "rejectedSpans" : "rejectedLogRecords";
+  const partialSuccess = refusal && { [countKey]: `${refusal.count}`, errorMessage: refusal.reason };
+  return Buffer.from(JSON.stringify({ partialSuccess }));
+}
+
+/** A google.rpc.Status, which OTLP allows to have no code. */
+export function encodeFailure(encoding: Encoding, message: string): Buffer {
+  return encoding === "json" ? Buffer.from(JSON.stringify({ message })) : encodeMessage("Status", { message });
+}
