@@ -34,7 +34,9 @@ export function outcomeOf(span: Span, result: unknown): { isPaused?: true; error
   // For MCP, `error.type` is the JSON-RPC code.
   const code = /^-?\d+$/.test(errorType ?? "") ? errorType : returned?.code;
   const stack = exception?.text("exception.stacktrace");
-  return { error: { message, type: type === code ? undefined : type, code, stack, class: attributes.name(...CLASS_KEYS) } };
+  return {
+    error: { message, type: type === code ? undefined : type, code, stack, class: attributes.name(...CLASS_KEYS) },
+  };
 }
 
 function controlFlowIn(type: string | undefined, message = ""): string | undefined {

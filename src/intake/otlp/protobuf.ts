@@ -52,6 +52,11 @@ const { root } = protobuf.parse(`
 
   message Response { optional PartialSuccess partialSuccess = 1; }
   message PartialSuccess { optional int64 rejected = 1; optional string errorMessage = 2; }
+
+  message RpcStatus { optional int32 code = 1; optional string message = 2; repeated AnyRetryInfo details = 3; }
+  message AnyRetryInfo { optional string typeUrl = 1; optional RetryInfo value = 2; }
+  message RetryInfo { optional Duration retryDelay = 1; }
+  message Duration { optional int64 seconds = 1; }
 `);
 
 class CountingReader extends protobuf.BufferReader {
@@ -69,7 +74,6 @@ export function decodeMessage(name: "traces" | "logs", bytes: Buffer): unknown {
   return root.lookupType(name).decode(new CountingReader(bytes));
 }
 
-/** `Status` has the numbers of google.rpc.Status's message too. */
-export function encodeMessage(name: "Response" | "Status", message: object): Buffer {
+export function encodeMessage(name: "Response" | "RpcStatus", message: object): Buffer {
   return Buffer.from(root.lookupType(name).encode(message).finish());
 }

@@ -1,5 +1,5 @@
-import { HARNESS_DIALECTS } from "./dialects/dialects.ts";
 import type { HarnessDialect } from "./dialects/dialect.ts";
+import { HARNESS_DIALECTS } from "./dialects/dialects.ts";
 import type { Batch } from "./records.ts";
 import type { Sighting } from "./sighting.ts";
 import { spanSightings } from "./span-sightings.ts";

@@ -82,7 +82,8 @@ function toolCall(span: Span, reading: SpanReading, context: Context): ToolCall 
     status: error ? "error" : "ok",
     durationMs: durationOf(span),
     arguments: parseIfJson(reading.arguments),
-    resultSize: result === undefined ? undefined : (typeof result === "string" ? result : JSON.stringify(result)).length,
+    resultSize:
+      result === undefined ? undefined : (typeof result === "string" ? result : JSON.stringify(result)).length,
     error,
   };
 }

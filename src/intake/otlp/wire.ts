@@ -42,5 +42,11 @@ export function encodeResponse(signal: Signal, encoding: Encoding, refusal: Refu
 
 /** A google.rpc.Status, which OTLP allows to have no code. */
 export function encodeFailure(encoding: Encoding, message: string): Buffer {
-  return encoding === "json" ? Buffer.from(JSON.stringify({ message })) : encodeMessage("Status", { message });
+  return encoding === "json" ? Buffer.from(JSON.stringify({ message })) : encodeMessage("RpcStatus", { message });
+}
+
+/** How gRPC says Retry-After. */
+export function encodeRetryStatus(code: number, message: string, seconds: number): Buffer {
+  const retry = { typeUrl: "type.googleapis.com/google.rpc.RetryInfo", value: { retryDelay: { seconds } } };
+  return encodeMessage("RpcStatus", { code, message, details: [retry] });
 }

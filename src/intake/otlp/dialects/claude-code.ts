@@ -54,14 +54,29 @@ function readSpan(span: Span): Sighting[] | undefined {
   if (kind === "llm_request") {
     const call = modelCall(attributes);
     // Without the id that its log event has, it would count twice.
-    const event = requestId && !attributes.isFalse("success") ? { ...common, ...call, type: "model_call" as const } : undefined;
-    return [{ ...link, role: "model", model: call.model, event, references: [requestId], isSideRequest: isSideRequest(attributes) }];
+    const event =
+      requestId && !attributes.isFalse("success") ? { ...common, ...call, type: "model_call" as const } : undefined;
+    return [
+      {
+        ...link,
+        role: "model",
+        model: call.model,
+        event,
+        references: [requestId],
+        isSideRequest: isSideRequest(attributes),
+      },
+    ];
   }
   // The `tool` span around these two looks successful whatever happened.
   const refused = kind === "tool.blocked_on_user" ? refusal(attributes) : undefined;
   if ((kind !== "tool.execution" && !refused) || !callId || !attributes.name("tool_name")) return [link];
   const error = refused ?? failure(attributes);
-  const event: ToolCall = { ...common, ...toolCall(attributes, error), type: "tool_call", status: error ? "error" : "ok" };
+  const event: ToolCall = {
+    ...common,
+    ...toolCall(attributes, error),
+    type: "tool_call",
+    status: error ? "error" : "ok",
+  };
   if (refused) event.durationMs = undefined;
   return [{ ...link, role: "tool", event, callId, references: [callId] }];
 }

@@ -19,7 +19,7 @@ export const codex: HarnessDialect = {
     if (event === "codex.tool_result") {
       const output = attributes.text("output") ?? "";
       // A command that exits with an error is reported as a success.
-      const { exitCode, message } = readCodexOutput(output);
+      const message = readCodexOutput(output).failure;
       return sightings.toolCall({
         id: attributes.name("call_id"),
         tool: attributes.name("tool_name") ?? "",
@@ -27,7 +27,7 @@ export const codex: HarnessDialect = {
         durationMs: attributes.quantity("duration_ms"),
         arguments: attributes.json("arguments"),
         resultSize: attributes.text("output_truncated") === "true" ? undefined : output.length,
-        error: attributes.isFalse("success") || exitCode ? { message } : undefined,
+        error: message || attributes.isFalse("success") ? { message: message ?? withoutHeader(output) } : undefined,
       });
     }
     // Each response completes twice, and only one of the two has the counts.
@@ -51,3 +51,5 @@ export const codex: HarnessDialect = {
     return isCodex && resource.text("telemetry.sdk.language") === "rust" ? [] : undefined;
   },
 };
+
+const withoutHeader = (output: string): string => output.replace(/^Wall time: [\d.]+ seconds\nOutput:\n/, "");

@@ -62,7 +62,11 @@ export function readGenAiModel(attributes: Attributes): SpanReading {
     usage: {
       inputTokens: tokens("input_tokens", "prompt_tokens"),
       cachedInputTokens: tokens("cache_read.input_tokens", "cache_read_input_tokens"),
-      cacheWriteTokens: tokens("cache_write.input_tokens", "cache_creation.input_tokens", "cache_creation_input_tokens"),
+      cacheWriteTokens: tokens(
+        "cache_write.input_tokens",
+        "cache_creation.input_tokens",
+        "cache_creation_input_tokens",
+      ),
       outputTokens: tokens("output_tokens", "completion_tokens"),
       reasoningTokens: tokens("reasoning.output_tokens", "reasoning_tokens"),
     },
