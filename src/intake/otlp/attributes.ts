@@ -1,5 +1,6 @@
 import { LIMITS } from "../../events/limits.ts";
-import { type Fields, isFields, objectsIn, parseIfJson } from "./json.ts";
+import { asObject, asObjects, isObject, type JsonObject } from "../json/values.ts";
+import { parseIfJson } from "./json.ts";
 
 /**
  * The attributes of a resource, span or log record. Each reader takes keys in order of preference, and gives the first
@@ -9,7 +10,7 @@ export class Attributes {
   readonly #values = new Map<string, unknown>();
 
   constructor(keyValues: unknown) {
-    for (const { key, value } of objectsIn(keyValues)) if (typeof key === "string") this.#values.set(key, value);
+    for (const { key, value } of asObjects(keyValues)) if (typeof key === "string") this.#values.set(key, value);
   }
 
   keys(): Iterable<string> {
@@ -67,7 +68,7 @@ export const asQuantity = (value: number): number | undefined =>
 
 /** An AnyValue as JSON would have it. Bytes are left out. */
 export function plainValue(any: unknown, depth = 0): unknown {
-  if (!isFields(any) || depth >= LIMITS.nestingDepth - 1) return undefined;
+  if (!isObject(any) || depth >= LIMITS.nestingDepth - 1) return undefined;
   // A decoded message inherits a default for every field, so only its own ones count.
   const kind = Object.keys(any).find((key) => key.endsWith("Value") && any[key] !== null);
   const value = kind === undefined ? undefined : any[kind];
@@ -91,10 +92,10 @@ export function plainValue(any: unknown, depth = 0): unknown {
   }
 }
 
-const valuesOf = (list: unknown): Fields[] => objectsIn(isFields(list) ? list.values : undefined);
+const valuesOf = (list: unknown): JsonObject[] => asObjects(asObject(list).values);
 
 /** A 64-bit integer is text or a number in JSON, and an object of two halves from protobuf. */
 export function toNumber(value: unknown): number {
   if (typeof value === "string" || typeof value === "number") return Number(value);
-  return isFields(value) && typeof value.toNumber === "function" ? value.toNumber() : Number.NaN;
+  return isObject(value) && typeof value.toNumber === "function" ? value.toNumber() : Number.NaN;
 }

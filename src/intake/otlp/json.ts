@@ -2,17 +2,6 @@ import { LIMITS } from "../../events/limits.ts";
 import type { UserError } from "../../shared/errors.ts";
 import { PARTS_PER_REQUEST, tooDeep, tooManyParts } from "./limits.ts";
 
-export type Fields = Record<string, unknown>;
-
-export const isFields = (value: unknown): value is Fields =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-
-/** The objects in what should be a list of them. */
-export const objectsIn = (value: unknown): Fields[] => (Array.isArray(value) ? value.filter(isFields) : []);
-
-export const asText = (value: unknown): string | undefined =>
-  typeof value === "string" && value !== "" ? value : undefined;
-
 /** What the text holds if it is a JSON object, array or string within the limits, and otherwise the text itself. */
 export function parseIfJson(value: unknown): unknown {
   if (typeof value !== "string" || !/^\s*[[{"]/.test(value) || limitPassedBy(value, LIMITS.nestingDepth - 1)) {

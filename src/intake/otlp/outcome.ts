@@ -1,6 +1,7 @@
 import type { ToolError } from "../../events/tool-call.ts";
+import { asObjects, asText, isObject, type JsonObject } from "../json/values.ts";
 import { ownKeys } from "./context.ts";
-import { asText, type Fields, isFields, objectsIn, parseIfJson } from "./json.ts";
+import { parseIfJson } from "./json.ts";
 import type { Span } from "./records.ts";
 
 /** LangGraph and Pydantic AI raise these to wait for a person. The call runs again afterwards, and counts then. */
@@ -50,7 +51,7 @@ export function returnedFailure(result: unknown): ToolError | undefined {
   if (typeof result === "string" && !MAY_BE_FAILURE.test(result)) return undefined;
   // A tool that returns JSON as text has it encoded twice.
   const value = parseIfJson(parseIfJson(result));
-  if (!isFields(value)) return undefined;
+  if (!isObject(value)) return undefined;
   if (value.isError === true || value.is_error === true) return { message: textOf(value) };
 
   const exitCode = EXIT_CODE_KEYS.map((key) => value[key]).find(Number.isInteger);
@@ -59,12 +60,12 @@ export function returnedFailure(result: unknown): ToolError | undefined {
     return { message: `Exit code ${exitCode}\n${output}`.trimEnd() };
   }
   // LangChain's ToolMessage: bare, as Python serialises it, or as JavaScript does.
-  const message = [value, value.data, value.kwargs].filter(isFields).find((fields) => "tool_call_id" in fields);
+  const message = [value, value.data, value.kwargs].filter(isObject).find((fields) => "tool_call_id" in fields);
   return message?.status === "error" ? { message: textOf(message) } : undefined;
 }
 
-function textOf(result: Fields): string {
-  const blocks = objectsIn(result.content).flatMap(({ text }) => asText(text) ?? []);
+function textOf(result: JsonObject): string {
+  const blocks = asObjects(result.content).flatMap(({ text }) => asText(text) ?? []);
   const text = asText(blocks.join("\n")) ?? asText(result.content) ?? asText(result.error) ?? asText(result.message);
   return text ?? JSON.stringify(result);
 }

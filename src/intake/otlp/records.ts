@@ -1,7 +1,7 @@
 import { LIMITS } from "../../events/limits.ts";
 import { UserError } from "../../shared/errors.ts";
+import { asObject, asObjects, asText, isObject, type JsonObject } from "../json/values.ts";
 import { Attributes, plainValue, toNumber } from "./attributes.ts";
-import { asText, type Fields, isFields, objectsIn } from "./json.ts";
 import { tooManyRecords } from "./limits.ts";
 
 /** Times are in epoch milliseconds, with a fraction. Ids are in lower-case hex, and empty when absent. */
@@ -34,7 +34,7 @@ export interface Batch {
 
 /** Reads an export request, from JSON or from protobuf. Throws a UserError that names what is out of shape. */
 export function readBatch(request: unknown): Batch {
-  if (!isFields(request)) throw new UserError("The body must be an OTLP export request, which is a JSON object");
+  if (!isObject(request)) throw new UserError("The body must be an OTLP export request, which is a JSON object");
   for (const key of ["resource_spans", "resource_logs"]) {
     if (key in request) throw new UserError(`${key}: OTLP's JSON has keys in lowerCamelCase, and ids in hex`);
   }
@@ -45,14 +45,14 @@ export function readBatch(request: unknown): Batch {
 }
 
 function recordsIn<Item>(
-  request: Fields,
+  request: JsonObject,
   [resourcesKey, scopesKey, recordsKey]: [string, string, string],
-  read: (record: Fields, resource: Attributes) => Item,
+  read: (record: JsonObject, resource: Attributes) => Item,
 ): Item[] {
   const items: Item[] = [];
   for (const [resourceIndex, source] of listAt(request, resourcesKey, "").entries()) {
     const place = `${resourcesKey}[${resourceIndex}].`;
-    const resource = new Attributes(isFields(source.resource) ? source.resource.attributes : undefined);
+    const resource = new Attributes(asObject(source.resource).attributes);
     for (const [scopeIndex, scope] of listAt(source, scopesKey, place).entries()) {
       const records = listAt(scope, recordsKey, `${place}${scopesKey}[${scopeIndex}].`);
       if (items.length + records.length > LIMITS.eventsPerRequest) throw tooManyRecords();
@@ -62,15 +62,15 @@ function recordsIn<Item>(
   return items;
 }
 
-function listAt(parent: Fields, key: string, place: string): Fields[] {
+function listAt(parent: JsonObject, key: string, place: string): JsonObject[] {
   const list = parent[key] ?? [];
-  if (!Array.isArray(list) || !list.every(isFields)) throw new UserError(`${place}${key}: expected a list of objects`);
+  if (!Array.isArray(list) || !list.every(isObject)) throw new UserError(`${place}${key}: expected a list of objects`);
   return list;
 }
 
-function toSpan(span: Fields, resource: Attributes): Span {
-  const status = isFields(span.status) ? span.status : {};
-  const exception = objectsIn(span.events).findLast(({ name }) => name === "exception");
+function toSpan(span: JsonObject, resource: Attributes): Span {
+  const status = asObject(span.status);
+  const exception = asObjects(span.events).findLast(({ name }) => name === "exception");
   const [start, end] = [toMs(span.startTimeUnixNano), toMs(span.endTimeUnixNano)];
   return {
     resource,
@@ -87,7 +87,7 @@ function toSpan(span: Fields, resource: Attributes): Span {
   };
 }
 
-function toLogRecord(record: Fields, resource: Attributes): LogRecord {
+function toLogRecord(record: JsonObject, resource: Attributes): LogRecord {
   const attributes = new Attributes(record.attributes);
   // A collector may fill in the observed time anew for a resend, so it comes last.
   const stated = toMs(record.timeUnixNano) || Date.parse(attributes.text("event.timestamp") ?? "");

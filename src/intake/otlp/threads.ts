@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { MINUTE_MS } from "../../shared/time.ts";
-import { isFields } from "./json.ts";
+import { isObject } from "../json/values.ts";
 import type { Sighting } from "./sighting.ts";
 import { type Draft, Thread } from "./thread.ts";
 
@@ -43,7 +43,7 @@ function sizeOf({ event, context, references }: Sighting): number {
 
 function bytesOf(value: unknown): number {
   if (typeof value === "string") return 16 + value.length;
-  if (!isFields(value) && !Array.isArray(value)) return 8;
+  if (!isObject(value) && !Array.isArray(value)) return 8;
   let bytes = 32;
   for (const [key, item] of Object.entries(value)) bytes += key.length + bytesOf(item);
   return bytes;

@@ -1,19 +1,19 @@
 import type { Usage } from "../../../events/model-call.ts";
+import { asObject, asObjects, asText, isObject, type JsonObject } from "../../json/values.ts";
 import type { Attributes } from "../attributes.ts";
-import { asText, type Fields, isFields, objectsIn } from "../json.ts";
 import type { RequestedCall, SpanDialect } from "./dialect.ts";
 import { type MessageFormat, unrunCalls } from "./unrun-calls.ts";
 
-const partsOf = (message: Fields, type: string): Fields[] =>
-  objectsIn(message.content).filter((part) => part.type === type);
+const partsOf = (message: JsonObject, type: string): JsonObject[] =>
+  asObjects(message.content).filter((part) => part.type === type);
 
-const toCall = (part: Fields): RequestedCall => ({ id: asText(part.toolCallId), tool: asText(part.toolName) });
+const toCall = (part: JsonObject): RequestedCall => ({ id: asText(part.toolCallId), tool: asText(part.toolName) });
 
 const MESSAGES: MessageFormat = {
   callsIn: (message) => partsOf(message, "tool-call").map((part) => ({ ...toCall(part), arguments: part.input })),
   resultsIn: (message) =>
     partsOf(message, "tool-result").map((part) => {
-      const output = isFields(part.output) ? part.output : {};
+      const output = asObject(part.output);
       return {
         id: asText(part.toolCallId),
         text: output.type === "error-text" ? output.value : undefined,
@@ -44,7 +44,7 @@ export const aiSdk: SpanDialect = ({ attributes }) => {
     role: "model",
     model,
     usage: usageOf(attributes),
-    requested: calls !== undefined || endedTurn ? objectsIn(calls).map(toCall) : undefined,
+    requested: calls !== undefined || endedTurn ? asObjects(calls).map(toCall) : undefined,
     unrun: unrunCalls(attributes.raw("ai.prompt.messages"), MESSAGES),
   };
 };
@@ -66,9 +66,9 @@ function usageOf(attributes: Attributes): Usage {
 
 /** Version 5 passes on Anthropic's count of input, which leaves out what was read from or written to the cache. */
 function withAnthropicCache(usage: Usage, metadata: unknown): Usage {
-  const stated = isFields(metadata) && isFields(metadata.anthropic) ? metadata.anthropic.usage : undefined;
+  const stated = isObject(metadata) && asObject(metadata.anthropic).usage;
   const count = (key: string): number | undefined =>
-    isFields(stated) && Number.isSafeInteger(stated[key]) ? Number(stated[key]) : undefined;
+    Number.isSafeInteger(stated[key]) ? Number(stated[key]) : undefined;
   const cachedInputTokens = usage.cachedInputTokens ?? count("cache_read_input_tokens");
   const cacheWriteTokens = count("cache_creation_input_tokens");
   if (usage.inputTokens === undefined) return usage;

@@ -1,9 +1,9 @@
 import type { ModelCall } from "../../../events/model-call.ts";
 import type { ToolCall, ToolError } from "../../../events/tool-call.ts";
 import { iso } from "../../../shared/time.ts";
+import { asText, isObject } from "../../json/values.ts";
 import type { Attributes } from "../attributes.ts";
 import { readContext } from "../context.ts";
-import { asText, isFields } from "../json.ts";
 import type { LogRecord, Span } from "../records.ts";
 import type { Sighting } from "../sighting.ts";
 import type { HarnessDialect } from "./dialect.ts";
@@ -97,7 +97,7 @@ function toolCall(attributes: Attributes, error: ToolError | undefined): Omit<To
 function toolName(attributes: Attributes): string {
   const name = attributes.name("tool_name") ?? "";
   const details = name === "mcp_tool" ? attributes.json("tool_parameters") : undefined;
-  const [server, tool] = isFields(details) ? [asText(details.mcp_server_name), asText(details.mcp_tool_name)] : [];
+  const [server, tool] = isObject(details) ? [asText(details.mcp_server_name), asText(details.mcp_tool_name)] : [];
   return server && tool ? `mcp__${server}__${tool}` : name;
 }
 

@@ -1,10 +1,10 @@
+import { asObjects, asText, isObject, type JsonObject } from "../../json/values.ts";
 import type { Attributes } from "../attributes.ts";
-import { asText, type Fields, isFields, objectsIn } from "../json.ts";
 import type { SpanDialect, SpanReading } from "./dialect.ts";
 import { type MessageFormat, unrunCalls } from "./unrun-calls.ts";
 
-const partsOf = (message: Fields, type: string): Fields[] =>
-  objectsIn(message.parts).filter((part) => part.type === type);
+const partsOf = (message: JsonObject, type: string): JsonObject[] =>
+  asObjects(message.parts).filter((part) => part.type === type);
 
 const MESSAGES: MessageFormat = {
   callsIn: (message) =>
@@ -22,8 +22,8 @@ const MESSAGES: MessageFormat = {
 };
 
 /** The AI SDK's form of it. A tool that ran and returned more than this is left to its span. */
-const isDenial = (response: unknown): response is Fields =>
-  isFields(response) && response.denied === true && Object.keys(response).every((key) => /^(denied|reason)$/.test(key));
+const isDenial = (response: unknown): response is JsonObject =>
+  isObject(response) && response.denied === true && Object.keys(response).every((key) => /^(denied|reason)$/.test(key));
 
 /** The name that the harness asked for, since a request that failed has no other. */
 const modelOf = (attributes: Attributes): string | undefined =>
@@ -70,7 +70,7 @@ export function readGenAiModel(attributes: Attributes): SpanReading {
       outputTokens: tokens("output_tokens", "completion_tokens"),
       reasoningTokens: tokens("reasoning.output_tokens", "reasoning_tokens"),
     },
-    requested: Array.isArray(output) ? objectsIn(output).flatMap(MESSAGES.callsIn) : undefined,
+    requested: Array.isArray(output) ? asObjects(output).flatMap(MESSAGES.callsIn) : undefined,
     unrun: unrunCalls(attributes.raw("gen_ai.input.messages"), MESSAGES),
   };
 }

@@ -1,4 +1,4 @@
-import { isFields } from "../json.ts";
+import { isObject } from "../../json/values.ts";
 import type { SpanDialect } from "./dialect.ts";
 import { flatCalls } from "./flat-calls.ts";
 import { readGenAiModel } from "./gen-ai.ts";
@@ -15,7 +15,7 @@ export const openLlmetry: SpanDialect = ({ attributes }) => {
       tool: attributes.name("traceloop.entity.name"),
       arguments: argumentsIn(attributes.json("traceloop.entity.input")),
       // Its LangChain instrumentation wraps the result.
-      result: isFields(output) && "output" in output && "kwargs" in output ? output.output : output,
+      result: isObject(output) && "output" in output && "kwargs" in output ? output.output : output,
     };
   }
   if (kind === "agent") return { role: "agent" };
@@ -25,7 +25,7 @@ export const openLlmetry: SpanDialect = ({ attributes }) => {
 
 /** The decorators record `{args, kwargs}`, and the LangChain instrumentation `{input_str, inputs}`. */
 function argumentsIn(input: unknown): unknown {
-  if (!isFields(input)) return input;
+  if (!isObject(input)) return input;
   if ("input_str" in input) return input.inputs ?? input.input_str;
   return Array.isArray(input.args) && input.args.length === 0 ? input.kwargs : input;
 }

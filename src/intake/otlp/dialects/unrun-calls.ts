@@ -1,11 +1,12 @@
 import type { ToolError } from "../../../events/tool-call.ts";
-import { asText, type Fields, objectsIn, parseIfJson } from "../json.ts";
+import { asObjects, asText, type JsonObject } from "../../json/values.ts";
+import { parseIfJson } from "../json.ts";
 import type { RequestedCall, UnrunCall } from "./dialect.ts";
 
 /** How one convention writes tool calls and their results into a conversation's messages. */
 export interface MessageFormat {
-  callsIn(message: Fields): (RequestedCall & { arguments: unknown })[];
-  resultsIn(message: Fields): { id: string | undefined; text: unknown; denial?: Fields | undefined }[];
+  callsIn(message: JsonObject): (RequestedCall & { arguments: unknown })[];
+  resultsIn(message: JsonObject): { id: string | undefined; text: unknown; denial?: JsonObject | undefined }[];
 }
 
 const INVALID_INPUT = "Invalid input for tool ";
@@ -19,7 +20,7 @@ const MARKERS = [INVALID_INPUT, NO_SUCH_TOOL, 'denied"'];
  */
 export function unrunCalls(prompt: unknown, format: MessageFormat): UnrunCall[] | undefined {
   if (typeof prompt === "string" && !MARKERS.some((marker) => prompt.includes(marker))) return undefined;
-  const messages = objectsIn(parseIfJson(prompt));
+  const messages = asObjects(parseIfJson(prompt));
   const latest = messages.findLastIndex(({ role }) => role === "assistant");
   const calls = new Map(format.callsIn(messages[latest] ?? {}).map((call) => [call.id, call]));
   const results = messages.slice(latest + 1).flatMap(format.resultsIn);
@@ -30,7 +31,7 @@ export function unrunCalls(prompt: unknown, format: MessageFormat): UnrunCall[] 
   });
 }
 
-function denied({ reason }: Fields): ToolError {
+function denied({ reason }: JsonObject): ToolError {
   return { class: "UserAborted", message: `The call was not approved. ${asText(reason) ?? ""}`.trimEnd() };
 }
 
