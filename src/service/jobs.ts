@@ -2,6 +2,7 @@ import { alertJobs } from "../alerts/jobs.ts";
 import { classifyJobs } from "../classify/jobs.ts";
 import { erasureJobs } from "../data/erasure.ts";
 import { insightJobs } from "../insights/jobs.ts";
+import { otlpJobs } from "../intake/otlp/jobs.ts";
 import { notifyJobs } from "../notify/jobs.ts";
 import { reasoningJobs } from "../reasoning/jobs.ts";
 import { repairJobs } from "../repair/jobs.ts";
@@ -15,6 +16,7 @@ export function evaluatorJobs(runtime: Runtime): Job[] {
   const { store, config } = runtime;
   return [
     { name: "rollups", everyMs: 2 * SECOND_MS, busyShare: 0.1, run: () => store.rollups.refresh() },
+    ...otlpJobs(runtime),
     { name: "retention", everyMs: HOUR_MS, run: (now) => expire(store, config.retention, now) },
     ...[classifyJobs, reasoningJobs, alertJobs, notifyJobs, repairJobs, insightJobs, erasureJobs].flatMap((jobs) =>
       jobs(runtime),

@@ -1,7 +1,7 @@
 import { joinLabels } from "./context.ts";
 import { fillIn } from "./fill-in.ts";
 import { type Attribution, EVIDENCE, findModels } from "./find-models.ts";
-import type { CallEvent, Context, Sighting } from "./sighting.ts";
+import { type CallEvent, type Context, SIDE_REQUEST_LABEL, type Sighting } from "./sighting.ts";
 import { type Ancestors, ancestorsAmong } from "./span-tree.ts";
 
 type CallSighting = Sighting & { event: CallEvent };
@@ -65,6 +65,8 @@ function toCall(twins: CallSighting[], models: Map<Sighting, Attribution>, ances
     .reduce<Attribution>((best, next) => (next.evidence > best.evidence ? next : best), NO_MODEL);
   const event = twins.map((twin) => twin.event).reduce((merged, next) => fillIn(merged, next), {} as CallEvent);
   event.model = model;
+  if (twins.some((twin) => twin.isSideRequest))
+    event.labels = joinLabels(event.labels, { [SIDE_REQUEST_LABEL]: "true" });
   // A framework's span may look successful where the transport's shows the failure.
   if (event.type === "tool_call" && event.error) event.status = "error";
 

@@ -1,6 +1,9 @@
 import type { ModelCall } from "../../events/model-call.ts";
 import type { ToolCall } from "../../events/tool-call.ts";
 
+/** Marks a stored model call that was a side request. */
+export const SIDE_REQUEST_LABEL = "sideRequest";
+
 export type CallEvent = ToolCall | ModelCall;
 
 /** Who made a call and under what conditions. */

@@ -1,0 +1,23 @@
+import type { Job } from "../../service/job.ts";
+import type { Runtime } from "../../service/runtime.ts";
+import { MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
+import { fillInLateModels } from "../../store/late-models.ts";
+import { CERTAINTY_PER_EVIDENCE } from "./piece-together.ts";
+import { SIDE_REQUEST_LABEL } from "./sighting.ts";
+
+/** Long enough to span a restart. Calls from a source that names no model are looked at for this long. */
+const LOOK_BACK_MS = 5 * MINUTE_MS;
+
+/** A process matches calls to models in its own memory. This finds those that a restart or another process parted. */
+export function otlpJobs({ store, completeUpTo }: Runtime): Job[] {
+  async function run(): Promise<void> {
+    const now = await completeUpTo();
+    if (now === 0) return;
+    await fillInLateModels(store.db, {
+      receivedSince: now - LOOK_BACK_MS,
+      certaintyBelow: CERTAINTY_PER_EVIDENCE,
+      sideLabel: SIDE_REQUEST_LABEL,
+    });
+  }
+  return [{ name: "late-models", everyMs: 10 * SECOND_MS, busyShare: 0.05, run }];
+}
