@@ -1,5 +1,6 @@
 import { LIMITS } from "../../events/limits.ts";
 import type { UserError } from "../../shared/errors.ts";
+import { Brackets } from "../json/brackets.ts";
 import { PARTS_PER_REQUEST, tooDeep, tooManyParts } from "./limits.ts";
 
 /** What the text holds if it is a JSON object, array or string within the limits, and otherwise the text itself. */
@@ -16,27 +17,14 @@ export function parseIfJson(value: unknown): unknown {
 
 /** Looks before parsing, since parsing is what takes the time and the memory. */
 export function limitPassedBy(json: string, maxDepth: number = LIMITS.nestingDepth): UserError | undefined {
-  let depth = 0;
+  const brackets = new Brackets();
   let parts = 0;
   for (let at = 0; at < json.length; at++) {
-    const character = json[at];
-    if (character === '"') {
-      at = endOfString(json, at);
-    } else if (character === "{" || character === "[") {
-      if (++depth > maxDepth) return tooDeep();
-      if (++parts > PARTS_PER_REQUEST) return tooManyParts();
-    } else if (character === "}" || character === "]") {
-      depth--;
-    }
+    const { depth } = brackets;
+    brackets.step(json.charCodeAt(at));
+    if (brackets.depth <= depth) continue;
+    if (brackets.depth > maxDepth) return tooDeep();
+    if (++parts > PARTS_PER_REQUEST) return tooManyParts();
   }
   return undefined;
-}
-
-function endOfString(json: string, opening: number): number {
-  for (let quote = json.indexOf('"', opening + 1); quote >= 0; quote = json.indexOf('"', quote + 1)) {
-    let backslashes = 0;
-    while (json[quote - backslashes - 1] === "\\") backslashes++;
-    if (backslashes % 2 === 0) return quote;
-  }
-  return json.length;
 }

@@ -1,5 +1,5 @@
 import type { Usage } from "../../../events/model-call.ts";
-import { asObject, asObjects, asText, isObject, type JsonObject } from "../../json/values.ts";
+import { asObject, asObjects, asText, type JsonObject } from "../../json/values.ts";
 import type { Attributes } from "../attributes.ts";
 import type { RequestedCall, SpanDialect } from "./dialect.ts";
 import { type MessageFormat, unrunCalls } from "./unrun-calls.ts";
@@ -66,7 +66,7 @@ function usageOf(attributes: Attributes): Usage {
 
 /** Version 5 passes on Anthropic's count of input, which leaves out what was read from or written to the cache. */
 function withAnthropicCache(usage: Usage, metadata: unknown): Usage {
-  const stated = isObject(metadata) && asObject(metadata.anthropic).usage;
+  const stated = asObject(asObject(asObject(metadata).anthropic).usage);
   const count = (key: string): number | undefined =>
     Number.isSafeInteger(stated[key]) ? Number(stated[key]) : undefined;
   const cachedInputTokens = usage.cachedInputTokens ?? count("cache_read_input_tokens");
