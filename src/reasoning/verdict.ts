@@ -1,0 +1,73 @@
+import type { Digests, LossKind } from "../sdk/exchange/digests.ts";
+
+/** A stored model call, as the checks see it. */
+export interface Call {
+  id: string;
+  time: number;
+  model: string;
+  inputTokens: number | null;
+  cachedInputTokens: number | null;
+  /** Absent for a call from telemetry or a transcript. */
+  digests: Digests | undefined;
+}
+
+export type DigestedCall = Call & { digests: Digests };
+
+export interface Loss {
+  kind: LossKind;
+  /** The call whose response held the reasoning. Empty when only the provider knows. */
+  stepId: string;
+  /** Which of the model's steps in the request, from 1. Zero when that is not known. */
+  step: number;
+}
+
+export interface ReasoningVerdict {
+  /** `none`: nothing was owed. `unknown`: a step was replayed whose own call was never reported. */
+  outcome: "none" | "preserved" | "unknown" | "lost";
+  losses: Loss[];
+  /** Earlier turns' reasoning was left out, which is allowed, though this model would have used it. */
+  omitsEarlierTurns: boolean;
+}
+
+export const LOSS_WORDS: Record<LossKind, string> = {
+  dropped: "the tool call was sent back without its reasoning",
+  stripped: "the reasoning was sent back without its signature, encrypted content or text",
+  altered: "the reasoning was sent back changed",
+  reordered: "the reasoning was sent back in another place",
+};
+
+export const CACHE_CAUSES = {
+  tools_changed: "tools changed",
+  tools_reordered: "tools reordered",
+  system_changed: "system prompt changed",
+  settings_changed: "request settings changed",
+  history_edited: "history edited",
+  model_switched: "model switched",
+  idle: "idle past the cache's lifetime",
+  below_minimum: "below the minimum size",
+  no_breakpoint: "no breakpoint",
+  unexplained: "unexplained",
+} as const;
+export type CacheCause = keyof typeof CACHE_CAUSES;
+
+/** For a call that goes on from an earlier one, and so should have hit the cache. */
+export interface CacheVerdict {
+  previousId: string;
+  expectedTokens: number;
+  /** Absent when it did hit. */
+  broken?: { cause: CacheCause; lostTokens: number };
+}
+
+export interface Verdict {
+  reasoning: ReasoningVerdict;
+  cache: CacheVerdict | undefined;
+}
+
+/** Whether the two calls went to one model, so that the later can use the earlier's reasoning and cache. */
+export function isSameModel(a: Call, b: Call): boolean {
+  const differ = (field: "model" | "servedBy"): boolean | undefined => {
+    const [first, second] = [a.digests?.[field], b.digests?.[field]];
+    return first && second ? first !== second : undefined;
+  };
+  return !(differ("servedBy") ?? differ("model") ?? a.model !== b.model);
+}
