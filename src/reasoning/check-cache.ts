@@ -27,9 +27,9 @@ export function checkCache(
   const lostTokens = expectedTokens - call.cachedInputTokens;
   const isBroken =
     call.cachedInputTokens === 0 || lostTokens > Math.max(SHORTFALL_TOKENS, SHORTFALL_SHARE * expectedTokens);
-  if (!isBroken) return { previousId: previous.id, expectedTokens };
+  if (!isBroken) return { previousId: previous.id };
   const cause = causeOfBreak(call, previous, factsOf(call.model, call.digests?.api));
-  return { previousId: previous.id, expectedTokens, broken: { cause, lostTokens } };
+  return { previousId: previous.id, broken: { cause, lostTokens } };
 }
 
 /** The call whose prompt this one's should begin with. */

@@ -1,4 +1,56 @@
+import { z } from "zod";
 import type { Runtime } from "../service/runtime.ts";
+import { HOUR_MS } from "../shared/time.ts";
+import { type ChangedSession, changedSessions, loadSessionCalls, saveChecks } from "../store/model-call-checks.ts";
+import { put, type RecordKind } from "../store/records.ts";
+import { checkSession } from "./check-session.ts";
+import { type FactsOf, loadModelFacts } from "./model-rules.ts";
 
-/** Checks every stored model call, as the live job would have. A replay runs it before the detectors. */
-export async function checkReasoningHistory(_runtime: Runtime): Promise<void> {}
+const progressSchema = z.object({
+  /** Every model call written before this has been checked. */
+  watermark: z.number(),
+  generation: z.number(),
+});
+
+const PROGRESS: RecordKind<z.infer<typeof progressSchema>> = {
+  name: "model_call_check_progress",
+  schema: progressSchema,
+  id: () => "model_calls",
+};
+
+/** Session ids are long, and a ClickHouse server bounds the length of a parameter. */
+const SESSIONS_PER_LOT = 400;
+const CALLS_PER_LOT = 10_000;
+
+/** Checks every stored model call that has not been checked, and again those that a late one may bear on. */
+export async function checkReasoningHistory(
+  { store: { db, records }, config }: Pick<Runtime, "store" | "config">,
+  factsOf?: FactsOf,
+): Promise<void> {
+  const progress = (await records.get(PROGRESS, "model_calls")) ?? { watermark: 0, generation: 0 };
+  const watermark = await db.settledAt();
+  // If the clock was set back, the latest rows bear times before the stored watermark.
+  const sessions = await changedSessions(db, watermark < progress.watermark ? watermark - HOUR_MS : progress.watermark);
+  if (sessions.length === 0) return;
+
+  const facts = factsOf ?? loadModelFacts(config.reasoning.models);
+  const generation = Math.max(watermark, progress.generation + 1);
+  for (const lot of inLots(sessions)) {
+    const calls = groupBy(await loadSessionCalls(db, lot), ({ sessionId }) => sessionId);
+    const checks = lot.flatMap(({ sessionId, from }) => checkSession(calls.get(sessionId) ?? [], facts, from));
+    await saveChecks(db, checks, generation);
+  }
+  await records.save(put(PROGRESS, { watermark, generation }));
+}
+
+function* inLots(sessions: readonly ChangedSession[]): Generator<ChangedSession[]> {
+  let [lot, calls]: [ChangedSession[], number] = [[], 0];
+  for (const session of sessions) {
+    lot.push(session);
+    calls += session.calls;
+    if (lot.length < SESSIONS_PER_LOT && calls < CALLS_PER_LOT) continue;
+    yield lot;
+    [lot, calls] = [[], 0];
+  }
+  if (lot.length > 0) yield lot;
+}

@@ -53,7 +53,6 @@ export type CacheCause = keyof typeof CACHE_CAUSES;
 /** For a call that goes on from an earlier one, and so should have hit the cache. */
 export interface CacheVerdict {
   previousId: string;
-  expectedTokens: number;
   /** Absent when it did hit. */
   broken?: { cause: CacheCause; lostTokens: number };
 }

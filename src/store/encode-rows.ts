@@ -3,7 +3,7 @@ import { instant, nullable, text, textArray, textMap } from "./tsv.ts";
 
 const names = (list: string): string[] => list.trim().split(/\s+/);
 
-const COMMON = names(`
+export const COMMON = names(`
   time sessionId id parentSessionId userHash service environment model harnessVersion
   experiments labels backfill certainty receivedAt`);
 
@@ -53,7 +53,7 @@ export function encodeRow(row: Row): string {
   }
 }
 
-function encodeCommon(row: CommonColumns): string {
+export function encodeCommon(row: CommonColumns): string {
   return (
     `${instant(row.time)}\t${text(row.sessionId)}\t${text(row.id)}\t${text(row.parentSessionId)}\t` +
     `${text(row.userHash)}\t${text(row.service)}\t${text(row.environment)}\t${text(row.model)}\t` +

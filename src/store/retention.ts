@@ -16,6 +16,7 @@ export async function expire(store: Store, { rawDays, rollupMonths }: Retention,
 
   await store.rollups.seal(rawHorizon);
   for (const table of EVENT_TABLES) await deleteBefore(store, table, "receivedAt", rawHorizon);
+  await deleteBefore(store, "model_call_checks", "receivedAt", rawHorizon);
   await deleteBefore(store, "tool_minutes", "receivedDay", rollupHorizon);
   await deleteBefore(store, "tool_hours", "receivedDay", rollupHorizon);
   await deleteBefore(store, "imported_events", "receivedAt", rollupHorizon);

@@ -99,6 +99,25 @@ export const tables: readonly string[] = [
   )
   ${EVENT_ENGINE} ORDER BY (toStartOfMinute(time), sessionId, id) ${SETTINGS}`,
 
+  // What the reasoning and cache checks made of each model call. A later verdict has a higher version.
+  `CREATE TABLE IF NOT EXISTS model_call_checks (
+    ${EVENT_COLUMNS},
+    api LowCardinality(String),
+    reasoning LowCardinality(String),
+    lossKinds Array(LowCardinality(String)),
+    lossStepIds Array(String) CODEC(ZSTD(1)),
+    lossSteps Array(UInt32),
+    refused Bool,
+    omitsEarlierTurns Bool,
+    inputTokens UInt64 CODEC(ZSTD(1)),
+    cachedInputTokens UInt64 CODEC(ZSTD(1)),
+    previousId String CODEC(ZSTD(1)),
+    cacheCause LowCardinality(String),
+    lostTokens UInt64 CODEC(ZSTD(1)),
+    ${EVENT_INDEXES}
+  )
+  ${EVENT_ENGINE} ORDER BY (toStartOfMinute(time), sessionId, id) ${SETTINGS}`,
+
   `CREATE TABLE IF NOT EXISTS other_events (
     ${EVENT_COLUMNS},
     type LowCardinality(String),

@@ -1,0 +1,114 @@
+import { z } from "zod";
+import { clusteredRate, type Moments, rateSchema } from "../reasoning/clustered-rate.ts";
+import { CACHE_CAUSES, type CacheCause } from "../reasoning/verdict.ts";
+import { iso } from "../shared/time.ts";
+import type { Database } from "./database.ts";
+import { EVERY_ROW, PAGE_SQL, type Page } from "./filter.ts";
+import { type CallFilter, checkedCalls, momentsSql, RELEASE, releaseFields } from "./model-call-sql.ts";
+
+export const cacheCauseSchema = z.enum(Object.keys(CACHE_CAUSES) as CacheCause[]);
+
+export const cacheHealthSchema = z.object({
+  ...releaseFields,
+  calls: z.number().describe("Calls that reported their use of the cache"),
+  sessions: z.number(),
+  inputTokens: z.number(),
+  cachedInputTokens: z.number(),
+  hitRate: rateSchema.describe("The share of input tokens that were read from the cache"),
+  expectedHits: z.number().describe("Calls that went on from an earlier one, and so should have hit"),
+  coldMisses: z.number().describe("Those of them that read nothing from the cache"),
+  coldMissRate: rateSchema,
+  lostTokens: z.number().describe("Tokens that should have been read from the cache and were not"),
+  causes: z.array(z.object({ cause: cacheCauseSchema, calls: z.number(), lostTokens: z.number() })),
+});
+export type CacheHealth = z.infer<typeof cacheHealthSchema>;
+
+type Totals = Pick<CacheHealth, keyof typeof releaseFields | "calls"> & {
+  tokens: Moments;
+  misses: Moments;
+  breaksByCause: Record<CacheCause, number>;
+  lostByCause: Record<CacheCause, number>;
+};
+
+/** Those that lost the most tokens first. With `acrossVersions`, one row for each model. */
+export async function listCacheHealth(
+  db: Database,
+  filter: CallFilter & { acrossVersions?: boolean },
+  page: Page = EVERY_ROW,
+): Promise<CacheHealth[]> {
+  const { sql, params } = checkedCalls(filter);
+  const rows = await db.rows<Totals>(
+    `SELECT
+      service, environment, model, release AS harnessVersion, sum(sessionCalls) AS calls,
+      ${momentsSql("cached", "input")} AS tokens, ${momentsSql("cold", "expected")} AS misses,
+      sumMap(breaks) AS breaksByCause, sumMap(losses) AS lostByCause
+    FROM (
+      SELECT
+        service, environment, model, if({acrossVersions:Bool}, '', harnessVersion) AS release,
+        count() AS sessionCalls, sum(inputTokens) AS input, sum(cachedInputTokens) AS cached,
+        countIf(previousId != '') AS expected, countIf(previousId != '' AND cachedInputTokens = 0) AS cold,
+        sumMapIf(map(cacheCause::String, toUInt64(1)), cacheCause != '') AS breaks,
+        sumMapIf(map(cacheCause::String, lostTokens), cacheCause != '') AS losses
+      FROM ${sql}
+      WHERE inputTokens > 0
+      GROUP BY service, environment, model, release, sessionId
+    )
+    GROUP BY service, environment, model, release
+    ORDER BY arraySum(mapValues(lostByCause)) DESC, calls DESC, ${RELEASE}
+    ${PAGE_SQL}`,
+    { ...params, ...page, acrossVersions: filter.acrossVersions ?? false },
+  );
+  return rows.map(toCacheHealth);
+}
+
+function toCacheHealth({ tokens, misses, breaksByCause, lostByCause, ...row }: Totals): CacheHealth {
+  const [[sessions, cachedInputTokens, inputTokens], [, coldMisses, expectedHits]] = [tokens, misses];
+  const causes = (Object.keys(breaksByCause) as CacheCause[])
+    .map((cause) => ({ cause, calls: breaksByCause[cause], lostTokens: lostByCause[cause] ?? 0 }))
+    .sort((a, b) => b.lostTokens - a.lostTokens);
+  return {
+    ...row,
+    sessions,
+    inputTokens,
+    cachedInputTokens,
+    hitRate: clusteredRate(tokens, row.calls),
+    expectedHits,
+    coldMisses,
+    coldMissRate: clusteredRate(misses, expectedHits),
+    lostTokens: causes.reduce((sum, { lostTokens }) => sum + lostTokens, 0),
+    causes,
+  };
+}
+
+export const cacheBreakSchema = z.object({
+  time: z.iso.datetime(),
+  sessionId: z.string(),
+  eventId: z.string(),
+  previousEventId: z.string().describe("The call whose prompt this one should have found in the cache"),
+  ...releaseFields,
+  cause: cacheCauseSchema,
+  lostTokens: z.number(),
+  inputTokens: z.number(),
+  cachedInputTokens: z.number(),
+});
+export type CacheBreak = z.infer<typeof cacheBreakSchema>;
+
+/** The newest first. */
+export async function listCacheBreaks(
+  db: Database,
+  filter: CallFilter & { cause?: CacheCause | undefined },
+  page: Page,
+): Promise<CacheBreak[]> {
+  const { sql, params } = checkedCalls(filter);
+  const rows = await db.rows<Omit<CacheBreak, "time"> & { at: number }>(
+    `SELECT
+      toUnixTimestamp64Milli(time) AS at, sessionId, id AS eventId, previousId AS previousEventId, ${RELEASE},
+      cacheCause AS cause, lostTokens, inputTokens, cachedInputTokens
+    FROM ${sql}
+    WHERE cacheCause != '' AND ({wanted:String} = '' OR cacheCause = {wanted:String})
+    ORDER BY time DESC, sessionId, id
+    ${PAGE_SQL}`,
+    { ...params, ...page, wanted: filter.cause ?? "" },
+  );
+  return rows.map(({ at, ...row }) => ({ time: iso(at), ...row }));
+}

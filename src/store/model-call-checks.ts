@@ -1,0 +1,91 @@
+import type { Call, Verdict } from "../reasoning/verdict.ts";
+import { DAY_MS } from "../shared/time.ts";
+import type { Database } from "./database.ts";
+import { COMMON, encodeCommon } from "./encode-rows.ts";
+import type { CommonColumns } from "./rows.ts";
+import { text, textArray } from "./tsv.ts";
+
+/** How much of a session's past the checks read. What lies further back is as good as never reported. */
+const LOOK_BACK_MS = 7 * DAY_MS;
+const LOOK_BACK_CALLS = 1000;
+
+const CHECKABLE = "(length(digests) > 0 OR cachedInputTokens IS NOT NULL)";
+
+export interface ChangedSession {
+  sessionId: string;
+  /** The time of its earliest new call. The verdicts from there on may have changed. */
+  from: number;
+  calls: number;
+}
+
+export function changedSessions(db: Database, writtenSince: number): Promise<ChangedSession[]> {
+  return db.rows(
+    `SELECT sessionId, toUnixTimestamp64Milli(min(time)) AS "from", count() AS calls
+    FROM model_calls
+    WHERE writtenAt >= fromUnixTimestamp64Milli({writtenSince:Int64}) AND ${CHECKABLE}
+    GROUP BY sessionId
+    ORDER BY "from"`,
+    { writtenSince },
+  );
+}
+
+export type StoredCall = Call & CommonColumns;
+
+export async function loadSessionCalls(db: Database, sessions: readonly ChangedSession[]): Promise<StoredCall[]> {
+  const rows = await db.rows<Omit<StoredCall, "digests"> & { digests: string }>(
+    `SELECT * EXCEPT (at, received), at AS time, received AS receivedAt
+    FROM (
+      WITH at >= transform(sessionId, {ids:Array(String)}, {froms:Array(Int64)}, toInt64(0)) AS isChanged
+      SELECT
+        ${COMMON.filter((column) => column !== "time" && column !== "receivedAt").join(", ")},
+        toUnixTimestamp64Milli(time) AS at, toUnixTimestamp64Milli(receivedAt) AS received,
+        inputTokens, cachedInputTokens, digests
+      FROM model_calls FINAL
+      WHERE time >= fromUnixTimestamp64Milli({earliest:Int64}) AND sessionId IN {ids:Array(String)} AND ${CHECKABLE}
+      ORDER BY at DESC
+      LIMIT ${LOOK_BACK_CALLS} BY sessionId, if(isChanged, id, '')
+    )`,
+    {
+      ids: sessions.map(({ sessionId }) => sessionId),
+      froms: sessions.map(({ from }) => from),
+      earliest: Math.min(...sessions.map(({ from }) => from)) - LOOK_BACK_MS,
+    },
+  );
+  return rows.map((row) => ({ ...row, digests: row.digests ? JSON.parse(row.digests) : undefined }));
+}
+
+const COLUMNS = [
+  ...COMMON,
+  ...["version", "api", "reasoning", "lossKinds", "lossStepIds", "lossSteps", "refused", "omitsEarlierTurns"],
+  ...["inputTokens", "cachedInputTokens", "previousId", "cacheCause", "lostTokens"],
+];
+
+export async function saveChecks(
+  db: Database,
+  checks: readonly (Verdict & { call: StoredCall })[],
+  version: number,
+): Promise<void> {
+  if (checks.length === 0) return;
+  const lines = checks.map(({ call, reasoning: { outcome, losses, omitsEarlierTurns }, cache }) => {
+    // A call that says nothing of the cache has no part in the hit rate.
+    const inputTokens = call.cachedInputTokens === null ? 0 : (call.inputTokens ?? 0);
+    const cells = [
+      encodeCommon(call),
+      version,
+      call.digests?.api ?? "",
+      outcome,
+      textArray(losses.map(({ kind }) => kind)),
+      textArray(losses.map(({ stepId }) => stepId)),
+      `[${losses.map(({ step }) => step).join()}]`,
+      Number(call.digests?.refusal !== undefined),
+      Number(omitsEarlierTurns),
+      inputTokens,
+      Math.min(call.cachedInputTokens ?? 0, inputTokens),
+      text(cache?.previousId ?? ""),
+      cache?.broken?.cause ?? "",
+      cache?.broken?.lostTokens ?? 0,
+    ];
+    return `${cells.join("\t")}\n`;
+  });
+  await db.insert("model_call_checks", COLUMNS, Buffer.from(lines.join("")));
+}

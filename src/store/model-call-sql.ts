@@ -1,0 +1,25 @@
+import { z } from "zod";
+import { type Filter, rawCondition, type Sql } from "./filter.ts";
+
+export type CallFilter = Omit<Filter, "tool" | "errorClass" | "groupId">;
+
+/** The verdicts in the filter. A filter that was made for tool calls may hold more, which is ignored. */
+export function checkedCalls({ from, to, service, environment, model, harnessVersion }: CallFilter): Sql {
+  const { sql, params } = rawCondition({ from, to, service, environment, model, harnessVersion });
+  return { sql: `(SELECT * FROM model_call_checks FINAL WHERE ${sql})`, params };
+}
+
+export const RELEASE = "service, environment, model, harnessVersion";
+
+export const releaseFields = {
+  service: z.string(),
+  environment: z.string(),
+  model: z.string(),
+  harnessVersion: z.string().describe("Empty when the harness gave none"),
+};
+
+/** The `Moments` of two columns of a subquery that has one row for each session. */
+export const momentsSql = (hits: string, trials: string): string => `[
+  toFloat64(countIf(${trials} > 0)), toFloat64(sum(${hits})), toFloat64(sum(${trials})),
+  sum(pow(${hits}, 2)), sum(pow(${trials}, 2)), sum(toFloat64(${hits}) * ${trials})
+]`;

@@ -1,0 +1,89 @@
+import { z } from "zod";
+import { clusteredRate, type Moments, rateSchema } from "../reasoning/clustered-rate.ts";
+import { LOSS_WORDS } from "../reasoning/verdict.ts";
+import { LOSS_KINDS } from "../sdk/exchange/digests.ts";
+import { iso } from "../shared/time.ts";
+import type { Database } from "./database.ts";
+import { EVERY_ROW, PAGE_SQL, type Page } from "./filter.ts";
+import { type CallFilter, checkedCalls, momentsSql, RELEASE, releaseFields } from "./model-call-sql.ts";
+
+export const reasoningLossSchema = z.object({
+  kind: z.enum(LOSS_KINDS),
+  sessionId: z.string(),
+  eventId: z.string().describe("The first call whose request showed the loss"),
+  time: z.iso.datetime(),
+  stepEventId: z.string().nullable().describe("The call that produced the reasoning; null if only the provider knows"),
+  step: z.number().nullable().describe("Which of the model's steps in the request, from 1"),
+  ...releaseFields,
+  api: z.string(),
+  calls: z.number().describe("Requests that showed this loss"),
+  refused: z.boolean().describe("The provider answered with an error about it"),
+  explanation: z.string(),
+});
+export type ReasoningLoss = z.infer<typeof reasoningLossSchema>;
+
+/** One row for each step that lost its reasoning, however many requests repeated it. The newest first. */
+export async function listLosses(db: Database, filter: CallFilter, page: Page = EVERY_ROW): Promise<ReasoningLoss[]> {
+  const { sql, params } = checkedCalls(filter);
+  const rows = await db.rows<Omit<ReasoningLoss, "time" | "explanation"> & { at: number }>(
+    `SELECT
+      kind, sessionId, ${RELEASE}, api, nullIf(stepId, '') AS stepEventId,
+      argMin(id, (time, id)) AS eventId, toUnixTimestamp64Milli(min(time)) AS at,
+      nullIf(argMin(stepNumber, (time, id)), 0) AS step, count() AS calls, max(refused) AS refused
+    FROM ${sql}
+    ARRAY JOIN lossKinds AS kind, lossStepIds AS stepId, lossSteps AS stepNumber
+    GROUP BY kind, sessionId, ${RELEASE}, api, stepId
+    ORDER BY at DESC, sessionId, eventId, stepId, kind
+    ${PAGE_SQL}`,
+    { ...params, ...page },
+  );
+  return rows.map(({ at, ...loss }) => ({ ...loss, time: iso(at), explanation: explain(loss) }));
+}
+
+function explain({ kind, step, stepEventId, refused }: Omit<ReasoningLoss, "time" | "explanation">): string {
+  if (stepEventId === null) {
+    return refused
+      ? `The provider refused the request, saying that ${LOSS_WORDS[kind]}.`
+      : "The provider reported that it removed reasoning, most often because the prompt before it was edited.";
+  }
+  const outcome = refused ? "The provider refused the request." : "The provider did not object.";
+  return `${step === null ? "In one step" : `In step ${step}`}, ${LOSS_WORDS[kind]}. ${outcome}`;
+}
+
+export const preservedReasoningSchema = z.object({
+  ...releaseFields,
+  calls: z.number().describe("Requests that owed reasoning and could be judged"),
+  lost: z.number().describe("Those of them that did not hand all of it back"),
+  cannotTell: z.number().describe("Requests that replayed a step whose own call was never reported"),
+  earlierTurnsOmitted: z.number().describe("Requests without earlier turns' reasoning, which this model would use"),
+  sessions: z.number(),
+  share: rateSchema,
+});
+export type PreservedReasoning = z.infer<typeof preservedReasoningSchema>;
+
+/** The worst first. */
+export async function listPreserved(
+  db: Database,
+  filter: CallFilter,
+  page: Page = EVERY_ROW,
+): Promise<PreservedReasoning[]> {
+  const { sql, params } = checkedCalls(filter);
+  const rows = await db.rows<Omit<PreservedReasoning, "share" | "sessions"> & { moments: Moments }>(
+    `SELECT
+      ${RELEASE}, sum(judged) AS calls, sum(judged) - sum(kept) AS lost, sum(unknown) AS cannotTell,
+      sum(omitted) AS earlierTurnsOmitted, ${momentsSql("kept", "judged")} AS moments
+    FROM (
+      SELECT
+        ${RELEASE}, countIf(reasoning = 'preserved') AS kept, kept + countIf(reasoning = 'lost') AS judged,
+        countIf(reasoning = 'unknown') AS unknown, countIf(omitsEarlierTurns) AS omitted
+      FROM ${sql}
+      WHERE reasoning != 'none' OR omitsEarlierTurns
+      GROUP BY ${RELEASE}, sessionId
+    )
+    GROUP BY ${RELEASE}
+    ORDER BY lost DESC, calls DESC, ${RELEASE}
+    ${PAGE_SQL}`,
+    { ...params, ...page },
+  );
+  return rows.map(({ moments, ...row }) => ({ ...row, sessions: moments[0], share: clusteredRate(moments, row.calls) }));
+}
