@@ -43,7 +43,8 @@ function continuedCall(call: DigestedCall, index: SessionIndex): Call | undefine
   if (prefix.earlier.length === 0) return undefined;
 
   const retried = index.find("history", prefix.history).findLast(isBefore);
-  const extended = (history: string | undefined): Call | undefined => index.find("history", history).findLast(isEarlier);
+  const extended = (history: string | undefined): Call | undefined =>
+    index.find("history", history).findLast(isEarlier);
   return (
     retried ??
     extended(prefix.earlier.at(-1)) ??

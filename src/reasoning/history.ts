@@ -1,7 +1,13 @@
 import { z } from "zod";
 import type { Runtime } from "../service/runtime.ts";
 import { HOUR_MS } from "../shared/time.ts";
-import { type ChangedSession, changedSessions, loadSessionCalls, saveChecks } from "../store/model-call-checks.ts";
+import {
+  type ChangedSession,
+  changedSessions,
+  loadSessionCalls,
+  type StoredCall,
+  saveChecks,
+} from "../store/model-call-checks.ts";
 import { put, type RecordKind } from "../store/records.ts";
 import { checkSession } from "./check-session.ts";
 import { type FactsOf, loadModelFacts } from "./model-rules.ts";
@@ -36,7 +42,8 @@ export async function checkReasoningHistory(
   const facts = factsOf ?? loadModelFacts(config.reasoning.models);
   const generation = Math.max(watermark, progress.generation + 1);
   for (const lot of inLots(sessions)) {
-    const calls = groupBy(await loadSessionCalls(db, lot), ({ sessionId }) => sessionId);
+    const calls = new Map(lot.map(({ sessionId }): [string, StoredCall[]] => [sessionId, []]));
+    for (const call of await loadSessionCalls(db, lot)) calls.get(call.sessionId)?.push(call);
     const checks = lot.flatMap(({ sessionId, from }) => checkSession(calls.get(sessionId) ?? [], facts, from));
     await saveChecks(db, checks, generation);
   }

@@ -15,7 +15,10 @@ const MEMO_CHARACTERS = 200_000;
 const plainName = (name: string): string => name.toLowerCase().replaceAll(".", "-");
 
 export function loadModelFacts(ownRules: readonly ModelRule[]): FactsOf {
-  const shipped = loadYaml(packagePath("rules", "reasoning.yaml"), z.strictObject({ models: z.array(modelRuleSchema) }));
+  const shipped = loadYaml(
+    packagePath("rules", "reasoning.yaml"),
+    z.strictObject({ models: z.array(modelRuleSchema) }),
+  );
   const rules = [...ownRules, ...shipped.models];
   const remembered = memo<ModelFacts>(MEMO_CHARACTERS);
   return (model, api, withTools) =>

@@ -85,5 +85,9 @@ export async function listPreserved(
     ${PAGE_SQL}`,
     { ...params, ...page },
   );
-  return rows.map(({ moments, ...row }) => ({ ...row, sessions: moments[0], share: clusteredRate(moments, row.calls) }));
+  return rows.map(({ moments, ...row }) => ({
+    ...row,
+    sessions: moments[0],
+    share: clusteredRate(moments, row.calls),
+  }));
 }

@@ -1,5 +1,11 @@
 import { z } from "zod";
-import { cacheBreakSchema, cacheCauseSchema, cacheHealthSchema, listCacheBreaks, listCacheHealth } from "../../store/cache.ts";
+import {
+  cacheBreakSchema,
+  cacheCauseSchema,
+  cacheHealthSchema,
+  listCacheBreaks,
+  listCacheHealth,
+} from "../../store/cache.ts";
 import { listLosses, listPreserved, preservedReasoningSchema, reasoningLossSchema } from "../../store/reasoning.ts";
 import { filterQuery, nextOffsetField, paged, pageFields, type Routes, withRange } from "../route.ts";
 
@@ -44,7 +50,8 @@ export const reasoningRoutes: Routes = (app, { store: { db }, clock }) => {
     {
       config,
       schema: {
-        summary: "The prompt cache's hit rate, cold misses and tokens lost by cause, for each model and harness version",
+        summary:
+          "The prompt cache's hit rate, cold misses and tokens lost by cause, for each model and harness version",
         querystring,
         response: { 200: z.object({ cache: z.array(cacheHealthSchema), ...nextOffsetField }) },
       },
