@@ -16,11 +16,25 @@ models:
     owes: nothing
 
   # Models that use earlier turns' reasoning when they get it. Leaving it out is allowed, and counted apart.
-  - match: ["*claude-opus-4.1*", "*claude-opus-4-0*", "*claude-opus-4-2025*", "*claude-sonnet-4.5*",
-      "*claude-sonnet-4-0*", "*claude-sonnet-4-2025*"]
+  - match:
+      - "*claude-opus-4.1*"
+      - "*claude-opus-4-0*"
+      - "*claude-opus-4-2025*"
+      - "*claude-sonnet-4.5*"
+      - "*claude-sonnet-4-0*"
+      - "*claude-sonnet-4-2025*"
     keepsAll: false
-  - match: ["*claude-opus-4.*", "*claude-opus-5*", "*claude-sonnet-4.*", "*claude-sonnet-5*", "*claude-fable*",
-      "*claude-mythos*", "*gpt-5.6*", "*gemini-3.5-flash*", "*kimi-k2.7-code*", "*/deepseek-*"]
+  - match:
+      - "*claude-opus-4.*"
+      - "*claude-opus-5*"
+      - "*claude-sonnet-4.*"
+      - "*claude-sonnet-5*"
+      - "*claude-fable*"
+      - "*claude-mythos*"
+      - "*gpt-5.6*"
+      - "*gemini-3.5-flash*"
+      - "*kimi-k2.7-code*"
+      - "*/deepseek-*"
     keepsAll: true
 
   # Prompt caches.
