@@ -4,14 +4,14 @@ import type { Database } from "./database.ts";
 import { type Filter, PAGE_SQL, type Page, rollupRows } from "./filter.ts";
 import { healthOf, healthSchema, TOTALS_SQL, type Totals } from "./tools.ts";
 
-export const SPLITS = ["tool", "model", "harnessVersion"] as const;
+export const SPLITS = ["tool", "model", "harnessVersion", "groupId"] as const;
 export type Split = (typeof SPLITS)[number];
 
 export const pointSchema = healthSchema.extend({ time: z.iso.datetime().describe("The start of the step") });
 export type Point = z.infer<typeof pointSchema>;
 
 export const seriesSchema = z.object({
-  key: z.string().describe("The tool, model or version that the series is of; empty when it is not split"),
+  key: z.string().describe("The tool, model, version or group that the series is of; empty when it is not split"),
   total: healthSchema,
   points: z.array(pointSchema).describe("In order of time. A step without calls is left out."),
 });
@@ -20,6 +20,7 @@ export type Series = z.infer<typeof seriesSchema>;
 export interface SeriesShape {
   stepMs: number;
   by?: Split | undefined;
+  keys?: readonly string[] | undefined;
 }
 
 /** Health over time, the busiest series first. */
@@ -31,11 +32,11 @@ export async function listSeries(db: Database, filter: Filter, shape: SeriesShap
     `SELECT ${key} AS key, toNullable(intDiv(toUnixTimestamp(time) * 1000, {stepMs:UInt64}) * {stepMs:UInt64}) AS start,
       ${TOTALS_SQL}
     FROM ${source.sql}
-    ${shape.by ? `WHERE key IN (${busiestKeys(key, source.sql)})` : ""}
+    ${shape.by ? `WHERE key IN (${busiestKeys(key, source.sql, shape)})` : ""}
     GROUP BY GROUPING SETS ((key), (key, start))
     HAVING total > 0
     ORDER BY start NULLS FIRST, total DESC, key`,
-    { ...source.params, ...page, stepMs: shape.stepMs, by: shape.by ?? "" },
+    { ...source.params, ...page, stepMs: shape.stepMs, by: shape.by ?? "", keys: shape.keys ?? [] },
   );
   const series = new Map<string, Series>();
   for (const { key, start, ...totals } of rows) {
@@ -45,6 +46,7 @@ export async function listSeries(db: Database, filter: Filter, shape: SeriesShap
   return shape.by || page.offset === 0 ? [...series.values()] : [];
 }
 
-function busiestKeys(key: string, source: string): string {
-  return `SELECT ${key} AS key FROM ${source} GROUP BY key ORDER BY sum(calls) DESC, key ${PAGE_SQL}`;
+function busiestKeys(key: string, source: string, { keys }: SeriesShape): string {
+  return `SELECT ${key} AS key FROM ${source} ${keys ? "WHERE key IN {keys:Array(String)}" : ""}
+    GROUP BY key ORDER BY sum(calls) DESC, key ${PAGE_SQL}`;
 }

@@ -2,14 +2,16 @@ import { z } from "zod";
 import { UserError } from "../../shared/errors.ts";
 import { iso, MINUTE_MS } from "../../shared/time.ts";
 import { listFailures, listSessionCalls, storedCallSchema } from "../../store/calls.ts";
+import { listDeploys, storedDeploySchema } from "../../store/deploys.ts";
 import { listSeries, SPLITS, seriesSchema } from "../../store/series.ts";
 import { listSessions, SESSION_ORDERS, sessionSchema, startOfLatestCalls } from "../../store/sessions.ts";
 import { listTools, toolHealthSchema } from "../../store/tools.ts";
-import { filterQuery, nextOffsetField, paged, pageFields, type Routes, withRange } from "../route.ts";
+import { filterQuery, nextOffsetField, paged, pageFields, type Routes, rangeQuery, withRange } from "../route.ts";
 
 /** Steps in one series, and in all of a page's series together. */
 const MOST_STEPS = 2000;
 const MOST_POINTS = 100_000;
+const MOST_KEYS = 100;
 
 export const toolRoutes: Routes = (app, { store: { db }, clock, identifiers }) => {
   app.get(
@@ -33,10 +35,14 @@ export const toolRoutes: Routes = (app, { store: { db }, clock, identifiers }) =
     {
       config: { access: "read" },
       schema: {
-        summary: "Calls, failures by class, nines and latency over time, whole or split by tool, model or version",
+        summary: "Calls, failures by class, nines and latency over time, whole or split by tool, model, version or group",
         querystring: filterQuery.extend({
           groupId: z.string().optional().describe("Counts this error group's calls alone"),
           by: z.enum(SPLITS).optional(),
+          key: z
+            .union([z.string().transform((key) => [key]), z.array(z.string()).max(MOST_KEYS)])
+            .optional()
+            .describe("With `by`: only the series with this key. It may be repeated."),
           stepMinutes: z.coerce.number().int().min(1).max(525_600).default(60),
           ...pageFields,
         }),
@@ -45,7 +51,7 @@ export const toolRoutes: Routes = (app, { store: { db }, clock, identifiers }) =
     },
     async ({ query }) => {
       const filter = withRange({ ...query, to: query.to ?? clock() }, clock());
-      const shape = { by: query.by, stepMs: query.stepMinutes * MINUTE_MS };
+      const shape = { by: query.by, keys: query.key, stepMs: query.stepMinutes * MINUTE_MS };
       const steps = Math.max(1, (filter.to - filter.from) / shape.stepMs);
       if (steps > MOST_STEPS) {
         throw new UserError(`The range holds more than ${MOST_STEPS} steps. Shorten it, or raise stepMinutes.`);
@@ -53,6 +59,22 @@ export const toolRoutes: Routes = (app, { store: { db }, clock, identifiers }) =
       const limit = Math.min(query.limit, Math.floor(MOST_POINTS / steps));
       const { rows, nextOffset } = await paged({ ...query, limit }, (page) => listSeries(db, filter, shape, page));
       return { series: rows, nextOffset };
+    },
+  );
+
+  app.get(
+    "/api/v1/deploys",
+    {
+      config: { access: "read" },
+      schema: {
+        summary: "Deploy events, the newest first",
+        querystring: rangeQuery.extend(pageFields),
+        response: { 200: z.object({ deploys: z.array(storedDeploySchema), ...nextOffsetField }) },
+      },
+    },
+    async ({ query }) => {
+      const { rows, nextOffset } = await paged(query, (page) => listDeploys(db, withRange(query, clock()), page));
+      return { deploys: rows, nextOffset };
     },
   );
 

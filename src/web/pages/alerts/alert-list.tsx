@@ -1,0 +1,115 @@
+import { BellOff, CircleCheck, Crosshair, History, Info, OctagonAlert, TriangleAlert, UserCheck } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Suspect } from "../../../alerts/alert.ts";
+import type { AlertView } from "../../../alerts/view.ts";
+import { counted } from "../../../shared/format.ts";
+import { path } from "../../api/client.ts";
+import { type Listed, type Query, useApi } from "../../api/use-api.ts";
+import { Badge, ScopeBadges, Time } from "../../ui/badges.tsx";
+import { Card } from "../../ui/card.tsx";
+import { formatDuration, inWords } from "../../ui/format.ts";
+import { ViewLink } from "../../ui/links.tsx";
+import { Loaded } from "../../ui/states.tsx";
+import { useView } from "../../view/view.ts";
+
+const SEVERITIES = {
+  critical: { tone: "bad", icon: OctagonAlert, rank: 0 },
+  warning: { tone: "warn", icon: TriangleAlert, rank: 1 },
+  info: { tone: "accent", icon: Info, rank: 2 },
+} as const;
+
+const MOST_OPEN_SHOWN = 5;
+
+export function StateBadge({ alert: { severity, resolvedAt } }: { alert: AlertView }): ReactNode {
+  const { tone, icon } = resolvedAt ? ({ tone: "good", icon: CircleCheck } as const) : SEVERITIES[severity];
+  return (
+    <Badge tone={tone} icon={icon}>
+      {resolvedAt ? "Resolved" : inWords(severity)}
+    </Badge>
+  );
+}
+
+export function HandlingBadges({ alert: { acknowledgement, silence, backfill } }: { alert: AlertView }): ReactNode {
+  return (
+    <>
+      {acknowledgement && <Badge icon={UserCheck}>Acknowledged by {acknowledgement.author}</Badge>}
+      {silence && <Badge icon={BellOff}>Silenced</Badge>}
+      {backfill && <Badge icon={History}>From history</Badge>}
+    </>
+  );
+}
+
+export function SuspectBadge({ dimension, value }: Suspect): ReactNode {
+  return (
+    <Badge tone="accent" icon={Crosshair}>
+      {dimension === "harnessVersion" ? `harness ${value}` : `${dimension}: ${value}`}
+    </Badge>
+  );
+}
+
+function AlertItem({ alert }: { alert: AlertView }): ReactNode {
+  const { id, title, summary, since, resolvedAt, suspects } = alert;
+  return (
+    <li className="alert-item">
+      <StateBadge alert={alert} />
+      <div>
+        <div className="row">
+          <ViewLink to={path`/alerts/${id}`} className="title">
+            {title}
+          </ViewLink>
+          {suspects.map((suspect) => (
+            <SuspectBadge key={suspect.dimension + suspect.value} {...suspect} />
+          ))}
+          <ScopeBadges of={alert} />
+          <HandlingBadges alert={alert} />
+        </div>
+        <p className="note">{summary}</p>
+      </div>
+      <p className="note">
+        Began <Time at={since} />
+        {resolvedAt && `, lasted ${formatDuration(Date.parse(resolvedAt) - Date.parse(since))}`}
+      </p>
+    </li>
+  );
+}
+
+export function AlertList({ alerts }: { alerts: readonly AlertView[] }): ReactNode {
+  return (
+    <ul className="items">
+      {alerts.map((alert) => (
+        <AlertItem key={alert.id} alert={alert} />
+      ))}
+    </ul>
+  );
+}
+
+/** Those that are open now, whatever the range. */
+export function useOpenAlerts(tool?: string): Query<Listed<"alerts", AlertView>> {
+  const { service, environment, model } = useView().filter;
+  return useApi("alerts", { state: "open", service, environment, model, tool });
+}
+
+export function OpenAlerts({ tool }: { tool?: string }): ReactNode {
+  const all = <ViewLink to="/alerts">All alerts</ViewLink>;
+  return (
+    <Loaded query={useOpenAlerts(tool)} height={54}>
+      {({ alerts }) => {
+        const worstFirst = alerts.toSorted((a, b) => SEVERITIES[a.severity].rank - SEVERITIES[b.severity].rank);
+        if (alerts.length > 0) {
+          return (
+            <Card title={counted(alerts.length, "open alert")} actions={all} flush>
+              <AlertList alerts={worstFirst.slice(0, MOST_OPEN_SHOWN)} />
+            </Card>
+          );
+        }
+        return (
+          !tool && (
+            <p className="arrival good">
+              <CircleCheck size={16} /> <b>No alert is open.</b> {all}
+            </p>
+          )
+        );
+      }}
+    </Loaded>
+  );
+}

@@ -1,0 +1,55 @@
+import { Undo2 } from "lucide-react";
+import type { ReactNode } from "react";
+import type { ErrorClassInfo, GroupDetail } from "../../../classify/group-detail.ts";
+import { UNKNOWN } from "../../../events/error-classes.ts";
+import { path } from "../../api/client.ts";
+import { useApi, useChange } from "../../api/use-api.ts";
+import { classColor } from "../../charts/colors.ts";
+import { Time } from "../../ui/badges.tsx";
+import { Card } from "../../ui/card.tsx";
+import { ChangeProblem, Loaded } from "../../ui/states.tsx";
+
+export function ClassCard({ group, decision }: Pick<GroupDetail, "group" | "decision">): ReactNode {
+  const listed = useApi<{ classes: ErrorClassInfo[] }>("classes");
+  const change = useChange();
+  const route = path`groups/${group.id}/class`;
+  const isUnknown = group.errorClass === UNKNOWN;
+  return (
+    <Card title={isUnknown ? "Is this expected?" : "Change its class"} note="It holds from now on, and corrects the stored history">
+      <div className="stack tight">
+        {decision && (
+          <div className="row spread" role="status">
+            <p>
+              Set to <b>{decision.errorClass}</b> <Time at={decision.decidedAt} />. {decision.note}
+            </p>
+            <button type="button" className="button" disabled={change.isPending} onClick={() => change.mutate({ route, method: "DELETE" })}>
+              <Undo2 size={14} /> Undo
+            </button>
+          </div>
+        )}
+        <Loaded query={listed} height={70}>
+          {({ classes }) => (
+            <div className="row">
+              {classes
+                .filter(({ name }) => name !== group.errorClass)
+                .map(({ name, description, expected }) => (
+                  <button
+                    key={name}
+                    type="button"
+                    className="button"
+                    title={description}
+                    aria-label={`${expected ? "This is expected" : "This is a bug"}: ${name}`}
+                    disabled={change.isPending}
+                    onClick={() => change.mutate({ route, method: "PUT", body: { errorClass: name } })}
+                  >
+                    <i className="swatch" style={{ background: classColor(name) }} /> {name}
+                  </button>
+                ))}
+            </div>
+          )}
+        </Loaded>
+        <ChangeProblem change={change} />
+      </div>
+    </Card>
+  );
+}

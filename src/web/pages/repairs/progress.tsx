@@ -1,0 +1,116 @@
+import { Ban, Bot, CircleCheck, CircleDashed, CircleDot, FilePlus2, GitMerge, Hourglass, RotateCcw, ShieldCheck, Wrench } from "lucide-react";
+import type { ReactNode } from "react";
+import type { RepairState } from "../../../repair/records.ts";
+import type { RepairView } from "../../../repair/view.ts";
+import { SECOND_MS } from "../../../shared/time.ts";
+import type { Group } from "../../../store/groups.ts";
+import { path } from "../../api/client.ts";
+import { useChange, useOptional } from "../../api/use-api.ts";
+import { Badge } from "../../ui/badges.tsx";
+import { Card, Facts } from "../../ui/card.tsx";
+import { inWords } from "../../ui/format.ts";
+import { OutsideLink } from "../../ui/links.tsx";
+import { ChangeProblem, Loaded } from "../../ui/states.tsx";
+import { type Step, Steps } from "../../ui/steps.tsx";
+import { useStatus } from "../../view/view.ts";
+
+/** The evaluator acts on a request a moment after it is made, and someone is watching. */
+export const REPAIR_REFRESH_MS = 3 * SECOND_MS;
+
+const STATES = {
+  open: { tone: "warn", icon: CircleDot, ahead: ["Closed as fixed", "Verified by traffic"] },
+  verifying: { tone: "accent", icon: Hourglass, ahead: ["Verified by traffic"] },
+  verified: { tone: "good", icon: ShieldCheck, ahead: [] },
+  declined: { tone: "neutral", icon: Ban, ahead: [] },
+} as const;
+
+const NEWS: Record<string, Pick<Step, "icon" | "tone">> = {
+  filed: { icon: FilePlus2 },
+  agent_started: { icon: Bot },
+  agent_ended: { icon: Bot },
+  closed: { icon: GitMerge, tone: "accent" },
+  declined: { icon: Ban },
+  verified: { icon: ShieldCheck, tone: "good" },
+  recurred: { icon: RotateCcw, tone: "warn" },
+  reopened: { icon: RotateCcw, tone: "bad" },
+};
+
+export function RepairBadge({ state }: { state: RepairState }): ReactNode {
+  return (
+    <Badge tone={STATES[state].tone} icon={STATES[state].icon}>
+      {inWords(state)}
+    </Badge>
+  );
+}
+
+export function RepairCard({ repair }: { repair: RepairView }): ReactNode {
+  const { id, state, history, issue, agent, verification } = repair;
+  const { mode } = useStatus();
+  const change = useChange();
+  const close = (as: string) => () => change.mutate({ route: path`repairs/${id}/close`, body: { as } });
+  const steps: Step[] = [
+    ...history.map(({ at, event, text, url }) => ({ icon: CircleDot, ...NEWS[event], time: at, text: <OutsideLink href={url}>{text}</OutsideLink> })),
+    ...STATES[state].ahead.map((text) => ({ icon: CircleDashed, text })),
+  ];
+  return (
+    <Card title="Repair" actions={<RepairBadge state={state} />}>
+      <div className="stack">
+        <Steps steps={steps} />
+        {state === "verifying" && verification && <p className="callout accent">{verification.summary}</p>}
+        {(issue || agent) && (
+          <Facts
+            of={{
+              Issue: issue && <OutsideLink href={issue.url}>{issue.key}</OutsideLink>,
+              Agent: agent && <OutsideLink href={agent.url}>{`${inWords(agent.provider)}: ${inWords(agent.state)}`}</OutsideLink>,
+              Fix: agent?.pullRequestUrl && <OutsideLink href={agent.pullRequestUrl}>Pull request</OutsideLink>,
+            }}
+          />
+        )}
+        {state === "open" && !issue && mode !== "replay" && (
+          <div className="row">
+            <button type="button" className="button" disabled={change.isPending} onClick={close("fixed")}>
+              <CircleCheck size={14} /> Mark as fixed
+            </button>
+            <button type="button" className="button" disabled={change.isPending} onClick={close("declined")}>
+              <Ban size={14} /> Decline
+            </button>
+          </div>
+        )}
+        <ChangeProblem change={change} />
+      </div>
+    </Card>
+  );
+}
+
+export function OpenRepairButton({ of }: { of: { groupId: string } | { alertId: string } }): ReactNode {
+  const change = useChange();
+  // No job runs in a replay, so nothing would act on the request.
+  if (useStatus().mode === "replay") return null;
+  return (
+    <div className="stack tight">
+      <div>
+        <button type="button" className="button" disabled={change.isPending || change.isSuccess} onClick={() => change.mutate({ route: "repairs", body: of })}>
+          <Wrench size={14} /> Open a repair
+        </button>
+      </div>
+      <ChangeProblem change={change} />
+    </div>
+  );
+}
+
+export function GroupRepair({ group }: { group: Group }): ReactNode {
+  const repair = useOptional<RepairView>(path`repairs/${group.id}`, REPAIR_REFRESH_MS);
+  const none = (
+    <Card title="Repair">
+      <div className="stack tight">
+        <p className="muted">None has been opened for this group.</p>
+        <OpenRepairButton of={{ groupId: group.id }} />
+      </div>
+    </Card>
+  );
+  return (
+    <Loaded query={repair} height={120}>
+      {(found) => (found ? <RepairCard repair={found} /> : !group.overflow && none)}
+    </Loaded>
+  );
+}

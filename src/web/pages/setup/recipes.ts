@@ -1,0 +1,47 @@
+export interface Recipe {
+  name: string;
+  words: string;
+  code: string;
+}
+
+/** The ways to send a first event to the service at `url`. A token is named, never shown. */
+export function recipesFor(url: string, needsToken: boolean): Recipe[] {
+  const lines = (...all: (string | false)[]): string => all.filter((line) => line !== false).join("\n");
+  return [
+    {
+      name: "curl",
+      words: "One failed tool call. The same route takes JSON Lines from any language.",
+      code: lines(
+        `curl ${url}/v1/events \\`,
+        needsToken && `  -H "Authorization: Bearer $TOOLNINES_TOKEN" \\`,
+        `  -d '{"tool": "grep", "model": "gpt-5", "status": "error",`,
+        `       "error": {"message": "no answer in 30 s", "type": "TimeoutError"}}'`,
+      ),
+    },
+    {
+      name: "SDK",
+      words: "Wrap your harness's tools. Each call is timed, classed and sent in the background.",
+      code: lines(
+        `import { Toolnines } from "toolnines/sdk";`,
+        "",
+        `const toolnines = new Toolnines({ url: "${url}", harnessVersion: "1.0.0" });`,
+        `const session = toolnines.session({ model: "gpt-5" });`,
+        "const tools = session.wrapTools({ grep, readFile, shell });",
+      ),
+    },
+    {
+      name: "OpenTelemetry",
+      words: "Point an exporter here. Tool spans and logs become events, and the rest is dropped.",
+      code: lines(
+        `export OTEL_EXPORTER_OTLP_ENDPOINT=${url}`,
+        "export OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf",
+        needsToken && `export OTEL_EXPORTER_OTLP_HEADERS="Authorization=Bearer%20$TOOLNINES_TOKEN"`,
+      ),
+    },
+    {
+      name: "Transcripts",
+      words: "Send the sessions that a coding agent has already saved. They feed baselines and page nobody.",
+      code: `toolnines import --url ${url} ~/.claude/projects`,
+    },
+  ];
+}

@@ -1,0 +1,139 @@
+import { Check, ChevronDown, Copy, type LucideIcon, Search, X } from "lucide-react";
+import { type ReactNode, useEffect, useEffectEvent, useId, useState } from "react";
+import { useView } from "../view/view.ts";
+
+export type Option = readonly [value: string, label: string];
+
+interface ChoiceProps {
+  label: string;
+  value: string;
+  options: readonly Option[];
+  onChange(value: string): void;
+}
+
+export function Select(props: ChoiceProps & { icon?: LucideIcon; isSet?: boolean }): ReactNode {
+  const { label, value, options, onChange, icon: Icon, isSet } = props;
+  return (
+    <span className={`button select ${isSet ? "set" : ""}`}>
+      {Icon && <Icon size={14} />}
+      <span className="clip" aria-hidden>
+        {options.find(([option]) => option === value)?.[1]}
+      </span>
+      <ChevronDown size={14} />
+      <select aria-label={label} value={value} onChange={(event) => onChange(event.target.value)}>
+        {options.map(([option, text]) => (
+          <option key={option} value={option}>
+            {text}
+          </option>
+        ))}
+      </select>
+    </span>
+  );
+}
+
+interface FilterProps {
+  name: string;
+  label: string;
+  all: string;
+  values: readonly string[];
+}
+
+/** A parameter of the URL as a menu. It is left out while there is nothing to choose between. */
+export function Filter({ name, label, all, values }: FilterProps): ReactNode {
+  const { get, set } = useView();
+  const value = get(name);
+  if (!value && values.length < 2) return null;
+  const options = [...new Set(value ? [...values, value] : values)].map((option): Option => [option, option]);
+  return (
+    <Select
+      label={label}
+      value={value ?? ""}
+      isSet={value !== undefined}
+      options={[["", all], ...options]}
+      onChange={(chosen) => set({ [name]: chosen })}
+    />
+  );
+}
+
+export function Segments({ label, value, options, onChange }: ChoiceProps): ReactNode {
+  return (
+    <fieldset className="segments" aria-label={label}>
+      {options.map(([option, text]) => (
+        <button key={option} type="button" aria-pressed={option === value} onClick={() => onChange(option)}>
+          {text}
+        </button>
+      ))}
+    </fieldset>
+  );
+}
+
+const TYPING_PAUSE_MS = 250;
+
+/** Keeps what is typed in the URL's `search`. */
+export function SearchBox({ label }: { label: string }): ReactNode {
+  const { get, set } = useView();
+  const inUrl = get("search") ?? "";
+  const [text, setText] = useState(inUrl);
+  const submit = useEffectEvent((search: string) => search !== inUrl && set({ search }, { replace: true }));
+  useEffect(() => setText(inUrl), [inUrl]);
+  useEffect(() => {
+    const timer = setTimeout(() => submit(text), TYPING_PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [text]);
+  return (
+    <label className="search">
+      <Search size={14} />
+      <input type="search" aria-label={label} placeholder={label} value={text} onChange={(event) => setText(event.target.value)} />
+    </label>
+  );
+}
+
+export function CopyButton({ text, label = "Copy" }: { text: string; label?: string }): ReactNode {
+  const [copied, setCopied] = useState<string>();
+  // Browsers keep the clipboard from pages that are served over plain HTTP.
+  if (!navigator.clipboard) return null;
+  return (
+    <button
+      type="button"
+      className="button"
+      onClick={() => navigator.clipboard.writeText(text).then(() => setCopied(text))}
+      onBlur={() => setCopied(undefined)}
+    >
+      {copied === text ? <Check size={14} /> : <Copy size={14} />}
+      {copied === text ? "Copied" : label}
+    </button>
+  );
+}
+
+export function Code({ children }: { children: string }): ReactNode {
+  return (
+    <div className="code">
+      <pre>{children}</pre>
+      <CopyButton text={children} />
+    </div>
+  );
+}
+
+function showModal(dialog: HTMLDialogElement | null): void {
+  dialog?.showModal();
+}
+
+interface DialogProps {
+  title: string;
+  onClose(): void;
+  children: ReactNode;
+}
+
+/** Open for as long as it is drawn. */
+export function Dialog({ title, onClose, children }: DialogProps): ReactNode {
+  const id = useId();
+  return (
+    <dialog className="dialog" ref={showModal} onClose={onClose} aria-labelledby={id} closedby="any">
+      <h2 id={id}>{title}</h2>
+      {children}
+      <button type="button" className="button quiet close" aria-label="Close" onClick={onClose}>
+        <X size={16} />
+      </button>
+    </dialog>
+  );
+}

@@ -1,0 +1,32 @@
+import { ArrowUpRight } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "react-router";
+import type { Params } from "../api/client.ts";
+import { useView } from "../view/view.ts";
+
+interface ViewLinkProps {
+  to: string;
+  params?: Params;
+  className?: string;
+  children: ReactNode;
+}
+
+/** A link within the app that keeps the time range and the filters. */
+export function ViewLink({ to, params, className = "link", children }: ViewLinkProps): ReactNode {
+  return (
+    <Link to={useView().href(to, params)} className={className}>
+      {children}
+    </Link>
+  );
+}
+
+/** The address may come from an event or from another service, so only a web address becomes a link. */
+export function OutsideLink({ href, children }: { href: string | null | undefined; children: ReactNode }): ReactNode {
+  if (!href || !/^https?:\/\//i.test(href)) return children;
+  return (
+    <a href={href} target="_blank" rel="noreferrer" className="link">
+      {children}
+      <ArrowUpRight size={13} />
+    </a>
+  );
+}

@@ -1,0 +1,65 @@
+import { CircleCheck, CircleDashed, type LucideIcon, OctagonAlert, TriangleAlert } from "lucide-react";
+import type { ReactNode } from "react";
+import { UNKNOWN } from "../../events/error-classes.ts";
+import { counted, formatCount, formatPercent } from "../../shared/format.ts";
+import { formatNines, type Nines } from "../../shared/nines.ts";
+import type { Health } from "../../store/tools.ts";
+import { Stat, Stats } from "./card.tsx";
+import { formatCompact, formatDuration } from "./format.ts";
+
+export const LEVELS = {
+  bad: { icon: OctagonAlert, label: "Under 2 nines" },
+  warn: { icon: TriangleAlert, label: "2 to 3" },
+  good: { icon: CircleCheck, label: "3 or more" },
+  neutral: { icon: CircleDashed, label: "Too few calls to tell" },
+} satisfies Record<string, { icon: LucideIcon; label: string }>;
+
+/** A low bound alone is no fault of the tool: it only says that the sample is small. */
+export function levelOf({ nines, ninesIsBound, ninesHigh }: Nines): keyof typeof LEVELS {
+  const shown = ninesIsBound ? nines : Number(nines.toFixed(1));
+  if (shown >= 3) return "good";
+  if (ninesIsBound) return ninesHigh !== null && ninesHigh < 2 ? "bad" : "neutral";
+  return shown < 2 ? "bad" : "warn";
+}
+
+export function unknownOf({ byClass }: Pick<Health, "byClass">): number {
+  return byClass[UNKNOWN] ?? 0;
+}
+
+export function describeInterval({ ninesLow, ninesHigh }: Nines): string {
+  if (ninesHigh === null) return "No Unknown failure, so a lower bound";
+  return `95% interval ${ninesLow.toFixed(1)} to ${ninesHigh.toFixed(1)}`;
+}
+
+export function NinesChip({ of }: { of: Nines & Pick<Health, "calls" | "byClass"> }): ReactNode {
+  const level = levelOf(of);
+  const { icon: Icon } = LEVELS[level];
+  const sample = `${formatCount(unknownOf(of))} Unknown in ${counted(of.calls, "call")}`;
+  return (
+    <span className={`nines ${level}`} title={`${sample}. ${describeInterval(of)}.`}>
+      <Icon size={13} />
+      <b>{formatNines(of)}</b>
+      <small>{formatCompact(of.calls)}</small>
+    </span>
+  );
+}
+
+export function HealthStats({ of }: { of: Health }): ReactNode {
+  const { latency } = of;
+  return (
+    <Stats>
+      <Stat label="Reliability" basis={describeInterval(of)}>
+        {formatNines(of)} <small>nines</small>
+      </Stat>
+      <Stat label="Unknown failures" basis={`${formatPercent(unknownOf(of) / of.calls)} of calls`}>
+        {formatCount(unknownOf(of))}
+      </Stat>
+      <Stat label="Success rate" basis={`${formatCount(of.failures)} of ${counted(of.calls, "call")} failed`}>
+        {formatPercent(of.successRate)}
+      </Stat>
+      <Stat label="Latency, p95" basis={`Median ${formatDuration(latency.p50Ms)}, ${formatCompact(latency.calls)} timed`}>
+        {formatDuration(latency.p95Ms)}
+      </Stat>
+    </Stats>
+  );
+}

@@ -1,0 +1,69 @@
+import { createContext, use } from "react";
+import { useSearchParams } from "react-router";
+import type { Status } from "../../server/routes/web.ts";
+import { iso, MINUTE_MS, type TimeRange } from "../../shared/time.ts";
+import { type Params, queryString } from "../api/client.ts";
+import { type Range, rangeOf } from "./range.ts";
+
+export const FILTERS = ["service", "environment", "model", "harnessVersion"] as const;
+export type FilterName = (typeof FILTERS)[number];
+
+/** What follows the reader from page to page. */
+const CARRIED = ["range", "from", "to", ...FILTERS];
+
+export const StatusContext = createContext<Status | null>(null);
+
+export function useStatus(): Status {
+  const status = use(StatusContext);
+  if (!status) throw new Error("Pages are drawn only once the service's status is known");
+  return status;
+}
+
+export interface View {
+  now: number;
+  range: Range;
+  /** The range, the service and the environment, as the API takes them. */
+  scope: Params;
+  /** `scope` with the model and the version. */
+  filter: Params;
+  get(name: string): string | undefined;
+  /** Changes the URL. An empty value removes its parameter. */
+  set(changes: Params, options?: { replace: boolean }): void;
+  zoom(range: TimeRange): void;
+  /** A path within the app, with this range and these filters. */
+  href(path: string, changes?: Params): string;
+}
+
+export function rangeParams({ from, to }: TimeRange): Params {
+  return { from: iso(from), to: iso(to) };
+}
+
+export function stepParams(range: Range): Params {
+  return { ...rangeParams(range), stepMinutes: range.stepMs / MINUTE_MS };
+}
+
+/** The time range and the filters. They live in the URL alone, so that a link shows what its sender saw. */
+export function useView(): View {
+  const status = useStatus();
+  const [search, setSearch] = useSearchParams();
+  const now = Date.parse(status.now);
+  const span = status.span && { from: Date.parse(status.span.from), to: Date.parse(status.span.to) };
+  const range = rangeOf(search, { now, span, isReplay: status.mode === "replay" });
+  const get: View["get"] = (name) => search.get(name) || undefined;
+  const set: View["set"] = (changes, options) => {
+    const params = Object.entries({ ...Object.fromEntries(search), page: undefined, ...changes });
+    setSearch(queryString(Object.fromEntries(params.filter(([, value]) => value !== ""))), options);
+  };
+  const scope = { ...rangeParams(range), service: get("service"), environment: get("environment") };
+  return {
+    now,
+    range,
+    scope,
+    filter: { ...scope, model: get("model"), harnessVersion: get("harnessVersion") },
+    get,
+    set,
+    zoom: (zoomed) => set({ range: undefined, ...rangeParams(zoomed) }),
+    href: (path, changes) =>
+      path + queryString({ ...Object.fromEntries(CARRIED.map((name) => [name, get(name)])), ...changes }),
+  };
+}
