@@ -15,7 +15,11 @@ export const storedDeploySchema = z.object({
 export type StoredDeploy = z.infer<typeof storedDeploySchema>;
 
 /** The newest first. */
-export async function listDeploys(db: Database, filter: TimeRange & Partial<Scope>, page: Page): Promise<StoredDeploy[]> {
+export async function listDeploys(
+  db: Database,
+  filter: TimeRange & Partial<Scope>,
+  page: Page,
+): Promise<StoredDeploy[]> {
   const where = rawCondition(filter);
   const rows = await db.rows<Omit<StoredDeploy, "time"> & { at: number }>(
     `SELECT toUnixTimestamp64Milli(time) AS at, service, environment, harnessVersion,

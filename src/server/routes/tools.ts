@@ -35,7 +35,8 @@ export const toolRoutes: Routes = (app, { store: { db }, clock, identifiers }) =
     {
       config: { access: "read" },
       schema: {
-        summary: "Calls, failures by class, nines and latency over time, whole or split by tool, model, version or group",
+        summary:
+          "Calls, failures by class, nines and latency over time, whole or split by tool, model, version or group",
         querystring: filterQuery.extend({
           groupId: z.string().optional().describe("Counts this error group's calls alone"),
           by: z.enum(SPLITS).optional(),

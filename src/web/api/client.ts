@@ -36,7 +36,10 @@ export interface Call {
   signal?: AbortSignal;
 }
 
-export async function callApi<Answer>(route: string, { method, params = {}, body, signal }: Call = {}): Promise<Answer> {
+export async function callApi<Answer>(
+  route: string,
+  { method, params = {}, body, signal }: Call = {},
+): Promise<Answer> {
   const bearer = token.get();
   const headers = {
     ...(bearer && { authorization: `Bearer ${bearer}` }),

@@ -32,7 +32,9 @@ export function useOptional<Answer>(route: string, refetchInterval: number): Que
   return useQuery<Answer | null, ApiError>({
     queryKey: [route, "optional"],
     queryFn: ({ signal }) =>
-      callApi<Answer>(route, { signal }).catch((error: ApiError) => (error.status === 404 ? null : Promise.reject(error))),
+      callApi<Answer>(route, { signal }).catch((error: ApiError) =>
+        error.status === 404 ? null : Promise.reject(error),
+      ),
     refetchInterval,
   });
 }

@@ -12,7 +12,9 @@ export type Frame = Pick<TimeChartProps, "range" | "marks" | "onZoom" | "height"
 
 export function BandChart({ of: { errorClass, points }, ...frame }: Frame & { of: Band }): ReactNode {
   const sample = reader(points, ({ failures, calls }) => `${formatCount(failures)} of ${counted(calls, "call")}`);
-  const edges = reader(points, ({ low, high }): [number, number] | null => (low === null || high === null ? null : [low, high]));
+  const edges = reader(points, ({ low, high }): [number, number] | null =>
+    low === null || high === null ? null : [low, high],
+  );
   // Unknown is always a bug, so no rate of it counts as usual.
   const hasBand = errorClass !== UNKNOWN && points.some(({ high }) => high !== null);
   const at = reader(points, ({ failures, calls }) => failures / calls);
@@ -52,7 +54,14 @@ export function CallsChart({ points, ...frame }: PointsProps): ReactNode {
     <TimeChart
       {...frame}
       label="Calls"
-      curves={[{ name: `Calls per ${formatDuration(frame.range.stepMs)}`, ...seriesStyle(0), filled: true, at: (time) => calls(time) ?? 0 }]}
+      curves={[
+        {
+          name: `Calls per ${formatDuration(frame.range.stepMs)}`,
+          ...seriesStyle(0),
+          filled: true,
+          at: (time) => calls(time) ?? 0,
+        },
+      ]}
       format={formatCompact}
     />
   );
@@ -65,5 +74,13 @@ export function ClassesChart({ points, classes, ...frame }: PointsProps & { clas
     filled: classes.length === 1,
     at: reader(points, ({ byClass, calls }) => (byClass[name] ?? 0) / calls),
   }));
-  return <TimeChart {...frame} label="Share of calls that failed" curves={curves} format={formatShare} basis={callsOf(points)} />;
+  return (
+    <TimeChart
+      {...frame}
+      label="Share of calls that failed"
+      curves={curves}
+      format={formatShare}
+      basis={callsOf(points)}
+    />
+  );
 }

@@ -100,10 +100,23 @@ export function TimeChart(props: TimeChartProps): ReactNode {
         />
         <YAxis {...AXIS} width={48} tickCount={4} niceTicks="snap125" tickFormatter={format} />
         {alerts.map(({ id, from, to }) => (
-          <ReferenceArea key={id} x1={within(from - range.stepMs / 2)} x2={within(to)} fill="var(--bad-mark)" fillOpacity={0.08} />
+          <ReferenceArea
+            key={id}
+            x1={within(from - range.stepMs / 2)}
+            x2={within(to)}
+            fill="var(--bad-mark)"
+            fillOpacity={0.08}
+          />
         ))}
         {band && (
-          <Area {...STILL} dataKey={({ time }: Step) => band.at(time)} stroke="none" fill="var(--band)" fillOpacity={1} activeDot={false} />
+          <Area
+            {...STILL}
+            dataKey={({ time }: Step) => band.at(time)}
+            stroke="none"
+            fill="var(--band)"
+            fillOpacity={1}
+            activeDot={false}
+          />
         )}
         {curves.map((curve) => drawCurve(curve, range.stepMs))}
         {deploys.map(({ time, label: value }) => (
@@ -180,7 +193,9 @@ function StepDetails({ time, range, curves, band, marks, format, basis }: TimeCh
   const end = time + range.stepMs;
   const usual = band?.at(time);
   const events = [
-    ...(marks?.deploys.filter((deploy) => deploy.time >= time && deploy.time < end) ?? []).map(({ label }) => `Deploy ${label}`),
+    ...(marks?.deploys.filter((deploy) => deploy.time >= time && deploy.time < end) ?? []).map(
+      ({ label }) => `Deploy ${label}`,
+    ),
     ...(marks?.alerts.filter(({ from, to }) => from < end && to >= time) ?? []).map(({ label }) => `Alert: ${label}`),
   ];
   return (

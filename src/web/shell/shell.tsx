@@ -100,7 +100,15 @@ function Footer(): ReactNode {
   }
   return (
     <footer>
-      <p className="note">{span ? <>Latest event: <Time at={span.to} /></> : "No event yet"}</p>
+      <p className="note">
+        {span ? (
+          <>
+            Latest event: <Time at={span.to} />
+          </>
+        ) : (
+          "No event yet"
+        )}
+      </p>
       <div className="row spread">
         <ThemeSwitch />
         {token.get() !== null && (

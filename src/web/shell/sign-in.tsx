@@ -17,7 +17,9 @@ export function SignIn({ refusal }: { refusal: string }): ReactNode {
       <form className="card form" onSubmit={submit}>
         <img src={logo} alt="" width={36} height={36} />
         <h1>Sign in to toolnines</h1>
-        <p className="muted">A read token shows everything. An admin token can also acknowledge, silence and reclassify.</p>
+        <p className="muted">
+          A read token shows everything. An admin token can also acknowledge, silence and reclassify.
+        </p>
         <label>
           Token
           <input name="token" type="password" autoComplete="current-password" pattern="\s*[!-~]+\s*" required />

@@ -26,7 +26,14 @@ export function ThemeSwitch(): ReactNode {
   return (
     <fieldset className="segments" aria-label="Theme">
       {THEMES.map(({ name, label, icon: Icon }) => (
-        <button key={name} type="button" aria-label={label} title={label} aria-pressed={name === theme} onClick={() => choose(name)}>
+        <button
+          key={name}
+          type="button"
+          aria-label={label}
+          title={label}
+          aria-pressed={name === theme}
+          onClick={() => choose(name)}
+        >
           <Icon size={14} />
         </button>
       ))}

@@ -83,7 +83,13 @@ export function SearchBox({ label }: { label: string }): ReactNode {
   return (
     <label className="search">
       <Search size={14} />
-      <input type="search" aria-label={label} placeholder={label} value={text} onChange={(event) => setText(event.target.value)} />
+      <input
+        type="search"
+        aria-label={label}
+        placeholder={label}
+        value={text}
+        onChange={(event) => setText(event.target.value)}
+      />
     </label>
   );
 }

@@ -31,7 +31,8 @@ export function formatAgo(time: number, now: number): string {
   return time < now ? `${formatDuration(distance)} ago` : `in ${formatDuration(distance)}`;
 }
 
-export const formatCompact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 }).format;
+export const formatCompact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 })
+  .format;
 
 /** For an axis, whose round values need no trailing zeros. */
 export const formatShare = new Intl.NumberFormat("en-US", { style: "percent", maximumSignificantDigits: 2 }).format;

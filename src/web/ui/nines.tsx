@@ -57,7 +57,10 @@ export function HealthStats({ of }: { of: Health }): ReactNode {
       <Stat label="Success rate" basis={`${formatCount(of.failures)} of ${counted(of.calls, "call")} failed`}>
         {formatPercent(of.successRate)}
       </Stat>
-      <Stat label="Latency, p95" basis={`Median ${formatDuration(latency.p50Ms)}, ${formatCompact(latency.calls)} timed`}>
+      <Stat
+        label="Latency, p95"
+        basis={`Median ${formatDuration(latency.p50Ms)}, ${formatCompact(latency.calls)} timed`}
+      >
         {formatDuration(latency.p95Ms)}
       </Stat>
     </Stats>

@@ -14,7 +14,6 @@ export function Steps({ steps }: { steps: readonly Step[] }): ReactNode {
   return (
     <ol className="steps">
       {steps.map(({ icon: Icon, tone = "neutral", text, time }, index) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: steps hold no state, and two may be alike
         <li key={index}>
           <Icon size={15} className={tone} />
           <div className={time ? undefined : "muted"}>

@@ -109,7 +109,8 @@ function SignedForm({ verb, route, bodyOf, onClose, children }: SignedFormProps)
       <form className="form" onSubmit={submit}>
         {children}
         <label>
-          Your name <input name="author" defaultValue={localStorage.getItem(AUTHOR_KEY) ?? ""} maxLength={256} required />
+          Your name{" "}
+          <input name="author" defaultValue={localStorage.getItem(AUTHOR_KEY) ?? ""} maxLength={256} required />
         </label>
         <ChangeProblem change={change} />
         <button type="submit" className="button primary" disabled={change.isPending}>

@@ -15,9 +15,9 @@ import { type Step, Steps } from "../../ui/steps.tsx";
 import { Table } from "../../ui/table.tsx";
 import { AlertRepairs } from "../repairs/repairs.tsx";
 import { AlertActions } from "./alert-actions.tsx";
-import { AlertChart, EvidenceStats } from "./evidence.tsx";
 import { AlertList, HandlingBadges, StateBadge } from "./alert-list.tsx";
 import { Deliveries } from "./deliveries.tsx";
+import { AlertChart, EvidenceStats } from "./evidence.tsx";
 
 const TIMELINE: Record<TimelineEntry["type"], Pick<Step, "icon" | "tone">> = {
   deploy: { icon: Rocket, tone: "accent" },
@@ -42,7 +42,11 @@ export function AlertPage(): ReactNode {
 }
 
 function Alert({ alert, timeline, related }: AlertDetail): ReactNode {
-  const silentBecause = alert.backfill ? "It was found in imported history." : alert.silence ? "It is silenced." : undefined;
+  const silentBecause = alert.backfill
+    ? "It was found in imported history."
+    : alert.silence
+      ? "It is silenced."
+      : undefined;
   return (
     <>
       <div className="hero">
@@ -103,11 +107,22 @@ function Groups({ groups }: Pick<AlertView, "groups">): ReactNode {
   );
 }
 
-function Details({ alert: { tool, model, errorClass, service, environment, silence, id } }: { alert: AlertView }): ReactNode {
+function Details({
+  alert: { tool, model, errorClass, service, environment, silence, id },
+}: {
+  alert: AlertView;
+}): ReactNode {
   return (
     <Facts
       of={{
-        Tool: tool === null ? "All" : <ViewLink to={path`/tools/${tool}`} params={{ model }}>{tool}</ViewLink>,
+        Tool:
+          tool === null ? (
+            "All"
+          ) : (
+            <ViewLink to={path`/tools/${tool}`} params={{ model }}>
+              {tool}
+            </ViewLink>
+          ),
         Model: model ?? "All",
         Class: errorClass && <ClassBadge name={errorClass} />,
         Service: service,

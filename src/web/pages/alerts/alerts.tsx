@@ -12,7 +12,11 @@ import { AlertList } from "./alert-list.tsx";
 import { FailingDestinations } from "./deliveries.tsx";
 import { Silences } from "./silences.tsx";
 
-const STATES = [["", "All"], ["open", "Open"], ["resolved", "Resolved"]] as const;
+const STATES = [
+  ["", "All"],
+  ["open", "Open"],
+  ["resolved", "Resolved"],
+] as const;
 
 export function AlertsPage(): ReactNode {
   const { scope, get, set } = useView();
@@ -23,13 +27,19 @@ export function AlertsPage(): ReactNode {
       <FailingDestinations />
       <Card
         title="Alerts in this range"
-        actions={<Segments label="State" value={state ?? ""} options={STATES} onChange={(chosen) => set({ state: chosen })} />}
+        actions={
+          <Segments label="State" value={state ?? ""} options={STATES} onChange={(chosen) => set({ state: chosen })} />
+        }
         flush
       >
         <Loaded query={listed} height={240}>
           {({ alerts, nextOffset }) => (
             <>
-              {alerts.length > 0 ? <AlertList alerts={alerts} /> : <Empty icon={BellOff} title="No alert in this range" />}
+              {alerts.length > 0 ? (
+                <AlertList alerts={alerts} />
+              ) : (
+                <Empty icon={BellOff} title="No alert in this range" />
+              )}
               <Pager nextOffset={nextOffset} />
             </>
           )}

@@ -48,12 +48,17 @@ function stepOf({ state, reason, destination, error, mend, attempts, finishedAt,
 export function Deliveries({ subject, silentBecause }: { subject: string; silentBecause?: string }): ReactNode {
   const { mode } = useStatus();
   const listed = useApi<Answer>("deliveries", { subject, limit: 20 });
-  const why = mode === "live" ? (silentBecause ?? "No destination is set, or no route matches.") : `A ${mode} sends nothing out.`;
+  const why =
+    mode === "live" ? (silentBecause ?? "No destination is set, or no route matches.") : `A ${mode} sends nothing out.`;
   return (
     <Card title="Deliveries">
       <Loaded query={listed} height={40}>
         {({ deliveries }) =>
-          deliveries.length > 0 ? <Steps steps={deliveries.toReversed().map(stepOf)} /> : <p className="muted">Nothing was sent. {why}</p>
+          deliveries.length > 0 ? (
+            <Steps steps={deliveries.toReversed().map(stepOf)} />
+          ) : (
+            <p className="muted">Nothing was sent. {why}</p>
+          )
         }
       </Loaded>
     </Card>

@@ -34,7 +34,14 @@ export function EvidenceStats({ alert }: { alert: AlertView }): ReactNode {
           {formatPercent(failures / calls)}
         </Stat>
       )}
-      <Stat label={resolvedAt ? "Lasted" : "Going on for"} basis={<>Since <Time at={since} exact /></>}>
+      <Stat
+        label={resolvedAt ? "Lasted" : "Going on for"}
+        basis={
+          <>
+            Since <Time at={since} exact />
+          </>
+        }
+      >
         {formatDuration(Math.max(0, (resolvedAt ? Date.parse(resolvedAt) : now) - Date.parse(since)))}
       </Stat>
       {sessions > 0 && (
@@ -42,7 +49,18 @@ export function EvidenceStats({ alert }: { alert: AlertView }): ReactNode {
           {formatCount(sessions)}
         </Stat>
       )}
-      <Stat label="Suspects" basis={deploy ? <>Deploy at <Time at={deploy.time} exact /></> : "No deploy came just before"}>
+      <Stat
+        label="Suspects"
+        basis={
+          deploy ? (
+            <>
+              Deploy at <Time at={deploy.time} exact />
+            </>
+          ) : (
+            "No deploy came just before"
+          )
+        }
+      >
         {suspects.length === 0 && <small>None stands out</small>}
         {suspects.map((suspect) => (
           <SuspectBadge key={suspect.dimension + suspect.value} {...suspect} />
@@ -67,10 +85,14 @@ export function AlertChart({ alert }: { alert: AlertView }): ReactNode {
   const { id, kind, service, environment, tool, model, errorClass } = alert;
   const filter = { ...stepParams(range), service, environment, tool, model };
   const frame = { range, height: 240, marks: useMarks(filter)((marked) => marked.id === id) };
-  if (errorClass === null && !TRAFFIC_KINDS.includes(kind)) return <ElsewhereLink alert={alert} />;
+  if (errorClass === null && !TRAFFIC_KINDS.includes(kind)) return null;
   return (
     <Card title={`${tool ?? "All tools"} on ${model ?? "all models"}`} note={formatRange(range)}>
-      {errorClass === null ? <Traffic kind={kind} filter={filter} frame={frame} /> : <Rate filter={{ ...filter, errorClass }} frame={frame} />}
+      {errorClass === null ? (
+        <Traffic kind={kind} filter={filter} frame={frame} />
+      ) : (
+        <Rate filter={{ ...filter, errorClass }} frame={frame} />
+      )}
     </Card>
   );
 }
@@ -90,8 +112,4 @@ function Traffic({ kind, filter, frame }: { kind: string; filter: Params; frame:
       {({ series: [series] }) => <Chart {...frame} points={series?.points ?? []} />}
     </Loaded>
   );
-}
-
-function ElsewhereLink(_: { alert: AlertView }): ReactNode {
-  return null;
 }

@@ -36,7 +36,12 @@ export function Silences(): ReactNode {
                       {author}: {reason}. Until <Time at={endsAt} exact />.
                     </p>
                   </div>
-                  <button type="button" className="button" disabled={change.isPending} onClick={() => change.mutate({ route: path`silences/${id}`, method: "DELETE" })}>
+                  <button
+                    type="button"
+                    className="button"
+                    disabled={change.isPending}
+                    onClick={() => change.mutate({ route: path`silences/${id}`, method: "DELETE" })}
+                  >
                     End silence
                   </button>
                 </li>

@@ -15,14 +15,22 @@ export function ClassCard({ group, decision }: Pick<GroupDetail, "group" | "deci
   const route = path`groups/${group.id}/class`;
   const isUnknown = group.errorClass === UNKNOWN;
   return (
-    <Card title={isUnknown ? "Is this expected?" : "Change its class"} note="It holds from now on, and corrects the stored history">
+    <Card
+      title={isUnknown ? "Is this expected?" : "Change its class"}
+      note="It holds from now on, and corrects the stored history"
+    >
       <div className="stack tight">
         {decision && (
           <div className="row spread" role="status">
             <p>
               Set to <b>{decision.errorClass}</b> <Time at={decision.decidedAt} />. {decision.note}
             </p>
-            <button type="button" className="button" disabled={change.isPending} onClick={() => change.mutate({ route, method: "DELETE" })}>
+            <button
+              type="button"
+              className="button"
+              disabled={change.isPending}
+              onClick={() => change.mutate({ route, method: "DELETE" })}
+            >
               <Undo2 size={14} /> Undo
             </button>
           </div>

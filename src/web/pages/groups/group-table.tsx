@@ -24,7 +24,13 @@ export function GroupTable({ groups, empty }: { groups: readonly Group[]; empty:
   function trend({ id, errorClass }: Group): ReactNode {
     const count = reader(trends.find(({ key }) => key === id)?.points ?? [], ({ calls }) => calls);
     const values = stepsOf(range).map((time) => count(time) ?? 0);
-    return <Sparkline label={`At most ${counted(Math.max(...values), "call")} at a time`} values={values} color={classColor(errorClass)} />;
+    return (
+      <Sparkline
+        label={`At most ${counted(Math.max(...values), "call")} at a time`}
+        values={values}
+        color={classColor(errorClass)}
+      />
+    );
   }
   return (
     <Table
@@ -60,7 +66,15 @@ function GroupTitle({ group }: { group: Group }): ReactNode {
 export function TopGroups({ title, narrowed }: { title: string; narrowed: Params }): ReactNode {
   const listed = useApi<Listed<"groups", Group>>("groups", { ...useView().filter, ...narrowed, limit: 6 });
   return (
-    <Card title={title} actions={<ViewLink to="/groups" params={narrowed}>See all</ViewLink>} flush>
+    <Card
+      title={title}
+      actions={
+        <ViewLink to="/groups" params={narrowed}>
+          See all
+        </ViewLink>
+      }
+      flush
+    >
       <Loaded query={listed}>
         {({ groups }) => <GroupTable groups={groups} empty={<Empty icon={CircleCheck} title="None in this range" />} />}
       </Loaded>

@@ -27,7 +27,11 @@ export function GroupPage(): ReactNode {
   const { id = "" } = useParams();
   const detail = useApi<GroupDetail>(path`groups/${id}`, rangeParams(useView().range));
   return (
-    <Page title={detail.data?.group.tool ?? "Error group"} parent={{ label: "Error groups", to: "/groups" }} filters={[]}>
+    <Page
+      title={detail.data?.group.tool ?? "Error group"}
+      parent={{ label: "Error groups", to: "/groups" }}
+      filters={[]}
+    >
       <Loaded query={detail} height={480}>
         {(loaded) => <Group {...loaded} />}
       </Loaded>
@@ -51,14 +55,24 @@ function Group(detail: GroupDetail): ReactNode {
         </div>
       </div>
       <Stats>
-        <Stat label="Failed calls" basis="Since it was first seen">{formatCount(group.count)}</Stat>
-        <Stat label="Sessions" basis="Since it was first seen">{formatCount(group.sessions)}</Stat>
-        <Stat label="First seen" basis={<Time at={group.firstSeen} exact />}><Time at={group.firstSeen} /></Stat>
-        <Stat label="Last seen" basis={<Time at={group.lastSeen} exact />}><Time at={group.lastSeen} /></Stat>
+        <Stat label="Failed calls" basis="Since it was first seen">
+          {formatCount(group.count)}
+        </Stat>
+        <Stat label="Sessions" basis="Since it was first seen">
+          {formatCount(group.sessions)}
+        </Stat>
+        <Stat label="First seen" basis={<Time at={group.firstSeen} exact />}>
+          <Time at={group.firstSeen} />
+        </Stat>
+        <Stat label="Last seen" basis={<Time at={group.lastSeen} exact />}>
+          <Time at={group.lastSeen} />
+        </Stat>
       </Stats>
       <div className="with-aside">
         <div className="stack">
-          <Card title="Failed calls">{series.length > 0 ? <Counts {...detail} /> : <NoCalls title="None in this range" />}</Card>
+          <Card title="Failed calls">
+            {series.length > 0 ? <Counts {...detail} /> : <NoCalls title="None in this range" />}
+          </Card>
           {series.length > 0 && <Samples samples={samples} />}
           <Brief id={group.id} />
         </div>
@@ -98,7 +112,13 @@ function Samples({ samples: newest }: Pick<GroupDetail, "samples">): ReactNode {
   const { samples, index } = held ?? { samples: newest, index: 0 };
   const sample = samples[index];
   const step = (by: number, label: string, icon: ReactNode): ReactNode => (
-    <button type="button" className="button" aria-label={label} disabled={!samples[index + by]} onClick={() => setHeld(index + by > 0 ? { samples, index: index + by } : undefined)}>
+    <button
+      type="button"
+      className="button"
+      aria-label={label}
+      disabled={!samples[index + by]}
+      onClick={() => setHeld(index + by > 0 ? { samples, index: index + by } : undefined)}
+    >
       {icon}
     </button>
   );
@@ -112,7 +132,11 @@ function Samples({ samples: newest }: Pick<GroupDetail, "samples">): ReactNode {
         </>
       }
     >
-      {sample ? <CallDetails call={sample} from="group" /> : <Empty title="These calls have expired">Their totals are kept.</Empty>}
+      {sample ? (
+        <CallDetails call={sample} from="group" />
+      ) : (
+        <Empty title="These calls have expired">Their totals are kept.</Empty>
+      )}
     </Card>
   );
 }

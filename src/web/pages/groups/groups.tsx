@@ -10,13 +10,19 @@ import { Pager, usePage } from "../../ui/table.tsx";
 import { FILTERS, useView } from "../../view/view.ts";
 import { GroupTable } from "./group-table.tsx";
 
-const ORDERS = [["count", "Most calls"], ["sessions", "Most sessions"], ["lastSeen", "Last seen"], ["firstSeen", "Newest"]] as const;
+const ORDERS = [
+  ["count", "Most calls"],
+  ["sessions", "Most sessions"],
+  ["lastSeen", "Last seen"],
+  ["firstSeen", "Newest"],
+] as const;
 
 export function GroupsPage(): ReactNode {
   const { filter, get, set } = useView();
   const asked = Object.fromEntries(["search", "errorClass", "tool", "sort"].map((name) => [name, get(name)]));
   const listed = useApi<Listed<"groups", Group>>("groups", { ...filter, ...asked, ...usePage() });
-  const failing = useApi<Listed<"tools", ToolHealth>>("tools", filter).data?.tools.filter(({ failures }) => failures > 0) ?? [];
+  const failing =
+    useApi<Listed<"tools", ToolHealth>>("tools", filter).data?.tools.filter(({ failures }) => failures > 0) ?? [];
   const distinct = (names: string[]): string[] => [...new Set(names)].sort();
   const empty = (
     <Empty icon={SearchX} title="No error group matches">
@@ -29,9 +35,20 @@ export function GroupsPage(): ReactNode {
         <header>
           <SearchBox label="Search errors" />
           <div className="row">
-            <Filter name="errorClass" label="Class" all="All classes" values={distinct(failing.flatMap(({ byClass }) => Object.keys(byClass)))} />
+            <Filter
+              name="errorClass"
+              label="Class"
+              all="All classes"
+              values={distinct(failing.flatMap(({ byClass }) => Object.keys(byClass)))}
+            />
             <Filter name="tool" label="Tool" all="All tools" values={distinct(failing.map(({ tool }) => tool))} />
-            <Select label="Order" icon={ArrowDownWideNarrow} value={asked.sort ?? "count"} options={ORDERS} onChange={(sort) => set({ sort })} />
+            <Select
+              label="Order"
+              icon={ArrowDownWideNarrow}
+              value={asked.sort ?? "count"}
+              options={ORDERS}
+              onChange={(sort) => set({ sort })}
+            />
           </div>
         </header>
         <div className="flush">

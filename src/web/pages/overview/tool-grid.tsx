@@ -23,10 +23,20 @@ const LEAST_TREND_TOP = 0.02;
 
 export function ToolGrid(): ReactNode {
   const { filter, range } = useView();
-  const rows = useApi<Listed<"series", Series>>("series", { ...filter, ...stepParams(range), by: "tool", ...usePage() });
+  const rows = useApi<Listed<"series", Series>>("series", {
+    ...filter,
+    ...stepParams(range),
+    by: "tool",
+    ...usePage(),
+  });
   const cells = useApi<Listed<"tools", ToolHealth>>("tools", { ...filter, limit: 10_000 });
   return (
-    <Card title="Reliability by tool and model" note="Nines of calls with no Unknown failure, beside the number of calls" actions={<Legend />} flush>
+    <Card
+      title="Reliability by tool and model"
+      note="Nines of calls with no Unknown failure, beside the number of calls"
+      actions={<Legend />}
+      flush
+    >
       <Loaded query={rows} height={260}>
         {({ series, nextOffset }) => (
           <Loaded query={cells} height={260}>
@@ -57,7 +67,11 @@ function Legend(): ReactNode {
 
 function Grid({ rows, cells }: { rows: readonly Series[]; cells: readonly ToolHealth[] }): ReactNode {
   const byModel = [...Map.groupBy(cells, ({ model }) => model)]
-    .map(([model, own]) => ({ model, calls: sum(own, ({ calls }) => calls), byTool: Map.groupBy(own, ({ tool }) => tool) }))
+    .map(([model, own]) => ({
+      model,
+      calls: sum(own, ({ calls }) => calls),
+      byTool: Map.groupBy(own, ({ tool }) => tool),
+    }))
     .sort((a, b) => b.calls - a.calls);
   const columns = byModel.slice(0, MOST_MODELS);
   const hasTotal = byModel.length > 1;
@@ -78,8 +92,12 @@ function Grid({ rows, cells }: { rows: readonly Series[]; cells: readonly ToolHe
               </th>
             ))}
             <th scope="col">Unknown rate</th>
-            <th scope="col" className="number">Success</th>
-            <th scope="col" className="number">p95</th>
+            <th scope="col" className="number">
+              Success
+            </th>
+            <th scope="col" className="number">
+              p95
+            </th>
           </tr>
         </thead>
         <tbody>

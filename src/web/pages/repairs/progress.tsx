@@ -1,4 +1,16 @@
-import { Ban, Bot, CircleCheck, CircleDashed, CircleDot, FilePlus2, GitMerge, Hourglass, RotateCcw, ShieldCheck, Wrench } from "lucide-react";
+import {
+  Ban,
+  Bot,
+  CircleCheck,
+  CircleDashed,
+  CircleDot,
+  FilePlus2,
+  GitMerge,
+  Hourglass,
+  RotateCcw,
+  ShieldCheck,
+  Wrench,
+} from "lucide-react";
 import type { ReactNode } from "react";
 import type { RepairState } from "../../../repair/records.ts";
 import type { RepairView } from "../../../repair/view.ts";
@@ -49,7 +61,12 @@ export function RepairCard({ repair }: { repair: RepairView }): ReactNode {
   const change = useChange();
   const close = (as: string) => () => change.mutate({ route: path`repairs/${id}/close`, body: { as } });
   const steps: Step[] = [
-    ...history.map(({ at, event, text, url }) => ({ icon: CircleDot, ...NEWS[event], time: at, text: <OutsideLink href={url}>{text}</OutsideLink> })),
+    ...history.map(({ at, event, text, url }) => ({
+      icon: CircleDot,
+      ...NEWS[event],
+      time: at,
+      text: <OutsideLink href={url}>{text}</OutsideLink>,
+    })),
     ...STATES[state].ahead.map((text) => ({ icon: CircleDashed, text })),
   ];
   return (
@@ -61,7 +78,9 @@ export function RepairCard({ repair }: { repair: RepairView }): ReactNode {
           <Facts
             of={{
               Issue: issue && <OutsideLink href={issue.url}>{issue.key}</OutsideLink>,
-              Agent: agent && <OutsideLink href={agent.url}>{`${inWords(agent.provider)}: ${inWords(agent.state)}`}</OutsideLink>,
+              Agent: agent && (
+                <OutsideLink href={agent.url}>{`${inWords(agent.provider)}: ${inWords(agent.state)}`}</OutsideLink>
+              ),
               Fix: agent?.pullRequestUrl && <OutsideLink href={agent.pullRequestUrl}>Pull request</OutsideLink>,
             }}
           />
@@ -89,7 +108,12 @@ export function OpenRepairButton({ of }: { of: { groupId: string } | { alertId: 
   return (
     <div className="stack tight">
       <div>
-        <button type="button" className="button" disabled={change.isPending || change.isSuccess} onClick={() => change.mutate({ route: "repairs", body: of })}>
+        <button
+          type="button"
+          className="button"
+          disabled={change.isPending || change.isSuccess}
+          onClick={() => change.mutate({ route: "repairs", body: of })}
+        >
           <Wrench size={14} /> Open a repair
         </button>
       </div>

@@ -18,7 +18,13 @@ import { Deliveries } from "../alerts/deliveries.tsx";
 import { Brief } from "./brief.tsx";
 import { OpenRepairButton, REPAIR_REFRESH_MS, RepairBadge, RepairCard } from "./progress.tsx";
 
-const STATES = [["", "All"], ["open", "Open"], ["verifying", "Verifying"], ["verified", "Verified"], ["declined", "Declined"]] as const;
+const STATES = [
+  ["", "All"],
+  ["open", "Open"],
+  ["verifying", "Verifying"],
+  ["verified", "Verified"],
+  ["declined", "Declined"],
+] as const;
 
 function RepairTable({ repairs, empty }: { repairs: readonly RepairView[]; empty: ReactNode }): ReactNode {
   const title = (repair: RepairView): ReactNode => (
@@ -63,7 +69,9 @@ export function RepairsPage(): ReactNode {
       <Card
         title="From filed to verified"
         note="A fix counts once traffic has proved it"
-        actions={<Segments label="State" value={asked.state ?? ""} options={STATES} onChange={(state) => set({ state })} />}
+        actions={
+          <Segments label="State" value={asked.state ?? ""} options={STATES} onChange={(state) => set({ state })} />
+        }
         flush
       >
         <Loaded query={listed} height={240}>

@@ -41,7 +41,13 @@ export function CallDetails({ call, from }: { call: StoredCall; from: "group" | 
   const hasLabels = Object.keys({ ...call.labels, ...call.experiments }).length > 0;
   const links =
     from === "group"
-      ? { Session: <ViewLink to={path`/sessions/${sessionId}`} params={{ call: call.id }}>{sessionId}</ViewLink> }
+      ? {
+          Session: (
+            <ViewLink to={path`/sessions/${sessionId}`} params={{ call: call.id }}>
+              {sessionId}
+            </ViewLink>
+          ),
+        }
       : {
           "Error group": error && <ViewLink to={path`/groups/${error.groupId}`}>{error.title}</ViewLink>,
           Tool: <ViewLink to={path`/tools/${tool}`}>{tool}</ViewLink>,
@@ -50,7 +56,11 @@ export function CallDetails({ call, from }: { call: StoredCall; from: "group" | 
     <div className="stack">
       {error?.message && <Block title="Error">{error.message}</Block>}
       {error?.stack && <Block title="Stack">{error.stack}</Block>}
-      {values !== null && <Block title={call.arguments === null ? "Shape of the arguments" : "Arguments, redacted"}>{JSON.stringify(values, null, 2)}</Block>}
+      {values !== null && (
+        <Block title={call.arguments === null ? "Shape of the arguments" : "Arguments, redacted"}>
+          {JSON.stringify(values, null, 2)}
+        </Block>
+      )}
       <Facts
         of={{
           ...links,

@@ -19,7 +19,10 @@ import { useView } from "../../view/view.ts";
 import { CallDetails } from "./call-details.tsx";
 
 const CALLS_PER_PAGE = 1000;
-const SHOWN = [["", "All calls"], ["failed", "Failed"]] as const;
+const SHOWN = [
+  ["", "All calls"],
+  ["failed", "Failed"],
+] as const;
 
 export function SessionPage(): ReactNode {
   const { id = "" } = useParams();
@@ -38,7 +41,10 @@ export function SessionPage(): ReactNode {
               </Empty>
             );
           }
-          const span = { from: Date.parse(first.time), to: Math.max(...calls.map(({ time, durationMs }) => Date.parse(time) + (durationMs ?? 0))) };
+          const span = {
+            from: Date.parse(first.time),
+            to: Math.max(...calls.map(({ time, durationMs }) => Date.parse(time) + (durationMs ?? 0))),
+          };
           const shown = get("show") ? calls.filter(({ error }) => error) : calls;
           const parent = first.parentSessionId;
           return (
@@ -46,11 +52,26 @@ export function SessionPage(): ReactNode {
               <Totals calls={calls} span={span} isWhole={nextOffset === null && page.offset === 0} />
               <Card
                 title="Timeline"
-                note={parent ? <>A subagent of <ViewLink to={path`/sessions/${parent}`}>{parent}</ViewLink></> : "Times are in UTC"}
-                actions={<Segments label="Show" value={get("show") ?? ""} options={SHOWN} onChange={(show) => set({ show, page: get("page") })} />}
+                note={
+                  parent ? (
+                    <>
+                      A subagent of <ViewLink to={path`/sessions/${parent}`}>{parent}</ViewLink>
+                    </>
+                  ) : (
+                    "Times are in UTC"
+                  )
+                }
+                actions={
+                  <Segments
+                    label="Show"
+                    value={get("show") ?? ""}
+                    options={SHOWN}
+                    onChange={(show) => set({ show, page: get("page") })}
+                  />
+                }
                 flush
               >
-                <div className="calls">
+                <div>
                   {shown.map((call) => (
                     <CallRow key={call.id} call={call} span={span} isLinked={call.id === get("call")} />
                   ))}
@@ -66,19 +87,38 @@ export function SessionPage(): ReactNode {
   );
 }
 
-function Totals({ calls, span, isWhole }: { calls: readonly StoredCall[]; span: TimeRange; isWhole: boolean }): ReactNode {
+function Totals({
+  calls,
+  span,
+  isWhole,
+}: {
+  calls: readonly StoredCall[];
+  span: TimeRange;
+  isWhole: boolean;
+}): ReactNode {
   const errors = calls.flatMap(({ error }) => error ?? []);
-  const distinct = (read: (call: StoredCall) => string | null): string => [...new Set(calls.flatMap((call) => read(call) ?? []))].join(", ");
+  const distinct = (read: (call: StoredCall) => string | null): string =>
+    [...new Set(calls.flatMap((call) => read(call) ?? []))].join(", ");
   const versions = distinct(({ harnessVersion }) => harnessVersion);
   return (
     <Stats>
-      <Stat label={isWhole ? "Tool calls" : "Tool calls on this page"} basis={`${formatDuration(sum(calls, ({ durationMs }) => durationMs ?? 0))} spent in tools`}>
+      <Stat
+        label={isWhole ? "Tool calls" : "Tool calls on this page"}
+        basis={`${formatDuration(sum(calls, ({ durationMs }) => durationMs ?? 0))} spent in tools`}
+      >
         {formatCount(calls.length)}
       </Stat>
       <Stat label="Failed" basis={`${errors.filter((error) => error.class === UNKNOWN).length} of them Unknown`}>
         {formatCount(errors.length)}
       </Stat>
-      <Stat label="Length" basis={<>From <Time at={span.from} exact /></>}>
+      <Stat
+        label="Length"
+        basis={
+          <>
+            From <Time at={span.from} exact />
+          </>
+        }
+      >
         {formatDuration(span.to - span.from)}
       </Stat>
       <Stat label="Model" basis={versions && `Harness ${versions}`}>
@@ -99,9 +139,18 @@ function CallRow({ call, span, isLinked }: { call: StoredCall; span: TimeRange; 
   const percent = (ms: number): string => `${(100 * ms) / Math.max(1, span.to - span.from)}%`;
   const tone = error ? (error.class === UNKNOWN ? "bad" : "warn") : "accent";
   return (
-    <details open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)} ref={isLinked ? reveal : undefined}>
+    <details
+      className="call-details"
+      open={isOpen}
+      onToggle={(event) => setOpen(event.currentTarget.open)}
+      ref={isLinked ? reveal : undefined}
+    >
       <summary className="call">
-        {error ? <X size={14} className={tone} aria-label="Failed" /> : <Check size={14} className="muted" aria-label="Succeeded" />}
+        {error ? (
+          <X size={14} className={tone} aria-label="Failed" />
+        ) : (
+          <Check size={14} className="muted" aria-label="Succeeded" />
+        )}
         <span className="note">{formatSecond(start)}</span>
         <span className="title clip">{call.tool}</span>
         <span className="row">

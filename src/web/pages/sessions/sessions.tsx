@@ -15,7 +15,10 @@ import { Loaded } from "../../ui/states.tsx";
 import { type Column, Pager, Table, usePage } from "../../ui/table.tsx";
 import { FILTERS, useView } from "../../view/view.ts";
 
-const ORDERS = [["latest", "Latest"], ["failures", "Most failures"]] as const;
+const ORDERS = [
+  ["latest", "Latest"],
+  ["failures", "Most failures"],
+] as const;
 
 const COLUMNS: Column<Session>[] = [
   {
@@ -23,8 +26,14 @@ const COLUMNS: Column<Session>[] = [
     kind: "main",
     cell: ({ id, unknownFailures }) => (
       <div className="row">
-        <ViewLink to={path`/sessions/${id}`} className="title clip">{id}</ViewLink>
-        {unknownFailures > 0 && <Badge tone="bad" icon={Bug}>{formatCount(unknownFailures)} Unknown</Badge>}
+        <ViewLink to={path`/sessions/${id}`} className="title clip">
+          {id}
+        </ViewLink>
+        {unknownFailures > 0 && (
+          <Badge tone="bad" icon={Bug}>
+            {formatCount(unknownFailures)} Unknown
+          </Badge>
+        )}
       </div>
     ),
   },
@@ -32,21 +41,38 @@ const COLUMNS: Column<Session>[] = [
   { heading: "Harness", optional: true, cell: ({ harnessVersion }) => harnessVersion ?? "–" },
   { heading: "Calls", kind: "number", cell: ({ calls }) => formatCount(calls) },
   { heading: "Failed", kind: "number", cell: ({ failures }) => formatCount(failures) },
-  { heading: "Length", kind: "number", optional: true, cell: (one) => formatDuration(Date.parse(one.lastCallAt) - Date.parse(one.firstCallAt)) },
+  {
+    heading: "Length",
+    kind: "number",
+    optional: true,
+    cell: (one) => formatDuration(Date.parse(one.lastCallAt) - Date.parse(one.firstCallAt)),
+  },
   { heading: "Last call", kind: "number", optional: true, cell: ({ lastCallAt }) => <Time at={lastCallAt} /> },
 ];
 
 export function SessionsPage(): ReactNode {
   const { filter, get, set } = useView();
   const order = get("order") ?? "latest";
-  const listed = useApi<Listed<"sessions", Session> & { cutAt: string | null }>("sessions", { ...filter, order, ...usePage() });
+  const listed = useApi<Listed<"sessions", Session> & { cutAt: string | null }>("sessions", {
+    ...filter,
+    order,
+    ...usePage(),
+  });
   const cutAt = listed.data?.cutAt;
   return (
     <Page title="Sessions" filters={FILTERS}>
       <Card
         title="Sessions with tool calls"
-        note={cutAt && <>This range is busy, so only the calls since <Time at={cutAt} exact /> are counted</>}
-        actions={<Segments label="Order" value={order} options={ORDERS} onChange={(chosen) => set({ order: chosen })} />}
+        note={
+          cutAt && (
+            <>
+              This range is busy, so only the calls since <Time at={cutAt} exact /> are counted
+            </>
+          )
+        }
+        actions={
+          <Segments label="Order" value={order} options={ORDERS} onChange={(chosen) => set({ order: chosen })} />
+        }
         flush
       >
         <Loaded query={listed} height={480}>

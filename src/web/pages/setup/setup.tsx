@@ -20,19 +20,32 @@ export function SetupPage(): ReactNode {
         <div className="hero">
           <div className="stack tight">
             <h2>Send tool calls to toolnines</h2>
-            <p className="muted">It classes each failure, learns what is usual for every tool and model, and tells you when that changes.</p>
+            <p className="muted">
+              It classes each failure, learns what is usual for every tool and model, and tells you when that changes.
+            </p>
           </div>
         </div>
         <Arrival />
         <Card
           title="Send an event"
-          actions={<Segments label="How" value={recipe?.name ?? ""} options={recipes.map(({ name }) => [name, name])} onChange={(name) => set({ with: name })} />}
+          actions={
+            <Segments
+              label="How"
+              value={recipe?.name ?? ""}
+              options={recipes.map(({ name }) => [name, name])}
+              onChange={(name) => set({ with: name })}
+            />
+          }
         >
           {recipe && (
             <div className="prose">
               <p className="muted">{recipe.words}</p>
               <Code>{recipe.code}</Code>
-              {needsToken && <p className="note">Set <code>TOOLNINES_TOKEN</code> to an ingest token first.</p>}
+              {needsToken && (
+                <p className="note">
+                  Set <code>TOOLNINES_TOKEN</code> to an ingest token first.
+                </p>
+              )}
             </div>
           )}
         </Card>
@@ -47,8 +60,12 @@ export function SetupPage(): ReactNode {
           </Code>
         </Card>
         <p className="muted">
-          To look around first, <code>toolnines demo</code> runs a simulated fleet in a data folder of its own. The API is described in{" "}
-          <a href="/api/v1/openapi.json" className="link">openapi.json</a>.
+          To look around first, <code>toolnines demo</code> runs a simulated fleet in a data folder of its own. The API
+          is described in{" "}
+          <a href="/api/v1/openapi.json" className="link">
+            openapi.json
+          </a>
+          .
         </p>
       </div>
     </Page>
@@ -63,7 +80,15 @@ function Arrival(): ReactNode {
       {span ? (
         <>
           <CircleCheck size={16} />
-          <b>{wasEmpty ? "Your first event has arrived." : <>Latest event: <Time at={span.to} />.</>}</b>
+          <b>
+            {wasEmpty ? (
+              "Your first event has arrived."
+            ) : (
+              <>
+                Latest event: <Time at={span.to} />.
+              </>
+            )}
+          </b>
           <ViewLink to="/" className="button primary">
             Open the overview <ArrowRight size={14} />
           </ViewLink>

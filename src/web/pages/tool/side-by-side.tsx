@@ -21,8 +21,18 @@ export function SideBySide({ tool }: { tool: string }): ReactNode {
   const by = get("by") === "harnessVersion" ? "harnessVersion" : "model";
   // Only the totals are shown, so the steps can be long.
   const steps = stepParams({ ...range, stepMs: Math.max(DAY_MS, range.stepMs) });
-  const split = useApi<Listed<"series", Series>>("series", { ...filter, ...steps, tool, by, [by]: undefined, limit: MOST_ROWS });
-  const options = [["model", "Models"], ["harnessVersion", "Versions"]] as const;
+  const split = useApi<Listed<"series", Series>>("series", {
+    ...filter,
+    ...steps,
+    tool,
+    by,
+    [by]: undefined,
+    limit: MOST_ROWS,
+  });
+  const options = [
+    ["model", "Models"],
+    ["harnessVersion", "Versions"],
+  ] as const;
   const name = ({ key }: Series): ReactNode =>
     key ? (
       <ViewLink to={path`/tools/${tool}`} params={{ [by]: key }} className="title">
