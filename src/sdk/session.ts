@@ -24,7 +24,7 @@ export interface SessionOptions extends SessionFields {
   id?: string | undefined;
 }
 
-/** What the sessions of one client share. */
+/** @internal What the sessions of one client share. */
 export interface SessionParts {
   queue: EventQueue;
   current: AsyncLocalStorage<Session>;
