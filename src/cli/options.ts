@@ -1,9 +1,12 @@
 import { InvalidArgumentError, Option } from "commander";
+import { LIMITS } from "../events/limits.ts";
 
 export const DEFAULT_PORT = 4318;
 
 export const configOption = (): Option => new Option("--config <file>", "settings file (YAML)").env("TOOLNINES_CONFIG");
 export const jsonOption = (): Option => new Option("--json", "print JSON alone");
+export const modelOption = (): Option =>
+  new Option("--model <name>", "the model, for files that name none").argParser(parseName);
 export const dataOption = (folder = "data"): Option =>
   new Option("--data <dir>", "data folder").default(folder).env("TOOLNINES_DATA");
 export const portOption = (): Option =>
@@ -12,6 +15,13 @@ export const portOption = (): Option =>
 /** The token is read from TOOLNINES_TOKEN alone, since a command line shows in the process list. */
 export const urlOption = (): Option =>
   new Option("--url <url>", "the running service").default(`http://127.0.0.1:${DEFAULT_PORT}`).env("TOOLNINES_URL");
+
+function parseName(text: string): string {
+  if (text === "" || text.length > LIMITS.nameLength) {
+    throw new InvalidArgumentError(`Expected a name of 1 to ${LIMITS.nameLength} characters.`);
+  }
+  return text;
+}
 
 export function parsePort(text: string): number {
   if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError("Expected a port, 0 to 65535.");

@@ -1,27 +1,56 @@
 import { Presets, SingleBar } from "cli-progress";
+import type { FormatOptions } from "../intake/files/format.ts";
 import { type FileBatch, type FileProblem, readFiles } from "../intake/files/read-files.ts";
-import { counted } from "../shared/format.ts";
+import { counted, formatCount } from "../shared/format.ts";
 import { plain, tell } from "./output.ts";
 
-const PROBLEMS_SHOWN = 20;
+/** Of each kind, so that a flood of refused lines cannot hide a warning about the whole file. */
+const PROBLEMS_SHOWN = 15;
+const MIB = 2 ** 20;
+
+export function describeProblem({ file, line, reason }: FileProblem): string {
+  return plain(`${file}${line ? `:${line}` : ""}: ${reason}`);
+}
+
+/** The first few problems, and how many more there were. */
+class FirstProblems {
+  readonly #first: FileProblem[] = [];
+  #count = 0;
+
+  add(problems: readonly FileProblem[]): void {
+    this.#first.push(...problems.slice(0, PROBLEMS_SHOWN - this.#first.length));
+    this.#count += problems.length;
+  }
+
+  tell(noun: string, plural?: string): void {
+    for (const problem of this.#first) tell(describeProblem(problem));
+    if (this.#count > this.#first.length) tell(`… and ${counted(this.#count - this.#first.length, noun, plural)}`);
+  }
+}
 
 /** Reads files as a command does: with progress on a terminal, and what was wrong with them on standard error. */
-export async function* readAloud(paths: readonly string[], model: string | undefined): AsyncGenerator<FileBatch> {
-  const bar = new SingleBar({ format: "Reading {bar} {percentage}%", clearOnComplete: true }, Presets.shades_grey);
-  const problems: FileProblem[] = [];
-  let problemCount = 0;
-  const onProgress = (done: number, total: number): void => bar.update(total > 0 ? done / total : 0);
-  bar.start(1, 0);
+export async function* readAloud(
+  paths: readonly string[],
+  model: string | undefined,
+  options: FormatOptions = {},
+): AsyncGenerator<FileBatch> {
+  const format = "Reading {bar} {percentage}%  {size} MB, {events} events";
+  const bar = new SingleBar({ format, clearOnComplete: true, barsize: 24, linewrap: true }, Presets.shades_grey);
+  const [rejected, warnings] = [new FirstProblems(), new FirstProblems()];
+  let events = 0;
+  const onProgress = (done: number, total: number): void =>
+    bar.update(done <= total ? done / total : 0, { size: formatCount(done / MIB), events: formatCount(events) });
+  bar.start(1, 0, { size: 0, events: 0 });
   try {
-    for await (const batch of readFiles(paths, { now: Date.now(), model, onProgress })) {
-      const found = [...batch.rejected, ...batch.warnings];
-      problems.push(...found.slice(0, PROBLEMS_SHOWN - problems.length));
-      problemCount += found.length;
+    for await (const batch of readFiles(paths, { ...options, now: Date.now(), model, onProgress })) {
+      events += batch.events.length;
+      rejected.add(batch.rejected);
+      warnings.add(batch.warnings);
       yield batch;
     }
   } finally {
     bar.stop();
-    for (const { file, line, reason } of problems) tell(plain(`${file}${line ? `:${line}` : ""}: ${reason}`));
-    if (problemCount > problems.length) tell(`… and ${counted(problemCount - problems.length, "more problem")}`);
+    rejected.tell("more invalid entry", "more invalid entries");
+    warnings.tell("more warning");
   }
 }

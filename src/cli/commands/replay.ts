@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { UserError } from "../../shared/errors.ts";
-import { configOption, jsonOption, portOption } from "../options.ts";
+import { configOption, jsonOption, modelOption, portOption } from "../options.ts";
 import { print, printJson } from "../output.ts";
 
 interface ReplayOptions {
@@ -18,7 +18,7 @@ export function addReplayCommand(program: Command): void {
     .argument("<path...>", "event files, transcripts or folders of them; - for standard input")
     .addOption(jsonOption())
     .addOption(configOption())
-    .option("--model <name>", "the model, for files that name none")
+    .addOption(modelOption())
     .option("--open", "then show the result in the web app, until Ctrl-C")
     .addOption(portOption().default(0))
     .action(replay);

@@ -1,7 +1,7 @@
 import type { EventCounts } from "../../service/replay.ts";
 import type { Runtime } from "../../service/runtime.ts";
-import { counted } from "../../shared/format.ts";
 import { alertSection } from "./alerts.ts";
+import { describeEvents } from "./events.ts";
 import { groupSection } from "./groups.ts";
 import { insightSection } from "./insights.ts";
 import { reasoningSection } from "./reasoning.ts";
@@ -11,7 +11,7 @@ import { toolSection } from "./tools.ts";
 const SECTIONS: readonly Section[] = [toolSection, groupSection, alertSection, reasoningSection, insightSection];
 
 export async function buildReport(runtime: Runtime, events: EventCounts): Promise<Report> {
-  const parts: Report[] = [{ data: { events }, text: () => describeEvents(events) }];
+  const parts: Report[] = [{ data: { events }, text: () => describeEvents("Read", events) }];
   for (const section of SECTIONS) parts.push(await section(runtime));
   return {
     data: Object.assign({}, ...parts.map(({ data }) => data)),
@@ -21,12 +21,4 @@ export async function buildReport(runtime: Runtime, events: EventCounts): Promis
         .filter(Boolean)
         .join("\n\n"),
   };
-}
-
-function describeEvents({ accepted, duplicates, rejected }: EventCounts): string {
-  const leftOut = [
-    duplicates > 0 ? counted(duplicates, "copy", "copies") : "",
-    rejected > 0 ? counted(rejected, "invalid entry", "invalid entries") : "",
-  ].filter(Boolean);
-  return `Read ${counted(accepted, "event")}${leftOut.length > 0 ? `, and left out ${leftOut.join(" and ")}` : ""}.`;
 }

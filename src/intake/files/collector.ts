@@ -1,4 +1,5 @@
 import type { Event } from "../../events/event.ts";
+import type { Format, FormatReader } from "./format.ts";
 import { identifyingSession } from "./identity.ts";
 import { IdentitySet } from "./identity-set.ts";
 
@@ -21,11 +22,17 @@ const emptyBatch = (): FileBatch => ({ events: [], duplicates: 0, rejected: [], 
 /** Gathers what any number of files give, and lets each event through once. */
 export class Collector {
   batch = emptyBatch();
+  /** The readers of the formats that span files. */
+  readonly sharedReaders = new Map<Format, FormatReader>();
   readonly #seen = new IdentitySet();
 
   add(event: Event, id: string): void {
     if (this.#seen.add(event.type, identifyingSession(event.sessionId ?? "", id), id)) this.batch.events.push(event);
     else this.batch.duplicates++;
+  }
+
+  flush(): void {
+    for (const reader of this.sharedReaders.values()) reader.flush?.();
   }
 
   /** Hands over the batch, if it has at least so many things in it. */

@@ -1,15 +1,17 @@
 import { resolve } from "node:path";
 import { StringDecoder } from "node:string_decoder";
+import type { Event } from "../../events/event.ts";
 import { toolCallSchema } from "../../events/tool-call.ts";
 import { stableId } from "../../shared/digest.ts";
 import { UserError } from "../../shared/errors.ts";
+import { HOUR_MS, iso } from "../../shared/time.ts";
 import { type Place, type Splitter, splitJson } from "../json/split-json.ts";
 import { isObject, type JsonObject } from "../json/values.ts";
 import { parseEvent } from "../parse-event.ts";
 import { targetOf } from "../tidy/fields.ts";
 import { EVENT_TYPES } from "../tidy/tidy-event.ts";
 import type { Collector, FileProblem } from "./collector.ts";
-import type { FormatReader } from "./format.ts";
+import type { Format, FormatOptions, FormatReader } from "./format.ts";
 import { FORMATS } from "./formats.ts";
 import { type Source, STANDARD_INPUT } from "./sources.ts";
 import { findHeader, splitTable, type TableSink } from "./split-table.ts";
@@ -22,7 +24,7 @@ const MOST_WARNINGS = 50;
 /** Exports often wrap their list in an object. */
 const WRAPPER_KEYS = ["events", "data", "items", "records", "rows", "results", "toolCalls", "tool_calls", "calls"];
 
-export interface ReaderOptions {
+export interface ReaderOptions extends FormatOptions {
   now: number;
   /** For files that name no model. */
   model?: string | undefined;
@@ -40,11 +42,13 @@ export class FileReader implements TableSink {
   readonly #name: string;
   readonly #collector: Collector;
   readonly #options: ReaderOptions;
+  readonly #openedAt: number;
   readonly #decoder = new StringDecoder("utf8");
   readonly #warned = new Set<string>();
   #head = "";
   #splitter: Splitter | undefined;
   #format: FormatReader | undefined;
+  #spansFiles = false;
   #undecided: (() => void)[] = [];
   #place: Place = { line: 1 };
   #events = 0;
@@ -54,6 +58,7 @@ export class FileReader implements TableSink {
     this.#name = source.path === STANDARD_INPUT ? "standard input" : source.path;
     this.#collector = collector;
     this.#options = options;
+    this.#openedAt = options.now;
   }
 
   push(bytes: Uint8Array): void {
@@ -71,7 +76,7 @@ export class FileReader implements TableSink {
   }
 
   flush(): void {
-    this.#format?.flush?.();
+    if (!this.#spansFiles) this.#format?.flush?.();
   }
 
   async end(): Promise<void> {
@@ -86,12 +91,12 @@ export class FileReader implements TableSink {
     this.#place = place;
     if (this.kind === "events") this.#take(value);
     else if (this.kind === undefined) this.#postpone(() => this.record(value, place));
-    else if (isObject(value)) this.#format?.take(value);
+    else if (isObject(value)) this.#format?.take(value, (reason) => this.#reject(reason, place));
   }
 
   fault(reason: string, place: Place): void {
     if (this.kind === undefined) this.#postpone(() => this.fault(reason, place));
-    else if (this.kind === "events") this.#collector.batch.rejected.push(this.#problem(reason, place));
+    else if (this.kind === "events") this.#reject(reason, place);
     else if (this.kind === "other") this.#collector.batch.warnings.push(this.#problem(`skipped: ${reason}`, place));
   }
 
@@ -134,11 +139,23 @@ export class FileReader implements TableSink {
       (list): list is unknown[] => Array.isArray(list) && isObject(list[0]) && isEvent(list[0]),
     );
     if (!format && !isEvent(record) && !wrapped) return false;
-    this.#format = format?.open((event) => this.#take(event));
+    if (format) this.#open(format);
     this.#decide(format ? "other" : "events");
     if (format || isEvent(record) || !wrapped) return false;
     for (const [index, value] of wrapped.entries()) this.record(value, { line: place.line, entry: index + 1 });
     return true;
+  }
+
+  #open(format: Format): void {
+    const { sharedReaders } = this.#collector;
+    const emit = (event: Event): void => {
+      // Where a format has no times, the order of its events must still be kept.
+      event.time ??= iso(this.#openedAt - HOUR_MS + this.#events);
+      this.#take(event);
+    };
+    this.#format = sharedReaders.get(format) ?? format.open(emit, this.#options);
+    this.#spansFiles = format.spansFiles === true;
+    if (this.#spansFiles) sharedReaders.set(format, this.#format);
   }
 
   #postpone(action: () => void): void {
@@ -158,7 +175,7 @@ export class FileReader implements TableSink {
   #take(value: unknown): void {
     const { event, reason, warnings } = parseEvent(value, this.#options.now);
     if (!event) {
-      this.#collector.batch.rejected.push(this.#problem(reason, this.#place));
+      this.#reject(reason, this.#place);
       return;
     }
     if (warnings) for (const warning of warnings) this.warn(warning, this.#place);
@@ -167,6 +184,10 @@ export class FileReader implements TableSink {
     event.id ??= stableId(event.time ?? resolve(this.#source.path), this.#events, JSON.stringify(event));
     if (this.#options.model !== undefined) event.model ??= this.#options.model;
     this.#collector.add(event, event.id);
+  }
+
+  #reject(reason: string, place: Place): void {
+    this.#collector.batch.rejected.push(this.#problem(reason, place));
   }
 
   #problem(reason: string, place: Place | undefined): FileProblem {

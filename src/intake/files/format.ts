@@ -3,17 +3,24 @@ import type { JsonObject } from "../json/values.ts";
 
 /** A kind of file, told by its records: its lines, its rows, the entries of its array, or its one JSON object. */
 export interface Format {
-  name: string;
   /** Whether a record can only be of this format. The first record that some format knows decides for the file. */
   recognises(record: JsonObject): boolean;
   /** Starts on one file. What is emitted is validated like any event. */
-  open(emit: Emit): FormatReader;
+  open(emit: Emit, options: FormatOptions): FormatReader;
+  /** One file's records complete another's, so all of them go through one reader. */
+  spansFiles?: boolean;
 }
 
 export type Emit = (event: Event) => void;
 
+export interface FormatOptions {
+  /** Digesting edits costs more than all the rest, and only a service can follow them up for Keep Rate. */
+  withCodeChanges?: boolean | undefined;
+}
+
 export interface FormatReader {
-  take(record: JsonObject): void;
+  /** `reject` is for a call that the record holds but that cannot be made out. */
+  take(record: JsonObject, reject: (reason: string) => void): void;
   /** Emits what was held back in case more would come. More still may, when the file is followed. */
   flush?(): void;
 }

@@ -30,8 +30,10 @@ export async function* readFiles(paths: readonly string[], options: ReadOptions)
     const reader = new FileReader(source, collector, options);
     yield* feed(reader, source, readBytes(source.path, 0, onRead), collector);
     await reader.end();
+    yield* collector.drain(EVENTS_PER_BATCH);
     if (reader.kind === "foreign") foreign.push(source.path);
   }
+  collector.flush();
   if (foreign[0]) {
     const others = foreign.length > 1 ? `, as were ${counted(foreign.length - 1, "more file")}` : "";
     warn(foreign[0], `skipped${others}: neither events nor a transcript`);

@@ -1,4 +1,4 @@
-import { createReadStream } from "node:fs";
+import { createReadStream, type Stats } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { pipeline, type Readable } from "node:stream";
@@ -17,6 +17,8 @@ export interface Source {
   path: string;
   /** 0 for a pipe. */
   size: number;
+  inode: number;
+  modifiedAt: number;
   /** The user named this very file, so it is a fault if it cannot be read. */
   isNamed: boolean;
 }
@@ -28,8 +30,13 @@ export interface Source {
 export async function findSources(
   paths: readonly string[],
   onUnreadable: (path: string, reason: string) => void,
+  pathsMustExist = true,
 ): Promise<Source[]> {
   const sources = new Map<string, Source>();
+  function add(path: string, stats: Stats | undefined, isNamed: boolean): void {
+    const { size = 0, ino: inode = 0, mtimeMs: modifiedAt = 0 } = stats ?? {};
+    sources.set(resolve(path), { path, size, inode, modifiedAt, isNamed });
+  }
   async function walk(folder: string): Promise<void> {
     for (const entry of await readdir(folder, { withFileTypes: true })) {
       const path = join(folder, entry.name);
@@ -37,7 +44,7 @@ export async function findSources(
         if (entry.isDirectory() && !SKIPPED_FOLDERS.has(entry.name)) await walk(path);
         if (!READABLE_NAME.test(entry.name) || entry.name.startsWith("._") || sources.has(resolve(path))) continue;
         const stats = await stat(path);
-        if (stats.isFile()) sources.set(resolve(path), { path, size: stats.size, isNamed: false });
+        if (stats.isFile()) add(path, stats, false);
       } catch (error) {
         onUnreadable(path, causeOf(error));
       }
@@ -47,9 +54,10 @@ export async function findSources(
     try {
       const stats = path === STANDARD_INPUT ? undefined : await stat(path);
       if (stats?.isDirectory()) await walk(path);
-      else sources.set(resolve(path), { path, size: stats?.size ?? 0, isNamed: true });
+      else add(path, stats, true);
     } catch (error) {
-      throw new UserError(`Cannot read ${path}: ${causeOf(error)}`);
+      if (pathsMustExist) throw new UserError(`Cannot read ${path}: ${causeOf(error)}`);
+      onUnreadable(path, causeOf(error));
     }
   }
   const keyOf = ({ path }: Source): string => `${basename(path)}\0${path}`;
@@ -61,16 +69,14 @@ export function causeOf(error: unknown): string {
   return messageOf(error).replace(/^E[A-Z]+: ([^,]+),.*/s, "$1");
 }
 
-export const isCompressed = (path: string): boolean => /\.(?:gz|zst)$/i.test(path);
-
 /** The bytes of a source from `start` on, inflated if its name asks for that. `onRead` counts bytes as stored. */
-export function readBytes(path: string, start: number, onRead: (bytes: number) => void): AsyncIterable<Uint8Array> {
+export function readBytes(path: string, start = 0, onRead?: (bytes: number) => void): AsyncIterable<Uint8Array> {
   // A named pipe refuses any position, even 0.
   const options = { highWaterMark: PIECE_BYTES, start: start || undefined };
   async function* stored(): AsyncGenerator<Buffer> {
     const stream: Readable = path === STANDARD_INPUT ? process.stdin : createReadStream(path, options);
     for await (const piece of stream) {
-      onRead(piece.length);
+      onRead?.(piece.length);
       yield piece;
     }
   }

@@ -29,7 +29,8 @@ export const STATUS_FLAGS: ReadonlyMap<string, "ok" | "error"> = new Map([
 export function tidyEvent(given: JsonObject): Remarks & { tidied: JsonObject } {
   const remarks: Remarks = { faults: [], warnings: [] };
   const typeKey = "type" in given ? "type" : (Object.keys(given).find((key) => /^\s*type\s*$/i.test(key)) ?? "type");
-  const { [typeKey]: stated, ...fields } = given;
+  // `stored` is what an export adds to each event. Intake works that out again.
+  const { [typeKey]: stated, stored: _, ...fields } = given;
   const known = SCHEMAS.get(isAbsent(stated) ? "toolcall" : typeof stated === "string" ? fold(stated) : "");
   if (!known) return { tidied: given, faults: [`type: expected one of ${EVENT_TYPES.join(", ")}`], warnings: [] };
   const tidied =

@@ -6,10 +6,12 @@ import { notYetImported, rememberImported } from "../../store/import-ledger.ts";
 import { bodyBytes, takeRawBodies } from "../raw-body.ts";
 import type { Routes } from "../route.ts";
 
+const remarks = z.array(z.object({ line: z.number(), reason: z.string() }));
 const answer = z.object({
   accepted: z.number(),
   duplicates: z.number().optional().describe("Of an import: how many of the accepted had been imported before"),
-  rejected: z.array(z.object({ line: z.number(), reason: z.string() })),
+  rejected: remarks,
+  warnings: remarks.optional().describe("What was ignored or assumed in accepted events, each at its first line"),
 });
 
 export const eventRoutes: Routes = (app, runtime) => {
@@ -30,17 +32,18 @@ export const eventRoutes: Routes = (app, runtime) => {
       },
     },
     async (request, reply) => {
-      const { events, rejected } = parseEventBody(await bodyBytes(request), runtime.clock());
+      const { events, rejected, warnings } = parseEventBody(await bodyBytes(request), runtime.clock());
       if (events.length === 0) {
         const error = rejected.length > 0 ? "No event in the body is valid" : "The body holds no events";
         return reply.code(400).send({ error, accepted: 0, rejected });
       }
+      const taken = { accepted: events.length, rejected, ...(warnings.length > 0 && { warnings }) };
       if (request.query.import) {
         const duplicates = await importEvents(runtime, events, request.query.import === "backfill");
-        return { accepted: events.length, duplicates, rejected };
+        return { ...taken, duplicates };
       }
       await runtime.intake.accept(events);
-      return { accepted: events.length, rejected };
+      return taken;
     },
   );
 };

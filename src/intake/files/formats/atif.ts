@@ -1,8 +1,8 @@
 import { stableId } from "../../../shared/digest.ts";
-import { asNumber, asObject, asObjects, asText, isObject, type JsonObject } from "../../json/values.ts";
+import { asNumber, asObject, asObjects, asText, type JsonObject } from "../../json/values.ts";
 import type { Emit, Format } from "../format.ts";
 import { readCodexOutput } from "./codex-output.ts";
-import { outcomeOf, sizeOf, textOf, timeOf, toolName } from "./content.ts";
+import { justAfter, outcomeOf, sizeOf, textOf, timeOf, toolName } from "./content.ts";
 import { ContextTally } from "./context-tally.ts";
 
 /** What Harbor adds to a result that Claude Code had flagged. The format has no flag of its own. */
@@ -10,7 +10,6 @@ const FAILURE_MARK = "[error] tool reported failure";
 
 /** Harbor's Agent Trajectory Interchange Format. */
 export const atif: Format = {
-  name: "ATIF trajectory",
   recognises: (record) => asText(record.schema_version)?.startsWith("ATIF") === true,
   open: (emit) => ({ take: (trajectory) => readTrajectory(trajectory, emit) }),
 };
@@ -28,18 +27,20 @@ function readTrajectory(trajectory: JsonObject, emit: Emit): void {
   let time: string | undefined;
   // Files can share a session id and count their calls from 1, so ids are made from all that was said so far.
   let history = "";
+  let opening = true;
 
   for (const step of steps) {
-    time = timeOf(step.timestamp) ?? time;
+    time = timeOf(step.timestamp) ?? justAfter(time);
     const model = asText(step.model_name) ?? asText(agent.model_name);
     const common = { time, sessionId, model, service: asText(agent.name), harnessVersion: asText(agent.version) };
     const text = textOf(step.message);
     history = stableId(history, text, time ?? "");
 
     const made = asObjects(step.tool_calls);
-    if (step.source === "user" && text !== "") emit({ type: "user_message", id: history, ...common, text });
-    if (step.source === "agent" && isObject(step.metrics)) {
-      const { prompt_tokens, cached_tokens, completion_tokens, cost_usd } = step.metrics;
+    if (step.source === "user" && text !== "") emit({ type: "user_message", id: history, ...common, text, opening });
+    opening &&= step.source !== "agent";
+    if (step.source === "agent") {
+      const { prompt_tokens, cached_tokens, completion_tokens, cost_usd } = asObject(step.metrics);
       emit({
         type: "model_call",
         id: history,

@@ -1,5 +1,5 @@
 import { stableId } from "../../../shared/digest.ts";
-import { asObject, asObjects, asText, type JsonObject } from "../../json/values.ts";
+import { asNumber, asObject, asObjects, asText, type JsonObject } from "../../json/values.ts";
 import type { Emit, Format } from "../format.ts";
 import { textOf, timeOf } from "./content.ts";
 import { Conversation, type ConversationSetting } from "./conversation.ts";
@@ -9,7 +9,6 @@ const isMessage = (record: JsonObject): boolean =>
 
 /** Conversations, each under `traj` as tau-bench writes them, or under `messages`. */
 export const chatLog: Format = {
-  name: "chat log",
   recognises: (record) => asObjects(record.traj ?? record.messages).some(isMessage),
   open(emit) {
     let count = 0;
@@ -23,7 +22,6 @@ export const chatLog: Format = {
 };
 
 export const tau2Bench: Format = {
-  name: "tau2-bench result",
   recognises: (record) => Array.isArray(record.simulations) && "info" in record,
   open: (emit) => ({
     take({ info, simulations }) {
@@ -44,7 +42,6 @@ export const tau2Bench: Format = {
 
 /** A file that is one conversation, with a message for each record. */
 export const messageList: Format = {
-  name: "list of chat messages",
   recognises: isMessage,
   open(emit) {
     let messages: JsonObject[] = [];
@@ -63,8 +60,12 @@ function readRun(run: JsonObject, index: number, setting: ConversationSetting, e
   // Task numbers and ids recur from file to file, and two trials of one task can go alike.
   const said = messages.map(({ content, tool_call_id: callId }) => textOf(content) + (asText(callId) ?? ""));
   const digest = stableId(index, asText(run.id) ?? "", setting.model ?? "", said.join("\n"));
-  const task = typeof run.task_id === "string" || typeof run.task_id === "number" ? `task-${run.task_id}-` : "";
-  const sessionId = asText(run.session_id) ?? asText(run.sessionId) ?? task.slice(0, 100) + digest;
+  const task = typeof run.task_id === "string" || typeof run.task_id === "number" ? `${run.task_id}` : undefined;
+  const sessionId =
+    asText(run.session_id) ?? asText(run.sessionId) ?? (task ? `task-${task.slice(0, 100)}-${digest}` : digest);
   const conversation = new Conversation({ ...setting, sessionId }, emit);
   for (const message of messages) conversation.take(message);
+  const reward = asNumber(run.reward ?? asObject(run.reward_info).reward);
+  if (!task || reward === undefined || reward < 0 || reward > 1) return;
+  conversation.score([setting.service, setting.labels?.domain].filter(Boolean).join("/") || undefined, task, reward);
 }

@@ -1,11 +1,12 @@
 import type { ModelCall, Usage } from "../../../events/model-call.ts";
 import { stableId } from "../../../shared/digest.ts";
 import { asNumber, asObject, asObjects, asText, isObject, type JsonObject } from "../../json/values.ts";
-import type { Emit, Format, FormatReader } from "../format.ts";
+import type { Emit, Format, FormatOptions, FormatReader } from "../format.ts";
 import { isRandomId, portableId } from "../identity.ts";
 import { IdentitySet } from "../identity-set.ts";
 import { elapsedMs, outcomeOf, sizeOf, textOf, timeOf, toolName } from "./content.ts";
 import { ContextTally } from "./context-tally.ts";
+import { changeIn, claudeCodeEdits } from "./edits.ts";
 
 const BOOKKEEPING = new Set(["file-history-snapshot", "queue-operation", "permission-mode", "last-prompt", "ai-title"]);
 /** The model of messages that Claude Code makes up itself. */
@@ -14,12 +15,11 @@ const NO_MODEL = "<synthetic>";
 const NOT_TYPED = /^\s*(?:<[a-z]+[-_][a-z_-]+>|\[Request interrupted by user|Caveat: The messages below)/;
 
 export const claudeCode: Format = {
-  name: "Claude Code transcript",
   recognises: (record) =>
     ((record.type === "user" || record.type === "assistant") && isObject(record.message)) ||
     (typeof record.type === "string" &&
       ("parentUuid" in record || "leafUuid" in record || BOOKKEEPING.has(record.type))),
-  open: (emit) => new ClaudeCodeReader(emit),
+  open: (emit, options) => new ClaudeCodeReader(emit, options),
 };
 
 /** The main conversation, or a subagent's. */
@@ -39,17 +39,23 @@ interface OpenCall {
 
 class ClaudeCodeReader implements FormatReader {
   readonly #emit: Emit;
+  readonly #options: FormatOptions;
   readonly #threads = new Map<string | undefined, Thread>();
   readonly #inlineAgents = new Map<unknown, string>();
   readonly #calls = new Map<unknown, OpenCall>();
   readonly #records = new IdentitySet();
+  /** Where the session began. The `cwd` of later records moves with the agent's shell. */
+  #folder: string | undefined;
+  #hasAnswered = false;
 
-  constructor(emit: Emit) {
+  constructor(emit: Emit, options: FormatOptions) {
+    this.#options = options;
     this.#emit = emit;
   }
 
   take(record: JsonObject): void {
     const thread = this.#threadOf(record);
+    this.#folder ??= asText(record.cwd);
     // A resumed session repeats records. Their events are dropped as copies, but they must not swell the context.
     const uuid = asText(record.uuid);
     const context = uuid === undefined || this.#records.add(uuid) ? thread.context : new ContextTally();
@@ -83,9 +89,10 @@ class ClaudeCodeReader implements FormatReader {
     const common = { ...commonOf(record, thread), model };
     const id = idOf(asText(message.id), record, common.sessionId);
     if (thread.response?.id !== id) this.#endResponse(thread);
-    if (message.model !== NO_MODEL && isObject(message.usage)) {
+    if (message.model !== NO_MODEL) {
+      this.#hasAnswered = true;
       thread.response ??= { type: "model_call", id, ...common, context: thread.context.snapshot(), toolsCalled: [] };
-      thread.response.usage = usageOf(message.usage);
+      if (isObject(message.usage)) thread.response.usage = usageOf(message.usage);
     }
     for (const block of asObjects(message.content)) {
       context.add("reasoning", sizeOf(block.thinking));
@@ -113,9 +120,10 @@ class ClaudeCodeReader implements FormatReader {
       const text = textOf(result.content);
       context.addResult(call.tool, text.length);
       const callId = asText(result.tool_use_id) ?? "";
+      const id = portableId(isRandomId(callId) ? callId : stableId(asText(record.uuid) ?? common.time ?? "", callId));
       this.#emit({
         type: "tool_call",
-        id: portableId(isRandomId(callId) ? callId : stableId(asText(record.uuid) ?? common.time ?? "", callId)),
+        id,
         ...common,
         model: call.model,
         tool: call.tool,
@@ -123,6 +131,9 @@ class ClaudeCodeReader implements FormatReader {
         durationMs: elapsedMs(call.time, common.time),
         ...outcomeOf(text, result.is_error === true ? text : undefined),
       });
+      if (!this.#options.withCodeChanges || result.is_error === true) continue;
+      const change = changeIn(this.#folder, claudeCodeEdits(call.tool, call.input, record.toolUseResult));
+      if (change) this.#emit({ id: `${id}:change`, ...common, model: call.model, ...change });
     }
 
     const said = textOf(content);
@@ -140,6 +151,7 @@ class ClaudeCodeReader implements FormatReader {
       ...common,
       model,
       text,
+      opening: !this.#hasAnswered,
     });
   }
 }

@@ -1,7 +1,7 @@
 import type { ModelCall } from "../../../events/model-call.ts";
 import { iso, SECOND_MS } from "../../../shared/time.ts";
 import { asObject, asText, type JsonObject } from "../../json/values.ts";
-import { timeOf } from "./content.ts";
+import { justAfter, timeOf } from "./content.ts";
 
 type Common = Pick<ModelCall, "time" | "sessionId" | "parentSessionId" | "model" | "harnessVersion" | "service">;
 
@@ -15,11 +15,13 @@ interface Meta extends Pick<Common, "sessionId" | "parentSessionId" | "harnessVe
  */
 export class CodexSession {
   model: string | undefined;
+  folder: string | undefined;
   #own: Meta | undefined;
   #copiedFrom: Meta | undefined;
   #rootId: string | undefined;
   #turnId: string | undefined;
   #time: string | undefined;
+  #recordsInTurn = 0;
 
   /** The same in a fork's copy as in the original, for ids to be made from. */
   get turn(): string {
@@ -43,18 +45,22 @@ export class CodexSession {
       startedAt: timeOf(payload.timestamp),
     };
     this.#own ??= meta;
+    this.#time ??= meta.startedAt;
+    this.folder ??= asText(payload.cwd);
     if (meta.sessionId !== this.#own.sessionId) this.#copiedFrom = meta;
     if (this.isCopy || this.#rootId === undefined) this.#rootId = meta.sessionId;
   }
 
   takeTime(timestamp: unknown): void {
     const time = timeOf(timestamp);
+    this.#recordsInTurn++;
     // The copy is written in one go, so the first pause ends it.
     if (this.isCopy && Date.parse(time ?? "") - Date.parse(this.#time ?? "") > SECOND_MS) this.#copiedFrom = undefined;
-    this.#time = time ?? this.#time;
+    this.#time = time ?? justAfter(this.#time);
   }
 
   takeTurn(turnId: string | undefined): void {
+    if (turnId !== undefined && turnId !== this.#turnId) this.#recordsInTurn = 0;
     this.#turnId = turnId ?? this.#turnId;
     if (timeInId(turnId) >= Date.parse(this.#own?.startedAt ?? "")) this.#copiedFrom = undefined;
   }
@@ -62,8 +68,9 @@ export class CodexSession {
   common(): Common {
     const { startedAt, ...meta } = this.#copiedFrom ?? this.#own ?? { startedAt: undefined };
     const turnStart = timeInId(this.#turnId);
-    const copiedAt = Number.isNaN(turnStart) ? startedAt : iso(turnStart);
-    return { ...meta, time: this.isCopy ? copiedAt : (this.#time ?? startedAt), model: this.model, service: "codex" };
+    const copyStart = Number.isNaN(turnStart) ? Date.parse(startedAt ?? "") : turnStart;
+    const copiedAt = Number.isNaN(copyStart) ? this.#time : iso(copyStart + this.#recordsInTurn);
+    return { ...meta, time: this.isCopy ? copiedAt : this.#time, model: this.model, service: "codex" };
   }
 }
 

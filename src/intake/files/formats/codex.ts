@@ -2,12 +2,13 @@ import type { ContextSizes, Usage } from "../../../events/model-call.ts";
 import { stableId } from "../../../shared/digest.ts";
 import { unwrapJson } from "../../json/parse-json.ts";
 import { asNumber, asObject, asObjects, asText, isObject, type JsonObject } from "../../json/values.ts";
-import type { Emit, Format, FormatReader } from "../format.ts";
+import type { Emit, Format, FormatOptions, FormatReader } from "../format.ts";
 import { isRandomId, portableId } from "../identity.ts";
 import { readCodexOutput } from "./codex-output.ts";
 import { CodexSession } from "./codex-session.ts";
 import { elapsedMs, outcomeOf, sizeOf, textOf, toolName } from "./content.ts";
 import { ContextTally } from "./context-tally.ts";
+import { changeIn, codexEdits } from "./edits.ts";
 
 const ENVELOPES = new Set<unknown>(["session_meta", "turn_context", "response_item", "event_msg"]);
 /** What Codex writes in the user's name. */
@@ -18,14 +19,14 @@ const ABOUT_SKILLS = /^\s*<skill/;
 const isOldHeader = (record: JsonObject): boolean => "instructions" in record && "id" in record && !("type" in record);
 
 export const codex: Format = {
-  name: "Codex transcript",
   recognises: (record) =>
     (ENVELOPES.has(record.type) && isObject(record.payload)) || isOldHeader(record) || record.record_type === "state",
-  open: (emit) => new CodexReader(emit),
+  open: (emit, options) => new CodexReader(emit, options),
 };
 
 class CodexReader implements FormatReader {
   readonly #emit: Emit;
+  readonly #options: FormatOptions;
   readonly #session = new CodexSession();
   readonly #context = new ContextTally();
   readonly #calls = new Map<unknown, { tool: string; input: unknown; time?: string; model?: string }>();
@@ -33,16 +34,18 @@ class CodexReader implements FormatReader {
   #response: { context: ContextSizes; toolsCalled: string[] } | undefined;
   #totals: Required<Usage> | undefined;
   #hasInstructions = false;
+  #hasAnswered = false;
   #turn = { id: "", events: 0 };
 
-  constructor(emit: Emit) {
+  constructor(emit: Emit, options: FormatOptions) {
+    this.#options = options;
     this.#emit = emit;
   }
 
   take(record: JsonObject): void {
     const hasEnvelope = isObject(record.payload);
     const payload = hasEnvelope ? asObject(record.payload) : record;
-    if (hasEnvelope) this.#session.takeTime(record.timestamp);
+    this.#session.takeTime(record.timestamp);
     if (record.type === "session_meta" || isOldHeader(record)) {
       this.#session.takeMeta(payload);
       if (!this.#hasInstructions) this.#context.add("system", sizeOf(asObject(payload.base_instructions).text));
@@ -66,6 +69,7 @@ class CodexReader implements FormatReader {
   }
 
   #takeResponse(item: JsonObject): void {
+    this.#hasAnswered = true;
     this.#response ??= { context: this.#context.snapshot(), toolsCalled: [] };
     const input = item.arguments ?? item.input ?? item.action;
     this.#context.add(
@@ -93,9 +97,10 @@ class CodexReader implements FormatReader {
     const common = this.#session.common();
     const callId = asText(item.call_id) ?? "";
     this.#context.addResult(call.tool, text.length);
+    const id = isRandomId(callId) ? portableId(callId) : this.#nextId(callId);
     this.#emit({
       type: "tool_call",
-      id: isRandomId(callId) ? portableId(callId) : this.#nextId(callId),
+      id,
       ...common,
       model: call.model,
       tool: call.tool,
@@ -104,6 +109,9 @@ class CodexReader implements FormatReader {
       durationMs: (hasTime ? elapsedMs(call.time, common.time) : undefined) ?? durationMs,
       ...outcomeOf(text, failure),
     });
+    if (!this.#options.withCodeChanges || failure !== undefined) return;
+    const change = changeIn(this.#session.folder, codexEdits(call.tool, call.input));
+    if (change) this.#emit({ id: `${id}:change`, ...common, model: call.model, ...change });
   }
 
   #takeInput({ role, content }: JsonObject): void {
@@ -116,7 +124,13 @@ class CodexReader implements FormatReader {
     }
     if (typed.length === 0 || this.#session.isSubagent) return;
     const text = typed.join("\n");
-    this.#emit({ type: "user_message", id: this.#nextId(text), ...this.#session.common(), text });
+    this.#emit({
+      type: "user_message",
+      id: this.#nextId(text),
+      ...this.#session.common(),
+      text,
+      opening: !this.#hasAnswered,
+    });
   }
 
   /** Totals are cumulative and often repeated, so a request's usage is how much they have grown. */

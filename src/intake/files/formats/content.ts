@@ -1,6 +1,7 @@
 import { LIMITS } from "../../../events/limits.ts";
 import type { ToolCall } from "../../../events/tool-call.ts";
 import { truncate } from "../../../shared/format.ts";
+import { iso } from "../../../shared/time.ts";
 import { asObjects, asText } from "../../json/values.ts";
 import { readTime } from "../../tidy/times.ts";
 
@@ -32,6 +33,11 @@ export function toolName(name: unknown): string {
 
 export function timeOf(value: unknown): string | undefined {
   return value === undefined || value === null ? undefined : readTime(value).iso;
+}
+
+/** Keeps the order of records that have no time of their own. */
+export function justAfter(time: string | undefined): string | undefined {
+  return time && iso(Date.parse(time) + 1);
 }
 
 export function elapsedMs(from: string | undefined, to: string | undefined): number | undefined {

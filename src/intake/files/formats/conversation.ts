@@ -3,7 +3,7 @@ import { stableId } from "../../../shared/digest.ts";
 import { unwrapJson } from "../../json/parse-json.ts";
 import { asNumber, asObject, asObjects, asText, isObject, type JsonObject } from "../../json/values.ts";
 import type { Emit } from "../format.ts";
-import { elapsedMs, outcomeOf, sizeOf, textOf, timeOf, toolName } from "./content.ts";
+import { elapsedMs, justAfter, outcomeOf, sizeOf, textOf, timeOf, toolName } from "./content.ts";
 import { ContextTally } from "./context-tally.ts";
 
 export interface ConversationSetting extends Pick<ModelCall, "time" | "sessionId" | "model" | "service" | "labels"> {
@@ -27,6 +27,7 @@ export class Conversation {
   /** Ids recur within a conversation, so a result answers the oldest open call with its id. */
   readonly #calls = new Map<unknown, OpenCall[]>();
   #history = "";
+  #userHasSpoken = false;
   #time: string | undefined;
 
   constructor(setting: ConversationSetting, emit: Emit) {
@@ -39,7 +40,7 @@ export class Conversation {
     const time = timeOf(message.timestamp);
     const text = isObject(message.content) ? JSON.stringify(message.content) : textOf(message.content);
     const blocks = asObjects(message.content);
-    this.#time = time ?? this.#time;
+    this.#time = time ?? justAfter(this.#time);
     if (message.role === "tool") {
       const failed = message.error === true || message.is_error === true || text.startsWith("Error");
       this.#answer(message.tool_call_id ?? message.id, text, failed, time);
@@ -62,9 +63,13 @@ export class Conversation {
       },
     );
 
-    if (byUser && text !== "") this.#emit({ type: "user_message", ...this.#common(text), text });
-    if (message.role === "assistant" && isObject(message.usage)) {
-      const { prompt_tokens, completion_tokens, prompt_tokens_details } = message.usage;
+    if (byUser && text !== "") {
+      this.#emit({ type: "user_message", ...this.#common(text), text, opening: !this.#userHasSpoken });
+      this.#userHasSpoken = true;
+    }
+    // A greeting that comes before any input is a fixed text, not a model's.
+    if (message.role === "assistant" && (this.#userHasSpoken || calls.length > 0)) {
+      const { prompt_tokens, completion_tokens, prompt_tokens_details } = asObject(message.usage);
       const usage = {
         inputTokens: asNumber(prompt_tokens),
         cachedInputTokens: asNumber(asObject(prompt_tokens_details).cached_tokens),
@@ -76,6 +81,11 @@ export class Conversation {
     }
     if (message.role !== "assistant") this.#context.add(byUser ? "user" : "system", text.length);
     else this.#context.add("assistant", text.length + sizeOf(calls.map(({ input }) => input)));
+  }
+
+  /** The benchmark's verdict on the conversation, from 0 to 1. */
+  score(suite: string | undefined, task: string, score: number): void {
+    this.#emit({ type: "eval_result", ...this.#common("score"), suite, task, score });
   }
 
   #answer(callId: unknown, result: string, failed: boolean, time: string | undefined): void {
