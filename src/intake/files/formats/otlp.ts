@@ -1,0 +1,25 @@
+import { UserError } from "../../../shared/errors.ts";
+import { createOtlpFileReader, isOtlpJson } from "../../otlp/file-reader.ts";
+import type { Format } from "../format.ts";
+
+/** OTLP export requests as JSON, one to a line as the collector's file exporter writes them. */
+export const otlp: Format = {
+  recognises: isOtlpJson,
+  spansFiles: true,
+  open(emit) {
+    const reader = createOtlpFileReader();
+    return {
+      take(request, reject) {
+        try {
+          for (const reason of reader.take(request)) reject(reason);
+        } catch (error) {
+          if (!(error instanceof UserError)) throw error;
+          reject(error.message);
+        }
+      },
+      flush() {
+        for (const event of reader.end()) emit(event);
+      },
+    };
+  },
+};
