@@ -1,8 +1,9 @@
+import type { AlertView } from "../alerts/view.ts";
 import { stableId } from "../shared/digest.ts";
 import { HOUR_MS, MINUTE_MS } from "../shared/time.ts";
 import type { Manner, NewsReason, Reason } from "./destination.ts";
+import { byProminence, isFiring, rankOf } from "./prominence.ts";
 import type { NotifySettings } from "./settings.ts";
-import { byProminence, isFiring, rankOf, type StandingAlert } from "./standing.ts";
 import type { Thread } from "./thread.ts";
 
 /** Slack allows 50 edits a minute in all, and figures that flicker are hard to read. */
@@ -14,7 +15,7 @@ export interface Step {
 }
 
 /** Whether the alert should reach anyone who has yet to hear of it. */
-export const isAudible = (alert: StandingAlert): boolean => isFiring(alert) && alert.silencedUntil === null;
+export const isAudible = (alert: AlertView): boolean => isFiring(alert) && alert.silence === null;
 
 export function newThread(destination: string, incidentId: string, isStorm: boolean, now: number): Thread {
   return {
@@ -33,18 +34,10 @@ export function newThread(destination: string, incidentId: string, isStorm: bool
   };
 }
 
-/** Acknowledging one alert takes on its whole incident. */
-function isAcknowledged(alerts: readonly StandingAlert[], thread: Thread): boolean {
-  const firing = alerts.filter(isFiring);
-  const witnesses = thread.isAcknowledged ? alerts : firing;
-  const taken = new Set(witnesses.filter((alert) => alert.acknowledgedBy !== null).map((alert) => alert.incidentId));
-  return firing.length > 0 && firing.every((alert) => taken.has(alert.incidentId));
-}
-
 /** Why the destination should hear of this thread now, if at all. `alerts` has the most prominent first. */
 function newsOf(
   thread: Thread,
-  alerts: readonly StandingAlert[],
+  alerts: readonly AlertView[],
   settings: NotifySettings,
   now: number,
 ): NewsReason | undefined {
@@ -52,18 +45,19 @@ function newsOf(
   if (!thread.isOpen) return loudest && (thread.sequence === 0 ? "opened" : "reopened");
   if (!alerts.some(isFiring)) return "resolved";
   if (loudest && rankOf(loudest.severity) > rankOf(thread.severities.at(-1) ?? "info")) return "escalated";
-  const isTaken = isAcknowledged(alerts, thread);
+  const isTaken = alerts.filter(isFiring).every(({ acknowledgement }) => acknowledgement !== null);
   if (isTaken && !thread.isAcknowledged) return "acknowledged";
   if (!loudest) return undefined;
   const quietMs = now - thread.toldAt;
   if (alerts.length > thread.announced && (!thread.isStorm || quietMs >= settings.storm.minutes * MINUTE_MS))
     return "joined";
   // Someone is already on it, so a reminder would only be noise.
-  if (isTaken || loudest.severity !== "critical" || settings.remindAfterHours === 0) return undefined;
+  if (isTaken || loudest.standing || loudest.severity !== "critical" || settings.remindAfterHours === 0)
+    return undefined;
   return quietMs >= settings.remindAfterHours * HOUR_MS ? "reminder" : undefined;
 }
 
-function afterNews(thread: Thread, news: NewsReason, alerts: readonly StandingAlert[], now: number): Thread {
+function afterNews(thread: Thread, news: NewsReason, alerts: readonly AlertView[], now: number): Thread {
   const told = { ...thread, toldAt: now };
   const severity = alerts.find(isAudible)?.severity ?? "info";
   const announced = alerts.length;
@@ -87,15 +81,21 @@ function afterNews(thread: Thread, news: NewsReason, alerts: readonly StandingAl
 /** What to send so that the destination catches up with the alerts. Undefined when it has. */
 export function advanceThread(
   before: Thread,
-  ownAlerts: readonly StandingAlert[],
+  ownAlerts: readonly AlertView[],
   { manner, settings, now }: { manner: Manner; settings: NotifySettings; now: number },
 ): Step | undefined {
   const alerts = ownAlerts.toSorted(byProminence);
   const news = newsOf(before, alerts, settings, now);
   if (!news && !before.isOpen) return undefined;
-  const digest = (partsOf: (alert: StandingAlert) => (string | null)[]): string => stableId(...alerts.flatMap(partsOf));
+  const digest = (partsOf: (alert: AlertView) => (string | null)[]): string => stableId(...alerts.flatMap(partsOf));
   const shown = {
-    status: digest((alert) => [alert.id, alert.severity, alert.resolvedAt, alert.acknowledgedBy, alert.silencedUntil]),
+    status: digest((alert) => [
+      alert.id,
+      alert.severity,
+      alert.resolvedAt,
+      alert.acknowledgement?.time ?? null,
+      alert.silence?.id ?? null,
+    ]),
     figures: digest((alert) => [alert.title, alert.summary]),
     at: now,
   };

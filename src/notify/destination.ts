@@ -1,10 +1,10 @@
+import type { AlertView } from "../alerts/view.ts";
 import type { Config } from "../config/config.ts";
 import type { Sweep } from "../repair/sweep/sweep-record.ts";
 import type { RepairView } from "../repair/view.ts";
 import type { Runtime } from "../service/runtime.ts";
 import type { RecordChange } from "../store/records.ts";
 import type { Delivery } from "./outbox/delivery.ts";
-import type { StandingAlert } from "./standing.ts";
 import type { Thread } from "./thread.ts";
 
 export type NewsReason = "opened" | "reopened" | "escalated" | "joined" | "acknowledged" | "reminder" | "resolved";
@@ -16,7 +16,7 @@ export interface Notice {
   reason: Reason;
   thread: Thread;
   /** The most prominent first. */
-  alerts: [StandingAlert, ...StandingAlert[]];
+  alerts: [AlertView, ...AlertView[]];
   repairs: RepairView[];
 }
 

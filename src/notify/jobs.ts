@@ -1,4 +1,6 @@
+import { ACKNOWLEDGEMENT } from "../alerts/acknowledgement.ts";
 import { ALERT } from "../alerts/alert.ts";
+import { SILENCE } from "../alerts/silence.ts";
 import type { Job } from "../service/job.ts";
 import type { Runtime } from "../service/runtime.ts";
 import { SECOND_MS } from "../shared/time.ts";
@@ -14,7 +16,7 @@ const REPLAN_EVERY_MS = 15 * SECOND_MS;
 export function notifyJobs(runtime: Runtime): Job[] {
   const destinations = destinationsOf(runtime.config.notify);
   const routes = loadRoutes(runtime.config);
-  const plan = onRecordChanges(runtime.store.db, [ALERT], REPLAN_EVERY_MS, (now) =>
+  const plan = onRecordChanges(runtime.store.db, [ALERT, ACKNOWLEDGEMENT, SILENCE], REPLAN_EVERY_MS, (now) =>
     planNotices(runtime, destinations, routes, now),
   );
   const outbox = new Outbox(

@@ -1,21 +1,20 @@
 import { ALERT } from "../alerts/alert.ts";
+import { viewAlerts } from "../alerts/view.ts";
 import { REPAIR } from "../repair/records.ts";
 import { SWEEP } from "../repair/sweep/sweep-record.ts";
 import { viewsOf } from "../repair/view.ts";
 import type { Runtime } from "../service/runtime.ts";
 import { DAY_MS } from "../shared/time.ts";
 import { put, type RecordChange } from "../store/records.ts";
+import { recordsById } from "../store/records-by-id.ts";
 import type { Destination, Reason } from "./destination.ts";
-import { DELIVERY, type Delivery, newDelivery } from "./outbox/delivery.ts";
+import { DELIVERY, type Delivery, NOTICE_LIFETIME_MS, newDelivery } from "./outbox/delivery.ts";
 import type { Sender } from "./outbox/outbox.ts";
 import { RefusedError } from "./outbox/send-errors.ts";
 import { planThreads } from "./plan-threads.ts";
+import { byProminence } from "./prominence.ts";
 import type { Route } from "./route-schema.ts";
-import { byProminence, recordsById, withStanding } from "./standing.ts";
 import { subjectOf, THREAD, threadId } from "./thread.ts";
-
-/** News of an alert that could not be delivered in a day is no longer worth a message. */
-export const NOTICE_LIFETIME_MS = DAY_MS;
 
 const distinct = <Value>(values: readonly Value[], idOf: (value: Value) => string): Value[] => [
   ...new Map(values.map((value) => [idOf(value), value])).values(),
@@ -43,8 +42,8 @@ export async function planNotices(
   const shownIds = threads
     .filter(({ isOpen, incidentIds }) => isOpen || incidentIds.some((id) => incidents.has(id)))
     .flatMap(({ alertIds }) => alertIds);
-  const shown = await recordsById(records, ALERT, [...new Set(shownIds)]);
-  const alerts = await withStanding(records, distinct([...firing, ...shown], ALERT.id), now);
+  const shown = await recordsById(records, ALERT, shownIds);
+  const alerts = await viewAlerts(records, distinct([...firing, ...shown], ALERT.id), now);
   const waiting = await records.list(DELIVERY, { activeOnly: true });
 
   const changes: RecordChange[] = [];
@@ -96,7 +95,7 @@ export function senderFor(destination: Destination, runtime: Runtime): Sender {
       }
       const thread = await records.get(THREAD, threadId(destination.name, delivery.subject));
       const stored = await recordsById(records, ALERT, thread?.alertIds ?? []);
-      const [first, ...rest] = (await withStanding(records, stored, now)).sort(byProminence);
+      const [first, ...rest] = (await viewAlerts(records, stored, now)).sort(byProminence);
       if (!thread || !first) throw new RefusedError("the alert is no longer stored");
       const linked = (await records.list(REPAIR)).filter(({ alertIds }) =>
         alertIds.some((id) => thread.alertIds.includes(id)),

@@ -1,15 +1,16 @@
+import type { AlertView } from "../alerts/view.ts";
 import { MINUTE_MS } from "../shared/time.ts";
 import { advanceThread, isAudible, newThread, type Step } from "./advance-thread.ts";
 import type { Manner } from "./destination.ts";
+import { byProminence } from "./prominence.ts";
 import type { Route } from "./route-schema.ts";
 import { destinationsFor } from "./routes.ts";
 import type { NotifySettings } from "./settings.ts";
-import { byProminence, type StandingAlert } from "./standing.ts";
 import type { Thread } from "./thread.ts";
 
 export interface Situation {
   /** Those that fire, and those that the threads show. */
-  alerts: readonly StandingAlert[];
+  alerts: readonly AlertView[];
   /** Those that are open, are recent, or are about a firing alert's incident. */
   threads: readonly Thread[];
   routes: readonly Route[];
@@ -20,7 +21,7 @@ export interface Situation {
 /** Gives each incident that is new to the destination a thread, or a place in a storm's. */
 function placeIncidents(
   destination: Manner & { name: string },
-  heard: readonly StandingAlert[],
+  heard: readonly AlertView[],
   situation: Situation,
 ): Thread[] {
   const { settings, now } = situation;

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Config } from "../config/config.ts";
 import { loadYaml } from "../config/yaml-file.ts";
 import { packagePath } from "../shared/package-files.ts";
+import { matchesPattern } from "../shared/wildcard.ts";
 import { type Match, type Route, routeSchema } from "./route-schema.ts";
 
 /** What a route looks at. Null, as in an alert that spans every tool, matches only `*`. */
@@ -10,20 +11,6 @@ export type Routable = { [Field in keyof Match]-?: string | null };
 export function loadRoutes(config: Config): Route[] {
   const shipped = loadYaml(packagePath("rules", "routes.yaml"), z.strictObject({ routes: z.array(routeSchema) }));
   return [...config.notify.routes, ...shipped.routes];
-}
-
-function matchesPattern(pattern: string, text: string): boolean {
-  const [first = "", ...middle] = pattern.split("*");
-  const last = middle.pop();
-  if (last === undefined) return text === first;
-  if (!text.startsWith(first)) return false;
-  let position = first.length;
-  for (const part of middle) {
-    const found = text.indexOf(part, position);
-    if (found < 0) return false;
-    position = found + part.length;
-  }
-  return text.slice(position).endsWith(last);
 }
 
 export function matches(match: Match, subject: Routable): boolean {

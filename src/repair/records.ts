@@ -30,7 +30,7 @@ export const newsSchema = z.object({
   at: z.iso.datetime(),
   event: z
     .string()
-    .describe("opened, recurred, filed, agent_started, agent_ended, closed, declined, verified, reopened or resumed"),
+    .describe("Such as opened, recurred, filed, agent_started, agent_ended, closed, declined, verified and reopened"),
   text: z.string(),
   url: z.string().nullable(),
 });
@@ -49,7 +49,9 @@ export type Verification = z.infer<typeof verificationSchema>;
 export const harmSchema = z.object({
   failures: z.number().describe("In the last seven days"),
   sessions: z.number(),
-  laterFailures: z.number().describe("Further failures that these are estimated to cause in their sessions"),
+  wastedTokens: z
+    .number()
+    .describe("The tokens that these failures left in their sessions' context, and its rereading"),
 });
 export type Harm = z.infer<typeof harmSchema>;
 

@@ -53,3 +53,7 @@ export async function viewsOf(records: Records, repairs: readonly Repair[]): Pro
   const runs = new Map((await records.list(AGENT_RUN, filter)).map((run) => [run.repairId, run]));
   return repairs.map((repair) => viewOf(repair, issues.get(repair.id), runs.get(repair.id)));
 }
+
+export async function viewOfRepair(records: Records, repair: Repair): Promise<RepairView> {
+  return viewOf(repair, await records.get(ISSUE, repair.id), await records.get(AGENT_RUN, repair.id));
+}

@@ -1,6 +1,6 @@
 import { MINUTE_MS, type TimeRange } from "../shared/time.ts";
 import type { Database } from "./database.ts";
-import { type Filter, rollupRows, type Sql } from "./filter.ts";
+import { type Filter, rawCondition, rollupRows, type Sql } from "./filter.ts";
 
 /** Some calls, and which of their failures count. Null stands for any. */
 export interface Target {
@@ -9,7 +9,6 @@ export interface Target {
   tool: string | null;
   model: string | null;
   errorClass: string | null;
-  /** When given, it alone says which failures count, since a group can change its class. */
   groupId: string | null;
 }
 
@@ -18,16 +17,19 @@ export function callsOf({ service, environment, tool, model }: Target, range: Ti
 }
 
 export function failuresOf(target: Target, range: TimeRange): Filter {
-  const which = target.groupId ? { groupId: target.groupId } : { errorClass: target.errorClass ?? undefined };
-  return { ...callsOf(target, range), ...which };
+  return {
+    ...callsOf(target, range),
+    groupId: target.groupId ?? undefined,
+    errorClass: target.errorClass ?? undefined,
+  };
 }
 
-/** The condition that a row, raw or rolled up, is one of the target's failures. */
-export function isHit({ groupId, errorClass }: Target): Sql {
-  if (groupId !== null) return { sql: "groupId = {hit:String}", params: { hit: groupId } };
+/** The condition that a row is one of the target's failures. */
+function isHit({ groupId, errorClass }: Target): Sql {
+  const ofClass = errorClass === null ? "errorClass != ''" : "errorClass = {hitClass:String}";
   return {
-    sql: errorClass === null ? "errorClass != ''" : "errorClass = {hit:String}",
-    params: { hit: errorClass ?? "" },
+    sql: groupId === null ? ofClass : `${ofClass} AND groupId = {hitGroup:String}`,
+    params: { hitClass: errorClass ?? "", hitGroup: groupId ?? "" },
   };
 }
 
@@ -74,4 +76,25 @@ export async function countByVersion(db: Database, target: Target, range: TimeRa
     { ...source.params, ...hit.params },
   );
   return rows.map(({ total, ...cell }) => ({ ...cell, calls: total }));
+}
+
+export interface CallTraits {
+  model: string;
+  harnessVersion: string | null;
+  program: string | null;
+  labels: Record<string, string>;
+  experiments: Record<string, string>;
+  argumentShape: unknown;
+}
+
+/** An even draw of the calls that succeeded, one from a session, and the same on every run. */
+export async function sampleSuccesses(db: Database, filter: Filter, limit: number): Promise<CallTraits[]> {
+  const where = rawCondition(filter);
+  const rows = await db.rows<CallTraits & { argumentShape: string }>(
+    `SELECT model, harnessVersion, program, labels, experiments, argumentShape FROM tool_calls FINAL
+    WHERE ${where.sql} AND errorClass = ''
+    ORDER BY cityHash64(sessionId, id) LIMIT 1 BY sessionId LIMIT {limit:UInt32}`,
+    { ...where.params, limit },
+  );
+  return rows.map((row) => ({ ...row, argumentShape: row.argumentShape ? JSON.parse(row.argumentShape) : null }));
 }

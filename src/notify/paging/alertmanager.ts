@@ -2,8 +2,8 @@ import { iso, MINUTE_MS } from "../../shared/time.ts";
 import type { Destination } from "../destination.ts";
 import { linkTo } from "../links.ts";
 import { postJson } from "../outbox/post-json.ts";
+import { isFiring } from "../prominence.ts";
 import { reveal, type Secret } from "../secret.ts";
-import { isFiring } from "../standing.ts";
 import { detailsOf, labelsOf, TEST_TITLE } from "./page-text.ts";
 
 /** Alertmanager ends an alert that is not sent again in time. This outlasts a restart of ours. */

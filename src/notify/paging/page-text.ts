@@ -1,7 +1,7 @@
-import type { Alert } from "../../alerts/alert.ts";
+import type { Finding } from "../../alerts/alert.ts";
 
 /** An alert's facts as flat text, for destinations that show a table of them. Those that it lacks are left out. */
-export function detailsOf(alert: Alert): Record<string, string> {
+export function detailsOf(alert: Finding): Record<string, string> {
   const details = {
     description: alert.summary,
     suspects: alert.suspects.map(({ dimension, value }) => `${dimension}=${value}`).join(", "),
@@ -10,7 +10,7 @@ export function detailsOf(alert: Alert): Record<string, string> {
   return withoutAbsent(details);
 }
 
-export function labelsOf({ kind, service, environment, tool, model, errorClass }: Alert): Record<string, string> {
+export function labelsOf({ kind, service, environment, tool, model, errorClass }: Finding): Record<string, string> {
   return withoutAbsent({ kind, service, environment, tool, model, error_class: errorClass });
 }
 

@@ -1,15 +1,16 @@
 import type { Button, KnownBlock } from "@slack/web-api";
+import type { AlertView } from "../../alerts/view.ts";
 import type { Config } from "../../config/config.ts";
 import { DEFAULT_SCOPE } from "../../events/common.ts";
 import { counted } from "../../shared/format.ts";
 import type { Notice } from "../destination.ts";
 import { linkTo } from "../links.ts";
 import type { Delivery } from "../outbox/delivery.ts";
-import { isFiring, type StandingAlert } from "../standing.ts";
+import { isFiring } from "../prominence.ts";
 import { code, escaped, header, link, list, type Message, markup, paragraph, plainText, smallPrint } from "./blocks.ts";
 
 const ICONS = { critical: "🔴", warning: "🟠", info: "🔵" };
-const iconOf = (alert: StandingAlert): string => (isFiring(alert) ? ICONS[alert.severity] : "✅");
+const iconOf = (alert: AlertView): string => (isFiring(alert) ? ICONS[alert.severity] : "✅");
 const minuteOf = (time: string): string => `${time.slice(0, 10)} ${time.slice(11, 16)} UTC`;
 
 export const BUTTONS = { acknowledge: "Acknowledge", silence: "Silence for 4 hours", repair: "File a repair" };
@@ -20,25 +21,25 @@ export interface Extras {
   chart?: KnownBlock | undefined;
 }
 
-function scopeOf({ service, environment }: StandingAlert): string[] {
+function scopeOf({ service, environment }: AlertView): string[] {
   return [service, environment].filter((name) => name !== DEFAULT_SCOPE).map((name) => code(name, 60));
 }
 
 function statusOf({ alerts }: Notice): string[] {
   const [alert] = alerts;
   if (alert.resolvedAt) return [`Resolved ${minuteOf(alert.resolvedAt)}`];
-  const taker = alerts.find(({ acknowledgedBy }) => acknowledgedBy)?.acknowledgedBy;
+  const taker = alert.acknowledgement?.author;
   return [
     alert.severity,
     taker ? `acknowledged by ${code(taker, 80)}` : "",
-    alert.silencedUntil ? `silenced until ${minuteOf(alert.silencedUntil)}` : "",
+    alert.silence ? `silenced by ${code(alert.silence.author, 80)} until ${minuteOf(alert.silence.endsAt)}` : "",
   ];
 }
 
-function buttonsOf({ alerts: [alert], thread, repairs }: Notice): KnownBlock[] {
+function buttonsOf({ alerts: [alert], repairs }: Notice): KnownBlock[] {
   const isOffered = {
-    acknowledge: isFiring(alert) && !thread.isAcknowledged,
-    silence: isFiring(alert) && alert.silencedUntil === null,
+    acknowledge: isFiring(alert) && alert.acknowledgement === null,
+    silence: isFiring(alert) && alert.silence === null,
     repair: !repairs.some(({ issue }) => issue),
   };
   const elements = (Object.keys(BUTTONS) as (keyof typeof BUTTONS)[])
@@ -54,7 +55,7 @@ function buttonsOf({ alerts: [alert], thread, repairs }: Notice): KnownBlock[] {
   return elements.length > 0 ? [{ type: "actions", elements }] : [];
 }
 
-function linesOf(alerts: readonly StandingAlert[], config: Config): string[] {
+function linesOf(alerts: readonly AlertView[], config: Config): string[] {
   return alerts.map((alert) => {
     const url = linkTo(config, "alerts", alert.id);
     return [iconOf(alert), code(alert.title, 160), ...scopeOf(alert), url && link(url, "open")]
@@ -114,7 +115,7 @@ function updateOf({ reason, thread, alerts }: Notice): string {
       : `✅ Resolved. ${alert.resolution ?? ""}`.trim();
   }
   if (reason === "acknowledged") {
-    return `👀 Acknowledged by ${alerts.find(({ acknowledgedBy }) => acknowledgedBy)?.acknowledgedBy ?? "someone"}.`;
+    return `👀 Acknowledged by ${alert.acknowledgement?.author ?? "someone"}.`;
   }
   if (reason === "joined") {
     const newest = alerts.find(({ id }) => id === thread.alertIds.at(-1)) ?? alert;

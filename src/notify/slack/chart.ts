@@ -1,5 +1,5 @@
 import { PNG } from "pngjs";
-import type { Alert } from "../../alerts/alert.ts";
+import type { Finding } from "../../alerts/alert.ts";
 import { formatPercent } from "../../shared/format.ts";
 import { ceilTo, HOUR_MS, MINUTE_MS } from "../../shared/time.ts";
 import type { Database } from "../../store/database.ts";
@@ -18,13 +18,18 @@ export interface Chart {
 }
 
 /** The alert's failure rate, from well before it began. Undefined for an alert that is not about a class of failure. */
-export async function chartOf(db: Database, alert: Alert, now: number): Promise<Chart | undefined> {
+export async function chartOf(db: Database, alert: Finding, now: number): Promise<Chart | undefined> {
   if (alert.errorClass === null) return undefined;
   const since = Date.parse(alert.since);
   const stepMs = ceilTo(Math.max(3 * (now - since), HOUR_MS) / STEPS, MINUTE_MS);
   const to = ceilTo(now, MINUTE_MS);
   const from = to - STEPS * stepMs;
-  const steps = await countByStep(db, { ...alert, groupId: null }, { from, to }, stepMs);
+  const steps = await countByStep(
+    db,
+    { ...alert, groupId: alert.kind === "new_unknown_group" ? alert.subject : null },
+    { from, to },
+    stepMs,
+  );
   const rates: Chart["rates"] = Array(STEPS).fill(null);
   for (const { step, calls, failures } of steps) rates[step] = failures / calls;
   const peak = Math.max(...rates.map((rate) => rate ?? 0));

@@ -1,3 +1,120 @@
-import type { Routes } from "../route.ts";
+import { z } from "zod";
+import { briefSchema, buildBrief } from "../../repair/brief/brief.ts";
+import { briefMarkdown } from "../../repair/brief/markdown.ts";
+import { listRepairs } from "../../repair/list.ts";
+import { repairStateSchema } from "../../repair/records.ts";
+import { closeRepair, findRepair, repairToDescribe, requestRepairs } from "../../repair/requests.ts";
+import { changesOfSweep, findSweep } from "../../repair/sweep/sweep.ts";
+import { sweepSchema } from "../../repair/sweep/sweep-record.ts";
+import { repairViewSchema, viewOfRepair, viewsOf } from "../../repair/view.ts";
+import { UserError } from "../../shared/errors.ts";
+import { nextOffsetField, paged, pageFields, type Routes } from "../route.ts";
 
-export const repairRoutes: Routes = () => {};
+const params = z.object({ id: z.string() });
+
+export const repairRoutes: Routes = (app, runtime) => {
+  const { records } = runtime.store;
+
+  app.get(
+    "/api/v1/repairs",
+    {
+      config: { access: "read" },
+      schema: {
+        summary: "Repair tasks: the open ones first, the most harmful at the top",
+        querystring: z.object({
+          state: repairStateSchema.optional(),
+          service: z.string().optional(),
+          environment: z.string().optional(),
+          tool: z.string().optional(),
+          alertId: z.string().optional(),
+          ...pageFields,
+        }),
+        response: { 200: z.object({ repairs: z.array(repairViewSchema), ...nextOffsetField }) },
+      },
+    },
+    async ({ query }) => {
+      const { rows, nextOffset } = await paged(query, (page) => listRepairs(records, query, page));
+      return { repairs: rows, nextOffset };
+    },
+  );
+
+  app.post(
+    "/api/v1/repairs",
+    {
+      config: { access: "admin" },
+      schema: {
+        summary: "Ask for a repair of an error group, or of what an alert is about. The daily cap does not apply.",
+        body: z.union([z.strictObject({ groupId: z.string() }), z.strictObject({ alertId: z.string() })], {
+          error: "expected {groupId} or {alertId}",
+        }),
+        response: { 200: z.object({ repairs: z.array(repairViewSchema) }) },
+      },
+    },
+    async ({ body }) => ({ repairs: await viewsOf(records, await requestRepairs(runtime, body)) }),
+  );
+
+  app.get(
+    "/api/v1/repairs/:id",
+    {
+      config: { access: "read" },
+      schema: {
+        summary: "One repair. That of an error group has the group's id.",
+        params,
+        response: { 200: repairViewSchema },
+      },
+    },
+    async ({ params: { id } }) => {
+      const repair = await findRepair(runtime, id);
+      if (!repair) throw new UserError(`No repair has the id "${id}"`, 404);
+      return viewOfRepair(records, repair);
+    },
+  );
+
+  app.get(
+    "/api/v1/repairs/:id/brief",
+    {
+      config: { access: "read" },
+      schema: {
+        summary: "What it takes to reproduce a fault. The id is a repair's, or that of any error group or alert.",
+        params,
+        response: { 200: z.object({ markdown: z.string(), brief: briefSchema }) },
+      },
+    },
+    async ({ params: { id } }) => {
+      const brief = await buildBrief(runtime, await repairToDescribe(runtime, id));
+      return { markdown: briefMarkdown(brief, runtime.config), brief };
+    },
+  );
+
+  app.post(
+    "/api/v1/repairs/:id/close",
+    {
+      config: { access: "admin" },
+      schema: {
+        summary: "Close a repair that has no issue. One that is closed as fixed is then verified from traffic.",
+        params,
+        body: z.strictObject({ as: z.enum(["fixed", "declined"]) }),
+        response: { 200: repairViewSchema },
+      },
+    },
+    async ({ params: { id }, body }) => viewOfRepair(records, await closeRepair(runtime, id, body.as)),
+  );
+
+  app.post(
+    "/api/v1/sweeps",
+    {
+      config: { access: "admin" },
+      schema: {
+        summary: "Sweep the last seven days now: open or update tasks, and post the digest",
+        body: z.strictObject({ dryRun: z.boolean().default(false).describe("Only say what it finds") }),
+        response: { 200: sweepSchema },
+      },
+    },
+    async ({ body }) => {
+      const now = runtime.clock();
+      const sweep = await findSweep(runtime, now, now);
+      if (!body.dryRun) await records.saveAll(changesOfSweep(runtime, sweep, now));
+      return sweep;
+    },
+  );
+};

@@ -1,0 +1,139 @@
+import { z } from "zod";
+import { ALERT, alertSchema } from "../../alerts/alert.ts";
+import { ownFrames } from "../../classify/stack.ts";
+import type { Runtime } from "../../service/runtime.ts";
+import { ALL_TIME, DAY_MS, HOUR_MS, iso } from "../../shared/time.ts";
+import { listFailures, listSessionCalls, type StoredCall, storedCallSchema } from "../../store/calls.ts";
+import type { Database } from "../../store/database.ts";
+import { type Cell, callsOf, failuresOf, sampleSuccesses } from "../../store/repair-evidence.ts";
+import { measureOf, measurePast, type Past } from "../measure.ts";
+import { targetOf } from "../problems.ts";
+import { problemSchema, type Repair } from "../records.ts";
+import { sum } from "../verify/judge.ts";
+import { definitionOfFixed } from "./definition-of-fixed.ts";
+import { differenceSchema, differencesBetween } from "./differences.ts";
+
+const FAILURES_READ = 1000;
+const SAMPLES = 3;
+const CALLS_BEFORE = 5;
+
+const countsSchema = z.object({ failures: z.number(), calls: z.number() });
+const sharesSchema = z.array(countsSchema.extend({ value: z.string() }));
+
+export const briefSchema = z.object({
+  problem: problemSchema,
+  spell: countsSchema
+    .extend({ sessions: z.number(), since: z.iso.datetime(), from: z.iso.datetime(), lastSeen: z.iso.datetime() })
+    .nullable()
+    .describe("It began at `since`, and is counted from `from`. Null when no failure is stored."),
+  baseline: countsSchema.describe("The week before it began"),
+  byModel: sharesSchema,
+  byVersion: sharesSchema,
+  alerts: z.array(
+    alertSchema.pick({ id: true, firedAt: true, title: true, summary: true, suspects: true, deploy: true }),
+  ),
+  frame: z.string().nullable().describe("The innermost frame of the harness's own code"),
+  samples: z.array(storedCallSchema).describe("Failing calls that are unlike each other"),
+  callsBefore: z.array(storedCallSchema).describe("The calls just before the first sample, in its session"),
+  differences: z.array(differenceSchema),
+  fixedMeans: z.string(),
+});
+export type Brief = z.infer<typeof briefSchema>;
+
+/** The newest, and then each time the one that shares the least with those chosen. */
+function pickUnlike(failures: readonly StoredCall[]): StoredCall[] {
+  const facetsOf = (call: StoredCall): string[] => [
+    call.sessionId,
+    call.model,
+    `${call.harnessVersion}`,
+    `${call.error?.message}`,
+    JSON.stringify(call.arguments),
+    `${JSON.stringify(call.argumentShape)}`.replace(/\d+/g, ""),
+  ];
+  const rest = failures.map((call) => ({ call, facets: facetsOf(call).map((facet, index) => `${index}:${facet}`) }));
+  const [seen, chosen] = [new Set<string>(), [] as StoredCall[]];
+  while (chosen.length < SAMPLES) {
+    const novelty = rest.map(({ facets }) => facets.filter((facet) => !seen.has(facet)).length);
+    const most = Math.max(0, ...novelty);
+    const next = rest[novelty.indexOf(most)];
+    if (!next || most === 0) break;
+    chosen.push(next.call);
+    for (const facet of next.facets) seen.add(facet);
+  }
+  return chosen;
+}
+
+function sharesBy(cells: readonly Cell[], field: "model" | "version"): Brief["byModel"] {
+  return [...new Set(cells.map((cell) => cell[field]).filter(Boolean))]
+    .map((value) => {
+      const own = cells.filter((cell) => cell[field] === value);
+      return { value, failures: sum(own, "failures"), calls: sum(own, "calls") };
+    })
+    .sort((a, b) => b.failures - a.failures || b.calls - a.calls);
+}
+
+function spellOf({ spell, range }: Past, since: number): Brief["spell"] {
+  const failures = sum(spell, "failures");
+  if (failures === 0) return null;
+  const lastSeen = iso(spell.reduce((latest, cell) => Math.max(latest, cell.lastFailureAt), 0));
+  return {
+    failures,
+    calls: sum(spell, "calls"),
+    sessions: sum(spell, "sessions"),
+    since: iso(since),
+    from: iso(range.from),
+    lastSeen,
+  };
+}
+
+async function readCalls(
+  db: Database,
+  repair: Repair,
+  past: Past | undefined,
+): Promise<Pick<Brief, "samples" | "callsBefore" | "differences">> {
+  const target = targetOf(repair);
+  const page = { limit: FAILURES_READ, offset: 0 };
+  const failures =
+    past && repair.errorClass !== null ? await listFailures(db, failuresOf(target, past.range), page) : [];
+  const samples = pickUnlike(failures);
+  const [newest] = samples;
+  if (!newest) return { samples, callsBefore: [], differences: [] };
+
+  const at = Date.parse(newest.time);
+  const earlier = await listSessionCalls(
+    db,
+    newest.sessionId,
+    { limit: 10_000, offset: 0 },
+    { from: Math.max(0, at - DAY_MS), to: at + 1 },
+  );
+  const position = earlier.findIndex(({ id }) => id === newest.id);
+  // Successes from the same hours, or what differs would be the time and not the cause.
+  const from = Math.max(Date.parse(failures.at(-1)?.time ?? newest.time), at - DAY_MS);
+  const range = { from: Math.min(from, Math.max(past?.range.from ?? 0, at - HOUR_MS)), to: at + 1 };
+  const onePerSession = [...new Map(failures.map((call) => [call.sessionId, call])).values()];
+  const successes = target.tool === null ? [] : await sampleSuccesses(db, callsOf(target, range), FAILURES_READ);
+  const callsBefore = earlier.slice(Math.max(0, position - CALLS_BEFORE), Math.max(0, position));
+  return { samples, callsBefore, differences: differencesBetween(onePerSession, successes) };
+}
+
+/** Read afresh from the calls each time, so that it never holds what has been erased. */
+export async function buildBrief({ store, config }: Runtime, repair: Repair): Promise<Brief> {
+  const measure = measureOf(store.db, repair);
+  const past = measure && (await measurePast(measure, repair, ALL_TIME.to));
+  const calls = await readCalls(store.db, repair, past);
+  const [frame] = ownFrames(calls.samples.find(({ error }) => error?.stack)?.error?.stack ?? "");
+  const place = frame && `${frame.file}${frame.line ? `:${frame.line}` : ""}`;
+  const [spell, usual] = [past?.spell ?? [], past?.usual ?? []];
+  // Parsing drops the fields of a repair and of an alert that are no part of a brief.
+  return briefSchema.parse({
+    problem: repair,
+    spell: past ? spellOf(past, repair.since) : null,
+    baseline: { failures: sum(usual, "failures"), calls: sum(usual, "calls") },
+    byModel: sharesBy(spell, "model"),
+    byVersion: sharesBy(spell, "version"),
+    alerts: await store.records.list(ALERT, { ids: repair.alertIds, limit: 3 }),
+    frame: frame ? [frame.function, place].filter(Boolean).join(" at ") : null,
+    ...calls,
+    fixedMeans: definitionOfFixed(repair, past, config.repair.verification),
+  } satisfies Brief);
+}

@@ -1,0 +1,144 @@
+import type { AlertView } from "../alerts/view.ts";
+import { rankOf } from "../notify/prominence.ts";
+import { iso } from "../shared/time.ts";
+import { mustVanish, type Spell } from "./problems.ts";
+import type { AgentRun, Issue, Repair, RepairRequest } from "./records.ts";
+import type { Verdict } from "./verify/judge.ts";
+
+const HISTORY_KEPT = 100;
+const ALERTS_KEPT = 50;
+
+export function withNews(repair: Repair, event: string, text: string, now: number, url: string | null = null): Repair {
+  const history = [...repair.history, { at: iso(now), event, text, url }].slice(-HISTORY_KEPT);
+  return { ...repair, history, newsCount: repair.newsCount + 1 };
+}
+
+export function newRepair({ problem, since }: Spell, origin: Repair["origin"], text: string, now: number): Repair {
+  const repair: Repair = {
+    ...problem,
+    state: "open",
+    origin,
+    isRequested: false,
+    severity: null,
+    createdAt: now,
+    since,
+    until: null,
+    alertIds: [],
+    incidentIds: [],
+    harm: { failures: 0, sessions: 0, wastedTokens: 0 },
+    filing: null,
+    rewrittenAt: now,
+    seenIssue: null,
+    round: 0,
+    agentOrder: null,
+    verification: null,
+    history: [],
+    newsCount: 0,
+  };
+  return withNews(repair, "opened", text, now);
+}
+
+/** Only traffic reopens a closed repair, so an alert on one is linked and no more: old clients alert too. */
+export function afterAlert(repair: Repair, alert: AlertView, now: number): Repair {
+  let next = repair;
+  const isOpen = repair.state === "open";
+  if (!repair.alertIds.includes(alert.id)) {
+    const isNewIncident = !repair.incidentIds.includes(alert.incidentId);
+    next = {
+      ...repair,
+      alertIds: [...repair.alertIds, alert.id].slice(-ALERTS_KEPT),
+      incidentIds: isNewIncident ? [...repair.incidentIds, alert.incidentId].slice(-ALERTS_KEPT) : repair.incidentIds,
+    };
+    if (isOpen && isNewIncident && Date.parse(alert.firedAt) > repair.createdAt) {
+      next = withNews(
+        next,
+        "recurred",
+        `It alerted again at ${alert.firedAt.slice(0, 16).replace("T", " ")} UTC.`,
+        now,
+      );
+    }
+  }
+  if (!isOpen || next.alertIds.at(-1) !== alert.id) return next;
+  const severity = next.severity && rankOf(next.severity) > rankOf(alert.severity) ? next.severity : alert.severity;
+  if (mustVanish(next) || next.kind !== alert.kind) return { ...next, severity };
+  const until = alert.resolvedAt === null ? null : Date.parse(alert.resolvedAt);
+  return { ...next, severity, tool: alert.tool, model: alert.model, since: Date.parse(alert.since), until };
+}
+
+function closed(repair: Repair, closedAt: number, text: string, now: number): Repair {
+  const summary = "Waiting for traffic.";
+  const verification = { closedAt: iso(closedAt), verifiedAt: null, calls: 0, failures: 0, expected: 0, summary };
+  return withNews({ ...repair, state: "verifying", verification }, "closed", text, now);
+}
+
+export function declined(repair: Repair, event: string, text: string, now: number): Repair {
+  return withNews({ ...repair, state: "declined", verification: null }, event, text, now);
+}
+
+function openAgain(repair: Repair, event: string, text: string, now: number): Repair {
+  return withNews({ ...repair, state: "open", verification: null }, event, text, now);
+}
+
+export function afterRequest(known: Repair | undefined, request: RepairRequest, now: number): Repair {
+  const { action, origin, text } = request;
+  const isRequested = origin === "request" && action === "open";
+  if (!known) {
+    const repair = { ...newRepair(request, origin, action === "open" ? text : "Opened on request.", now), isRequested };
+    return action === "open" ? repair : afterRequest(repair, request, now);
+  }
+  if (action === "close") return closed(known, request.at, text, now);
+  if (action === "decline") return declined(known, "declined", text, now);
+  if (known.state === "open") return isRequested ? { ...known, isRequested } : withNews(known, "recurred", text, now);
+  // Where there is an issue, it is reopened there.
+  return isRequested && !known.filing ? openAgain({ ...known, isRequested }, "resumed", text, now) : known;
+}
+
+/** Acts once on each state of the issue, so an issue that we have yet to reopen does not close the repair again. */
+export function afterIssue(repair: Repair, issue: Issue, now: number): Repair {
+  const seenIssue = `${issue.state}/${issue.closedAt}`;
+  if (seenIssue === repair.seenIssue) return repair;
+  let next: Repair = { ...repair, seenIssue };
+  if (repair.seenIssue === null) next = withNews(next, "filed", `Filed as ${issue.key}.`, now, issue.url);
+  if (issue.state === "declined") return declined(next, "declined", `${issue.key} was closed as not planned.`, now);
+  if (issue.state === "closed")
+    return closed(
+      next,
+      issue.closedAt ?? now,
+      `${issue.key} was closed. Traffic will show whether the fix works.`,
+      now,
+    );
+  return next.state === "open" || repair.seenIssue === null
+    ? next
+    : openAgain(next, "resumed", `${issue.key} was reopened.`, now);
+}
+
+const AGENT_NAMES = { cursor: "Cursor's agent", copilot: "Copilot", claude: "Claude" };
+
+export function afterAgentRun(repair: Repair, run: AgentRun, now: number): Repair {
+  const order = repair.agentOrder;
+  if (order?.round !== run.round || order.seen === run.state) return repair;
+  const next = { ...repair, agentOrder: { ...order, seen: run.state } };
+  const name = AGENT_NAMES[run.provider];
+  if (run.state === "running") return withNews(next, "agent_started", `Handed to ${name}.`, now, run.url);
+  const endings = {
+    finished: "finished without a pull request",
+    failed: "failed",
+    timed_out: "has opened no pull request in time",
+  };
+  const ending = run.pullRequestUrl ? "opened a pull request" : endings[run.state];
+  return withNews(next, "agent_ended", `${name} ${ending}.`, now, run.pullRequestUrl ?? run.url);
+}
+
+export function afterVerdict(repair: Repair, { outcome, ...figures }: Verdict, now: number): Repair {
+  if (!repair.verification) return repair;
+  if (outcome === "failing") {
+    const spell = mustVanish(repair) ? {} : { since: Date.parse(repair.verification.closedAt), until: null };
+    return openAgain({ ...repair, ...spell, round: repair.round + 1 }, "reopened", figures.summary, now);
+  }
+  // The figures that it was verified on stay as they were.
+  if (repair.state === "verified") return repair;
+  const verification = { ...repair.verification, ...figures };
+  if (outcome === "waiting") return { ...repair, verification };
+  const verified: Repair = { ...repair, state: "verified", verification: { ...verification, verifiedAt: iso(now) } };
+  return withNews(verified, "verified", figures.summary, now);
+}

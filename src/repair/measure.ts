@@ -1,0 +1,41 @@
+import { ALL_TIME, ceilTo, DAY_MS, floorTo, MINUTE_MS, type TimeRange } from "../shared/time.ts";
+import type { Database } from "../store/database.ts";
+import { type Cell, countByVersion } from "../store/repair-evidence.ts";
+import { targetOf } from "./problems.ts";
+import type { Problem, Repair } from "./records.ts";
+
+export const WEEK_MS = 7 * DAY_MS;
+
+export type Measure = (range: TimeRange) => Promise<Cell[]>;
+
+/** How the problem is counted in traffic. Undefined for one that is no failure of a call, such as slowness. */
+export function measureOf(db: Database, problem: Problem): Measure | undefined {
+  if (problem.errorClass === null) return undefined;
+  return async (range) => (range.from < range.to ? countByVersion(db, targetOf(problem), range) : []);
+}
+
+export interface Past {
+  before: Cell[];
+  range: TimeRange;
+  spell: Cell[];
+  usual: Cell[];
+}
+
+/** All traffic up to `end`; the latest spell of failures, a week of it at most; and the week before that began. */
+export async function measurePast(
+  measure: Measure,
+  { since, until }: Pick<Repair, "since" | "until">,
+  end: number,
+): Promise<Past> {
+  const before = await measure({ from: ALL_TIME.from, to: end });
+  const to = ceilTo(Math.min(until ?? end, end), MINUTE_MS);
+  const lastFailureAt = before.reduce((latest, cell) => Math.max(latest, cell.lastFailureAt), 0);
+  const start = floorTo(since, MINUTE_MS);
+  const range = { from: floorTo(Math.max(start, Math.min(lastFailureAt, to) - WEEK_MS), MINUTE_MS), to };
+  return {
+    before,
+    range,
+    spell: await measure(range),
+    usual: await measure({ from: Math.max(0, start - WEEK_MS), to: start }),
+  };
+}

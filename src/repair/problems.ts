@@ -1,0 +1,63 @@
+import type { Finding } from "../alerts/alert.ts";
+import { UNKNOWN } from "../events/error-classes.ts";
+import { stableId } from "../shared/digest.ts";
+import type { Database } from "../store/database.ts";
+import { findGroup, type Group } from "../store/groups.ts";
+import type { Target } from "../store/repair-evidence.ts";
+import { ERROR_GROUP, type Problem } from "./records.ts";
+
+/** A group with less of an alert's failures than this only happened to grow at the same time. */
+const LEAST_SHARE = 0.1;
+
+/** A problem, and when its present spell began. */
+export interface Spell {
+  problem: Problem;
+  since: number;
+}
+
+/** A bug in the harness has to vanish. Expected errors only have to come down again. */
+export const mustVanish = ({ kind, errorClass }: Problem): boolean =>
+  (kind === ERROR_GROUP && errorClass === UNKNOWN) || kind === "reasoning_dropped";
+
+export function targetOf(problem: Problem): Target {
+  if (problem.kind !== ERROR_GROUP) return { ...problem, groupId: null };
+  // Once the harness declares a class for an Unknown error, the same message is no longer the bug.
+  return { ...problem, groupId: problem.id, errorClass: problem.errorClass === UNKNOWN ? UNKNOWN : null };
+}
+
+export function problemOfGroup(
+  group: Pick<Group, "id" | "service" | "environment" | "tool" | "errorClass" | "title">,
+): Problem {
+  const { id, service, environment, tool, errorClass, title } = group;
+  return { id, kind: ERROR_GROUP, service, environment, tool, model: null, errorClass, title: `${tool}: ${title}` };
+}
+
+export const spellOfGroup = (group: Group): Spell => ({
+  problem: problemOfGroup(group),
+  since: Date.parse(group.firstSeen),
+});
+
+export function spellOfAlert(alert: Finding): Spell {
+  const { kind, service, environment, tool, model, errorClass, subject, title } = alert;
+  const id = stableId(kind, service, environment, tool, model, errorClass, subject);
+  return {
+    problem: { id, kind, service, environment, tool, model, errorClass, title },
+    since: Date.parse(alert.since),
+  };
+}
+
+/** The ids of the groups that make up an alert on Unknown errors. Each is a bug of its own. */
+export function leadingGroupIds({ errorClass, groups }: Finding): string[] {
+  if (errorClass !== UNKNOWN) return [];
+  const total = groups.reduce((sum, { count }) => sum + count, 0);
+  return groups.filter(({ count }, index) => index === 0 || count >= LEAST_SHARE * total).map(({ id }) => id);
+}
+
+export async function unknownSpells(db: Database, groupIds: readonly string[]): Promise<Spell[]> {
+  const spells: Spell[] = [];
+  for (const id of groupIds) {
+    const group = await findGroup(db, id);
+    if (group && !group.overflow && group.errorClass === UNKNOWN) spells.push(spellOfGroup(group));
+  }
+  return spells;
+}

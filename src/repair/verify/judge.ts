@@ -1,0 +1,120 @@
+import { counted, formatCount, formatPercent, truncate } from "../../shared/format.ts";
+import { wilsonInterval } from "../../shared/proportion.ts";
+import type { Cell } from "../../store/repair-evidence.ts";
+import type { Verification } from "../records.ts";
+import { versionsThatMayBeFixed } from "./versions.ts";
+
+/** The chance, at most, that an unfixed bug would have stayed as quiet. */
+const SILENCE_CHANCE = 0.01;
+/** Wider than a 99% interval, because a rate is looked at again and again until it decides. */
+const RATE_Z = 3;
+
+export interface Traffic {
+  /** Everything up to the close. */
+  before: readonly Cell[];
+  /** The latest spell of failures, and the week before it. */
+  spell: readonly Cell[];
+  usual: readonly Cell[];
+  /** Since the close, and since the time that a deploy is allowed to take ran out. */
+  after: readonly Cell[];
+  settled: readonly Cell[];
+}
+
+export interface Terms {
+  mustVanish: boolean;
+  isVerified: boolean;
+  /** The shortest wait is over. */
+  mayVerify: boolean;
+}
+
+export interface Verdict extends Pick<Verification, "calls" | "failures" | "expected" | "summary"> {
+  outcome: "waiting" | "verified" | "failing";
+}
+
+export function sum(cells: readonly Cell[], field: "calls" | "failures" | "sessions"): number {
+  return cells.reduce((total, cell) => total + cell[field], 0);
+}
+
+/** The calls that show the fix, and whether failures among them disprove it. */
+function witnessesOf(
+  { before, after, settled }: Traffic,
+  isVerified: boolean,
+): { cells: readonly Cell[]; canFail: boolean } {
+  const fixed = versionsThatMayBeFixed(before, after);
+  if (fixed.size > 0) return { cells: after.filter(({ version }) => fixed.has(version)), canFail: true };
+  // With no later version, the fix may be on its way, or be one that needs no release.
+  const isUnversioned = after.every(({ version }) => version === "");
+  if (isUnversioned && sum(after, "failures") === 0) return { cells: after, canFail: true };
+  return { cells: settled, canFail: isUnversioned || isVerified };
+}
+
+function onVersions(cells: readonly Cell[]): string {
+  const versions = [...new Set(cells.map(({ version }) => truncate(version, 40)).filter(Boolean))];
+  const more = versions.length > 3 ? ` and ${versions.length - 3} more` : "";
+  return versions.length > 0 ? ` on harness ${versions.slice(0, 3).join(", ")}${more}` : "";
+}
+
+/**
+ * Failures come in clumps, so the evidence is the sessions that were hit. If `sessions` of them took `calls`, the
+ * chance of none in `later` calls is (1 + later / calls) ^ -sessions, which also allows for a rate known only roughly.
+ */
+export function callsToProveSilence(sessions: number, calls: number): number {
+  return Math.ceil(calls * (SILENCE_CHANCE ** (-1 / sessions) - 1));
+}
+
+/** Halfway back to the usual rate. One that never spiked is taken to be able to halve. */
+export function rateToReach(spellRate: number, usual: readonly Cell[]): number {
+  const usualRate = sum(usual, "failures") / Math.max(1, sum(usual, "calls"));
+  return (spellRate + Math.min(usualRate, spellRate / 2)) / 2;
+}
+
+/** The calls that were exposed to the fault: those of the versions and the models that it showed on. */
+export function exposedIn(spell: readonly Cell[]): Cell[] {
+  const hit = spell.filter(({ failures }) => failures > 0);
+  return spell.filter(
+    (cell) => hit.some(({ version }) => version === cell.version) && hit.some(({ model }) => model === cell.model),
+  );
+}
+
+export function judge(traffic: Traffic, { mustVanish, isVerified, mayVerify }: Terms): Verdict {
+  const exposed = exposedIn(traffic.spell);
+  const { cells, canFail } = witnessesOf(traffic, isVerified);
+  // Calls on a model that never had the fault prove nothing, though a bug that shows there is still the bug.
+  const telling = cells.filter(
+    (cell) => exposed.some(({ model }) => model === cell.model) || (mustVanish && cell.failures > 0),
+  );
+  const [calls, failures, sessions] = [sum(telling, "calls"), sum(telling, "failures"), sum(telling, "sessions")];
+  const spellRate = sum(exposed, "failures") / Math.max(1, sum(exposed, "calls"));
+  const expected = Math.round(spellRate * calls * 10) / 10;
+  const tally = `${formatCount(failures)} in ${counted(calls, "call")}${onVersions(telling)}`;
+  const verdict = (outcome: Verdict["outcome"], summary: string): Verdict => ({
+    outcome,
+    calls,
+    failures,
+    expected,
+    summary,
+  });
+  const verified = verdict("verified", `Verified: ${tally}, about ${formatCount(expected)} expected.`);
+  const failing = verdict(
+    "failing",
+    `${isVerified ? "It is back" : "It goes on"}: ${counted(failures, "failure")} in ${counted(calls, "call")} and ` +
+      `${counted(sessions, "session")}${onVersions(telling.filter((cell) => cell.failures > 0))}.`,
+  );
+  const awaitingRelease = verdict("waiting", "Waiting for traffic from a version that may hold the fix.");
+
+  if (mustVanish && failures > 0) return canFail ? failing : awaitingRelease;
+  if (exposed.length === 0) return verdict("waiting", "No failure from before the close is stored to compare with.");
+  if (calls === 0) return awaitingRelease;
+  if (mustVanish) {
+    const needed = callsToProveSilence(sum(exposed, "sessions"), sum(exposed, "calls"));
+    if (calls < needed) return verdict("waiting", `So far ${tally}. It takes ${counted(needed, "call")} to tell.`);
+  } else {
+    const goal = rateToReach(spellRate, traffic.usual);
+    const clump = Math.max(1, sum(exposed, "failures") / sum(exposed, "sessions"), failures / Math.max(1, sessions));
+    const { low, high } = wilsonInterval(failures / clump, calls / clump, RATE_Z);
+    if (low > goal) return canFail ? failing : awaitingRelease;
+    if (high >= goal)
+      return verdict("waiting", `So far ${tally}. The rate must be shown to be under ${formatPercent(goal)}.`);
+  }
+  return mayVerify ? verified : verdict("waiting", `So far ${tally}. It is too soon after the close to tell.`);
+}

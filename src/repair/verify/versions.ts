@@ -1,0 +1,49 @@
+import type { Cell } from "../../store/repair-evidence.ts";
+
+/** Negative when `a` is the earlier release. Zero when their names do not tell, as with two commit hashes. */
+function compareNumbers(a: string, b: string): number {
+  const [left, right] = [a, b].map((version) => /^v?(\d+(?:\.\d+)+)/.exec(version)?.[1]?.split(".").map(Number));
+  if (!left || !right) return 0;
+  const places = Array.from(
+    { length: Math.max(left.length, right.length) },
+    (_, n) => (left[n] ?? 0) - (right[n] ?? 0),
+  );
+  return places.find((difference) => difference !== 0) ?? 0;
+}
+
+function byVersion(cells: readonly Cell[]): Map<string, { failures: number; firstCallAt: number }> {
+  const versions = new Map<string, { failures: number; firstCallAt: number }>();
+  for (const { version, failures, firstCallAt } of cells) {
+    const known = versions.get(version) ?? { failures: 0, firstCallAt };
+    versions.set(version, {
+      failures: known.failures + failures,
+      firstCallAt: Math.min(known.firstCallAt, firstCallAt),
+    });
+  }
+  versions.delete("");
+  return versions;
+}
+
+/**
+ * The versions in use since the close that may hold the fix. `before` is all traffic up to the close.
+ *
+ * One that was already out counts only while it is clean, and later than every version that failed: the fix may have
+ * shipped before the issue was closed, but nothing says so. One that is new counts unless its number is below that of
+ * the version that failed most, which makes it an old client that had not called before.
+ */
+export function versionsThatMayBeFixed(before: readonly Cell[], after: readonly Cell[]): Set<string> {
+  const earlier = byVersion(before);
+  const failing = [...earlier]
+    .filter(([, { failures }]) => failures > 0)
+    .sort(([, a], [, b]) => b.failures - a.failures);
+  const [worst = ""] = failing[0] ?? [];
+  const fixed = [...byVersion(after)].filter(([version, { failures }]) => {
+    const known = earlier.get(version);
+    if (!known) return compareNumbers(version, worst) >= 0;
+    const isLater = failing.every(
+      ([other, { firstCallAt }]) => (compareNumbers(version, other) || known.firstCallAt - firstCallAt) > 0,
+    );
+    return isLater && failures === 0;
+  });
+  return new Set(fixed.map(([version]) => version));
+}

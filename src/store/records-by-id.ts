@@ -1,0 +1,17 @@
+import type { RecordKind, Records } from "./records.ts";
+
+const IDS_PER_QUERY = 1000;
+
+/** For lists of ids that may be longer than a query takes. */
+export async function recordsById<Value>(
+  records: Records,
+  kind: RecordKind<Value>,
+  ids: readonly string[],
+): Promise<Value[]> {
+  const distinct = [...new Set(ids)];
+  const found: Value[] = [];
+  for (let start = 0; start < distinct.length; start += IDS_PER_QUERY) {
+    found.push(...(await records.list(kind, { ids: distinct.slice(start, start + IDS_PER_QUERY) })));
+  }
+  return found;
+}
