@@ -30,10 +30,10 @@ export function classifyJobs(runtime: Runtime): Job[] {
 async function applyNewDecisions({ store, config, completeUpTo }: Runtime): Promise<void> {
   const from = (await store.records.get(MARKS, "decisionsAppliedUpTo"))?.value ?? 0;
   const to = Math.floor(await completeUpTo()) - HEARD_BY_ALL_MS;
+  if (to <= from) return;
   const decisions = await store.records.list(DECISIONS, { from, to });
   if (decisions.length === 0) return;
-  const judge = await createJudge(store, config, loadRules(config));
-  for (const decision of decisions) await applyDecision(store, judge, decision);
+  for (const decision of decisions) await applyDecision(store, config, decision);
   await store.records.save(put(MARKS, { name: "decisionsAppliedUpTo", value: to }));
 }
 
@@ -43,8 +43,8 @@ async function continueReclassifying(runtime: Runtime): Promise<void> {
   if (!request) return;
   const progress = (await records.get(RECLASSIFY_PROGRESS, request.id)) ?? notStarted(request);
   if (progress.state !== "running") return;
-  const waitMs = db.isEmbedded || request.dryRun ? 0 : HEARD_BY_ALL_MS;
-  if ((await runtime.completeUpTo()) < request.requestedAt + waitMs) return;
+  const mustWait = !db.isEmbedded && !request.dryRun;
+  if (mustWait && (await runtime.completeUpTo()) < request.requestedAt + HEARD_BY_ALL_MS) return;
   const next = await advance(runtime, request, progress).catch((error: unknown): ReclassifyProgress => {
     if (!(error instanceof UserError)) throw error;
     return { ...progress, state: "failed", error: error.message };

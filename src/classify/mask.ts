@@ -17,6 +17,7 @@ const TIME = anyOf(
 );
 
 const URL = /\b[a-z][a-z0-9+.-]{1,20}:\/\/[^\s"'`<>)\]]{0,400}[^\s"'`<>)\].,;:]/gi;
+const DRIVE = /\b[A-Za-z]:(?=[\\/])/g;
 const REDACTION = /\[(?:redacted|email)\]|\*{3,}/g;
 /** IPv6 and hardware addresses, whose parts may hold no digit, and any name with a port. */
 const ADDRESS =
@@ -48,7 +49,7 @@ const PLURAL = /(?<=\ue004 (?:[a-z]{1,20} )?[a-z]{2,20}[a-rt-z])s\b/g;
 /** Values that name someone or something, and so vary though they look like words. */
 const NAMED_VALUE = anyOf(
   "gi",
-  /(?<=\b\w{0,20}(?:user|name|id|host|owner|path|file|dir|tag|session|query|branch|package|pkg)=)[^\s,;)\]}\ue000-\ue006]{1,80}/,
+  /(?<=\w=)(?<!(?:type|code|kind|reason|error|status|state|cause|op|method|action|event|msg|message|desc)=)[^\s"'=,;()[\]{}\ue000-\ue006]{1,80}(?:\{[^{}]{0,80}\})?/,
   /(?<=\b(?:for|invalid|unknown|illegal|such) (?:user|username|account|branch):? )(?!(?:is|was|has|not|to|in|or|and|input|id|name)\b)[\w.-]{1,40}/,
   /(?<=\bfor )[\w.-]{1,40}(?= from \ue006)/,
   /(?<=[=:] ?)(?:true|false|null)\b/,
@@ -76,6 +77,7 @@ export interface Template {
 export function mask(line: string): Template {
   const masked = maskQuotes(line.replace(ANY_MARK, "").replace(/\s+/g, " "))
     .replace(URL, mark("url"))
+    .replace(DRIVE, "")
     .replace(REDACTION, mark("value"))
     .replace(TIME, mark("time"))
     .replace(ADDRESS, (found) => mark(EXTENSION.test(found.split(":", 1)[0] ?? "") ? "path" : "address"))
@@ -136,7 +138,7 @@ function kindOf(word: string, after: string): Kind | undefined {
   const isCode = /^\(| is not (?:a function|iterable)/.test(after);
   if (!isCode && EXTENSION.test(word)) return "path";
   if (!isCode && HOST.test(word)) return "address";
-  if (/\d/.test(word)) return /^[-+~$]?\d[\d.-]{0,30}(?:%|[a-zA-Zµ]{1,3})?$/.test(word) ? "n" : "id";
+  if (/\d/.test(word)) return /^[-+~$]?\d[\d.-]{0,30}(?:%|[Ee][-+]?\d{1,3}|[a-zA-Zµ]{1,3})?$/.test(word) ? "n" : "id";
   return /^(?:[a-f]{8,}|[A-F]{8,})$/.test(word) || looksRandom(word) ? "id" : undefined;
 }
 

@@ -63,7 +63,7 @@ const STATED_STATUS = anyOf(
   "i",
   /\b(?:HTTP(?:\/[\d.]{1,3})?|HTTP ?(?:Status)?Error|status(?:[ _]?code)?|error[ _]code|response code|API error)\\?["']?[ :=([]{1,3}(?:of |is |was )?["']?([45]\d\d)(?![\w.-]\w| [a-z]{1,12}: \d)\b/,
   /\b(?:responded|returned|answered|replied|received|failed)(?: with)?(?: an?| error)?:? \(?([45]\d\d)(?:$|[):,]|\.(?!\d)| (?:error|status|response|from|for|-))/,
-  /^([45]\d\d)(?::| [-{]| (?:Client|Server) Error| status)|\b(?:error|failed|exception):? [([]([45]\d\d)[)\]]|\bError:? ([45]\d\d)(?::|$| [-{])|: ([45]\d\d)(?: [-{[]|$| (?:Client|Server) Error)|(?:timeout|unavailable|denied) \(([45]\d\d)\)/,
+  /^([45]\d\d)(?::| [-{]| (?:Client|Server) Error| status)|\b(?:error|failed|exception):? [([]([45]\d\d)[)\]]|\bError:? ([45]\d\d)(?::|$| [-{])|(?:error|fail|fetch|request|respon|API)[^\n]{0,120}: ([45]\d\d)(?: [-{[]|$| (?:Client|Server) Error)|(?:timeout|unavailable|denied) \(([45]\d\d)\)/,
 );
 const STATED_IN_JSON = /["'](?:code|status|status_?code)["']: ?["']?([45]\d\d)\b/i;
 const NUMBER_AND_WORDS = /\b([45]\d\d)[ :(-]{1,3}([A-Za-z][A-Za-z ]{3,40})|([A-Za-z ]{4,40}) \(([45]\d\d)\)/g;

@@ -15,6 +15,7 @@ import type { ClassChange, Decision } from "../store/groups-state.ts";
 import type { Store } from "../store/store.ts";
 import { BY_DECISION, classify, type Rule, type Verdict } from "./classify.ts";
 import { loadDecidedClasses } from "./decisions.ts";
+import { loadRules } from "./load-rules.ts";
 import { readError } from "./read-error.ts";
 import { createClassFinder } from "./settings.ts";
 
@@ -104,11 +105,12 @@ export async function moveSealedAlong(store: Store, filter: Filter, changes: rea
 }
 
 /** Makes a group's stored calls and totals agree with a decision, or with the rules once it is withdrawn. */
-export async function applyDecision(store: Store, judge: Judge, decision: Decision): Promise<void> {
+export async function applyDecision(store: Store, config: Config, decision: Decision): Promise<void> {
   const { groupId, errorClass } = decision;
   if (errorClass) {
     await correctGroup(store.db, groupId, { errorClass, rule: BY_DECISION });
   } else {
+    const judge = await createJudge(store, config, loadRules(config));
     await store.rollups.refresh();
     let from: number | undefined = ALL_TIME.from;
     while (from !== undefined) from = (await reclassifyStep(store, judge, { ...ALL_TIME, from, groupId }))?.doneUpTo;

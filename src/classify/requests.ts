@@ -16,7 +16,7 @@ import { put } from "../store/records.ts";
 import { BY_DECISION } from "./classify.ts";
 import { notStarted } from "./jobs.ts";
 import { loadRules } from "./load-rules.ts";
-import { applyDecision, createJudge } from "./reclassify.ts";
+import { applyDecision } from "./reclassify.ts";
 import { createClassFinder, noSuchClass } from "./settings.ts";
 
 /** Gives a group a class from now on and in its history. A null class hands it back to the rules. */
@@ -29,7 +29,8 @@ export async function decideClass(runtime: Runtime, group: Group, className: str
   if (group.overflow) {
     throw new UserError("This group holds unrelated errors, so one class for all would hide bugs. Write a rule.", 409);
   }
-  const rules = errorClass === null ? loadRules(config) : [];
+  // The rules take the group back, so a faulty rule file is refused before anything changes.
+  if (errorClass === null) loadRules(config);
   const decision = {
     groupId: group.id,
     errorClass,
@@ -40,7 +41,7 @@ export async function decideClass(runtime: Runtime, group: Group, className: str
   await store.records.save(put(DECISIONS, decision));
   await runtime.intake.refresh();
   // Only the evaluator writes totals, and only with the embedded store is this process sure to be it.
-  if (store.db.isEmbedded) await applyDecision(store, await createJudge(store, config, rules), decision);
+  if (store.db.isEmbedded) await applyDecision(store, config, decision);
   else if (errorClass) await correctGroup(store.db, group.id, { errorClass, rule: BY_DECISION });
 }
 

@@ -31,7 +31,10 @@ export function ruleFileSchema(pattern: z.ZodType<string>, errorClass: z.ZodType
       summary: patterns,
       message: patterns,
     })
-    .refine((fields) => Object.keys(fields).length > 0, "names nothing to match on");
+    .refine((fields) => Object.keys(fields).length > 0, {
+      error: "names nothing to match on",
+      when: ({ issues }) => issues.length === 0,
+    });
   const rule = z.strictObject({
     name: z.string().regex(/^\w[\w. -]{0,79}$/, "expected a short name such as index-not-ready"),
     class: errorClass,

@@ -63,7 +63,10 @@ export function createArgumentCapture(redact: Redact, isSecretKey: (key: string)
       room.left -= text.length;
       return text;
     }
-    if (typeof value === "number") return redact(`${value}`) === `${value}` ? value : REDACTED;
+    if (typeof value === "number") {
+      room.left -= `${value}`.length;
+      return redact(`${value}`) === `${value}` ? value : REDACTED;
+    }
     if (typeof value !== "object" || value === null) return value;
     if (depth === 0) return JSON.parse(shape(value, 0, 0));
 

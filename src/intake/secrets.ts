@@ -18,7 +18,7 @@ const MARKED_TOKEN = anyOf(
   // Words such as "task-" end alike, and no key is all small letters and hyphens.
   /(?:(?<![A-Za-z0-9])|(?<=\\[nrt]|%[0-9A-F]{2}))(?:sk|xai|pplx|tvly|nvapi)[-_](?=[a-z_-]{0,40}[A-Z0-9]|[a-z]{20})[\w-]{20,}/,
   // A JSON Web Token, whole or cut short.
-  /eyJ[\w-]{8,2000}(?:\.[\w-]+){1,4}/,
+  /eyJ(?<!eyJ[\w-]{0,2000}?eyJ)[\w-]{8,2000}(?:\.[\w-]+){1,4}/,
 );
 
 /** A key that was cut short runs to the end of the text. */
@@ -26,7 +26,7 @@ const PRIVATE_KEY = /-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----[\s\S]
 
 /** Secrets known by what comes before them, which is the first group and is kept. */
 const INTRODUCED = [
-  /(:\/\/[^\s:/]{0,128}:)(?!\d{1,5}(?:[/?#]|\s|$))[^\s"'<>]{0,256}?[^\s"'<>/]{1,128}(?=@[\w[])/g,
+  /(:\/\/[^\s:/]{0,128}:)(?!\d{1,5}(?:[/?#]|\s|$))(?=[^\s"'<>@]{0,256}@)[^\s"'<>]{0,256}?[^\s"'<>/]{1,128}(?=@[\w[])/g,
   /(hooks\.slack\.com\/(?:services|workflows|triggers)\/|discord(?:app)?\.com\/api\/webhooks\/)[\w/-]+/g,
   /(api\.telegram\.org\/bot)\d{5,12}:[\w-]+/g,
   /(\b(?:bearer|basic) {1,3})(?=[\w~+/.-]{0,60}[\d=]|[\w~+/.-]{20})[\w~+/.=-]{8,}/gi,
@@ -60,12 +60,15 @@ const HARMLESS_VALUE =
 const EMAIL =
   /(?<![\w.%+\u00c0-\u024f-])(?!git@)[\w.%+\u00c0-\u024f-]{1,256}(?:@|%40)(?!\d+\.\d|\dx\.)(?:[a-z0-9\u00c0-\u024f-]{1,63}\.){1,8}(?![jt]sx?\b)[a-z]{2,24}(?![a-z])/gi;
 
-/** All but a marked token needs one of these, and most ids and names have none. */
-const PUNCTUATION = /[\s:=@%/]/;
+/** All but a marked token needs one of these, and most text has none. */
+const CLUE = new RegExp(
+  `${SECRET_NAMES}|@|%40|-----|bearer|basic|cookie|hooks|telegram|[?&](?:key|sig|auth|x-)|\\s-(?:[up]|-user)`,
+  "i",
+);
 const SHORTEST_TOKEN = 15;
 
 export function redactSecrets(text: string): string {
-  if (!PUNCTUATION.test(text)) return text.length < SHORTEST_TOKEN ? text : text.replace(MARKED_TOKEN, REDACTED);
+  if (!CLUE.test(text)) return text.length < SHORTEST_TOKEN ? text : text.replace(MARKED_TOKEN, REDACTED);
   let result = text.replace(PRIVATE_KEY, REDACTED).replace(MARKED_TOKEN, REDACTED);
   for (const pattern of INTRODUCED) result = result.replace(pattern, `$1${REDACTED}`);
   result = result.replace(ASSIGNMENT, redactAssignment).replace(FLAG, `$1${REDACTED}`);
