@@ -8,7 +8,7 @@ rules:
           - '\b(no such|unknown|unrecognized|unsupported|invalid|unavailable|nonexistent) (tool|function|action|command|sub-?command|operation|skill|agent|subagent|call)\b'
           - '^(the |requested )?(tool|function|skill|agent type|action)\b(?! (call|result|execution))( \S{1,80}){0,2} (is |was )?(not (found|available|registered|recognized)|does(n''t| not) exist)'
           - "is not a valid (tool|action|command)|no tool (named|called|with)"
-          - '\b(available|valid|allowed|supported) (tools|agents|models|actions|commands|options|values|skills|modes|types)( are)?:|tried to call unavailable tool|\b(unknown|invalid|unsupported) (model|mode|language|timezone|locale|unit|currency)\b'
+          - '\b(available|valid|allowed|supported) (tools|agents|models|actions|commands|options|values|skills|modes|types)( are)?:|tried to call unavailable tool|\b(unknown|invalid|unsupported) (model|(mcp )?server|mode|language|timezone|locale|unit|currency)\b'
     examples: ["No such tool available: read_files", "Tool 'serch' not found"]
 
   - name: schema-violation

@@ -33,6 +33,7 @@ rules:
         - '\b(not enough|insufficient) (?!arg|param|values)\w|\b(is|are) not enough|\b(out of stock|sold out|fully booked)|\bnot available (on|for|at|in) (?!this (context|environment|runtime))'
         - '\bnon-\w{1,20} \w{1,20} cannot be|\bcannot be (cancell?ed|modified|returned|exchanged|refunded|merged|deleted|changed)|\bnot (eligible|mergeable)'
         - '\bno (\w{1,20} ){0,2}(server|results?|device|browser|kernel|transcripts?|data|editor) (is |are )?available|\b(is|are) (disabled|private) (for|on)\b|\b(please|must|need to) install\b|\brequires \S{1,30}( \S{1,30}){0,3} (browser|to be installed)'
+        - '\b(thread|agent|session|task|storage|process|tab|depth)s? limit (was )?(reached|exceeded)'
     examples: ["Only 2 left: not enough stock", "A shipped order cannot be cancelled"]
 
   - name: not-there
@@ -45,7 +46,7 @@ rules:
           - '\b(could ?n.t|could not|cannot|can''t|unable to|failed to) (find|locate|resolve)\b|(could not|cannot) be found'
           - '\bno (\S{1,40} ){1,4}(found|exists?)\b|\bunknown (revision|branch|process|session|task|channel|user|table|column)'
     unless:
-      - summary: '^invalid |\b(handler|method|callback|symbol|implementation|executor|binding|registry|ripgrep)\b'
+      - summary: '^invalid |\b(handler|callback|implementation|executor|binding)\b|(^|: )method\b'
       - code: "-32601"
       - summary: '\b(undefined|null|None|NaN)\b|\b(tool|function) (call|result|output)|\bin (the )?(response|result|map|cache|state)\b'
     examples: ["Issue 12 was not found", 'relation "orders" does not exist']

@@ -16,7 +16,7 @@ const TITLE_LENGTH = 200;
 const GENERIC_TYPE = /^(?:Error|Exception|(?:Tool|Mcp)\w{0,12}Error|tool_error|_OTHER|\d+)$/;
 /** What follows the first sentences is advice, or an echo of the input. */
 const ASIDE =
-  /(?<=[a-z)'"`]{2}[.?!]) (?:Did you mean|Available|Valid|Please|Try|Use|Note|Hint|Make sure|Current working|To )\b.*/;
+  /(?<=[\w)'"`]{2}[.?!]) (?:Did you mean|Available|Valid|Please|Try|Use|Note|Hint|Make sure|Current working|To )\b.*/;
 
 export interface Fingerprint {
   fingerprint: string;
@@ -25,6 +25,7 @@ export interface Fingerprint {
 
 export interface FingerprintContext {
   stack: string;
+  code: string;
   /** The program of a shell command. */
   program: string;
   /** Tells apart failures that came with no text at all. */
@@ -46,7 +47,7 @@ function describeExit({ exitCode }: ErrorFacts, program: string): Template {
   return { text, key: text };
 }
 
-function describeError(facts: ErrorFacts, { stack, declaredClass }: FingerprintContext): Template {
+function describeError(facts: ErrorFacts, { stack, code, declaredClass }: FingerprintContext): Template {
   const type = facts.types.find((name) => !GENERIC_TYPE.test(name)) ?? "";
   // The type is the same whether it came in its own field or at the start of the message.
   const [opening = "", named] = /^(?:[\w$]{1,40}\.){0,8}(\w{1,80})(?:: |$)/.exec(facts.headline) ?? [];
@@ -57,8 +58,8 @@ function describeError(facts: ErrorFacts, { stack, declaredClass }: FingerprintC
 
   const culprit = culpritOf(stack || facts.message);
   // One wording can stand for several causes, which only the code that came with it tells apart.
-  const [code = ""] = facts.codes.filter((name) => /^[A-Z][A-Z_]{3,60}$/.test(name));
-  const status = facts.httpStatus ? `HTTP ${facts.httpStatus}` : !(template.text + bare).includes(code) && code;
+  const symbol = /^[A-Za-z_]{4,60}$/.test(code) && !(template.text + bare).includes(code) && code;
+  const status = facts.httpStatus ? `HTTP ${facts.httpStatus}` : symbol;
   const notes = [status, culprit && `in ${culprit}`].filter(Boolean);
   const suffix = notes.length > 0 ? ` (${notes.join(", ")})` : "";
   return {

@@ -33,9 +33,12 @@ const DETAIL_LINES = 5;
 /** Structure is stated at the start. Further on comes output, which can quote anything. */
 const OPENING_LENGTH = 400;
 
-const FRAME = /^\s{1,12}(?:at |File ")|^\s{0,12}(?:[-=_*~^`]{3,}\w{0,12}|[[\]{},]{1,3})\s{0,4}$/;
-/** A line that says nothing without the next. */
-const LEAD_IN = /[:[{]$|^\d{1,3} validation errors? for |^\S{1,40}(?: \S{1,12})?$/;
+/** Stack frames, rulers, lone brackets and a runner's headings. */
+const FILLER =
+  /^Wall time:? \d|^Output:$|^\s{1,12}(?:at |File ")|^\s{0,12}(?:[-=_*~^`]{3,}\w{0,12}|[[\]{},]{1,3})\s{0,4}$/;
+/** A line that says nothing without the next, unless the next only repeats the text that was looked for. */
+const LEAD_IN =
+  /:$(?<!\b(?:lines|text|string|snippet) in \S{1,300})|[[{]$|^\d{1,3} validation errors? for |^\S{1,40}(?: \S{1,12})?$/;
 
 const EXIT_HEADER = anyOf(
   "i",
@@ -54,7 +57,7 @@ const ERRNO_NUMBER = /\[Errno (\d{1,3})\]|\(os error (\d{1,3})\)/;
 const LAST_PORTABLE_ERRNO = 32;
 const ERRNO_NAMES = new Map(Object.entries(constants.errno).map(([name, number]) => [number, name]));
 
-const NAMED_CODE = /(?<![\w/.-])(?:E[A-Z2]{2,14}|[A-Z]{2,20}(?:_[A-Z0-9]{2,20}){1,6}|-32\d{3})(?![\w/-])/g;
+const NAMED_CODE = /(?<![\w/.'"`$-])(?:E[A-Z2]{2,14}|[A-Z]{2,20}(?:_[A-Z0-9]{2,20}){1,6}|-32\d{3})(?![\w/-])/g;
 const STATED_CODE = /\b(?:code|type|status|reason)\\?["']?(?: = |: ?|=)\\?["']?(-32\d{3}|[A-Za-z_]{4,50})/g;
 const GRPC_CODE = /(?:^\d{1,2} |StatusCode\.)([A-Z_]{5,20})\b/g;
 
@@ -71,7 +74,7 @@ const NUMBER_AND_WORDS = /\b([45]\d\d)[ :(-]{1,3}([A-Za-z][A-Za-z ]{3,40})|([A-Z
 export function readError({ tool, message, type, code, stack }: Failure): ErrorFacts {
   const text = unwrap(message || stack);
   const exit = readExit(text, code);
-  const lines = exit.output.split("\n", 40).filter((line) => line.trim() !== "" && !FRAME.test(line));
+  const lines = exit.output.split("\n", 40).filter((line) => line.trim() !== "" && !FILLER.test(line));
   let headline = lines.shift()?.trim() ?? "";
   if (exit.code === undefined) {
     for (let added = 0; added < 2 && lines.length > 0 && LEAD_IN.test(headline); added++) {

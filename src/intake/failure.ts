@@ -45,7 +45,7 @@ export function createFailureDescriber(config: Config, redact: Redact, rules: re
       return {
         ...failure,
         ...classify(rules, facts, validClass),
-        ...fingerprintOf(facts, { stack: failure.stack, program, declaredClass }),
+        ...fingerprintOf(facts, { ...failure, program, declaredClass }),
         declaredClass,
       };
     });

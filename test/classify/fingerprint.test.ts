@@ -35,6 +35,12 @@ test.each([
   ["times", "Lease ended at Mon Mar 2 10:00:00 2026", "Lease ended at 2026-11-30T23:59:59.120Z"],
   ["quoted values", 'No match for "let x"', "No match for 'return the total'"],
   ["names that the model made up", "Unknown skill: deploy", "Unknown skill: release-notes"],
+  ["quoted constants", 'No match for "MAX_ROWS"', 'No match for "READ_TIMEOUT"'],
+  [
+    "lines that were looked for",
+    "Cannot find these lines in a.go:\nfunc a() {",
+    "Cannot find these lines in b.md:\n# Usage",
+  ],
   ["lists of any length", "Could not lock 4", "Could not lock 7, 8, 9"],
   ["dumped objects", 'Bad frame {"a":[1,2]} from the pool', 'Bad frame {"kind":{"b":true}} from the pool'],
   ["advice", "No such column. Did you mean total?", "No such column."],

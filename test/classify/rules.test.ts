@@ -54,6 +54,8 @@ describe("the shipped rules", () => {
     ["Unknown", "AttributeError: 'Client' object has no attribute 'rate_limit'"],
     ["Unknown", "the flux capacitor is sad"],
     ["Unknown", "Indexer worker exited with code 1"],
+    ["Unknown", 'Lost the value of "READ_TIMEOUT"'],
+    ["Unknown", "Queue depth: 500"],
     ["Unknown", {}],
     [
       "UnexpectedEnvironment",
