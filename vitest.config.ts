@@ -2,7 +2,7 @@ import { defineConfig } from "vitest/config";
 import { findProgram } from "./test/support/programs.ts";
 
 // These run a second time on a ClickHouse server. TEST_ON_SERVER="test/**/*.test.ts" runs any others there.
-const ON_SERVER = process.env.TEST_ON_SERVER?.split(",") ?? ["test/store/**/*.test.ts"];
+const ON_SERVER = process.env.TEST_ON_SERVER?.split(",") ?? ["test/store/**/*.test.ts", "test/classify/groups.test.ts"];
 
 const onServer = { name: "server", include: ON_SERVER, globalSetup: "test/support/server-mode.ts" };
 

@@ -31,8 +31,17 @@ async function service(options = {}) {
   const runJobs = async () => {
     for (const job of classifyJobs(runtime)) await job.run(runtime.time.now);
   };
+  /** On a server the evaluator does the work, once every process has heard of it. */
+  async function change(method, path, payload?) {
+    const answer = await call(method, path, payload);
+    if (!runtime.store.db.isEmbedded) {
+      runtime.time.now += MINUTE_MS;
+      await runJobs();
+    }
+    return answer.json();
+  }
   async function reclassify(body = {}) {
-    const { id } = (await call("POST", "reclassifications", body)).json();
+    const { id } = await change("POST", "reclassifications", body);
     await runJobs();
     return get(`reclassifications/${id}`);
   }
@@ -53,7 +62,7 @@ async function service(options = {}) {
     await runtime.store.rollups.seal(floorTo(runtime.time.now, DAY_MS));
     await runtime.store.db.command("TRUNCATE TABLE tool_calls");
   }
-  return { ...runtime, call, get, groups, runJobs, reclassify, totals, expireAll };
+  return { ...runtime, call, change, get, groups, runJobs, reclassify, totals, expireAll };
 }
 
 function ruleFile() {
@@ -117,8 +126,8 @@ test("a class given to a group corrects its history, holds from then on and afte
     /no error class/,
   );
 
-  const answer = await first.call("PUT", `groups/${id}/class`, { errorClass: "Warming", note: "after each deploy" });
-  expect(answer.json()).toMatchObject({
+  await first.change("PUT", `groups/${id}/class`, { errorClass: "Warming", note: "after each deploy" });
+  expect(await first.get(`groups/${id}`)).toMatchObject({
     group: { id, errorClass: "Warming" },
     decision: { note: "after each deploy" },
   });
@@ -126,10 +135,10 @@ test("a class given to a group corrects its history, holds from then on and afte
   expect(await first.totals()).toEqual({ Unknown: 1, Warming: 2 });
   await first.close();
 
-  const second = await service({ settings, folder: first.folder });
+  const second = await service({ settings, folder: first.folder, now: START + DAY_MS });
   await second.send([failure(COLD)]);
   expect(await second.totals()).toEqual({ Unknown: 1, Warming: 3 });
-  expect((await second.call("DELETE", `groups/${id}/class`)).json()).toMatchObject({ decision: null });
+  expect(await second.change("DELETE", `groups/${id}/class`)).toMatchObject({ decision: null });
   await second.send([failure(COLD)]);
   expect(await second.totals()).toEqual({ Unknown: 5 });
 });
@@ -146,27 +155,27 @@ test("a call that was on its way when the class was given is corrected a little 
 });
 
 test("totals whose calls have expired follow a decision, and go back when it is withdrawn", async () => {
-  const { send, groups, call, totals, expireAll, time, runJobs } = await service();
+  const { send, groups, change, totals, expireAll, time, runJobs } = await service();
   await send([failure(COLD), failure(COLD, { sessionId: "s2" }), failure("a real bug")]);
   await expireAll();
   const [before] = await groups();
-  await call("PUT", `groups/${before.id}/class`, { errorClass: "Timeout" });
+  await change("PUT", `groups/${before.id}/class`, { errorClass: "Timeout" });
   time.now += MINUTE_MS;
   await runJobs();
   expect(await totals()).toEqual({ Timeout: 2, Unknown: 1 });
-  await call("DELETE", `groups/${before.id}/class`);
+  await change("DELETE", `groups/${before.id}/class`);
   expect((await groups())[0]).toEqual(before);
 });
 
 test("reclassifying applies new rules to history and to what follows, and spares what a harness or a user said", async () => {
   const { settings, addColdRule } = ruleFile();
-  const { send, groups, call, totals, reclassify, expireAll } = await service({ settings });
+  const { send, groups, change, totals, reclassify, expireAll } = await service({ settings });
   await send([failure(COLD)]);
   await expireAll();
   await send([failure(COLD), failure("shard 4 is cold"), failure("tea is cold"), failure("a real bug")]);
   await send([failure("", { error: { message: "feet are cold", class: "UserAborted" } })]);
   const [{ id }] = await groups();
-  await call("PUT", `groups/${(await groups("search=tea"))[0].id}/class`, { errorClass: "Timeout" });
+  await change("PUT", `groups/${(await groups("search=tea"))[0].id}/class`, { errorClass: "Timeout" });
   addColdRule();
 
   const changes = [{ from: "Unknown", to: "ProviderError", rule: "cold", calls: 2 }];
