@@ -26,6 +26,7 @@ const LONGEST_RETRY_MS = 30_000;
 export class EventQueue {
   readonly #options: QueueOptions;
   readonly #lines: string[] = [];
+  readonly #postponed: (() => void)[] = [];
   readonly #counts = { sent: 0, dropped: 0, rejected: 0 };
   #size = 0;
   #failures = 0;
@@ -54,6 +55,11 @@ export class EventQueue {
     else if (!this.#timer) this.#sendIn(this.#options.flushIntervalMs);
   }
 
+  /** For an event that takes a while to make: the harness goes on first, but a flush does not miss it. */
+  later(addEvent: () => void): void {
+    if (this.#postponed.push(addEvent) === 1) setImmediate(() => this.#catchUp());
+  }
+
   drop(count: number, reason: string): void {
     this.#counts.dropped += count;
     this.#options.report(`Events were dropped: ${reason}`);
@@ -61,6 +67,7 @@ export class EventQueue {
 
   /** Whether the queue emptied in time. What is left stays queued. */
   flush(timeoutMs: number): Promise<boolean> {
+    this.#catchUp();
     if (this.#lines.length === 0) return Promise.resolve(true);
     return new Promise((resolve) => {
       const finish = (): void => {
@@ -77,6 +84,7 @@ export class EventQueue {
 
   /** The last try of a process that is ending. A batch that was under way goes again, with the same ids. */
   flushNow(): void {
+    this.#catchUp();
     if (this.#lines.length === 0) return;
     if (this.#options.transport.sendNow(this.#lines)) this.#counts.sent += this.#remove(this.#lines.length);
     else this.abandon();
@@ -87,6 +95,10 @@ export class EventQueue {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     if (this.#lines.length > 0) this.drop(this.#remove(this.#lines.length), "the service did not take them in time");
+  }
+
+  #catchUp(): void {
+    for (const addEvent of this.#postponed.splice(0)) addEvent();
   }
 
   #sendIn(delayMs: number): void {

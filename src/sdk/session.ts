@@ -12,6 +12,7 @@ import {
   type ToolFailure,
   type UserMessage,
 } from "./events.ts";
+import { asObject, asObjects, asText } from "./exchange/json.ts";
 import { type Exchange, reduceExchange } from "./exchange/reduce.ts";
 import type { HistoryShortener } from "./exchange/shorten.ts";
 import type { EventQueue } from "./queue.ts";
@@ -108,7 +109,10 @@ export class Session {
 
   /** Reports a model call that did not go through `wrapFetch`. Only sizes and digests leave the process. */
   modelExchange({ durationMs, ...exchange }: Exchange & { durationMs?: number | undefined }): void {
-    this.#guarded(() => this.#emitExchange(exchange, new Date(Date.now() - (durationMs ?? 0)), durationMs));
+    this.#guarded(() => {
+      this.#follow(exchange);
+      this.#emitExchange(exchange, new Date(Date.now() - (durationMs ?? 0)), durationMs);
+    });
   }
 
   /** A `fetch` for a model's client. It reports each model call, and passes everything on unchanged. */
@@ -152,15 +156,31 @@ export class Session {
   /** @internal */
   readonly beginExchange: BeginExchange = () => {
     const [time, startedAt] = [new Date(), performance.now()];
-    return (exchange) =>
-      this.#guarded(() => this.#emitExchange(exchange, time, Math.round(performance.now() - startedAt)));
+    let asked: Exchange | undefined;
+    return {
+      asked: (exchange) => {
+        asked = exchange;
+        // Now, because a streaming harness starts a tool before the response has ended.
+        this.#guarded(() => this.#follow(exchange));
+      },
+      ended: (readResponse) => {
+        const durationMs = Math.round(performance.now() - startedAt);
+        this.#parts.queue.later(() =>
+          this.#guarded(() => asked && this.#emitExchange({ ...asked, response: readResponse() }, time, durationMs)),
+        );
+      },
+    };
   };
+
+  /** The tools that run next are called by this model, unless it was offered none, as for a title or a summary. */
+  #follow({ request, model }: Exchange): void {
+    const body = asObject(request);
+    if (this.#followsModel && asObjects(body.tools).length > 0) this.#setFields({ model: asText(body.model) ?? model });
+  }
 
   #emitExchange(exchange: Exchange, time: Date, durationMs: number | undefined): void {
     const [id, call] = [this.#parts.nextId(), reduceExchange(exchange)];
     const digests = this.#parts.histories.shorten(this.id, id, call.digests);
-    // The tools that run next were called by this model.
-    if (this.#followsModel && call.toolsCalled?.length) this.#setFields({ model: call.model });
     this.emit({ type: "model_call", id, time: time.toISOString(), durationMs, ...call, digests });
   }
 

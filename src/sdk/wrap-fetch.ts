@@ -4,8 +4,13 @@ import type { Exchange } from "./exchange/reduce.ts";
 
 export type Fetch = typeof globalThis.fetch;
 
-/** Called when a request goes out. What it returns is called once, when the exchange is over, and never throws. */
-export type BeginExchange = () => (exchange: Exchange) => void;
+/** Neither method throws. */
+export interface RunningExchange {
+  asked(exchange: Exchange): void;
+  ended(readResponse: () => string | undefined): void;
+}
+
+export type BeginExchange = () => RunningExchange;
 
 /** By the end of the path, so that gateways, Azure and Vertex AI are known too. A group captures the model. */
 const PATHS: readonly (readonly [RegExp, Api])[] = [
@@ -24,17 +29,16 @@ export function wrapFetch(begin: BeginExchange, inner: Fetch | undefined): Fetch
     const send = inner ?? globalThis.fetch;
     const call = modelCallOf(input, init);
     if (!call) return send(input, init);
-    const end = begin();
-    const finish = (response?: string): void => {
-      void call.body.then((text) => {
-        const request = parseJson(text);
-        if (isObject(request)) end({ api: call.api, model: call.model, request, response });
-      });
-    };
+    const exchange = begin();
+    // Runs once the request is on its way, so that the parsing overlaps the wait for the provider.
+    void call.body.then((text) => {
+      const request = parseJson(text);
+      if (isObject(request)) exchange.asked({ api: call.api, model: call.model, request });
+    });
     try {
-      return observe(await send(input, init), finish);
+      return observe(await send(input, init), exchange.ended);
     } catch (error) {
-      finish();
+      void call.body.then(() => exchange.ended(() => undefined));
       throw error;
     }
   };
@@ -70,9 +74,9 @@ function bodyOf(request: Request | undefined, body: RequestInit["body"]): Promis
  * Copies the body as the caller reads it. A `clone()` would read ahead, and would keep the connection open, and
  * the model writing, after the caller had cancelled.
  */
-function observe(response: Response, finish: (body?: string) => void): Response {
+function observe(response: Response, finish: RunningExchange["ended"]): Response {
   if (!(response.body instanceof ReadableStream) || response.body.locked || response.status > 599) {
-    finish();
+    finish(() => undefined);
     return response;
   }
   const reader: ReadableStreamDefaultReader<Uint8Array> = response.body.getReader();
@@ -82,8 +86,7 @@ function observe(response: Response, finish: (body?: string) => void): Response 
   const end = (): void => {
     if (hasEnded) return;
     hasEnded = true;
-    // The caller gets the end of its body first.
-    setImmediate(() => finish(new TextDecoder().decode(Buffer.concat(chunks))));
+    finish(() => new TextDecoder().decode(Buffer.concat(chunks)));
   };
   // An abort fails the body even when nobody is reading it.
   reader.closed.catch(end);
