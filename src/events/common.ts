@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { LIMITS } from "./limits.ts";
 
-export const name = z.string().min(1).max(LIMITS.nameLength);
+export const name = z.string().trim().min(1).max(LIMITS.nameLength);
 export const quantity = z.number().min(0).max(LIMITS.quantity);
 export const wholeQuantity = z.int().min(0).max(LIMITS.quantity);
 

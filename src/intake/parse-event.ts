@@ -10,6 +10,16 @@ export type Parsed =
   | { event: Event; reason?: undefined; warnings?: readonly string[] }
   | { event?: undefined; reason: string; warnings?: undefined };
 
+const MISSING = "missing";
+const TYPE_NAMES: Record<string, string> = {
+  string: "text",
+  number: "a number",
+  int: "a whole number",
+  boolean: "true or false",
+  object: "an object",
+  record: "an object",
+  array: "an array",
+};
 const cleanEvent = z.compile(eventSchema);
 
 /** One value from a request, a file or a topic, as an event or as the reason that it is none. */
@@ -23,15 +33,23 @@ export function parseEvent(value: unknown, now: number): Parsed {
 function parseUntidyEvent(value: JsonObject, now: number): Parsed {
   const { tidied, faults, warnings } = tidyEvent(value);
   if (faults.length > 0) return { reason: faults.slice(0, 3).join("; ") };
-  const result = cleanEvent.safeParse(tidied, { error: ({ input }) => (input === undefined ? "missing" : undefined) });
+  const result = cleanEvent.safeParse(tidied, { error: describeFault });
   if (!result.success) {
     // A field that is missing is often there under a name that we do not know.
-    const isMissing = result.error.issues.some(({ message }) => message === "missing");
+    const isMissing = result.error.issues.some(({ message }) => message === MISSING);
     const hint = isMissing && warnings.length > 0 ? ` (${warnings.slice(0, 3).join("; ")})` : "";
     return { reason: describeIssues(result.error.issues) + hint };
   }
   const parsed = withinLimits(result.data, now);
   return parsed.event && warnings.length > 0 ? { event: parsed.event, warnings } : parsed;
+}
+
+/** Shorter than zod's own words, and never with the value, which has not been redacted. */
+function describeFault(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.input === undefined) return MISSING;
+  if (issue.code === "invalid_value") return `expected one of ${issue.values.join(", ")}`;
+  if (issue.code !== "invalid_type") return undefined;
+  return `expected ${TYPE_NAMES[issue.expected] ?? issue.expected}`;
 }
 
 function withinLimits(event: Event, now: number): Parsed {

@@ -196,7 +196,7 @@ export class FileReader implements TableSink {
 }
 
 function whyUnreadable(head: string, isTable: () => boolean): string | undefined {
-  if (head.slice(0, 1024).includes("\0")) {
+  if (head.slice(0, 12).includes("\0")) {
     return "it is not UTF-8 text. Save a spreadsheet or UTF-16 text as UTF-8, and end a gzipped file's name in .gz";
   }
   if (head.trim() === "" || /^[ \t]*[[{]/m.test(head) || isTable()) return undefined;

@@ -6,15 +6,13 @@ import { toolCallSchema } from "../../events/tool-call.ts";
 import { unwrapJson } from "../json/parse-json.ts";
 import type { Place, RecordSink, Splitter } from "../json/split-json.ts";
 import { targetOf } from "../tidy/fields.ts";
-import { ONE_SEPARATOR } from "../tidy/numbers.ts";
+import { NO_VALUE, ONE_SEPARATOR } from "../tidy/numbers.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 /** How far down the header may stand, below a title and notes. */
 const MOST_LINES_ABOVE_HEADER = 30;
 const LONGEST_HEADER = 16_384;
 const LINE_BREAK = /\r\n|\n|\r/g;
-/** How databases, spreadsheets and data frames write an empty cell. */
-const NO_VALUE = /^(?:|null|\\N|#?n\/a|na|nan|-)$/i;
 
 export interface TableSink extends RecordSink {
   warn(reason: string, place: Place): void;

@@ -1,6 +1,6 @@
 import { LIMITS } from "../../events/limits.ts";
 import { messageOf } from "../../shared/errors.ts";
-import { bracketsExceed } from "./brackets.ts";
+import { Brackets, bracketsExceed } from "./brackets.ts";
 import { isObject } from "./values.ts";
 
 export const TOO_DEEP = `nested more than ${LIMITS.nestingDepth} levels deep`;
@@ -13,9 +13,21 @@ export function parseJson(text: string): { value?: unknown; reason?: string } {
   try {
     return { value: JSON.parse(text) };
   } catch (error) {
+    const mended = withoutNonNumbers(text);
+    if (mended !== text) return parseJson(mended);
     // V8 quotes the text around the fault, and that has not been redacted.
     return { reason: `not valid JSON: ${messageOf(error).replace(/, (\.\.\.)?".*$/s, "")}` };
   }
+}
+
+/** Python writes NaN and Infinity, which JSON lacks. They become null. */
+function withoutNonNumbers(text: string): string {
+  const brackets = new Brackets();
+  let scanned = 0;
+  return text.replace(/\bNaN\b|-?\bInfinity\b/g, (word: string, at: number) => {
+    while (scanned < at) brackets.step(text.charCodeAt(scanned++));
+    return brackets.inString ? word : "null";
+  });
 }
 
 /** The object or array that a string holds as JSON. Anything else is given back as it is. */

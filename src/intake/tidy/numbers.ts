@@ -2,11 +2,14 @@ const LONGEST_NUMBER = 32;
 const PLAIN = /^[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i;
 /** 1,234 is over a thousand in London and just over one in Berlin. */
 export const ONE_SEPARATOR = /^[1-9]\d{0,2}[.,]\d{3}$/;
-const GROUPED = /^([1-9]\d{0,2}([., '\u00a0\u202f’])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?$/;
+const GROUPED = /^([1-9]\d{0,2}([., '’])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?$/;
+
+/** How databases, spreadsheets and data frames write that there is no value. */
+export const NO_VALUE = /^(?:|null|\\N|#?n\/a|na|nan|-)$/i;
 
 /** A number that was written as text; a fault if it can be read two ways; neither if the text is no number. */
 export function readNumber(written: string, isWhole: boolean): { number?: number; fault?: string } {
-  const text = written.trim();
+  const text = written.normalize("NFKC").trim();
   if (text.length > LONGEST_NUMBER) return {};
   if (ONE_SEPARATOR.test(text)) {
     if (isWhole) return { number: Number(text.replace(/\D/, "")) };

@@ -3,7 +3,7 @@ import { truncate } from "../../shared/format.ts";
 import { unwrapJson } from "../json/parse-json.ts";
 import { isObject, type JsonObject } from "../json/values.ts";
 import { fold, type Target, targetOf, unwrapSchema } from "./fields.ts";
-import { readNumber } from "./numbers.ts";
+import { NO_VALUE, readNumber } from "./numbers.ts";
 import { readTime } from "./times.ts";
 
 export interface Remarks {
@@ -29,6 +29,7 @@ function tidyValue(schema: z.core.$ZodType, value: unknown, path: string, remark
   if (schema instanceof z.ZodString) return isExactAsText(value) ? `${value}` : value;
   if (schema instanceof z.ZodBoolean) return readBoolean(value) ?? value;
   if (schema instanceof z.ZodNumber && typeof value === "string") {
+    if (NO_VALUE.test(value.trim())) return undefined;
     const { number, fault } = readNumber(value, schema.format === "safeint");
     if (fault) remarks.faults.push(`${path}: ${fault}`);
     return number ?? value;
