@@ -61,7 +61,7 @@ rules:
     match:
       - code: "EISDIR|ENOTDIR|ENAMETOOLONG"
       - type: "(IsADirectory|NotADirectory)Error"
-      - summary: '\bis (a|not a) (directory|folder)|\bnot a (regular )?file\b|\bis a file\b|operation on a directory|name too long'
+      - summary: '\b(is a|not a) (directory|folder)|\bnot a (regular )?file\b|\bis a file\b|operation on a directory|name too long'
     examples: "EISDIR: illegal operation on a directory, read"
 
   - name: file-missing

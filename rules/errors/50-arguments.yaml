@@ -5,7 +5,7 @@ rules:
     match:
       - type: "(AI_)?(NoSuchTool|ToolNotFound|UnknownTool)(Error|Exception)"
       - summary:
-          - '\b(no such|unknown|unrecognized|unsupported|invalid|unavailable|nonexistent) (tool|function|action|command|sub-?command|operation|skill|agent|subagent|call)\b'
+          - '\b(no such|unknown|unrecognized|unsupported|invalid|unavailable|nonexistent) (\w{1,12} )?(tool|function|action|command|sub-?command|operation|skill|agent|subagent|call)\b'
           - '^(the |requested )?(tool|function|skill|agent type|action)\b(?! (call|result|execution))( \S{1,80}){0,2} (is |was )?(not (found|available|registered|recognized)|does(n''t| not) exist)'
           - "is not a valid (tool|action|command)|no tool (named|called|with)"
           - '\b(available|valid|allowed|supported) (tools|agents|models|actions|commands|options|values|skills|modes|types)( are)?:|tried to call unavailable tool|\b(unknown|invalid|unsupported) (model|(mcp )?server|mode|language|timezone|locale|unit|currency)\b'
@@ -41,6 +41,7 @@ rules:
         - '\b(invalid|malformed|corrupt|empty) (patch|diff|hunk|context|edit)|\b(patch|hunk|diff)\b.{0,40}\b(failed|not apply|rejected)|(failed|unable) to apply (the )?(patch|diff|edit|hunk)'
         - "no changes (to|were|made|detected)|(are|is) (exactly )?(the same|identical)|introduced (new )?syntax error"
         - 'did not appear verbatim|(does|did)(n''t| not) (exactly )?match (anything|any|the (file|content|current))|failed to exactly match|\bappears (multiple|\d{1,6}) times|found \d{1,6} (matches|times)|ambiguous (match|edit)|\boverlap|\bedits? (failed|could not be applied)|\bno edits?\b'
+        - '\b(patch|hunk)\b.{0,40}\b(does not contain|is empty|directive|header)|\b(unexpected|unknown|duplicate|missing|no) .{0,50}\b(in (the )?patch|end patch|begin patch|hunk)\b|\bno files were (modified|changed)'
     unless:
       - summary: "failed to read file"
     examples:
@@ -79,4 +80,5 @@ rules:
           - "syntax error (at or near|in (the )?(query|sql))|error in your SQL syntax|near '…': syntax error|strict mode violation|failed to parse url"
           - '\bonly (\S{1,20} ){1,5}(are |is )?(allowed|supported|permitted)|\bnot (in|within|under|inside) (the |any |an? )?(\w{1,12} ){0,2}(workspace|project|root|director(y|ies))|codec can''t decode|not (valid )?utf-?8|\binteractive (command|mode|input)|\bmultiple (commands|statements)'
           - '^(the )?(file|path|url|\S{0,6}<path>) is not an? |\bcannot (read|edit|open|view) (an? )?(image|pdf|notebook|directory)'
+          - '\bescapes (the )?(\w{1,12} )?(directory|root|workspace)'
     examples: ["Cannot read binary file: logo.png", 'syntax error at or near "FORM"']

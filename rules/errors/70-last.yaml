@@ -7,7 +7,7 @@ rules:
       summary:
         - '\b(must|should) (not )?(be|have|contain|start|end|match|provide|specify|include)\b|\b(cannot|can''t|may not) be (empty|blank|negative|used)'
         - '\b(at least|exactly|only) one\b|mutually exclusive|\bcannot (specify|use|provide) both|\bno \S{1,30} (was )?(provided|specified|given)'
-        - '\bcannot be (greater|less|larger|smaller|before|after|combined|in the)|\b(is|are|was) empty$|^empty \w|\bwith no content|\bdoes not add up|^(please )?(provide|specify) |^missing \S{1,30}$'
+        - '\bcannot be (greater|less|larger|smaller|before|after|combined|in the)|\b(is|are|was) empty$|^empty \w|\bwith no content|\bdoes not add up|^(please )?(provide|specify) |^missing \S{1,30}$|\bcan only (be|contain|mark|set|use)'
         - '(^|: )invalid (?!data|state|response|session|character|byte|utf|memory|handle|message|json|time value)\S{1,30}( \S{1,30}){0,2}(:| -| ''…''| <path>| \d| provided| given| specified|\. (expected|must|use|valid))'
         - '\binvalid (\S{1,20} )?(path|url|uri|date|id|index|range|query|name|line|page|offset|limit|number|email|coordinates?|key|expression|status|args|syntax)\b'
         - '\bis (not (a )?valid|invalid)\b|^either \S{1,30} or|\brequires (both|either|an? \S{1,30} (param|arg))'

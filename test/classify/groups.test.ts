@@ -116,7 +116,7 @@ test("a group has its counts, sessions, versions, times and samples, and can be 
 test("a class given to a group corrects its history, holds from then on and after a restart, and can be withdrawn", async () => {
   const settings = { expectedClasses: { Warming: "The index is not ready" } };
   const first = await service({ settings });
-  const sent = [failure(COLD, { time: iso(START) }), failure("a real bug")];
+  const sent = [COLD, "a real bug"].map((message) => failure(message, { time: iso(START) }));
   await first.send(sent);
   const [{ id }] = await first.groups("search=cold");
   expect((await first.get("classes")).classes).toContainEqual(
