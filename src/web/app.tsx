@@ -4,15 +4,20 @@ import { Navigate, Route, Routes, useLocation } from "react-router";
 import type { Status } from "../server/routes/web.ts";
 import { SECOND_MS } from "../shared/time.ts";
 import { REFRESH_MS, useApi } from "./api/use-api.ts";
+import { AdvicePage } from "./pages/advice/advice.tsx";
 import { AlertPage } from "./pages/alerts/alert.tsx";
 import { AlertsPage } from "./pages/alerts/alerts.tsx";
+import { ExperimentPage } from "./pages/experiments/experiment.tsx";
+import { ExperimentsPage } from "./pages/experiments/experiments.tsx";
 import { GroupPage } from "./pages/groups/group.tsx";
 import { GroupsPage } from "./pages/groups/groups.tsx";
 import { OverviewPage } from "./pages/overview/overview.tsx";
+import { ReasoningPage } from "./pages/reasoning/reasoning.tsx";
 import { RepairPage, RepairsPage } from "./pages/repairs/repairs.tsx";
 import { SessionPage } from "./pages/sessions/session.tsx";
 import { SessionsPage } from "./pages/sessions/sessions.tsx";
 import { SetupPage } from "./pages/setup/setup.tsx";
+import { SpendPage } from "./pages/spend/spend.tsx";
 import { ToolPage } from "./pages/tool/tool.tsx";
 import { CrashBoundary } from "./shell/crash-boundary.tsx";
 import { Page } from "./shell/page.tsx";
@@ -65,6 +70,11 @@ function Pages(): ReactNode {
       <Route path="repairs/:id" element={<RepairPage />} />
       <Route path="sessions" element={<SessionsPage />} />
       <Route path="sessions/:id" element={<SessionPage />} />
+      <Route path="reasoning" element={<ReasoningPage />} />
+      <Route path="experiments" element={<ExperimentsPage />} />
+      <Route path="experiments/:name" element={<ExperimentPage />} />
+      <Route path="spend" element={<SpendPage />} />
+      <Route path="advice" element={<AdvicePage />} />
       <Route path="setup" element={<SetupPage />} />
       <Route
         path="*"

@@ -10,6 +10,8 @@ export default defineConfig({
     assetsInlineLimit: 0,
     reportCompressedSize: false,
     chunkSizeWarningLimit: 1000,
+    // Libraries change less often than pages, so a browser keeps them across upgrades.
+    rolldownOptions: { output: { codeSplitting: { groups: [{ name: "libraries", test: /node_modules/ }] } } },
     license: { fileName: "licenses.md" },
   },
   server: { proxy: { "/api/v1": "http://127.0.0.1:4318" } },

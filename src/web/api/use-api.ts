@@ -10,6 +10,8 @@ import { SECOND_MS } from "../../shared/time.ts";
 import { type ApiError, type Call, callApi, type Params } from "./client.ts";
 
 export const REFRESH_MS = 10 * SECOND_MS;
+/** For answers that take much work and change slowly. */
+export const SLOW_REFRESH_MS = 60 * SECOND_MS;
 
 export type Query<Answer> = UseQueryResult<Answer, ApiError>;
 export type Listed<Key extends string, Item> = Record<Key, Item[]> & { nextOffset: number | null };

@@ -62,6 +62,7 @@ export function TimeChart(props: TimeChartProps): ReactNode {
   const [drag, setDrag] = useState<[start: number, end: number]>();
   const steps = stepsOf(range).map((time): Step => ({ time }));
   const shown = { from: steps[0]?.time ?? range.from, to: steps.at(-1)?.time ?? range.to };
+  const isFlat = !band && steps.every(({ time }) => curves.every(({ at }) => !at(time)));
   const within = (time: number): number => Math.min(Math.max(time, shown.from), shown.to);
   const deploys = marks?.deploys.filter(({ time }) => time >= range.from && time < range.to) ?? [];
   const alerts = marks?.alerts.filter(({ from, to }) => to >= range.from && from < range.to) ?? [];
@@ -98,7 +99,14 @@ export function TimeChart(props: TimeChartProps): ReactNode {
           minTickGap={24}
           height={22}
         />
-        <YAxis {...AXIS} width={48} tickCount={4} niceTicks="snap125" tickFormatter={format} />
+        <YAxis
+          {...AXIS}
+          width={48}
+          tickCount={isFlat ? 2 : 5}
+          domain={isFlat ? [0, 1] : undefined}
+          niceTicks="snap125"
+          tickFormatter={format}
+        />
         {alerts.map(({ id, from, to }) => (
           <ReferenceArea
             key={id}

@@ -61,12 +61,12 @@ export function Meter({ share, tone = "accent" }: { share: number; tone?: Tone }
 }
 
 /** Names the service and the environment where there are several to tell apart. */
-export function ScopeBadges({ of: { service, environment } }: { of: Scope }): ReactNode {
+export function ScopeBadges({ of: { service, environment } }: { of: Partial<Scope> }): ReactNode {
   const { services, environments } = useStatus();
   return (
     <>
-      {services.length > 1 && <Badge>{service}</Badge>}
-      {environments.length > 1 && <Badge>{environment}</Badge>}
+      {services.length > 1 && service && <Badge>{service}</Badge>}
+      {environments.length > 1 && environment && <Badge>{environment}</Badge>}
     </>
   );
 }

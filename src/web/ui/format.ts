@@ -57,3 +57,8 @@ export function inWords(name: string): string {
 export function sum<Row>(rows: readonly Row[], value: (row: Row) => number): number {
   return rows.reduce((total, row) => total + value(row), 0);
 }
+
+/** What has no price is never shown as free. */
+export function formatCost(usd: number | null): string {
+  return usd === null ? "No price" : formatUsd(usd);
+}

@@ -14,21 +14,20 @@ export interface Column<Row> {
 
 interface TableProps<Row> {
   rows: readonly Row[];
-  columns: readonly (Column<Row> | false)[];
-  keyOf(row: Row): string;
+  columns: readonly Column<NoInfer<Row>>[];
+  keyOf(row: NoInfer<Row>): string;
   empty?: ReactNode;
 }
 
 export function Table<Row>({ rows, columns, keyOf, empty }: TableProps<Row>): ReactNode {
   if (rows.length === 0) return empty;
-  const shown = columns.filter((column) => column !== false);
   const classOf = ({ kind, optional }: Column<Row>): string => `${kind ?? ""} ${optional ? "optional" : ""}`;
   return (
     <div className="scroller">
       <table className="table">
         <thead>
           <tr>
-            {shown.map((column) => (
+            {columns.map((column) => (
               <th key={column.heading} scope="col" className={classOf(column)}>
                 {column.heading}
               </th>
@@ -38,7 +37,7 @@ export function Table<Row>({ rows, columns, keyOf, empty }: TableProps<Row>): Re
         <tbody>
           {rows.map((row) => (
             <tr key={keyOf(row)}>
-              {shown.map((column) => (
+              {columns.map((column) => (
                 <td key={column.heading} className={classOf(column)}>
                   {column.cell(row)}
                 </td>

@@ -8,8 +8,8 @@ export const PRESETS = [
   { key: "30d", label: "Last 30 days", spanMs: 30 * DAY_MS },
 ] as const;
 
-/** Bars stay a few pixels wide on a phone. */
-const MOST_STEPS = 100;
+/** With more, a step holds so few calls that noise hides the trend. An hour still gets one for each minute. */
+const MOST_STEPS = 64;
 const STEP_MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720];
 
 export interface Range extends TimeRange {

@@ -13,7 +13,9 @@ import { Card, Stat, Stats } from "../../ui/card.tsx";
 import { formatDuration, formatRange } from "../../ui/format.ts";
 import { Loaded } from "../../ui/states.tsx";
 import { fitted, type Range } from "../../view/range.ts";
-import { stepParams, useStatus, useView } from "../../view/view.ts";
+import { rangeParams, stepParams, useStatus, useView } from "../../view/view.ts";
+import { Breaks, Cache } from "../reasoning/cache.tsx";
+import { Losses, Preserved } from "../reasoning/preserved.tsx";
 import { SuspectBadge } from "./alert-list.tsx";
 
 const LEAST_LEAD_MS = 6 * HOUR_MS;
@@ -85,6 +87,21 @@ export function AlertChart({ alert }: { alert: AlertView }): ReactNode {
   const { id, kind, service, environment, tool, model, errorClass } = alert;
   const filter = { ...stepParams(range), service, environment, tool, model };
   const frame = { range, height: 240, marks: useMarks(filter)((marked) => marked.id === id) };
+  const ofModel = { ...rangeParams(range), service, environment, model };
+  if (kind === "reasoning_dropped")
+    return (
+      <>
+        <Preserved filter={ofModel} />
+        <Losses filter={ofModel} />
+      </>
+    );
+  if (kind === "cache_hit_rate_drop")
+    return (
+      <>
+        <Cache filter={ofModel} />
+        <Breaks filter={ofModel} />
+      </>
+    );
   if (errorClass === null && !TRAFFIC_KINDS.includes(kind)) return null;
   return (
     <Card title={`${tool ?? "All tools"} on ${model ?? "all models"}`} note={formatRange(range)}>

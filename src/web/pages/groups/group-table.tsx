@@ -48,7 +48,11 @@ export function GroupTable({ groups, empty }: { groups: readonly Group[]; empty:
   );
 }
 
-function GroupTitle({ group }: { group: Group }): ReactNode {
+export function GroupTitle({
+  group,
+}: {
+  group: Pick<Group, "id" | "title" | "errorClass" | "tool"> & Partial<Group>;
+}): ReactNode {
   return (
     <div className="stack tight">
       <ViewLink to={path`/groups/${group.id}`} className="title clamp">

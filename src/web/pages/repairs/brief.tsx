@@ -1,9 +1,8 @@
 import { type ReactNode, useState } from "react";
 import Markdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
-import { MINUTE_MS } from "../../../shared/time.ts";
 import { path } from "../../api/client.ts";
-import { useApi } from "../../api/use-api.ts";
+import { SLOW_REFRESH_MS, useApi } from "../../api/use-api.ts";
 import { Card } from "../../ui/card.tsx";
 import { CopyButton } from "../../ui/controls.tsx";
 import { OutsideLink } from "../../ui/links.tsx";
@@ -18,7 +17,7 @@ const ELEMENTS: Components = {
 
 export function Brief({ id, startsOpen = false }: { id: string; startsOpen?: boolean }): ReactNode {
   const [isOpen, setOpen] = useState(startsOpen);
-  const brief = useApi<{ markdown: string }>(path`repairs/${id}/brief`, {}, MINUTE_MS);
+  const brief = useApi<{ markdown: string }>(path`repairs/${id}/brief`, {}, SLOW_REFRESH_MS);
   const actions = (
     <>
       {brief.data && <CopyButton text={brief.data.markdown} label="Copy as Markdown" />}

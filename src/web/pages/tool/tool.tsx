@@ -52,9 +52,7 @@ function Charts({ tool, series: { total, points } }: { tool: string; series: Ser
   const frame = { range, onZoom: zoom, height: 160 };
   const alerted = (errorClass: string) => marks((alert) => alert.errorClass === errorClass);
   const rank = (name: string): number => 2 * alerted(name).alerts.length + Number(name === UNKNOWN);
-  const classes = Object.entries({ [UNKNOWN]: 0, ...total.byClass }).sort(
-    ([a, m], [b, n]) => rank(b) - rank(a) || n - m,
-  );
+  const classes = Object.entries(total.byClass).sort(([a, m], [b, n]) => rank(b) - rank(a) || n - m);
 
   return (
     <div className="columns">

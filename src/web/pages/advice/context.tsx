@@ -1,0 +1,111 @@
+import type { ReactNode } from "react";
+import type { ContextRot, RarelyUsedTool, UnofferedTool } from "../../../insights/advice/schema.ts";
+import { counted, formatCount } from "../../../shared/format.ts";
+import { Card, Stat, Stats } from "../../ui/card.tsx";
+import { formatCompact, formatCost } from "../../ui/format.ts";
+import { formatBasis, formatEstimate, ShareCell } from "../../ui/share.tsx";
+import { Table } from "../../ui/table.tsx";
+import { GroupTitle } from "../groups/group-table.tsx";
+
+const MOST_GROUPS = 6;
+
+const toolName = ({ tool }: { tool: string }): ReactNode => <span className="title">{tool}</span>;
+
+export function RarelyUsedTools({ tools }: { tools: readonly RarelyUsedTool[] }): ReactNode {
+  if (tools.length === 0) return null;
+  return (
+    <Card
+      title="Tools that are rarely used"
+      note="With what loading them on demand would save. ≈ marks an estimate."
+      flush
+    >
+      <Table
+        rows={tools}
+        keyOf={({ tool }) => tool}
+        columns={[
+          { heading: "Tool", kind: "main", cell: toolName },
+          {
+            heading: "Sessions using it",
+            kind: "number",
+            cell: ({ sessionsUsing }) => <ShareCell {...sessionsUsing} />,
+          },
+          {
+            heading: "Definition",
+            kind: "number",
+            optional: true,
+            cell: (row) => `≈ ${formatCompact(row.definitionTokens)} tokens`,
+          },
+          { heading: "Tokens saved", kind: "number", cell: ({ savedTokens }) => `≈ ${formatCompact(savedTokens)}` },
+          {
+            heading: "Cost saved",
+            kind: "number",
+            optional: true,
+            cell: ({ savedUsd }) => `${savedUsd === null ? "" : "≈ "}${formatCost(savedUsd)}`,
+          },
+        ]}
+      />
+    </Card>
+  );
+}
+
+export function UnofferedTools({ tools }: { tools: readonly UnofferedTool[] }): ReactNode {
+  if (tools.length === 0) return null;
+  return (
+    <Card title="Tools called without being offered" flush>
+      <Table
+        rows={tools}
+        keyOf={({ tool, model }) => JSON.stringify([tool, model])}
+        columns={[
+          { heading: "Tool", kind: "main", cell: toolName },
+          { heading: "Model", cell: ({ model }) => model },
+          { heading: "Calls", kind: "number", cell: ({ calls }) => formatCount(calls) },
+          { heading: "Sessions", kind: "number", optional: true, cell: ({ sessions }) => formatCount(sessions) },
+        ]}
+      />
+    </Card>
+  );
+}
+
+export function ContextRotCard({
+  failures,
+  tokensLeft,
+  tokensReread,
+  failsAfterFailure,
+  failsAfterSuccess,
+  groups,
+}: ContextRot): ReactNode {
+  if (failures === 0) return null;
+  return (
+    <Card title="Context rot" note="What failed calls leave behind, the costliest first. ≈ marks an estimate." flush>
+      <Stats>
+        <Stat label="Tokens left in context" basis={`By ${counted(failures, "failed call")}`}>
+          ≈ {formatCompact(tokensLeft)}
+        </Stat>
+        <Stat label="Tokens read again" basis="By later requests">
+          ≈ {formatCompact(tokensReread)}
+        </Stat>
+        <Stat label="Fails after a failure" basis={formatBasis(failsAfterFailure)}>
+          {formatEstimate(failsAfterFailure.value)}
+        </Stat>
+        <Stat label="Fails after a success" basis={formatBasis(failsAfterSuccess)}>
+          {formatEstimate(failsAfterSuccess.value)}
+        </Stat>
+      </Stats>
+      <Table
+        rows={groups.slice(0, MOST_GROUPS)}
+        keyOf={({ groupId }) => groupId}
+        columns={[
+          { heading: "Error", kind: "main", cell: (row) => <GroupTitle group={{ ...row, id: row.groupId }} /> },
+          { heading: "Calls", kind: "number", optional: true, cell: (row) => formatCount(row.failures) },
+          { heading: "Read again", kind: "number", cell: (row) => `≈ ${formatCompact(row.tokensReread)}` },
+          {
+            heading: "Next call fails",
+            kind: "number",
+            optional: true,
+            cell: (row) => <ShareCell {...row.nextCallFails} />,
+          },
+        ]}
+      />
+    </Card>
+  );
+}

@@ -1,0 +1,85 @@
+import type { ReactNode } from "react";
+import type { ModelHabits, ModelSwitch } from "../../../insights/advice/schema.ts";
+import { formatCount } from "../../../shared/format.ts";
+import { Card } from "../../ui/card.tsx";
+import { formatCompact, formatCost } from "../../ui/format.ts";
+import { formatBasis, formatEstimate, ShareCell } from "../../ui/share.tsx";
+import { Table } from "../../ui/table.tsx";
+
+const modelName = ({ model }: { model: string }): ReactNode => <span className="title">{model}</span>;
+
+function editTools({ editTools: tools }: ModelHabits): ReactNode {
+  if (tools.length === 0) return "–";
+  return tools.map(({ tool, format, failureRate }) => (
+    <p key={`${tool} ${format}`} title={format}>
+      {tool} <b>{formatEstimate(failureRate.value)}</b> <span className="note">{formatBasis(failureRate)}</span>
+    </p>
+  ));
+}
+
+function shellHabits({ shellHabits: habits, shellCalls }: ModelHabits): ReactNode {
+  if (habits.length === 0) return "–";
+  return habits.map(({ habit, instead, calls }) => (
+    <p key={habit} title={`Instead: ${instead}`}>
+      {habit} <b>{formatCount(calls)}</b> <span className="note">of {formatCompact(shellCalls)}</span>
+    </p>
+  ));
+}
+
+export function Habits({ models }: { models: readonly ModelHabits[] }): ReactNode {
+  if (models.length === 0) return null;
+  return (
+    <Card title="Habits by model" flush>
+      <Table
+        rows={models}
+        keyOf={({ model }) => model}
+        columns={[
+          { heading: "Model", kind: "main", cell: modelName },
+          { heading: "Edits that fail", cell: editTools },
+          { heading: "Shell where a tool exists", cell: shellHabits },
+          {
+            heading: "Edits with no lint check",
+            kind: "number",
+            cell: ({ uncheckedEdits }) => <ShareCell {...uncheckedEdits} />,
+          },
+          { heading: "Turns with no action", kind: "number", cell: ({ idleTurns }) => <ShareCell {...idleTurns} /> },
+        ]}
+      />
+    </Card>
+  );
+}
+
+function extraCost({ extraUncachedTokens, extraUsd }: ModelSwitch): ReactNode {
+  return (
+    <>
+      <b>≈ {formatCompact(extraUncachedTokens)} tokens</b>
+      <p className="note">{formatCost(extraUsd)}</p>
+    </>
+  );
+}
+
+export function Switches({ switches }: { switches: readonly ModelSwitch[] }): ReactNode {
+  if (switches.length === 0) return null;
+  const hits = ({ cacheHitRateAfter, cacheHitRateOtherwise }: ModelSwitch): ReactNode => (
+    <>
+      <b>{formatEstimate(cacheHitRateAfter)}</b>
+      <p className="note">otherwise {formatEstimate(cacheHitRateOtherwise)}</p>
+    </>
+  );
+  return (
+    <Card title="Switching model in mid-conversation" flush>
+      <Table
+        rows={switches}
+        keyOf={({ model }) => model}
+        columns={[
+          { heading: "Switched to", kind: "main", cell: modelName },
+          { heading: "Switches", kind: "number", cell: (row) => formatCount(row.switches) },
+          { heading: "Cache hits just after", kind: "number", cell: hits },
+          { heading: "Extra uncached", kind: "number", cell: extraCost },
+          { heading: "Calls failing after", kind: "number", cell: ({ failsAfter }) => <ShareCell {...failsAfter} /> },
+          { heading: "Otherwise", kind: "number", cell: ({ failsOtherwise }) => <ShareCell {...failsOtherwise} /> },
+        ]}
+      />
+    </Card>
+  );
+}

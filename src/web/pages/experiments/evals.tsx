@@ -1,0 +1,84 @@
+import type { ReactNode } from "react";
+import type { EvalComparison, EvalScore } from "../../../insights/evals/schema.ts";
+import { counted } from "../../../shared/format.ts";
+import { IntervalPlot } from "../../charts/interval.tsx";
+import { Card } from "../../ui/card.tsx";
+import { formatEstimate, ShareCell } from "../../ui/share.tsx";
+import { Table } from "../../ui/table.tsx";
+import { VERDICTS, VerdictBadge } from "./verdicts.tsx";
+
+const MOST_REGRESSIONS_NAMED = 3;
+
+function describe({ suite, experiment, variant, control, summary, largestRegressions }: EvalComparison): ReactNode {
+  const regressed = largestRegressions.slice(0, MOST_REGRESSIONS_NAMED).map(({ task }) => task);
+  return (
+    <>
+      <p className="title">
+        {suite}{" "}
+        <span className="note">
+          {experiment}: {variant} against {control}
+        </span>
+      </p>
+      <p className="note">
+        {summary} {regressed.length > 0 && `Fell most: ${regressed.join(", ")}.`}
+      </p>
+    </>
+  );
+}
+
+export function EvalComparisons({ comparisons }: { comparisons: readonly EvalComparison[] }): ReactNode {
+  if (comparisons.length === 0) return null;
+  const reach = Math.max(0.01, ...comparisons.flatMap(({ low, high }) => [-low, high])) * 1.1;
+  return (
+    <Card title="Offline evals" note="Paired task by task, with 95% intervals" flush>
+      <Table
+        rows={comparisons}
+        keyOf={({ service, experiment, suite, variant }) => JSON.stringify([service, experiment, suite, variant])}
+        columns={[
+          { heading: "Suite", kind: "main", cell: describe },
+          {
+            heading: "Control",
+            kind: "number",
+            optional: true,
+            cell: ({ controlScore }) => formatEstimate(controlScore),
+          },
+          { heading: "Variant", kind: "number", optional: true, cell: ({ score }) => formatEstimate(score) },
+          {
+            heading: "Difference",
+            optional: true,
+            cell: (one) => (
+              <IntervalPlot {...one} value={one.difference} reach={reach} tone={VERDICTS[one.verdict].tone} />
+            ),
+          },
+          {
+            heading: "Verdict",
+            cell: ({ verdict, tasks }) => (
+              <>
+                <VerdictBadge verdict={verdict} />
+                <p className="note">{counted(tasks, "task")}</p>
+              </>
+            ),
+          },
+        ]}
+      />
+    </Card>
+  );
+}
+
+export function EvalScores({ scores }: { scores: readonly EvalScore[] }): ReactNode {
+  if (scores.length === 0) return null;
+  return (
+    <Card title="Eval scores" note="The mean over each suite's tasks" flush>
+      <Table
+        rows={scores}
+        keyOf={({ service, suite, model, harnessVersion }) => JSON.stringify([service, suite, model, harnessVersion])}
+        columns={[
+          { heading: "Suite", kind: "main", cell: ({ suite }) => <span className="title">{suite}</span> },
+          { heading: "Model", cell: ({ model }) => model },
+          { heading: "Harness", optional: true, cell: ({ harnessVersion }) => harnessVersion || "–" },
+          { heading: "Score", kind: "number", cell: (one) => <ShareCell {...one} value={one.score} of={one.tasks} /> },
+        ]}
+      />
+    </Card>
+  );
+}

@@ -1,0 +1,141 @@
+import { FlaskConical, TriangleAlert } from "lucide-react";
+import type { ReactNode } from "react";
+import { useParams } from "react-router";
+import { METRICS, type Metric } from "../../../insights/experiments/metrics.ts";
+import type { Comparison, Experiment, Verdict } from "../../../insights/experiments/schema.ts";
+import { counted, formatCount, formatPercent } from "../../../shared/format.ts";
+import { type Listed, SLOW_REFRESH_MS, useApi } from "../../api/use-api.ts";
+import { IntervalPlot } from "../../charts/interval.tsx";
+import { Page, SCOPE_FILTERS } from "../../shell/page.tsx";
+import { ScopeBadges, Time } from "../../ui/badges.tsx";
+import { Card, Stat, Stats } from "../../ui/card.tsx";
+import { formatChange, formatCompact, formatDuration, formatShare, formatUsd } from "../../ui/format.ts";
+import { Empty, Loaded } from "../../ui/states.tsx";
+import { Table } from "../../ui/table.tsx";
+import { useView } from "../../view/view.ts";
+import { EvalComparisons } from "./evals.tsx";
+import { VERDICTS, VerdictBadge } from "./verdicts.tsx";
+
+const FORMATS: Record<Metric["unit"], (value: number) => string> = {
+  share: formatPercent,
+  usd: formatUsd,
+  count: formatCompact,
+  ms: formatDuration,
+};
+
+/** Wider intervals run off the plot's edge, so that the narrow ones can still be read. */
+const PLOT_REACH = 0.5;
+
+export function ExperimentPage(): ReactNode {
+  const { name = "" } = useParams();
+  const { service, environment } = useView().scope;
+  const listed = useApi<Listed<"experiments", Experiment>>(
+    "experiments",
+    { name, service, environment },
+    SLOW_REFRESH_MS,
+  );
+  return (
+    <Page title={name} parent={{ label: "Experiments", to: "/experiments" }} filters={SCOPE_FILTERS} timeless>
+      <Loaded query={listed} height={480}>
+        {({ experiments }) =>
+          experiments.length > 0 ? (
+            experiments.map((one) => <Results key={JSON.stringify([one.service, one.environment])} experiment={one} />)
+          ) : (
+            <Empty icon={FlaskConical} title="No event carries this experiment" />
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+function Results({ experiment }: { experiment: Experiment }): ReactNode {
+  const { variants, verdicts, warnings, firstAt, lastAt, margin, evals } = experiment;
+  return (
+    <>
+      <div className="row muted">
+        <ScopeBadges of={experiment} />
+        <span>
+          From <Time at={firstAt} exact /> to <Time at={lastAt} exact />. A unit is a user, or else a session. “No
+          worse” means within {formatShare(margin)}.
+        </span>
+      </div>
+      {warnings.map(({ kind, message }) => (
+        <p key={kind} className="callout warn">
+          <TriangleAlert size={14} /> {message}
+        </p>
+      ))}
+      <Stats>
+        {variants.map(({ variant, units, sessions, share, expectedShare }) => (
+          <Stat
+            key={variant}
+            label={variant}
+            basis={`${counted(sessions, "session")}. ${formatPercent(share)} of units, ${formatShare(expectedShare)} expected`}
+          >
+            {formatCount(units)} <small>units</small>
+          </Stat>
+        ))}
+      </Stats>
+      {verdicts.map((verdict) => (
+        <Variant key={verdict.variant} experiment={experiment} {...verdict} />
+      ))}
+      <EvalComparisons comparisons={evals} />
+    </>
+  );
+}
+
+function changeOf({ change, low, high }: Comparison): ReactNode {
+  return (
+    <>
+      <b>{change === null ? "–" : formatChange(change)}</b>
+      <p className="note">{high === null ? "No bound yet" : `${formatChange(low)} to ${formatChange(high)}`}</p>
+    </>
+  );
+}
+
+function Variant({
+  experiment: { control, comparisons },
+  variant,
+  verdict,
+  summary,
+}: Verdict & { experiment: Experiment }): ReactNode {
+  const { tone, icon: Icon } = VERDICTS[verdict];
+  const inUnit = ({ metric }: Comparison, value: number): string => FORMATS[METRICS[metric].unit](value);
+  const name = ({ metric, units, controlUnits, direction }: Comparison): ReactNode => (
+    <>
+      <div className="row">
+        <span className="title">{METRICS[metric].label}</span>
+        {direction && <VerdictBadge verdict={direction} />}
+      </div>
+      <p className="note">
+        {formatCount(controlUnits)} and {counted(units, "unit")}
+      </p>
+    </>
+  );
+  const plot = (one: Comparison): ReactNode => (
+    <IntervalPlot
+      {...one}
+      value={one.change}
+      reach={PLOT_REACH}
+      tone={one.direction ? VERDICTS[one.direction].tone : "neutral"}
+    />
+  );
+  return (
+    <Card title={`${variant} against ${control}`} flush>
+      <p className={`verdict ${tone}`}>
+        <Icon size={18} /> {summary}
+      </p>
+      <Table
+        rows={comparisons.filter((one) => one.variant === variant)}
+        keyOf={({ metric }) => metric}
+        columns={[
+          { heading: "Metric", kind: "main", cell: name },
+          { heading: "Control", kind: "number", optional: true, cell: (one) => inUnit(one, one.controlValue) },
+          { heading: "Variant", kind: "number", optional: true, cell: (one) => inUnit(one, one.value) },
+          { heading: "Change", kind: "number", cell: changeOf },
+          { heading: `Interval, on a scale of ±${formatShare(PLOT_REACH)}`, optional: true, cell: plot },
+        ]}
+      />
+    </Card>
+  );
+}

@@ -1,0 +1,103 @@
+import { CircleCheck, DatabaseZap } from "lucide-react";
+import type { ReactNode } from "react";
+import { CACHE_CAUSES } from "../../../reasoning/verdict.ts";
+import { counted, formatCount } from "../../../shared/format.ts";
+import type { CacheBreak, CacheHealth } from "../../../store/cache.ts";
+import { type Params, path } from "../../api/client.ts";
+import { type Listed, useApi } from "../../api/use-api.ts";
+import { Badge, Time } from "../../ui/badges.tsx";
+import { Card } from "../../ui/card.tsx";
+import { formatCompact, inWords } from "../../ui/format.ts";
+import { ViewLink } from "../../ui/links.tsx";
+import { ShareCell } from "../../ui/share.tsx";
+import { Empty, Loaded } from "../../ui/states.tsx";
+import { Table } from "../../ui/table.tsx";
+import { ReleaseName, releaseKey } from "./release.tsx";
+
+function causesOf({ causes }: CacheHealth): ReactNode {
+  if (causes.length === 0) return "–";
+  return causes.slice(0, 2).map(({ cause, calls }) => (
+    <p key={cause}>
+      {inWords(CACHE_CAUSES[cause])} <span className="note">{counted(calls, "call")}</span>
+    </p>
+  ));
+}
+
+export function Cache({ filter }: { filter: Params }): ReactNode {
+  const listed = useApi<Listed<"cache", CacheHealth>>("cache", { ...filter, limit: 25 });
+  return (
+    <Card title="Prompt cache" note="Input tokens read from the cache, those that lost the most first" flush>
+      <Loaded query={listed}>
+        {({ cache }) => (
+          <Table
+            rows={cache}
+            keyOf={releaseKey}
+            empty={<Empty icon={DatabaseZap} title="No model call reported its use of the cache in this range" />}
+            columns={[
+              { heading: "Model", kind: "main", cell: ReleaseName },
+              { heading: "Broken by", optional: true, cell: causesOf },
+              {
+                heading: "Hit rate",
+                kind: "number",
+                cell: ({ hitRate }) => <ShareCell {...hitRate} value={hitRate.rate} />,
+              },
+              {
+                heading: "Cold misses",
+                kind: "number",
+                optional: true,
+                cell: ({ coldMissRate, expectedHits }) => (
+                  <ShareCell {...coldMissRate} value={coldMissRate.rate} of={expectedHits} />
+                ),
+              },
+              {
+                heading: "Tokens lost",
+                kind: "number",
+                optional: true,
+                cell: ({ lostTokens }) => formatCompact(lostTokens),
+              },
+              { heading: "Calls", kind: "number", optional: true, cell: ({ calls }) => formatCount(calls) },
+            ]}
+          />
+        )}
+      </Loaded>
+    </Card>
+  );
+}
+
+export function Breaks({ filter }: { filter: Params }): ReactNode {
+  const listed = useApi<Listed<"breaks", CacheBreak>>("cache/breaks", { ...filter, limit: 6 });
+  return (
+    <Card title="Latest breaks of the cache" flush>
+      <Loaded query={listed}>
+        {({ breaks }) => (
+          <ul className="items">
+            {breaks.map(({ sessionId, eventId, cause, model, time, lostTokens, inputTokens }) => (
+              <li key={`${sessionId} ${eventId}`}>
+                <div className="row spread">
+                  <div className="row">
+                    <Badge tone="warn">{inWords(CACHE_CAUSES[cause])}</Badge>
+                    <ViewLink to={path`/sessions/${sessionId}`} className="title">
+                      {sessionId}
+                    </ViewLink>
+                    <span className="note">{model}</span>
+                  </div>
+                  <span className="note">
+                    <Time at={time} />
+                  </span>
+                </div>
+                <p className="note">
+                  {formatCount(lostTokens)} of {counted(inputTokens, "input token")} should have come from the cache.
+                </p>
+              </li>
+            ))}
+            {breaks.length === 0 && (
+              <li>
+                <Empty icon={CircleCheck} title="None in this range" />
+              </li>
+            )}
+          </ul>
+        )}
+      </Loaded>
+    </Card>
+  );
+}

@@ -1,0 +1,115 @@
+import { BrainCircuit, CircleCheck, CircleDashed, OctagonAlert } from "lucide-react";
+import type { ReactNode } from "react";
+import { formatCount } from "../../../shared/format.ts";
+import type { PreservedReasoning, ReasoningLoss } from "../../../store/reasoning.ts";
+import { type Params, path } from "../../api/client.ts";
+import { type Listed, useApi } from "../../api/use-api.ts";
+import { Badge, Time } from "../../ui/badges.tsx";
+import { Card } from "../../ui/card.tsx";
+import { inWords } from "../../ui/format.ts";
+import { ViewLink } from "../../ui/links.tsx";
+import { ShareCell } from "../../ui/share.tsx";
+import { Empty, Loaded } from "../../ui/states.tsx";
+import { Table } from "../../ui/table.tsx";
+import { ReleaseName, releaseKey } from "./release.tsx";
+
+function stateOf({ lost, calls }: PreservedReasoning): ReactNode {
+  if (lost > 0)
+    return (
+      <Badge tone="bad" icon={OctagonAlert}>
+        {formatCount(lost)} lost
+      </Badge>
+    );
+  return calls > 0 ? (
+    <Badge tone="good" icon={CircleCheck}>
+      Intact
+    </Badge>
+  ) : (
+    <Badge icon={CircleDashed}>Cannot tell</Badge>
+  );
+}
+
+export function Preserved({ filter }: { filter: Params }): ReactNode {
+  const listed = useApi<Listed<"preserved", PreservedReasoning>>("reasoning/preserved", { ...filter, limit: 25 });
+  const empty = (
+    <Empty icon={BrainCircuit} title="No request owed reasoning in this range">
+      This check needs model calls from the SDK, or <code>model_exchange</code> events.
+    </Empty>
+  );
+  return (
+    <Card
+      title="Reasoning handed back"
+      note="Requests that returned the model's earlier reasoning whole, the worst first"
+      flush
+    >
+      <Loaded query={listed}>
+        {({ preserved }) => (
+          <Table
+            rows={preserved}
+            keyOf={releaseKey}
+            empty={empty}
+            columns={[
+              { heading: "Model", kind: "main", cell: ReleaseName },
+              { heading: "State", optional: true, cell: stateOf },
+              {
+                heading: "Preserved",
+                kind: "number",
+                cell: ({ share, calls }) => <ShareCell {...share} value={share.rate} of={calls} />,
+              },
+              { heading: "Sessions", kind: "number", optional: true, cell: ({ sessions }) => formatCount(sessions) },
+              {
+                heading: "Cannot tell",
+                kind: "number",
+                optional: true,
+                cell: ({ cannotTell }) => formatCount(cannotTell),
+              },
+              {
+                heading: "Earlier turns left out",
+                kind: "number",
+                optional: true,
+                cell: (row) => formatCount(row.earlierTurnsOmitted),
+              },
+            ]}
+          />
+        )}
+      </Loaded>
+    </Card>
+  );
+}
+
+export function Losses({ filter }: { filter: Params }): ReactNode {
+  const listed = useApi<Listed<"reasoning", ReasoningLoss>>("reasoning", { ...filter, limit: 6 });
+  return (
+    <Card title="Latest losses of reasoning" flush>
+      <Loaded query={listed}>
+        {({ reasoning }) => (
+          <ul className="items">
+            {reasoning.map((loss) => (
+              <li key={JSON.stringify([loss.sessionId, loss.eventId, loss.stepEventId, loss.kind])}>
+                <div className="row spread">
+                  <div className="row">
+                    <Badge tone="bad">{inWords(loss.kind)}</Badge>
+                    <ViewLink to={path`/sessions/${loss.sessionId}`} className="title">
+                      {loss.sessionId}
+                    </ViewLink>
+                    <span className="note">{loss.model}</span>
+                    {loss.refused && <Badge>Refused by the provider</Badge>}
+                  </div>
+                  <span className="note">
+                    <Time at={loss.time} />
+                  </span>
+                </div>
+                <p className="note">{loss.explanation}</p>
+              </li>
+            ))}
+            {reasoning.length === 0 && (
+              <li>
+                <Empty icon={CircleCheck} title="None in this range" />
+              </li>
+            )}
+          </ul>
+        )}
+      </Loaded>
+    </Card>
+  );
+}

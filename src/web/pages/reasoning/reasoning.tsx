@@ -1,0 +1,19 @@
+import type { ReactNode } from "react";
+import { Page } from "../../shell/page.tsx";
+import { FILTERS, useView } from "../../view/view.ts";
+import { Breaks, Cache } from "./cache.tsx";
+import { Losses, Preserved } from "./preserved.tsx";
+
+export function ReasoningPage(): ReactNode {
+  const { filter } = useView();
+  return (
+    <Page title="Reasoning and cache" filters={FILTERS}>
+      <Preserved filter={filter} />
+      <Cache filter={filter} />
+      <div className="columns">
+        <Losses filter={filter} />
+        <Breaks filter={filter} />
+      </div>
+    </Page>
+  );
+}
