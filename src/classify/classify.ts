@@ -2,7 +2,7 @@ import { UNKNOWN } from "../events/error-classes.ts";
 import type { ErrorFacts } from "./read-error.ts";
 import type { Condition, RuleSource } from "./rule-schema.ts";
 
-/** What stands in a failure's `rule` when no rule gave its class. Rule names cannot hold brackets. */
+/** What stands in a failure's `rule` when no rule gave its class. No rule's name starts with a bracket. */
 export const BY_HARNESS = "(harness)";
 export const BY_DECISION = "(decision)";
 

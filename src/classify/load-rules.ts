@@ -39,7 +39,7 @@ function filesAt(path: string): string[] {
 
 function readRules(file: string, settings: RuleSettings, isShipped: boolean): Rule[] {
   const findClass = createClassFinder(settings);
-  const errorClass = z.string().transform((name, context) => {
+  const errorClass = z.string({ error: "expected a class, such as ProviderError" }).transform((name, context) => {
     const found = findClass(name);
     if (!found) context.addIssue({ code: "custom", message: noSuchClass(name, settings) });
     return found ?? z.NEVER;

@@ -33,7 +33,8 @@ const CODE_NAME = /^[A-Za-z_$][A-Za-z_$.:]{0,60}(?:\(\))?$/;
 const BEFORE_SENTENCE = /(?:Error\(|Exception\(|(?:error|message|msg|reason|detail|cause)["']?[:=] ?|: )$/i;
 const SENTENCE = /^[A-Za-z][A-Za-z:]{0,30}(?: [^\s{};=]{1,80}){2}/;
 
-const WORD = /\.{3,}|(?:[^\s"'`=,;:()[\]{}<>|#.\ue000-\ue006]|\.(?!\.\.))+/g;
+/** Chinese and Japanese have no spaces, so their characters end a word, or one digit would mask a whole sentence. */
+const WORD = /\.{3,}|(?:[^\s"'`=,;:()[\]{}<>|#.\u3000-\u9fff\uff00-\uffef\ue000-\ue006]|\.(?!\.\.))+/g;
 const EXTENSION =
   /\.(?:[cm]?[jt]sx?|jsonl?|pyc?|ipynb|rb|go|rs|java|kt|swift|php|cs|cpp|hpp|cc|[ch]|sh|sql|mdx?|txt|rst|ya?ml|toml|ini|cfg|conf|xml|html?|s?css|vue|svelte|csv|tsv|lock|log|pdf|png|jpe?g|gif|svg|zip|gz|tar|jar|docx?|xlsx?|exe|dll|so|env|tmp|plist)$/i;
 const HOST =

@@ -36,7 +36,7 @@ export function ruleFileSchema(pattern: z.ZodType<string>, errorClass: z.ZodType
       when: ({ issues }) => issues.length === 0,
     });
   const rule = z.strictObject({
-    name: z.string().regex(/^\w[\w. -]{0,79}$/, "expected a short name such as index-not-ready"),
+    name: z.string().regex(/^[^\s(][^\p{Cc}]{0,79}$/u, "expected a short name such as index-not-ready"),
     class: errorClass,
     reason: z.string().min(1),
     match: oneOrMore(condition),

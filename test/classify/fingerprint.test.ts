@@ -63,6 +63,7 @@ test.each([
 
 test.each([
   ["tool", { message: "boom", tool: "read" }, { message: "boom", tool: "write" }],
+  ["words, in a script with no spaces", "第3行解析失败", "第3行写入失败"],
   ["property", NO_ID, NO_ID.replace("'id'", "'name'")],
   ["missing key", "KeyError: 'path'", "KeyError: 'content'"],
   ["expression", "null is not an object (evaluating 'output.args')", "null is not an object (evaluating 'input.path')"],
