@@ -1,6 +1,7 @@
 import { ACKNOWLEDGEMENT } from "../alerts/acknowledgement.ts";
 import { ALERT } from "../alerts/alert.ts";
 import { SILENCE } from "../alerts/silence.ts";
+import { repairSenders } from "../repair/jobs.ts";
 import type { Job } from "../service/job.ts";
 import type { Runtime } from "../service/runtime.ts";
 import { SECOND_MS } from "../shared/time.ts";
@@ -9,6 +10,7 @@ import { destinationsOf } from "./destinations.ts";
 import { planNotices, senderFor } from "./notices.ts";
 import { Outbox } from "./outbox/outbox.ts";
 import { loadRoutes } from "./routes.ts";
+import { socketModeJob } from "./slack/socket-mode.ts";
 
 /** Reminders, the end of a silence and new figures come with time, and not with a save. */
 const REPLAN_EVERY_MS = 15 * SECOND_MS;
@@ -19,9 +21,11 @@ export function notifyJobs(runtime: Runtime): Job[] {
   const plan = onRecordChanges(runtime.store.db, [ALERT, ACKNOWLEDGEMENT, SILENCE], REPLAN_EVERY_MS, (now) =>
     planNotices(runtime, destinations, routes, now),
   );
-  const outbox = new Outbox(
-    runtime,
-    destinations.map((destination) => senderFor(destination, runtime)),
-  );
-  return [...(destinations.length > 0 ? [{ name: "notices", everyMs: SECOND_MS, run: plan }] : []), ...outbox.jobs()];
+  const senders = [...destinations.map((destination) => senderFor(destination, runtime)), ...repairSenders(runtime)];
+  const { appToken } = runtime.config.notify.slack;
+  return [
+    ...(destinations.length > 0 ? [{ name: "notices", everyMs: SECOND_MS, run: plan }] : []),
+    ...new Outbox(runtime, senders).jobs(),
+    ...(appToken ? [socketModeJob(runtime, appToken)] : []),
+  ];
 }

@@ -26,6 +26,7 @@ import { reasoningRoutes } from "./routes/reasoning.ts";
 import { repairRoutes } from "./routes/repairs.ts";
 import { toolRoutes } from "./routes/tools.ts";
 import { webRoutes } from "./routes/web.ts";
+import { webhookRoutes } from "./routes/webhooks.ts";
 
 const HEALTH_ROUTES: readonly Routes[] = [healthRoutes, metricRoutes];
 
@@ -38,6 +39,7 @@ const ROUTES: readonly Routes[] = [
   alertRoutes,
   deliveryRoutes,
   repairRoutes,
+  webhookRoutes,
   reasoningRoutes,
   insightRoutes,
   dataRoutes,

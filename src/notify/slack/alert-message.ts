@@ -13,7 +13,8 @@ const ICONS = { critical: "🔴", warning: "🟠", info: "🔵" };
 const iconOf = (alert: AlertView): string => (isFiring(alert) ? ICONS[alert.severity] : "✅");
 const minuteOf = (time: string): string => `${time.slice(0, 10)} ${time.slice(11, 16)} UTC`;
 
-export const BUTTONS = { acknowledge: "Acknowledge", silence: "Silence for 4 hours", repair: "File a repair" };
+export const SILENCE_HOURS = 4;
+const BUTTONS = { acknowledge: "Acknowledge", silence: `Silence for ${SILENCE_HOURS} hours`, repair: "File a repair" };
 
 export interface Extras {
   hasButtons: boolean;

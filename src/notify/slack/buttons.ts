@@ -1,0 +1,40 @@
+import { z } from "zod";
+import { ACKNOWLEDGEMENT, acknowledge } from "../../alerts/acknowledgement.ts";
+import { ALERT } from "../../alerts/alert.ts";
+import { matchersFor } from "../../alerts/match.ts";
+import { createSilence, SILENCE } from "../../alerts/silence.ts";
+import { requestRepairs } from "../../repair/requests.ts";
+import type { Runtime } from "../../service/runtime.ts";
+import { HOUR_MS } from "../../shared/time.ts";
+import { put } from "../../store/records.ts";
+import { SILENCE_HOURS } from "./alert-message.ts";
+
+const pressSchema = z.object({
+  type: z.literal("block_actions"),
+  user: z.object({ id: z.string(), username: z.string().optional() }),
+  actions: z.tuple([z.object({ action_id: z.enum(["acknowledge", "silence", "repair"]), value: z.string() })]),
+});
+
+/** Acts on a button, and ignores any other payload. The message then changes as it does for the same act elsewhere. */
+export async function pressButton(runtime: Runtime, payload: unknown): Promise<void> {
+  const press = pressSchema.safeParse(payload).data;
+  if (!press) return;
+  const { records } = runtime.store;
+  const [{ action_id: action, value }] = press.actions;
+  const alert = await records.get(ALERT, value);
+  if (!alert) return;
+  const [author, now] = [press.user.username ?? press.user.id, runtime.clock()];
+  if (action === "repair") {
+    await requestRepairs(runtime, { alertId: alert.id });
+  } else if (action === "acknowledge") {
+    // Of two people who press at once, the first has it.
+    if (await records.get(ACKNOWLEDGEMENT, alert.incidentId)) return;
+    await records.save(put(ACKNOWLEDGEMENT, acknowledge(alert, { author }, now)));
+  } else {
+    const incident = await records.list(ALERT, { activeOnly: true, where: { incidentId: alert.incidentId } });
+    const terms = { endsAt: now + SILENCE_HOURS * HOUR_MS, author, reason: "Silenced from Slack" };
+    await records.saveAll(
+      incident.map((one) => put(SILENCE, createSilence({ matchers: matchersFor(one), ...terms }, now))),
+    );
+  }
+}

@@ -1,0 +1,88 @@
+import type { Sender } from "../../notify/outbox/outbox.ts";
+import { RefusedError } from "../../notify/outbox/send-errors.ts";
+import type { Route } from "../../notify/route-schema.ts";
+import type { Runtime } from "../../service/runtime.ts";
+import { HOUR_MS, MINUTE_MS } from "../../shared/time.ts";
+import { put } from "../../store/records.ts";
+import { buildBrief } from "../brief/brief.ts";
+import { titleText } from "../brief/inert.ts";
+import { briefMarkdown } from "../brief/markdown.ts";
+import { AGENT_RUN, type AgentRun, ISSUE, REPAIR } from "../records.ts";
+import { repositoryFor } from "../trackers/trackers.ts";
+import type { Agent, Progress } from "./agent.ts";
+import { cursor } from "./cursor.ts";
+
+export const AGENT_DESTINATION = "agent";
+const POLL_EVERY_MS = MINUTE_MS;
+
+export function agentSender(provider: AgentRun["provider"], routes: readonly Route[], runtime: Runtime): Sender {
+  const {
+    config,
+    store: { records },
+  } = runtime;
+  let loading: Promise<Agent> | undefined;
+  const create = async (): Promise<Agent> =>
+    provider === "cursor"
+      ? cursor(config.repair, runtime.clock)
+      : (await import("./github-agents.ts"))[provider](config.repair);
+  const load = (): Promise<Agent> => (loading ??= create());
+
+  async function progressOf(run: AgentRun, now: number): Promise<Progress> {
+    const issue = await records.get(ISSUE, run.repairId);
+    const isLate = now - run.startedAt >= config.repair.agent.timeoutHours * HOUR_MS;
+    const given: Progress = { state: isLate ? "timed_out" : "running", pullRequestUrl: run.pullRequestUrl };
+    if (!issue || run.provider !== provider) return given;
+    // An agent that cannot be asked must not keep its place for ever.
+    const progress = await (await load()).progress(run, issue).catch((failure: unknown) => {
+      if (!isLate) throw failure;
+      return given;
+    });
+    return progress.state === "running" ? { ...progress, state: given.state } : progress;
+  }
+
+  const polledAt = new Map<string, number>();
+  return {
+    name: AGENT_DESTINATION,
+    // Cursor takes 20 requests a minute.
+    spacingMs: 3000,
+    async send(delivery, now) {
+      const repair = await records.get(REPAIR, delivery.subject);
+      const issue = await records.get(ISSUE, delivery.subject);
+      const repository = repair && repositoryFor(repair, routes, config.repair);
+      if (!repair?.agentOrder || !issue || !repository) throw new RefusedError("the repair has no issue or repository");
+      const { round } = repair.agentOrder;
+      if (repair.state !== "open" || (await records.get(AGENT_RUN, repair.id))?.round === round) return [];
+      const brief = briefMarkdown(await buildBrief(runtime, repair), config);
+      const assignment = {
+        issue,
+        repository,
+        title: titleText(repair.title, 200),
+        brief,
+        round,
+        isRetry: delivery.attempts > 1,
+      };
+      const launched = await (await load()).launch(assignment);
+      return [
+        put(AGENT_RUN, {
+          repairId: repair.id,
+          round,
+          provider,
+          startedAt: now,
+          state: "running",
+          pullRequestUrl: null,
+          ...launched,
+        }),
+      ];
+    },
+    async poll(now) {
+      const running = await records.list(AGENT_RUN, { activeOnly: true });
+      const lastPoll = ({ repairId }: AgentRun): number => polledAt.get(repairId) ?? 0;
+      const [run] = running.sort((a, b) => lastPoll(a) - lastPoll(b));
+      if (!run || now - lastPoll(run) < POLL_EVERY_MS) return;
+      polledAt.set(run.repairId, now);
+      const progress = await progressOf(run, now);
+      if (progress.state !== run.state || progress.pullRequestUrl !== run.pullRequestUrl)
+        await records.save(put(AGENT_RUN, { ...run, ...progress }));
+    },
+  };
+}

@@ -1,0 +1,73 @@
+import { z } from "zod";
+import { failureOf, request } from "../../notify/outbox/post-json.ts";
+import { SetupError } from "../../notify/outbox/send-errors.ts";
+import { httpUrl, revealToken } from "../../notify/secret.ts";
+import { stableId } from "../../shared/digest.ts";
+import { truncate } from "../../shared/format.ts";
+import type { Clock } from "../../shared/time.ts";
+import type { RepairSettings } from "../settings.ts";
+import { stableUuid } from "../uuid.ts";
+import { type Agent, type Assignment, instructionsFor } from "./agent.ts";
+
+const MEND = "Check TOOLNINES_CURSOR_API_KEY, and that Cursor has access to the repository.";
+
+const address = httpUrl.nullish().catch(null);
+const agentSchema = z.object({ url: address, latestRunId: z.string() });
+const runSchema = z.object({
+  status: z.string(),
+  git: z.object({ branches: z.array(z.object({ prUrl: address })) }).nullish(),
+});
+
+function promptOf(assignment: Assignment): string {
+  // Text cannot hold its own digest, so nothing in the report can close the tag.
+  const tag = `report-${stableId(assignment.brief)}`;
+  return `${instructionsFor(assignment)} The report is inside the tag below.\n\n<${tag}>\n${assignment.brief}\n</${tag}>`;
+}
+
+export function cursor({ agent, github }: RepairSettings, clock: Clock): Agent & { test(): Promise<string> } {
+  function call(path: string, body?: object): Promise<Response> {
+    if (!agent.cursor.apiKey) throw new SetupError("there is no API key", "Set TOOLNINES_CURSOR_API_KEY.");
+    const headers = { authorization: `Bearer ${revealToken(agent.cursor.apiKey)}` };
+    return request({
+      url: `${agent.cursor.apiUrl}/v1/${path}`,
+      body: body && JSON.stringify(body),
+      headers,
+      mend: MEND,
+    });
+  }
+
+  async function answerOf(response: Response): Promise<unknown> {
+    if (!response.ok) throw await failureOf(response, MEND, clock());
+    return response.json();
+  }
+
+  const site = new URL(github.apiUrl).origin.replace("//api.", "//");
+  return {
+    async launch(assignment) {
+      const agentId = `bc-${stableUuid(assignment.issue.url, assignment.round)}`;
+      const response = await call("agents", {
+        agentId,
+        name: truncate(assignment.title, 100),
+        prompt: { text: promptOf(assignment) },
+        repos: [{ url: `${site}/${assignment.repository}`, startingRef: agent.branch }],
+        autoCreatePR: true,
+        model: agent.cursor.model && { id: agent.cursor.model },
+      });
+      const wasLaunched = response.status === 409 && (await response.clone().text()).includes("agent_id_conflict");
+      const { url = null, latestRunId } = wasLaunched
+        ? agentSchema.parse(await answerOf(await call(`agents/${agentId}`)))
+        : z.object({ agent: agentSchema }).parse(await answerOf(response)).agent;
+      return { ref: `agents/${agentId}/runs/${encodeURIComponent(latestRunId)}`, url };
+    },
+    async progress({ ref }) {
+      const { status, git } = runSchema.parse(await answerOf(await call(ref ?? "")));
+      const pullRequestUrl = git?.branches.find(({ prUrl }) => prUrl)?.prUrl ?? null;
+      if (status === "FINISHED") return { state: "finished", pullRequestUrl };
+      return { state: ["ERROR", "CANCELLED", "EXPIRED"].includes(status) ? "failed" : "running", pullRequestUrl };
+    },
+    async test() {
+      await answerOf(await call("agents?limit=1"));
+      return "Cursor takes the key (no agent was started)";
+    },
+  };
+}

@@ -1,0 +1,60 @@
+import { ALERT } from "../alerts/alert.ts";
+import { type AlertView, viewAlerts } from "../alerts/view.ts";
+import { UNKNOWN } from "../events/error-classes.ts";
+import { matches } from "../notify/routes.ts";
+import type { Runtime } from "../service/runtime.ts";
+import { DAY_MS } from "../shared/time.ts";
+import { recordsById } from "../store/records-by-id.ts";
+import { afterAlert, newRepair } from "./lifecycle.ts";
+import { leadingGroupIds, spellOfAlert, unknownSpells } from "./problems.ts";
+import { ERROR_GROUP, type Repair } from "./records.ts";
+
+/** Those that fire, those that came and went while the service was down, and those whose end a repair waits for. */
+async function alertsToRead(
+  { store: { records } }: Runtime,
+  repairs: readonly Repair[],
+  now: number,
+): Promise<AlertView[]> {
+  const awaited = repairs
+    .filter(({ kind, state, until }) => kind !== ERROR_GROUP && state === "open" && until === null)
+    .flatMap(({ alertIds }) => alertIds.slice(-1));
+  const alerts = [
+    ...(await records.list(ALERT, { activeOnly: true })),
+    ...(await records.list(ALERT, { from: now - DAY_MS })),
+    ...(await recordsById(records, ALERT, awaited)),
+  ];
+  const distinct = [...new Map(alerts.map((alert) => [alert.id, alert])).values()];
+  return viewAlerts(
+    records,
+    distinct.sort((a, b) => a.firedAt.localeCompare(b.firedAt)),
+    now,
+  );
+}
+
+/** Opens the repairs that alerts call for, and links each alert to those that it is about. Changes `repairs`. */
+export async function takeAlerts(runtime: Runtime, repairs: Map<string, Repair>, now: number): Promise<void> {
+  for (const alert of await alertsToRead(runtime, [...repairs.values()], now)) {
+    const mayOpen = !alert.backfill && alert.silence === null;
+    const groupIds = leadingGroupIds(alert);
+    const spell = spellOfAlert(alert);
+    // An alert may widen, or set off another, and is still the same problem.
+    const known =
+      [...repairs.values()].find(
+        ({ kind, incidentIds }) => kind !== ERROR_GROUP && incidentIds.includes(alert.incidentId),
+      ) ?? repairs.get(spell.problem.id);
+    const isWanted = alert.errorClass !== UNKNOWN && runtime.config.repair.also.some((match) => matches(match, alert));
+    const unknown = mayOpen
+      ? await unknownSpells(
+          runtime.store.db,
+          groupIds.filter((id) => !repairs.has(id)),
+        )
+      : [];
+    for (const one of [...unknown, ...(mayOpen && isWanted && !known ? [spell] : [])]) {
+      repairs.set(one.problem.id, newRepair(one, "alert", "Opened by an alert.", now));
+    }
+    for (const id of alert.backfill && !known ? [] : [...groupIds, known?.id ?? spell.problem.id]) {
+      const repair = repairs.get(id);
+      if (repair) repairs.set(id, afterAlert(repair, alert, now));
+    }
+  }
+}

@@ -1,0 +1,94 @@
+import { createPrivateKey } from "node:crypto";
+import { App, Octokit, RequestError } from "octokit";
+import { REQUEST_TIMEOUT_MS } from "../../notify/outbox/attempts.ts";
+import { RateLimitError, RefusedError, retryAfterMs, SetupError } from "../../notify/outbox/send-errors.ts";
+import { reveal, revealToken } from "../../notify/secret.ts";
+import { truncate } from "../../shared/format.ts";
+import { VERSION } from "../../shared/package-files.ts";
+import { MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
+import type { RepairSettings } from "../settings.ts";
+
+export interface Repository {
+  octokit: Octokit;
+  owner: string;
+  repo: string;
+}
+
+/** Lends a client for one repository, and turns its errors into those that the outbox acts on. */
+export type GitHubApi = <Result>(project: string, use: (repository: Repository) => Promise<Result>) => Promise<Result>;
+
+const ignore = (): void => undefined;
+
+function failureOf(failure: unknown, project: string): unknown {
+  if (!(failure instanceof RequestError) || !failure.response) return failure;
+  const { status, response } = failure;
+  const message = `HTTP ${status} ${truncate(failure.message.replace(/\s+/g, " "), 300)}`;
+  if (status >= 500) return new Error(message);
+  // GitHub's own clock, so that ours being off does not matter.
+  const now = Date.parse(response.headers.date ?? "") || Date.now();
+  const isSpent = response.headers["x-ratelimit-remaining"] === "0";
+  const untilReset = isSpent ? Number(response.headers["x-ratelimit-reset"]) * SECOND_MS - now : undefined;
+  const waitMs = retryAfterMs(response.headers["retry-after"]?.toString(), now) ?? untilReset;
+  if (status === 429 || (status === 403 && (waitMs !== undefined || /rate limit/i.test(message)))) {
+    return new RateLimitError(message, waitMs || MINUTE_MS);
+  }
+  if (status === 401) return new SetupError(message, "Check TOOLNINES_GITHUB_TOKEN, or the App's ID and private key.");
+  if (status === 410) return new SetupError(message, `Turn on issues for ${project}.`);
+  if (status !== 403 && status !== 404) return new RefusedError(message);
+  return new SetupError(
+    message,
+    `Check that ${project} exists, and that the token or App may read and write its issues.`,
+  );
+}
+
+function privateKeyOf(secret: NonNullable<RepairSettings["github"]["privateKey"]>): string {
+  // An environment file cannot hold line breaks, so they are commonly written as \n.
+  const pem = reveal(secret).replaceAll("\\n", "\n");
+  try {
+    return createPrivateKey(pem).export({ type: "pkcs8", format: "pem" }).toString();
+  } catch {
+    throw new SetupError(
+      "the App's private key is not in PEM",
+      "Give the whole text of the .pem file, and not its path.",
+    );
+  }
+}
+
+export function gitHubApi({ token, appId, privateKey, apiUrl }: RepairSettings["github"]): GitHubApi {
+  // Left to itself octokit repeats a create whose answer was lost, and sleeps through a rate limit.
+  const Client = Octokit.defaults({
+    baseUrl: apiUrl,
+    userAgent: `toolnines/${VERSION}`,
+    retry: { enabled: false },
+    throttle: { enabled: false },
+    log: { debug: ignore, info: ignore, warn: ignore, error: ignore },
+    request: {
+      fetch: (url: string, init: RequestInit) =>
+        fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) }),
+    },
+  });
+  const clients = new Map<string, Octokit>();
+
+  async function connect(owner: string, repo: string): Promise<Octokit> {
+    if (!appId || !privateKey) return new Client({ auth: revealToken(token ?? "") });
+    const app = new App({ appId, privateKey: privateKeyOf(privateKey), Octokit: Client });
+    const { data } = await app.octokit.rest.apps.getRepoInstallation({ owner, repo });
+    return app.getInstallationOctokit(data.id);
+  }
+
+  return async (project, use) => {
+    const [owner = "", repo = ""] = project.split("/");
+    try {
+      const octokit = clients.get(project) ?? (await connect(owner, repo));
+      clients.set(project, octokit);
+      return await use({ octokit, owner, repo });
+    } catch (failure) {
+      // The App may have been installed anew.
+      clients.delete(project);
+      throw failureOf(failure, project);
+    }
+  };
+}
+
+export const hasStatus = (failure: unknown, status: number): boolean =>
+  failure instanceof RequestError && failure.status === status;

@@ -1,0 +1,123 @@
+import type { Delivery } from "../../notify/outbox/delivery.ts";
+import { SetupError } from "../../notify/outbox/send-errors.ts";
+import { iso, MINUTE_MS } from "../../shared/time.ts";
+import type { Issue } from "../records.ts";
+import type { RepairSettings } from "../settings.ts";
+import { gitHubApi, hasStatus, type Repository } from "./github-api.ts";
+import { type FiledIssue, IssueGoneError, type IssueState, type Tracker } from "./tracker.ts";
+
+const LABEL = "toolnines";
+const END_MARKER = "<!-- toolnines:end. What you write below this line is kept. -->";
+/** Allows for our clock being ahead of GitHub's. */
+const CLOCK_SKEW_MS = 5 * MINUTE_MS;
+
+const markerOf = (id: string): string => `<!-- toolnines:${id} -->`;
+const framed = (repairId: string, body: string): string => `${markerOf(repairId)}\n${body}\n\n${END_MARKER}`;
+const sinceOrdered = ({ createdAt }: Delivery): string => iso(createdAt - CLOCK_SKEW_MS);
+
+interface GitHubIssue {
+  number: number;
+  html_url: string;
+  state: string;
+  state_reason?: string | null;
+  closed_at: string | null;
+}
+
+function stateOf({ state, state_reason: reason, closed_at }: GitHubIssue): IssueState {
+  if (state !== "closed") return { state: "open", closedAt: null };
+  const isDeclined = reason === "not_planned" || reason === "duplicate";
+  return { state: isDeclined ? "declined" : "closed", closedAt: closed_at ? Date.parse(closed_at) : null };
+}
+
+function filed(project: string, issue: GitHubIssue): FiledIssue {
+  return { ref: `${issue.number}`, key: `${project}#${issue.number}`, url: issue.html_url, ...stateOf(issue) };
+}
+
+/** Lists, and does not search: the search index lags behind a create. */
+async function findMarked(
+  { octokit, owner, repo }: Repository,
+  repairId: string,
+  filter: { labels: string } | { since: string },
+) {
+  const query = { owner, repo, state: "all", per_page: 100, ...filter } as const;
+  for await (const { data } of octokit.paginate.iterator(octokit.rest.issues.listForRepo, query)) {
+    const found = data.find(({ body, pull_request }) => !pull_request && body?.startsWith(markerOf(repairId)));
+    if (found) return found;
+  }
+  return undefined;
+}
+
+export function gitHub(settings: RepairSettings["github"]): Tracker {
+  const api = gitHubApi(settings);
+
+  function onIssue<Result>(
+    issue: Issue,
+    use: (
+      octokit: Repository["octokit"],
+      place: { owner: string; repo: string; issue_number: number },
+    ) => Promise<Result>,
+  ): Promise<Result> {
+    return api(issue.project, ({ octokit, owner, repo }) =>
+      use(octokit, { owner, repo, issue_number: Number(issue.ref) }).catch((failure: unknown) => {
+        throw hasStatus(failure, 410) ? new IssueGoneError() : failure;
+      }),
+    );
+  }
+
+  return {
+    name: "github",
+    file: ({ repairId, project, title, body }, delivery) =>
+      api(project, async (repository) => {
+        const { octokit, owner, repo } = repository;
+        // The label finds an issue from a store that was lost. It is dropped without a word when the token may not
+        // push, so a create whose answer was lost is looked for by its time.
+        const existing =
+          (delivery.attempts > 1
+            ? await findMarked(repository, repairId, { since: sinceOrdered(delivery) })
+            : undefined) ?? (await findMarked(repository, repairId, { labels: LABEL }));
+        if (existing) return filed(project, existing);
+        const labels = [LABEL, ...settings.labels];
+        return filed(
+          project,
+          (await octokit.rest.issues.create({ owner, repo, title, body: framed(repairId, body), labels })).data,
+        );
+      }),
+    comment: (issue, text, delivery) =>
+      onIssue(issue, async (octokit, place) => {
+        const marker = markerOf(delivery.id);
+        const query = { ...place, since: sinceOrdered(delivery), per_page: 100 };
+        const earlier = delivery.attempts > 1 ? await octokit.paginate(octokit.rest.issues.listComments, query) : [];
+        if (earlier.some(({ body }) => body?.startsWith(marker))) return;
+        await octokit.rest.issues.createComment({ ...place, body: `${marker}\n${text}` });
+      }),
+    rewrite: (issue, body) =>
+      onIssue(issue, async (octokit, place) => {
+        const old = (await octokit.rest.issues.get(place)).data.body ?? "";
+        const end = old.lastIndexOf(END_MARKER);
+        // Without both markers, someone has made the text their own.
+        if (!old.startsWith(markerOf(issue.repairId)) || end < 0) return;
+        const next = framed(issue.repairId, body) + old.slice(end + END_MARKER.length);
+        if (next !== old) await octokit.rest.issues.update({ ...place, body: next });
+      }),
+    stateOf: (issue) => onIssue(issue, async (octokit, place) => stateOf((await octokit.rest.issues.get(place)).data)),
+    reopen: (issue) =>
+      onIssue(issue, async (octokit, place) => {
+        await octokit.rest.issues.update({ ...place, state: "open" });
+      }),
+    changed: (project, _issues, since) =>
+      api(project, async ({ octokit, owner, repo }) => {
+        const query = { owner, repo, state: "all", since: iso(since), per_page: 100 } as const;
+        const issues = await octokit.paginate(octokit.rest.issues.listForRepo, query);
+        return new Map(issues.map((issue) => [`${issue.number}`, stateOf(issue)]));
+      }),
+    test: (project) =>
+      api(project, async ({ octokit, owner, repo }) => {
+        const { data } = await octokit.rest.repos.get({ owner, repo });
+        if (data.archived) throw new SetupError("the repository is archived", "Unarchive it, or choose another.");
+        if (!data.has_issues) throw new SetupError("its issues are turned off", `Turn on issues for ${project}.`);
+        await octokit.rest.issues.listForRepo({ owner, repo, per_page: 1 });
+        const exposure = data.private ? "" : "; it is public, and briefs hold error text and arguments";
+        return `can read the issues of ${project} (writing was not tried)${exposure}`;
+      }),
+  };
+}

@@ -1,0 +1,149 @@
+import { LinearClient, LinearError } from "@linear/sdk";
+import { REQUEST_TIMEOUT_MS } from "../../notify/outbox/attempts.ts";
+import { RateLimitError, RefusedError, retryAfterMs, SetupError } from "../../notify/outbox/send-errors.ts";
+import { revealToken } from "../../notify/secret.ts";
+import { truncate } from "../../shared/format.ts";
+import { iso, MINUTE_MS } from "../../shared/time.ts";
+import type { RepairSettings } from "../settings.ts";
+import { stableUuid } from "../uuid.ts";
+import { IssueGoneError, type IssueState, type Tracker } from "./tracker.ts";
+
+const ISSUES_PER_QUERY = 100;
+const PRIORITY = { urgent: 1, medium: 3 };
+
+interface LinearIssue {
+  id: string;
+  identifier: string;
+  url: string;
+  trashed: boolean | null;
+  completedAt: string | null;
+  state: { type: string };
+  team: { key: string };
+}
+
+interface Team {
+  id: string;
+  states: { nodes: { id: string; type: string; position: number }[] };
+}
+
+// The SDK's own models fetch each relation with a request of its own, so the queries are written out.
+const ISSUES = `query Issues($filter: IssueFilter!) {
+  issues(filter: $filter, first: ${ISSUES_PER_QUERY}, includeArchived: true) {
+    nodes { id identifier url trashed completedAt state { type } team { key } }
+  }
+}`;
+const TEAM = `query Team($key: String!) {
+  teams(filter: { key: { eqIgnoreCase: $key } }, first: 1) { nodes { id states { nodes { id type position } } } }
+}`;
+const CREATE_ISSUE = "mutation CreateIssue($input: IssueCreateInput!) { issueCreate(input: $input) { success } }";
+const UPDATE_ISSUE =
+  "mutation UpdateIssue($id: String!, $input: IssueUpdateInput!) { issueUpdate(id: $id, input: $input) { success } }";
+const CREATE_COMMENT =
+  "mutation CreateComment($input: CommentCreateInput!) { commentCreate(input: $input) { success } }";
+
+function stateOf({ state, trashed, completedAt }: LinearIssue): IssueState {
+  if (trashed || state.type === "canceled" || state.type === "duplicate") return { state: "declined", closedAt: null };
+  if (state.type !== "completed") return { state: "open", closedAt: null };
+  return { state: "closed", closedAt: completedAt ? Date.parse(completedAt) : null };
+}
+
+/** What Linear answers when the id that we chose is taken: an earlier try has arrived. */
+class ConflictError extends Error {}
+
+function failureOf(failure: unknown): unknown {
+  if (!(failure instanceof LinearError)) return failure;
+  const { status = 0, headers, errors = [] } = failure.raw?.response ?? {};
+  const said = JSON.stringify(errors);
+  const message = `HTTP ${status} ${truncate(failure.message, 300)}`;
+  if (/conflict on insert|already exists/i.test(said)) return new ConflictError(message);
+  if (status === 429 || /ratelimited/i.test(said)) {
+    const now = Date.parse(headers?.get("date") ?? "") || Date.now();
+    const untilReset = Number(headers?.get("x-ratelimit-requests-reset")) - now;
+    return new RateLimitError(
+      message,
+      retryAfterMs(headers?.get("retry-after"), now) ?? Math.max(untilReset, MINUTE_MS),
+    );
+  }
+  if (status === 401 || status === 403 || /"(?:authentication.error|forbidden)"/i.test(said)) {
+    return new SetupError(message, "Set TOOLNINES_LINEAR_API_KEY to a key that may write the team's issues.");
+  }
+  return status < 500 && /input.error|invalid.input/i.test(said) ? new RefusedError(message) : new Error(message);
+}
+
+export function linear(settings: RepairSettings["linear"]): Tracker {
+  async function ask<Answer>(query: string, variables: Record<string, unknown>): Promise<Answer> {
+    const apiKey = revealToken(settings.apiKey ?? "");
+    const { client } = new LinearClient({
+      apiKey,
+      apiUrl: settings.apiUrl,
+      signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
+    });
+    const { data } = await client.rawRequest<Answer, typeof variables>(query, variables).catch((failure: unknown) => {
+      throw failureOf(failure);
+    });
+    return data as Answer;
+  }
+
+  async function createOnce(mutation: string, input: { id: string } & Record<string, unknown>): Promise<void> {
+    await ask(mutation, { input }).catch((failure: unknown) => {
+      if (!(failure instanceof ConflictError)) throw failure;
+    });
+  }
+
+  const issuesWhere = async (filter: object): Promise<LinearIssue[]> =>
+    (await ask<{ issues: { nodes: LinearIssue[] } }>(ISSUES, { filter })).issues.nodes;
+
+  async function issueOf(id: string): Promise<LinearIssue> {
+    const [issue] = await issuesWhere({ id: { in: [id] } });
+    if (!issue) throw new IssueGoneError("Linear does not show the issue");
+    return issue;
+  }
+
+  async function teamOf(key: string): Promise<Team> {
+    const [team] = (await ask<{ teams: { nodes: Team[] } }>(TEAM, { key })).teams.nodes;
+    if (!team)
+      throw new SetupError(`no team has the key ${key}`, "Give the key that starts the team's issues: ENG for ENG-12.");
+    return team;
+  }
+
+  return {
+    name: "linear",
+    async file({ repairId, project, title, body, isUrgent }) {
+      const teamId = (await teamOf(project)).id;
+      // Ids are shared by all of Linear, and another company may have the same error group.
+      const id = stableUuid(teamId, repairId);
+      await createOnce(CREATE_ISSUE, {
+        id,
+        teamId,
+        title,
+        description: body,
+        priority: isUrgent ? PRIORITY.urgent : PRIORITY.medium,
+      });
+      const issue = await issueOf(id);
+      return { ref: id, key: issue.identifier, url: issue.url, ...stateOf(issue) };
+    },
+    comment: ({ ref }, body, delivery) =>
+      createOnce(CREATE_COMMENT, { id: stableUuid(ref, delivery.id), issueId: ref, body }),
+    stateOf: async ({ ref }) => stateOf(await issueOf(ref)),
+    async reopen({ ref }) {
+      const team = await teamOf((await issueOf(ref)).team.key);
+      const states = team.states.nodes.toSorted((a, b) => a.position - b.position);
+      const state = states.find(({ type }) => type === "unstarted") ?? states.find(({ type }) => type === "backlog");
+      if (!state) throw new RefusedError("the team has no state to reopen an issue into");
+      await ask(UPDATE_ISSUE, { id: ref, input: { stateId: state.id } });
+    },
+    async changed(_project, issues, since) {
+      const states = new Map<string, IssueState>();
+      for (let start = 0; start < issues.length; start += ISSUES_PER_QUERY) {
+        const ids = issues.slice(start, start + ISSUES_PER_QUERY).map(({ ref }) => ref);
+        for (const issue of await issuesWhere({ id: { in: ids }, updatedAt: { gte: iso(since) } }))
+          states.set(issue.id, stateOf(issue));
+      }
+      return states;
+    },
+    async test(project) {
+      await teamOf(project);
+      return `can read the team ${project} (writing was not tried)`;
+    },
+  };
+}

@@ -1,0 +1,119 @@
+import { z } from "zod";
+import type { Delivery } from "../../notify/outbox/delivery.ts";
+import type { Sender } from "../../notify/outbox/outbox.ts";
+import { RefusedError } from "../../notify/outbox/send-errors.ts";
+import type { Runtime } from "../../service/runtime.ts";
+import { MINUTE_MS } from "../../shared/time.ts";
+import { put, type RecordChange, type RecordKind } from "../../store/records.ts";
+import { buildBrief } from "../brief/brief.ts";
+import { prose, titleText } from "../brief/inert.ts";
+import { briefMarkdown } from "../brief/markdown.ts";
+import { ISSUE, type Issue, REPAIR, type Repair, type TrackerName } from "../records.ts";
+import { IssueGoneError, type Tracker } from "./tracker.ts";
+import { loadTracker } from "./trackers.ts";
+
+const POLL_EVERY_MS = 2 * MINUTE_MS;
+/** Polls overlap by this much, for clocks that differ and for changes that show late. */
+const POLL_OVERLAP_MS = 10 * MINUTE_MS;
+
+const markSchema = z.object({ id: z.string(), at: z.number() });
+type Mark = z.infer<typeof markSchema>;
+
+/** Up to when a project's changes have been read. */
+const POLLED: RecordKind<Mark> = { name: "tracker_poll", schema: markSchema, id: ({ id }) => id };
+
+/** A tracker's webhook only prompts a poll, so events that come twice or out of order do no harm. */
+export const NUDGE: RecordKind<Mark> = { name: "tracker_nudge", schema: markSchema, id: ({ id }) => id };
+
+export function trackerSender(name: TrackerName, runtime: Runtime): Sender {
+  const {
+    config,
+    store: { records },
+  } = runtime;
+  let loading: Promise<Tracker> | undefined;
+  const load = (): Promise<Tracker> => (loading ??= loadTracker(name, config.repair));
+  const bodyOf = async (repair: Repair): Promise<string> => briefMarkdown(await buildBrief(runtime, repair), config);
+
+  async function file(repair: Repair, delivery: Delivery): Promise<RecordChange[]> {
+    const project = repair.filing?.project ?? "";
+    const draft = {
+      repairId: repair.id,
+      project,
+      title: titleText(repair.title, 200),
+      body: await bodyOf(repair),
+      isUrgent: repair.severity === "critical",
+    };
+    const filed = await (await load()).file(draft, delivery);
+    const mark = (await records.get(POLLED, `${name}/${project}`)) ?? {
+      id: `${name}/${project}`,
+      at: delivery.createdAt,
+    };
+    return [put(ISSUE, { repairId: repair.id, tracker: name, project, ...filed }), put(POLLED, mark)];
+  }
+
+  async function update(repair: Repair, issue: Issue, delivery: Delivery): Promise<RecordChange[]> {
+    const tracker = await load();
+    if (!delivery.note) {
+      await tracker.rewrite?.(issue, await bodyOf(repair));
+      return [];
+    }
+    const { text, url } = delivery.note;
+    const comment = url ? `${prose(text)} <${encodeURI(url)}>` : prose(text);
+    if (delivery.reason !== "reopened") {
+      await tracker.comment(issue, comment, delivery);
+      return [];
+    }
+    // Someone may have declined it, or fixed it anew, since the last poll.
+    const current = await tracker.stateOf(issue);
+    const isOvertaken =
+      current.state === "declined" || (current.state === "closed" && (current.closedAt ?? 0) > delivery.createdAt);
+    if (isOvertaken) return [put(ISSUE, { ...issue, ...current })];
+    if (current.state === "closed") await tracker.reopen(issue);
+    await tracker.comment(issue, comment, delivery);
+    return [put(ISSUE, { ...issue, state: "open", closedAt: null })];
+  }
+
+  async function pollProject(project: string, issues: readonly Issue[], now: number): Promise<void> {
+    const id = `${name}/${project}`;
+    const since = ((await records.get(POLLED, id))?.at ?? now) - POLL_OVERLAP_MS;
+    const states = await (await load()).changed(project, issues, since);
+    const changed = issues.flatMap((issue) => {
+      const current = states.get(issue.ref) ?? issue;
+      return current.state === issue.state && current.closedAt === issue.closedAt
+        ? []
+        : [put(ISSUE, { ...issue, ...current })];
+    });
+    await records.saveAll([...changed, put(POLLED, { id, at: now })]);
+  }
+
+  let last = { polledAt: Number.NEGATIVE_INFINITY, nudgedAt: 0 };
+  return {
+    name,
+    // GitHub asks for a second between writes.
+    spacingMs: 1000,
+    async send(delivery) {
+      const repair = await records.get(REPAIR, delivery.subject);
+      const issue = await records.get(ISSUE, delivery.subject);
+      if (!repair) throw new RefusedError("the repair is no longer stored");
+      if (delivery.reason === "filed") return issue || repair.state === "declined" ? [] : file(repair, delivery);
+      if (!issue) throw new RefusedError("the issue was never filed");
+      return update(repair, issue, delivery).catch((failure: unknown) => {
+        if (!(failure instanceof IssueGoneError)) throw failure;
+        return [put(ISSUE, { ...issue, state: "declined" })];
+      });
+    },
+    async poll(now) {
+      const nudgedAt = config.repair[name].webhookSecret ? ((await records.get(NUDGE, name))?.at ?? 0) : 0;
+      if (nudgedAt === last.nudgedAt && Math.abs(now - last.polledAt) < POLL_EVERY_MS) return;
+      last = { polledAt: now, nudgedAt };
+      const issues = await records.list(ISSUE, { where: { tracker: name } });
+      // One project that cannot be read must not hide the others.
+      const failures: unknown[] = [];
+      for (const project of new Set(issues.map((issue) => issue.project))) {
+        const own = issues.filter((issue) => issue.project === project);
+        await pollProject(project, own, now).catch((failure: unknown) => failures.push(failure));
+      }
+      if (failures.length > 0) throw failures[0];
+    },
+  };
+}
