@@ -1,5 +1,4 @@
 import type { AlertView } from "../alerts/view.ts";
-import type { Config } from "../config/config.ts";
 import type { Sweep } from "../repair/sweep/sweep-record.ts";
 import type { RepairView } from "../repair/view.ts";
 import type { Runtime } from "../service/runtime.ts";
@@ -42,5 +41,5 @@ export interface Destination extends Manner {
   /** Absent for one that only pages. */
   sendSweep?(sweep: Sweep, sending: Sending): Promise<void>;
   /** Sends a trial message, and says what it sent. It throws what `send` would. */
-  test(config: Config, now: number): Promise<string>;
+  test(now: number): Promise<string>;
 }

@@ -10,12 +10,14 @@ import { destinationsOf } from "./destinations.ts";
 import { planNotices, senderFor } from "./notices.ts";
 import { Outbox } from "./outbox/outbox.ts";
 import { loadRoutes } from "./routes.ts";
+import { setupGaps } from "./setup-gaps.ts";
 import { socketModeJob } from "./slack/socket-mode.ts";
 
 /** Reminders, the end of a silence and new figures come with time, and not with a save. */
 const REPLAN_EVERY_MS = 15 * SECOND_MS;
 
 export function notifyJobs(runtime: Runtime): Job[] {
+  for (const gap of setupGaps(runtime.config)) runtime.log.warn(gap, "a destination is only partly set up");
   const destinations = destinationsOf(runtime.config.notify);
   const routes = loadRoutes(runtime.config);
   const plan = onRecordChanges(runtime.store.db, [ALERT, ACKNOWLEDGEMENT, SILENCE], REPLAN_EVERY_MS, (now) =>

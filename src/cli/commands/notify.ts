@@ -1,3 +1,69 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import type { DeliveryView } from "../../notify/outbox/delivery.ts";
+import type { FailingDestination } from "../../notify/outbox/health.ts";
+import { UserError } from "../../shared/errors.ts";
+import { ServiceClient } from "../client.ts";
+import { configOption, jsonOption, urlOption } from "../options.ts";
+import { plain, print, printJson, table } from "../output.ts";
 
-export function addNotifyCommands(_program: Command): void {}
+const DELIVERIES_SHOWN = 50;
+
+export function addNotifyCommands(program: Command): void {
+  const notify = program.command("notify").description("check where alerts and repairs are sent");
+  notify
+    .command("test")
+    .description("try every destination with this shell's settings, and say what is wrong")
+    .argument("[destination...]", "only these, such as slack or github")
+    .addOption(configOption())
+    .addOption(jsonOption())
+    .action(test);
+  notify
+    .command("log")
+    .description("list the latest deliveries, and the destinations that are failing")
+    .addOption(
+      new Option("--state <state>", "only those in this state").choices(["pending", "blocked", "sent", "failed"]),
+    )
+    .addOption(urlOption())
+    .addOption(jsonOption())
+    .action(log);
+}
+
+async function test(names: string[], options: { config?: string; json?: boolean }): Promise<void> {
+  const { loadConfig } = await import("../../config/load.ts");
+  const { tryDestinations } = await import("../../notify/try-destinations.ts");
+  const trials = await tryDestinations(loadConfig(options.config), names, Date.now);
+  if (trials.length === 0) {
+    throw new UserError(
+      "No destination is set up. For Slack, set TOOLNINES_SLACK_TOKEN and TOOLNINES_SLACK_CHANNEL; docs/notifications.md has the others.",
+    );
+  }
+  if (trials.some(({ ok }) => !ok)) process.exitCode = 1;
+  if (options.json) return printJson({ destinations: trials });
+  for (const { destination, ok, detail, mend } of trials) {
+    print(plain(`${ok ? "ok    " : "FAILED"}  ${destination}: ${detail}`));
+    if (mend) print(`        ${mend}`);
+  }
+}
+
+async function log({ url, state, json }: { url: string; state?: string; json?: boolean }): Promise<void> {
+  const query = { state, limit: DELIVERIES_SHOWN };
+  const answer = await new ServiceClient(url).json<{ deliveries: DeliveryView[]; failing: FailingDestination[] }>(
+    "GET",
+    "/api/v1/deliveries",
+    { query },
+  );
+  if (json) return printJson(answer);
+  if (answer.deliveries.length === 0) return print("No deliveries.");
+  print(
+    table(answer.deliveries, [
+      { heading: "Time", cell: ({ createdAt }) => `${createdAt.slice(0, 19)}Z` },
+      { heading: "Destination", cell: ({ destination }) => destination },
+      { heading: "Reason", cell: ({ reason }) => reason },
+      { heading: "State", cell: (delivery) => delivery.state },
+      { heading: "Tries", cell: ({ attempts }) => `${attempts}`, alignRight: true },
+      { heading: "Error", cell: ({ error }) => error ?? "" },
+    ]),
+  );
+  for (const { destination, error, mend } of answer.failing)
+    print(`\n${plain(`${destination} is failing: ${error}. ${mend ?? ""}`)}`);
+}

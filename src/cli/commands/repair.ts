@@ -1,3 +1,127 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import type { Brief } from "../../repair/brief/brief.ts";
+import type { Sweep } from "../../repair/sweep/sweep-record.ts";
+import type { RepairView } from "../../repair/view.ts";
+import { UserError } from "../../shared/errors.ts";
+import { formatCount, truncate } from "../../shared/format.ts";
+import { ServiceClient } from "../client.ts";
+import { jsonOption, urlOption } from "../options.ts";
+import { print, printJson, table } from "../output.ts";
 
-export function addRepairCommands(_program: Command): void {}
+interface Options {
+  url: string;
+  json?: boolean;
+}
+
+const pathOf = (id: string, rest: string): string => `/api/v1/repairs/${encodeURIComponent(id.trim())}/${rest}`;
+
+export function addRepairCommands(program: Command): void {
+  const add = (parent: Command, name: string, description: string): Command =>
+    parent.command(name).description(description).addOption(urlOption()).addOption(jsonOption());
+  const repair = program.command("repair").description("work with repair tasks");
+  add(repair, "list", "list repair tasks, the open and most harmful first")
+    .addOption(
+      new Option("--state <state>", "only those in this state").choices(["open", "verifying", "verified", "declined"]),
+    )
+    .action(list);
+  add(repair, "show", "print a brief, as Markdown")
+    .argument("<id>", "a repair, an error group or an alert")
+    .action(show);
+  add(repair, "open", "open a task now, and file it if a tracker is set up")
+    .argument("<id>", "an error group or an alert")
+    .action(open);
+  add(repair, "close", "mark a task without an issue as fixed, so that traffic verifies it")
+    .argument("<id>", "the repair")
+    .option("--not-planned", "decline it, and watch no further")
+    .action(close);
+  add(program, "sweep", "find the week's new and spiking errors, give them tasks and post the digest")
+    .option("--dry-run", "only print what it finds")
+    .action(sweep);
+  program
+    .command("mcp")
+    .description("serve the read-only MCP tools of a running service on standard input and output")
+    .addOption(urlOption())
+    .action(mcp);
+}
+
+function printRepairs(repairs: readonly RepairView[]): void {
+  print(
+    table(repairs, [
+      { heading: "Id", cell: ({ id }) => id },
+      { heading: "State", cell: ({ state }) => state },
+      { heading: "Sessions", cell: ({ harm }) => formatCount(harm.sessions), alignRight: true },
+      { heading: "Issue", cell: ({ issue }) => issue?.key ?? "" },
+      { heading: "Problem", cell: ({ title }) => truncate(title, 70) },
+      { heading: "Latest", cell: ({ verification, history }) => verification?.summary ?? history.at(-1)?.text ?? "" },
+    ]),
+  );
+}
+
+async function list({ url, json, state }: Options & { state?: string }): Promise<void> {
+  const answer = await new ServiceClient(url).json<{ repairs: RepairView[] }>("GET", "/api/v1/repairs", {
+    query: { state, limit: 10_000 },
+  });
+  if (json) printJson(answer);
+  else if (answer.repairs.length === 0) print("No repairs.");
+  else printRepairs(answer.repairs);
+}
+
+async function show(id: string, { url, json }: Options): Promise<void> {
+  const { markdown, brief } = await new ServiceClient(url).json<{ markdown: string; brief: Brief }>(
+    "GET",
+    pathOf(id, "brief"),
+  );
+  if (json) printJson(brief);
+  else print(markdown);
+}
+
+async function open(id: string, { url, json }: Options): Promise<void> {
+  const client = new ServiceClient(url);
+  const ask = (body: object): Promise<{ repairs: RepairView[] } | undefined> =>
+    client.json<{ repairs: RepairView[] }>("POST", "/api/v1/repairs", { body }).catch((error: unknown) => {
+      if (error instanceof UserError && error.statusCode === 404) return undefined;
+      throw error;
+    });
+  const answer = (await ask({ groupId: id.trim() })) ?? (await ask({ alertId: id.trim() }));
+  if (!answer) throw new UserError(`No error group or alert has the id "${id}"`);
+  if (json) printJson(answer);
+  else
+    for (const repair of answer.repairs)
+      print(`Repair ${repair.id} is ${repair.state}${repair.issue ? `: ${repair.issue.url}` : "."}`);
+}
+
+async function close(id: string, { url, json, notPlanned }: Options & { notPlanned?: boolean }): Promise<void> {
+  const body = { as: notPlanned ? "declined" : "fixed" };
+  const repair = await new ServiceClient(url).json<RepairView>("POST", pathOf(id, "close"), { body });
+  if (json) printJson(repair);
+  else print(`Repair ${repair.id} is ${repair.state}.`);
+}
+
+async function sweep({ url, json, dryRun = false }: Options & { dryRun?: boolean }): Promise<void> {
+  const found = await new ServiceClient(url).json<Sweep>("POST", "/api/v1/sweeps", { body: { dryRun } });
+  if (json) return printJson(found);
+  const { describeChange, describeNines, toolLabel } = await import("../../repair/sweep/sweep-text.ts");
+  const groups = table(found.groups, [
+    { heading: "Group", cell: ({ id }) => id },
+    { heading: "Change", cell: ({ change }) => change },
+    { heading: "Task", cell: ({ getsTask }) => (getsTask ? "yes" : "no") },
+    { heading: "Tool", cell: toolLabel },
+    { heading: "Error", cell: ({ title }) => truncate(title, 60) },
+    { heading: "Failures", cell: describeChange },
+  ]);
+  const tools = table(found.tools, [
+    { heading: "Tool", cell: toolLabel },
+    { heading: "This week", cell: describeNines },
+  ]);
+  print(`The week from ${found.from.slice(0, 10)} to ${found.to.slice(0, 10)}\n`);
+  print(found.groups.length > 0 ? groups : "No error group is new or has spiked.");
+  if (found.tools.length > 0) print(`\n${tools}`);
+  if (dryRun) print("\nA dry run: no task was opened, and nothing was posted.");
+}
+
+async function mcp({ url }: Options): Promise<void> {
+  const { StdioServerTransport } = await import("@modelcontextprotocol/sdk/server/stdio.js");
+  const { createMcpServer } = await import("../../server/mcp/server.ts");
+  const client = new ServiceClient(url);
+  await createMcpServer((path, query) => client.json("GET", path, { query })).connect(new StdioServerTransport());
+}

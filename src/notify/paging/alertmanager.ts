@@ -41,7 +41,7 @@ export function alertmanager(name: string, settings: { url: Secret }): Destinati
       await post(posted, now);
       return [];
     },
-    async test(_config, now) {
+    async test(now) {
       const labels = { alertname: "toolnines_test", severity: "info" };
       await post(
         [{ labels, annotations: { summary: TEST_TITLE }, startsAt: iso(now), endsAt: iso(now + MINUTE_MS) }],

@@ -44,7 +44,7 @@ export function pagerDuty(name: string, settings: { routingKey: Secret; apiUrl: 
       );
       return [];
     },
-    async test(_config, now) {
+    async test(now) {
       const dedup_key = `toolnines/test-${now}`;
       await enqueue(
         { dedup_key, event_action: "trigger", payload: { summary: TEST_TITLE, source: "toolnines", severity: "info" } },

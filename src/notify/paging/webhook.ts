@@ -52,7 +52,7 @@ export function webhook(name: string, settings: { url: Secret; secret: Secret })
     },
     sendSweep: (sweep, { delivery, now }) =>
       post(delivery.id, { type: "sweep.finished", timestamp: sweep.to, data: sweep }, now),
-    async test(_config, now) {
+    async test(now) {
       await post(`test-${now}`, { type: "test", timestamp: iso(now), data: { text: TEST_TITLE } }, now);
       return "posted a signed test event";
     },

@@ -31,7 +31,7 @@ export function incomingWebhook(name: string, settings: { url: Secret }): Destin
       return [];
     },
     sendSweep: (sweep, { runtime, now }) => post(sweepMessage(sweep, runtime.config), now),
-    async test(_config, now) {
+    async test(now) {
       await post({ text: TEST_TITLE, blocks: [paragraph(TEST_TITLE)] }, now);
       return "posted a message";
     },

@@ -2,12 +2,23 @@ import type { SocketModeClient } from "@slack/socket-mode";
 import type { Job } from "../../service/job.ts";
 import type { Runtime } from "../../service/runtime.ts";
 import { SECOND_MS } from "../../shared/time.ts";
-import { describeFailure } from "../outbox/send-errors.ts";
+import { describeFailure, SetupError } from "../outbox/send-errors.ts";
 import { revealToken, type Secret } from "../secret.ts";
-import { clientOptions, QUIET } from "./api.ts";
+import type { NotifySettings } from "../settings.ts";
+import { clientOptions, QUIET, refusalOf, slackClient } from "./api.ts";
 import { pressButton } from "./buttons.ts";
 
-export const APP_TOKEN_MEND = "Set TOOLNINES_SLACK_APP_TOKEN to an app-level token (xapp-…) with connections:write.";
+const APP_TOKEN_MEND = "Set TOOLNINES_SLACK_APP_TOKEN to an app-level token (xapp-…) with connections:write.";
+
+export async function testAppToken(settings: NotifySettings["slack"], appToken: Secret): Promise<string> {
+  await slackClient({ ...settings, token: appToken })
+    .apps.connections.open()
+    .catch((failure: unknown) => {
+      const refusal = refusalOf(failure);
+      throw refusal ? new SetupError(`the app-level token: ${refusal}`, APP_TOKEN_MEND) : failure;
+    });
+  return "the app-level token can open Socket Mode";
+}
 
 /** Takes button presses over a connection that we open, for a service that Slack cannot reach. */
 export function socketModeJob(runtime: Runtime, appToken: Secret): Job {
@@ -15,11 +26,10 @@ export function socketModeJob(runtime: Runtime, appToken: Secret): Job {
   let client: SocketModeClient | undefined;
   let lastError: string | undefined;
 
-  async function connect(): Promise<void> {
-    const { SocketModeClient } = await import("@slack/socket-mode");
+  async function connect(Client: typeof SocketModeClient): Promise<void> {
     // When its own reconnecting fails, the SDK throws where nothing can catch it, which would end the process.
     const options = { appToken: revealToken(appToken), autoReconnectEnabled: false, logger: QUIET };
-    const opening = new SocketModeClient({ ...options, clientOptions: clientOptions(config.notify.slack) });
+    const opening = new Client({ ...options, clientOptions: clientOptions(config.notify.slack) });
     opening.on("disconnected", () => {
       if (client === opening) client = undefined;
     });
@@ -40,18 +50,14 @@ export function socketModeJob(runtime: Runtime, appToken: Secret): Job {
     lastError = error;
   }
 
-  let connecting: Promise<void> | undefined;
   return {
     name: "slack-buttons",
     everyMs: 5 * SECOND_MS,
     async run() {
+      if (client) return;
+      const { SocketModeClient } = await import("@slack/socket-mode");
       // Not awaited: a greeting that never comes must not hold up a shutdown.
-      if (!client)
-        connecting ??= connect()
-          .catch(report)
-          .finally(() => {
-            connecting = undefined;
-          });
+      connect(SocketModeClient).catch(report);
     },
     async stop() {
       await client?.disconnect();
