@@ -2,6 +2,7 @@ import { z } from "zod";
 import { floorTo, HOUR_MS, iso, type TimeRange } from "../shared/time.ts";
 import { forecast, learnHour, newBaselines, type PairHour } from "./baseline.ts";
 import { entryOf, pairKey } from "./maps.ts";
+import { newSessionCounts } from "./session-counts.ts";
 
 /** The normal quantile that leaves 0.5% of healthy points above the band. */
 const BAND_Z = 2.58;
@@ -63,13 +64,12 @@ export function bandsOf(periods: readonly PeriodCounts[], request: BandRequest):
       for (const [errorClass, sumsByStep] of steps) {
         const cell = entryOf(pair.classes, errorClass, () => ({
           expectation: expect(tool, model, errorClass),
-          failures: 0,
-          failedCalls: 0,
+          counts: newSessionCounts(),
           isAlerting: request.isAlerting(hour, tool, model, errorClass),
         }));
         const failures = Object.hasOwn(byClass, errorClass) ? (byClass[errorClass] ?? 0) : 0;
-        cell.failures += failures;
-        cell.failedCalls += failures;
+        // The rollups do not tell which session failed how often.
+        cell.counts.folded.failures += failures;
         if (time < request.from || !request.isShown(tool, model)) continue;
         const sums = entryOf(sumsByStep, floorTo(time, request.stepMs), newSums);
         sums.calls += calls;

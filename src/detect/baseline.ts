@@ -2,6 +2,7 @@ import { HOUR_MS } from "../shared/time.ts";
 import { addTally, emptyTally, fadeTally, type Tally } from "./evidence.ts";
 import { entryOf, pairKey } from "./maps.ts";
 import { learnDay, newSeason, type Season, seasonalFactor } from "./season.ts";
+import { type SessionCounts, trimmed } from "./session-counts.ts";
 
 /** The weight of an hour of traffic halves in three days of traffic. */
 const KEPT_PER_HOUR = 0.5 ** (1 / 72);
@@ -17,13 +18,15 @@ const ASSUMED_WANDER = { variance: 0.04, weight: 30, least: 0.01 };
 const TELLING = { expected: 4, learnedFailures: 40, largestSquare: 1 };
 /** The share of the wander that is new in each hour, and that no recent level can have seen. */
 const FRESH_WANDER = 0.3;
+/** A session with this many times the usual failures of a failing session is stuck, and the rest are not learned. */
+const STUCK_FACTOR = 3;
 /** A pair whose calls have faded to this is forgotten. */
 const FORGOTTEN_CALLS = 0.05;
 
 interface CellHistory {
-  /** Weighted by session. */
   failures: number;
-  failedCalls: number;
+  /** Sessions that failed, counted once an hour. */
+  sessions: number;
   recent: Tally;
 }
 
@@ -41,13 +44,11 @@ export interface Baselines {
   wander: { squares: number; weight: number };
 }
 
-/** What to expect of one tool, model and class in one hour. Rates are of failures weighted by session. */
+/** What to expect of one tool, model and class in one hour. */
 export interface Expectation {
   rate: number;
   /** Of the rate's logarithm. */
   variance: number;
-  /** The share of calls that usually fail, as people count them. */
-  usualRate: number;
   allDayRate: number;
   sharedSeason: number;
   season: number;
@@ -56,8 +57,7 @@ export interface Expectation {
 
 export interface CellHour {
   expectation: Expectation;
-  failures: number;
-  failedCalls: number;
+  counts: SessionCounts;
   /** An alert was open on it, so the hour is not an example of normal. */
   isAlerting: boolean;
 }
@@ -107,7 +107,7 @@ export function forecast(baselines: Baselines, hour: number): Forecast {
   function expect(tool: string, model: string, errorClass: string): Expectation {
     const pair = baselines.pairs.get(pairKey(tool, model));
     const calls = pair?.calls ?? 0;
-    const { failures = 0, failedCalls = 0, recent = emptyTally() } = pair?.classes.get(errorClass) ?? {};
+    const { failures = 0, recent = emptyTally() } = pair?.classes.get(errorClass) ?? {};
 
     // A model starts from the tool's rate on the other models, and a tool from the rate of all tools.
     const fleetRate = ((fleet.failures.get(errorClass) ?? 0) + IMAGINED_FAILURES) / (fleet.calls + 1);
@@ -124,7 +124,6 @@ export function forecast(baselines: Baselines, hour: number): Forecast {
     return {
       rate,
       variance: 1 / (failures + priorFailures) + 1 / (1 / wander + recent.failures) + FRESH_WANDER * wander,
-      usualRate: Math.min(1, (rate * (failedCalls + priorFailures)) / (failures + priorFailures)),
       allDayRate,
       sharedSeason,
       season,
@@ -137,43 +136,58 @@ export function forecast(baselines: Baselines, hour: number): Forecast {
 /** Takes in a finished hour. Hours without traffic are not passed in, so a gap forgets nothing. */
 export function learnHour(baselines: Baselines, hour: number, pairs: readonly PairHour[]): void {
   fade(baselines);
-  learnSeasons(baselines, hour, pairs);
+  const days = new Map<string, Tally>();
   for (const { tool, model, calls, classes } of pairs) {
     const pair = entryOf(baselines.pairs, pairKey(tool, model), () => ({ tool, calls: 0, classes: new Map() }));
+    const isNew = pair.calls === 0;
     pair.calls += calls;
-    for (const [errorClass, { expectation, failures, failedCalls, isAlerting }] of classes) {
+    for (const [errorClass, { expectation, counts, isAlerting }] of classes) {
       const cell = entryOf(pair.classes, errorClass, newCell);
-      const { allDayRate, season, usualRate, rate, learnedFailures } = expectation;
-      if (isAlerting) {
-        cell.failures += calls * allDayRate;
-        cell.failedCalls += (calls * allDayRate * usualRate) / rate;
-        continue;
-      }
-      cell.failures += failures;
-      cell.failedCalls += failedCalls;
-      const tally = { failures, expected: calls * allDayRate * season };
+      const usualPerSession = (cell.failures + 1) / (cell.sessions + 1);
+      const { failures, sessions } = trimmed(counts, STUCK_FACTOR * usualPerSession);
+      const { allDayRate, season, sharedSeason, learnedFailures } = expectation;
+      const allDay = calls * allDayRate;
+      // A tool's hours learn while it alerts, or a nightly job would alert every night for ever.
+      if (!isNew) addToDay(days, pairKey(tool, errorClass), failures, allDay * sharedSeason);
+      cell.failures += isAlerting ? allDay : failures;
+      cell.sessions += isAlerting ? allDay / usualPerSession : sessions;
+      if (isAlerting || isNew) continue;
+      addToDay(days, pairKey(null, errorClass), failures, (allDay * season) / sharedSeason);
       // While the long-run rate is still being found, it and the recent level would both chase the same error.
       if (learnedFailures < TELLING.learnedFailures) continue;
+      const tally = { failures, expected: allDay * season };
       addTally(cell.recent, tally);
       if (tally.expected >= TELLING.expected) learnWander(baselines, tally);
     }
   }
+  const seasons = entryOf(baselines.seasons, hourOfDay(hour), () => new Map<string, Season>());
+  for (const [key, day] of days) learnDay(entryOf(seasons, key, newSeason), day);
 }
 
-/** Makes a lasting change the new normal, for one tool, model and class. */
-export function acceptRate(baselines: Baselines, pair: string, errorClass: string, rates: NewRates): void {
-  const history = baselines.pairs.get(pair);
-  history?.classes.set(errorClass, {
-    failures: rates.rate * history.calls,
-    failedCalls: rates.usualRate * history.calls,
-    recent: emptyTally(),
-  });
-  // The hours of the day took in the change as it went on, and would now count it twice.
-  for (const seasons of baselines.seasons.values()) seasons.delete(pairKey(history?.tool ?? null, errorClass));
+function addToDay(days: Map<string, Tally>, key: string, failures: number, expected: number): void {
+  addTally(entryOf(days, key, emptyTally), { failures, expected });
 }
-type NewRates = Pick<Expectation, "rate" | "usualRate">;
 
-const newCell = (): CellHistory => ({ failures: 0, failedCalls: 0, recent: emptyTally() });
+/** Makes the rates of a lasting rise the new normal. */
+export function acceptRise(
+  baselines: Baselines,
+  errorClass: string,
+  cells: readonly { tool: string; model: string; calls: number; failures: number }[],
+): void {
+  for (const { tool, model, calls, failures } of cells) {
+    const pair = baselines.pairs.get(pairKey(tool, model));
+    if (!pair) continue;
+    const cell = entryOf(pair.classes, errorClass, newCell);
+    const learned = (failures / calls) * pair.calls;
+    cell.sessions = (learned * (cell.sessions + 1)) / (cell.failures + 1);
+    cell.failures = learned;
+    cell.recent = emptyTally();
+    // The hours of the day took in the rise as it went on, and would now count it twice.
+    for (const seasons of baselines.seasons.values()) seasons.delete(pairKey(tool, errorClass));
+  }
+}
+
+const newCell = (): CellHistory => ({ failures: 0, sessions: 0, recent: emptyTally() });
 
 function fade({ pairs, wander, seasons }: Baselines): void {
   wander.squares *= KEPT_PER_HOUR;
@@ -182,7 +196,7 @@ function fade({ pairs, wander, seasons }: Baselines): void {
     pair.calls *= KEPT_PER_HOUR;
     for (const cell of pair.classes.values()) {
       cell.failures *= KEPT_PER_HOUR;
-      cell.failedCalls *= KEPT_PER_HOUR;
+      cell.sessions *= KEPT_PER_HOUR;
       fadeTally(cell.recent, RECENT_KEPT_PER_HOUR);
     }
     if (pair.calls >= FORGOTTEN_CALLS) continue;
@@ -197,24 +211,4 @@ function learnWander({ wander }: Baselines, { failures, expected }: Tally): void
   const weight = (expected / (expected + 1 / ASSUMED_WANDER.variance)) ** 2;
   wander.squares += weight * Math.min(TELLING.largestSquare, ((failures - expected) ** 2 - failures) / expected ** 2);
   wander.weight += weight;
-}
-
-/** Alerting hours count here, or a nightly job would alert every night for ever. */
-function learnSeasons(baselines: Baselines, hour: number, pairs: readonly PairHour[]): void {
-  const days = new Map<string, Tally>();
-  for (const { tool, model, calls, classes } of pairs) {
-    if (!baselines.pairs.has(pairKey(tool, model))) continue;
-    for (const [errorClass, { expectation, failures, isAlerting }] of classes) {
-      const expected = calls * expectation.allDayRate;
-      addTally(entryOf(days, pairKey(tool, errorClass), emptyTally), {
-        failures,
-        expected: expected * expectation.sharedSeason,
-      });
-      if (isAlerting) continue;
-      const ownSeason = expectation.season / expectation.sharedSeason;
-      addTally(entryOf(days, pairKey(null, errorClass), emptyTally), { failures, expected: expected * ownSeason });
-    }
-  }
-  const seasons = entryOf(baselines.seasons, hourOfDay(hour), () => new Map<string, Season>());
-  for (const [key, day] of days) learnDay(entryOf(seasons, key, newSeason), day);
 }

@@ -1,0 +1,153 @@
+import { UNKNOWN } from "../events/error-classes.ts";
+import { floorTo, HOUR_MS } from "../shared/time.ts";
+import { acceptRise, type Baselines, type Forecast, forecast, learnHour, type PairHour } from "./baseline.ts";
+import { covers, type Extent, type Minute } from "./detector.ts";
+import { extentsAround, type KeyedExtent } from "./extent.ts";
+import { entryOf, pairKey } from "./maps.ts";
+import type { Onset } from "./onset.ts";
+import type { CellObservation, Rise } from "./rise.ts";
+import { addFailures, newSessionCounts } from "./session-counts.ts";
+
+/** A tool is judged once its baseline rests on this many calls. */
+const LEAST_CALLS_LEARNED = 100;
+/** For each class. A rise that took more failures than this to find is drawn from the latest of them. */
+const FAILURES_REMEMBERED = 500;
+
+interface WatchedPair extends PairHour {
+  key: string;
+  extents: readonly KeyedExtent[];
+  isJudged: boolean;
+  callsLastHour: number;
+}
+
+/** The hour under way, for each tool, model and class. */
+export interface Cells {
+  hour: number;
+  pairs: Map<string, WatchedPair>;
+  extentKeys: Map<string, number>;
+  /** By class. Every class seen so far has an entry. */
+  latest: Map<string, { start: number; key: string; session: number; count: number }[]>;
+}
+
+/** A forecast is worked out once an hour, and can always be worked out again. */
+const forecasts = new WeakMap<Cells, Forecast>();
+const forecastFor = (baselines: Baselines, cells: Cells): Forecast =>
+  entryOf(forecasts, cells, () => forecast(baselines, cells.hour));
+
+export function newCells(): Cells {
+  return { hour: 0, pairs: new Map(), extentKeys: new Map(), latest: new Map([[UNKNOWN, []]]) };
+}
+
+/** At the top of an hour, the baselines learn from the one that ended. */
+export function turnHour(baselines: Baselines, cells: Cells, time: number, mayLearn: boolean): void {
+  const hour = floorTo(time, HOUR_MS);
+  if (hour === cells.hour) return;
+  const ended = [...cells.pairs.values()].filter(({ calls }) => calls > 0);
+  if (ended.length > 0 && mayLearn) learnHour(baselines, cells.hour, ended);
+  cells.hour = hour;
+  forecasts.delete(cells);
+  cells.pairs = new Map(ended.map((pair) => [pair.key, newPair(baselines, cells, pair, pair.calls)]));
+}
+
+function newPair(
+  baselines: Baselines,
+  cells: Cells,
+  { tool, model }: { tool: string; model: string },
+  callsLastHour: number,
+): WatchedPair {
+  const isJudged = forecastFor(baselines, cells).callsLearned(tool) >= LEAST_CALLS_LEARNED;
+  const extents = extentsAround({ tool, model }).map((extent) => ({
+    tool: extent.tool,
+    model: extent.model,
+    key: entryOf(cells.extentKeys, pairKey(extent.tool, extent.model), () => cells.extentKeys.size),
+  }));
+  return { tool, model, key: pairKey(tool, model), extents, isJudged, calls: 0, callsLastHour, classes: new Map() };
+}
+
+function cellHour(baselines: Baselines, cells: Cells, pair: WatchedPair, errorClass: string) {
+  return entryOf(pair.classes, errorClass, () => ({
+    expectation: forecastFor(baselines, cells).expect(pair.tool, pair.model, errorClass),
+    counts: newSessionCounts(),
+    isAlerting: false,
+  }));
+}
+
+function observation(
+  { tool, model, key, extents }: WatchedPair,
+  calls: number,
+  { rate, variance }: { rate: number; variance: number },
+  failures: CellObservation["failures"],
+): CellObservation {
+  // One fraction in this field makes V8 reshape every later observation, which doubles the time of a replay.
+  const wholeCalls = Math.round(calls) | 0;
+  return { tool, model, key, extents, calls: wholeCalls, expected: calls * rate, doubt: calls * rate * variance, failures };
+}
+
+/** Counts the minute toward its hour, and gives for each class the cells that can be judged. */
+export function observe(baselines: Baselines, cells: Cells, { start, pairs }: Minute): Map<string, CellObservation[]> {
+  const watched = pairs.map((minute) => {
+    const pair = entryOf(cells.pairs, pairKey(minute.tool, minute.model), () => newPair(baselines, cells, minute, 0));
+    pair.calls += minute.calls;
+    for (const { errorClass, session, count } of minute.failures) {
+      entryOf(cells.latest, errorClass, () => []).push({ start, key: pair.key, session, count });
+    }
+    return { pair, minute };
+  });
+
+  const byClass = new Map<string, CellObservation[]>();
+  for (const [errorClass, latest] of cells.latest) {
+    if (latest.length > 2 * FAILURES_REMEMBERED) latest.splice(0, latest.length - FAILURES_REMEMBERED);
+    const observations: CellObservation[] = [];
+    for (const { pair, minute } of watched) {
+      const { counts, expectation } = cellHour(baselines, cells, pair, errorClass);
+      const all = minute.failures;
+      const failures = all.length === 0 ? all : all.filter((one) => one.errorClass === errorClass);
+      if (failures.length > 0) addFailures(counts, failures);
+      if (pair.isJudged) observations.push(observation(pair, minute.calls, expectation, failures));
+    }
+    byClass.set(errorClass, observations);
+  }
+  return byClass;
+}
+
+/**
+ * Roughly what each cell did since an onset in `extent`. The failures are the real ones, and the calls are shared out
+ * as in the last hour or two, which spares keeping every minute of every cell.
+ */
+export function recall(
+  baselines: Baselines,
+  cells: Cells,
+  { errorClass, extent, onset }: { errorClass: string; extent: Extent; onset: Onset },
+): CellObservation[] {
+  const latest = cells.latest.get(errorClass) ?? [];
+  const byKey = new Map<string, CellObservation["failures"]>();
+  for (const one of latest) if (one.start >= onset.since) entryOf(byKey, one.key, () => []).push(one);
+
+  const pairs = [...cells.pairs.values()].filter(({ isJudged }) => isJudged);
+  const own = pairs.filter(({ tool, model }) => covers(extent, tool, model));
+  const weightOf = ({ calls, callsLastHour }: WatchedPair): number => calls + callsLastHour;
+  const remembered = own.flatMap(({ key }) => byKey.get(key) ?? []).reduce((sum, { count }) => sum + count, 0);
+  const callsRemembered = onset.calls * Math.min(1, remembered / onset.spread.failures);
+  const callsPerWeight = callsRemembered / own.reduce((sum, pair) => sum + weightOf(pair), 0);
+  return pairs.map((pair) => {
+    const { expectation } = cellHour(baselines, cells, pair, errorClass);
+    return observation(pair, weightOf(pair) * callsPerWeight, expectation, byKey.get(pair.key) ?? []);
+  });
+}
+
+export function markAlerting(cells: Cells, key: string, errorClass: string): void {
+  const hour = cells.pairs.get(key)?.classes.get(errorClass);
+  if (hour) hour.isAlerting = true;
+}
+
+/** Makes a lasting rise the new normal, from this minute on. */
+export function accept(baselines: Baselines, cells: Cells, rise: Rise): void {
+  const { errorClass } = rise;
+  const own = [...rise.cells.values()].filter(({ tool, model, calls }) => calls > 0 && covers(rise, tool, model));
+  acceptRise(baselines, errorClass, own);
+  forecasts.delete(cells);
+  for (const { tool, model, classes } of cells.pairs.values()) {
+    const hour = covers(rise, tool, model) && classes.get(errorClass);
+    if (hour) hour.expectation = forecastFor(baselines, cells).expect(tool, model, errorClass);
+  }
+}

@@ -1,0 +1,116 @@
+import { MINUTE_MS } from "../shared/time.ts";
+import { type Baselines, newBaselines } from "./baseline.ts";
+import { accept, type Cells, markAlerting, newCells, observe, recall, turnHour } from "./cells.ts";
+import { type Context, cautionFor, covers, type Detector, overlaps } from "./detector.ts";
+import { oddsOfRise } from "./evidence.ts";
+import type { KeyedExtent } from "./extent.ts";
+import { ExtentSums } from "./extent-sums.ts";
+import { entryOf } from "./maps.ts";
+import { advanceOnsets, type Onset, strongestOnset } from "./onset.ts";
+import { absorb, type CellObservation, followRise, openRise, type Rise } from "./rise.ts";
+
+/** The sizes of rise whose start is looked for. Each also serves for those within a factor of two of it. */
+const FACTORS = [2.5, 6, 15];
+/** The evidence, in nats, that opens an alert. */
+const THRESHOLD = 8.5;
+/** Past this many tool and model pairs the threshold grows, so that a large fleet has no more false alarms. */
+const PAIRS_AT_THRESHOLD = 60;
+
+interface Series {
+  extent: KeyedExtent;
+  onsets: Onset[];
+}
+
+interface Watched {
+  cells: Cells;
+  /** By class, then by extent. Only series that are ahead of their baseline are here. */
+  series: Map<string, Map<number, Series>>;
+  open: Rise[];
+}
+
+/** A class of error over its baseline: for a tool on a model, a tool, a model, or everything. */
+export const errorRateDetector: Detector<Baselines, Watched> = {
+  name: "errorRate",
+  judgesProvisionally: true,
+  start: () => ({ learned: newBaselines(), watched: { cells: newCells(), series: new Map(), open: [] } }),
+  step(baselines, watched, minute, context) {
+    turnHour(baselines, watched.cells, minute.start, !context.isProvisional);
+    const end = minute.start + MINUTE_MS;
+    const byClass = observe(baselines, watched.cells, minute);
+    const sums = new ExtentSums(watched.cells.extentKeys.size);
+    for (const [errorClass, observations] of byClass) {
+      const free = followRises(baselines, watched, { errorClass, observations, end }, context);
+      if (free.length > 0) watchForRises(baselines, watched, { errorClass, observations: free, end, sums }, context);
+    }
+  },
+};
+
+interface ClassMinute {
+  errorClass: string;
+  observations: readonly CellObservation[];
+  end: number;
+}
+
+/** Gives the cells that no rise holds. Only those can raise another alert, so one problem makes one. */
+function followRises(
+  baselines: Baselines,
+  { cells, series, open }: Watched,
+  { errorClass, observations, end }: ClassMinute,
+  { rules, isProvisional }: Context,
+): readonly CellObservation[] {
+  const rises = open.filter((rise) => rise.errorClass === errorClass);
+  if (rises.length === 0) return observations;
+  const holderOf = ({ tool, model }: CellObservation): Rise | undefined => rises.find((one) => covers(one, tool, model));
+  for (const cell of observations) if (holderOf(cell)) markAlerting(cells, cell.key, errorClass);
+  for (const rise of rises) {
+    const { tool, model } = rise;
+    const reachable = observations.filter((cell) => (holderOf(cell) ?? rise) === rise);
+    followRise(rise, reachable, end, rules.acceptAfterHours);
+    if (rise.end?.reason === "accepted" && !isProvisional) accept(baselines, cells, rise);
+    if (rise.tool !== tool || rise.model !== model) explain(series.get(errorClass), rise);
+  }
+  return observations.filter((cell) => !holderOf(cell));
+}
+
+/** Advances every series of a class, and opens a rise for the strongest of those that pass their threshold. */
+function watchForRises(
+  baselines: Baselines,
+  watched: Watched,
+  { errorClass, observations, end, sums }: ClassMinute & { sums: ExtentSums },
+  { rules }: Context,
+): void {
+  const all = entryOf(watched.series, errorClass, () => new Map());
+  const threshold = THRESHOLD + Math.max(0, Math.log(baselines.pairs.size / PAIRS_AT_THRESHOLD));
+  const passing: { extent: KeyedExtent; onset: Onset; evidence: number }[] = [];
+  for (const { failures, extents } of observations) {
+    if (failures.length > 0) for (const extent of extents) entryOf(all, extent.key, () => ({ extent, onsets: [] }));
+  }
+  sums.fill(observations);
+  for (const series of all.values()) {
+    const { extent } = series;
+    const observation = sums.of(extent.key);
+    if (!observation) continue;
+    series.onsets = advanceOnsets(series.onsets, FACTORS, observation, end - MINUTE_MS);
+    if (series.onsets.length === 0) all.delete(extent.key);
+    const strongest = observation.failures.length > 0 ? strongestOnset(series.onsets, oddsOfRise) : undefined;
+    if (strongest && strongest.evidence >= threshold + cautionFor(rules, extent.tool)) passing.push({ extent, ...strongest });
+  }
+
+  for (const { extent, onset } of passing.sort((a, b) => b.evidence - a.evidence)) {
+    if (!all.has(extent.key)) continue;
+    const rises = watched.open.filter((rise) => rise.errorClass === errorClass && !rise.end);
+    let rise = rises.find((one) => absorb(one, extent, onset.since));
+    if (!rise) {
+      const past = recall(baselines, watched.cells, { errorClass, extent, onset });
+      const free = past.filter(({ tool, model }) => !rises.some((one) => covers(one, tool, model)));
+      rise = openRise(errorClass, extent, onset, free, end);
+      watched.open.push(rise);
+    }
+    explain(all, rise);
+  }
+}
+
+/** A rise accounts for its failures, so no series that shares them may fire on them again. */
+function explain(all: Map<number, Series> | undefined, rise: Rise): void {
+  for (const [key, { extent }] of all ?? []) if (overlaps(extent, rise)) all?.delete(key);
+}

@@ -1,0 +1,128 @@
+import type { Scope } from "../events/common.ts";
+import { MINUTE_MS } from "../shared/time.ts";
+import { matchesPattern } from "../shared/wildcard.ts";
+import { type Detector, type Minute, newProblem, type Problem } from "./detector.ts";
+import { evidenceOfRise } from "./evidence.ts";
+import { entryOf } from "./maps.ts";
+import { SESSION_LIMIT } from "./onset.ts";
+import { addFailures, newSessionCounts, trimmed } from "./session-counts.ts";
+import type { Objective } from "./settings.ts";
+
+/** The Site Reliability Workbook's paging rules: 2% of the budget in an hour, or 5% in six, and still burning. */
+const BURNS = [
+  { budgetShare: 0.02, minutes: 60, recentMinutes: 5 },
+  { budgetShare: 0.05, minutes: 360, recentMinutes: 30 },
+];
+const LONGEST_MINUTES = 360;
+/** The floor of evidence, in sessions and in nats against a rate that is just on budget. */
+const FLOOR = { sessions: 5, evidence: 10 };
+/** An alert ends once the last half hour burns at under half the slower rule's rate. */
+const CALM = { minutes: 30, share: 0.5 };
+
+interface Spent {
+  start: number;
+  calls: number;
+  failures: { session: number; count: number }[];
+}
+
+interface Watched {
+  /** By objective: the last six hours' minutes. */
+  spent: Map<string, Spent[]>;
+  open: Problem[];
+}
+
+export const budgetOf = ({ nines }: Objective): number => 10 ** -nines;
+
+export function isInScope({ service = "*", environment = "*" }: Objective, scope: Scope): boolean {
+  return matchesPattern(service, scope.service) && matchesPattern(environment, scope.environment);
+}
+
+export function isCounted({ tool, model }: Objective, pair: { tool: string; model: string }): boolean {
+  return (!tool || matchesPattern(tool, pair.tool)) && (!model || matchesPattern(model, pair.model));
+}
+
+/** An objective whose error budget is being spent fast. */
+export const objectiveDetector: Detector<null, Watched> = {
+  name: "objective",
+  judgesProvisionally: true,
+  start: () => ({ learned: null, watched: { spent: new Map(), open: [] } }),
+  step(_learned, { spent, open }, minute, context) {
+    const end = minute.start + MINUTE_MS;
+    const objectives = context.rules.objectives.filter((objective) => isInScope(objective, context));
+    for (const problem of open) {
+      if (!objectives.some(({ name }) => name === problem.subject)) problem.end = { time: end, reason: "retired" };
+    }
+    for (const objective of objectives) {
+      const minutes = entryOf(spent, objective.name, () => []);
+      const latest = spentIn(minute, objective);
+      if (latest.calls > 0) minutes.push(latest);
+      while ((minutes[0]?.start ?? end) < end - LONGEST_MINUTES * MINUTE_MS) minutes.shift();
+
+      const problem = open.find(({ subject }) => subject === objective.name);
+      if (problem) follow(problem, objective, minutes, end);
+      else if (latest.failures.length > 0) open.push(...burnOf(objective, minutes, end));
+    }
+  },
+};
+
+function spentIn({ start, pairs }: Minute, objective: Objective): Spent {
+  const spent: Spent = { start, calls: 0, failures: [] };
+  for (const pair of pairs) {
+    if (!isCounted(objective, pair)) continue;
+    spent.calls += pair.calls;
+    for (const { errorClass, session, count } of pair.failures) {
+      if (objective.classes.includes(errorClass)) spent.failures.push({ session, count });
+    }
+  }
+  return spent;
+}
+
+function lastMinutes(minutes: readonly Spent[], length: number, end: number) {
+  const within = minutes.filter(({ start }) => start >= end - length * MINUTE_MS);
+  const counts = newSessionCounts();
+  for (const { failures } of within) addFailures(counts, failures);
+  const calls = within.reduce((sum, one) => sum + one.calls, 0);
+  const spread = trimmed(counts, SESSION_LIMIT);
+  return { ...spread, calls, rate: spread.failures / Math.max(1, calls), since: onsetOf(within) ?? end };
+}
+
+/** The minute from which the failures run furthest ahead of their own average. */
+function onsetOf(minutes: readonly Spent[]): number | undefined {
+  const rate = minutes.reduce((sum, one) => sum + one.failures.length, 0) / minutes.reduce((sum, one) => sum + one.calls, 0);
+  let [lead, least, onset] = [0, 0, minutes[0]?.start];
+  for (const { start, calls, failures } of minutes) {
+    if (lead < least) [least, onset] = [lead, start];
+    lead += failures.length - rate * calls;
+  }
+  return onset;
+}
+
+/** The rate of failure that spends this share of the budget in this time. */
+function burningRate(objective: Objective, { budgetShare, minutes }: (typeof BURNS)[number]): number {
+  return budgetOf(objective) * Math.max(1, (budgetShare * objective.days * 24 * 60) / minutes);
+}
+
+function burnOf(objective: Objective, minutes: readonly Spent[], end: number): Problem[] {
+  for (const burn of BURNS) {
+    const limit = burningRate(objective, burn);
+    if (lastMinutes(minutes, burn.recentMinutes, end).rate < limit) continue;
+    const { rate, sessions, failures, squares, calls, since } = lastMinutes(minutes, burn.minutes, end);
+    const evidence = evidenceOfRise({ failures, expected: calls * budgetOf(objective) }) / (squares / failures);
+    if (rate < limit || sessions < FLOOR.sessions || evidence < FLOOR.evidence) continue;
+    const named = (pattern: string | undefined): string | null => (!pattern || pattern.includes("*") ? null : pattern);
+    const errorClass = objective.classes.length === 1 ? objective.classes[0] : null;
+    const where = { tool: named(objective.tool), model: named(objective.model), errorClass, subject: objective.name };
+    return [newProblem("objective_burn", { ...where, since, firedAt: end, usual: budgetOf(objective) })];
+  }
+  return [];
+}
+
+function follow(problem: Problem, objective: Objective, minutes: readonly Spent[], end: number): void {
+  const limit = CALM.share * Math.min(...BURNS.map((burn) => burningRate(objective, burn)));
+  const { rate, calls } = lastMinutes(minutes, CALM.minutes, end);
+  const latest = minutes.at(-1);
+  if (rate >= limit && latest && latest.failures.length > 0) problem.until = latest.start + MINUTE_MS;
+  // With few calls, half an hour without a failure is to be expected even while it burns.
+  const isTelling = calls * limit >= 1 || end - problem.until >= LONGEST_MINUTES * MINUTE_MS;
+  if (rate < limit && isTelling) problem.end = { time: end, reason: calls > 0 ? "recovered" : "idle" };
+}

@@ -1,0 +1,36 @@
+import { HOUR_MS, MINUTE_MS } from "../shared/time.ts";
+import type { EndReason, Problem } from "./detector.ts";
+import type { Observation } from "./onset.ts";
+
+/** A problem that ends when its rate is seen to be back, by a CUSUM that runs the other way. */
+export interface Recovering extends Problem {
+  /** Evidence, in nats, that the rate is back to normal. */
+  recovery: number;
+  bunching: number;
+  lastFailureAt: number;
+}
+
+/** One alert in about 400 ends too early at any one lull. */
+const RECOVERY_EVIDENCE = 6;
+const LEAST_CALM_MS = 10 * MINUTE_MS;
+/** With no failure for this long, too few calls to prove a recovery are no reason to stay open. */
+const IDLE_MS = 6 * HOUR_MS;
+/** So that one stuck session does little to hold an alert open. */
+const MOST_FAILURES_A_MINUTE = 2;
+
+/** Weighs a minute: are its failures more like the expected number, or `factor` times that? */
+export function trackRecovery(
+  problem: Recovering,
+  { expected, failures }: Pick<Observation, "expected" | "failures">,
+  factor: number,
+  minuteEnd: number,
+): EndReason | undefined {
+  const limit = MOST_FAILURES_A_MINUTE * problem.bunching;
+  const count = failures.reduce((sum, one) => sum + Math.min(one.count, limit), 0);
+  const gain = ((factor - 1) * expected - count * Math.log(factor)) / problem.bunching;
+  problem.recovery = Math.max(0, problem.recovery + gain);
+  if (count > 0) problem.lastFailureAt = minuteEnd;
+  if (count > 0 && problem.recovery === 0) problem.until = minuteEnd;
+  if (problem.recovery >= RECOVERY_EVIDENCE && minuteEnd - problem.until >= LEAST_CALM_MS) return "recovered";
+  return minuteEnd - problem.lastFailureAt >= IDLE_MS ? "idle" : undefined;
+}

@@ -1,0 +1,111 @@
+import { HOUR_MS, MINUTE_MS } from "../shared/time.ts";
+import { covers, type Extent, newProblem } from "./detector.ts";
+import { addTally, emptyTally, type Tally } from "./evidence.ts";
+import { betterExtent, breadthOf, type CellTally, joinExtents, type KeyedExtent } from "./extent.ts";
+import { entryOf } from "./maps.ts";
+import { addExposure, bunchingOf, newObservation, type Observation, type Onset, SESSION_LIMIT } from "./onset.ts";
+import { type Recovering, trackRecovery } from "./recovery.ts";
+import { addFailures, newSessionCounts, type SessionCounts, trimmed } from "./session-counts.ts";
+
+/** One class of one tool and model. */
+export interface CellObservation extends Observation {
+  tool: string;
+  model: string;
+  key: string;
+  extents: readonly KeyedExtent[];
+}
+
+/** An error class that is over its baseline. */
+export interface Rise extends Recovering {
+  errorClass: string;
+  /** How many times the baseline it was, when it last looked bad. */
+  factor: number;
+  /** Every tool and model since it began, from which its true extent is told. */
+  cells: Map<string, CellTally & { calls: number; counts: SessionCounts }>;
+}
+
+/** A rate under this many times the baseline is not worth keeping an alert open for. */
+const LEAST_FACTOR = 2;
+/** The rate that fired an alert is, by selection, higher than the true one, so it is pulled toward a modest rise. */
+const MODEST_RISE: Tally = { failures: 3, expected: 1 };
+/** Two rises that begin within this of each other, on one tool or one model, have one cause. */
+const SAME_CAUSE_MS = 5 * MINUTE_MS;
+/** Once there is this much evidence that a rise is over, later failures are not used to redraw it. */
+const FADING_EVIDENCE = 2;
+
+/** `past` is what each tool and model did from the onset until now. */
+export function openRise(
+  errorClass: string,
+  { tool, model }: Extent,
+  onset: Onset,
+  past: readonly CellObservation[],
+  firedAt: number,
+): Rise {
+  const usual = onset.expected / onset.calls;
+  const rise: Rise = {
+    ...newProblem("error_rate_anomaly", { tool, model, since: onset.since, firedAt, usual }),
+    errorClass,
+    lastFailureAt: firedAt,
+    recovery: 0,
+    bunching: bunchingOf(onset),
+    factor: LEAST_FACTOR,
+    cells: new Map(),
+  };
+  for (const cell of past) count(rise, cell);
+  redraw(rise);
+  return rise;
+}
+
+/** Widens `rise` to take in a second one, if they look like one problem. */
+export function absorb(rise: Rise, extent: Extent, since: number): boolean {
+  const joined = joinExtents(rise, extent);
+  const isRelated = breadthOf(joined) < 2 || breadthOf(extent) === 2;
+  if (!isRelated || since > rise.firedAt + SAME_CAUSE_MS) return false;
+  Object.assign(rise, joined);
+  return true;
+}
+
+/** Follows a rise through one more minute of the cells that no other rise holds. */
+export function followRise(rise: Rise, cells: readonly CellObservation[], minuteEnd: number, hours: number): void {
+  const own = newObservation();
+  for (const cell of cells) {
+    count(rise, cell);
+    if (!covers(rise, cell.tool, cell.model)) continue;
+    addExposure(own, cell);
+    for (const failure of cell.failures) own.failures.push(failure);
+  }
+  const reason = trackRecovery(rise, own, rise.factor, minuteEnd);
+  if (reason) rise.end = { time: minuteEnd, reason };
+  else if (rise.until === minuteEnd && minuteEnd - rise.since >= hours * HOUR_MS) {
+    rise.end = { time: minuteEnd, reason: "accepted" };
+  } else if (own.failures.length > 0 && rise.recovery < FADING_EVIDENCE) redraw(rise);
+}
+
+function count(rise: Rise, cell: CellObservation): void {
+  const tally = entryOf(rise.cells, cell.key, () => ({
+    tool: cell.tool,
+    model: cell.model,
+    extents: cell.extents,
+    calls: 0,
+    failures: 0,
+    expected: 0,
+    doubt: 0,
+    counts: newSessionCounts(),
+  }));
+  addExposure(tally, cell);
+  if (cell.failures.length === 0) return;
+  addFailures(tally.counts, cell.failures);
+  tally.failures = trimmed(tally.counts, SESSION_LIMIT).failures;
+}
+
+function redraw(rise: Rise): void {
+  const cells = [...rise.cells.values()];
+  Object.assign(rise, betterExtent(cells, rise));
+  const own = cells.filter(({ tool, model }) => covers(rise, tool, model));
+  const total = emptyTally();
+  for (const cell of own) addTally(total, cell);
+  const calls = own.reduce((sum, cell) => sum + cell.calls, 0);
+  if (calls > 0) rise.usual = total.expected / calls;
+  addTally(total, MODEST_RISE);
+  rise.factor = Math.max(LEAST_FACTOR, total.failures / total.expected);
+}
