@@ -12,7 +12,7 @@ import { absorb, type CellObservation, followRise, openRise, type Rise } from ".
 /** The sizes of rise whose start is looked for. Each also serves for those within a factor of two of it. */
 const FACTORS = [2.5, 6, 15];
 /** The evidence, in nats, that opens an alert. */
-const THRESHOLD = 8.5;
+const THRESHOLD = 10;
 /** Past this many tool and model pairs the threshold grows, so that a large fleet has no more false alarms. */
 const PAIRS_AT_THRESHOLD = 60;
 
@@ -60,7 +60,8 @@ function followRises(
 ): readonly CellObservation[] {
   const rises = open.filter((rise) => rise.errorClass === errorClass);
   if (rises.length === 0) return observations;
-  const holderOf = ({ tool, model }: CellObservation): Rise | undefined => rises.find((one) => covers(one, tool, model));
+  const holderOf = ({ tool, model }: CellObservation): Rise | undefined =>
+    rises.find((one) => covers(one, tool, model));
   for (const cell of observations) if (holderOf(cell)) markAlerting(cells, cell.key, errorClass);
   for (const rise of rises) {
     const { tool, model } = rise;
@@ -93,7 +94,8 @@ function watchForRises(
     series.onsets = advanceOnsets(series.onsets, FACTORS, observation, end - MINUTE_MS);
     if (series.onsets.length === 0) all.delete(extent.key);
     const strongest = observation.failures.length > 0 ? strongestOnset(series.onsets, oddsOfRise) : undefined;
-    if (strongest && strongest.evidence >= threshold + cautionFor(rules, extent.tool)) passing.push({ extent, ...strongest });
+    if (strongest && strongest.evidence >= threshold + cautionFor(rules, extent.tool))
+      passing.push({ extent, ...strongest });
   }
 
   for (const { extent, onset } of passing.sort((a, b) => b.evidence - a.evidence)) {

@@ -1,9 +1,14 @@
 import { z } from "zod";
 import { loadBands, STEP_MINUTES } from "../../alerts/bands.ts";
+import { listObjectives, objectiveStatusSchema } from "../../alerts/objectives.ts";
+import { loadAlertRules } from "../../alerts/rules.ts";
 import { bandSchema } from "../../detect/band.ts";
-import { filterQuery, type Routes, withRange } from "../route.ts";
+import { listStuckSessions, stuckSessionSchema } from "../../store/stuck-sessions.ts";
+import { filterQuery, nextOffsetField, paged, pageFields, type Routes, rangeQuery, withRange } from "../route.ts";
 
-export const detectionRoutes: Routes = (app, { store: { db }, clock }) => {
+export const detectionRoutes: Routes = (app, { store: { db }, clock, config }) => {
+  const { objectives } = loadAlertRules(config);
+
   app.get(
     "/api/v1/baselines",
     {
@@ -18,5 +23,34 @@ export const detectionRoutes: Routes = (app, { store: { db }, clock }) => {
       },
     },
     ({ query }) => loadBands(db, withRange({ ...query, to: query.to ?? clock() }, clock())),
+  );
+
+  app.get(
+    "/api/v1/objectives",
+    {
+      config: { access: "read" },
+      schema: {
+        summary: "Each objective's nines and error budget, over its own period",
+        querystring: rangeQuery.omit({ from: true }),
+        response: { 200: z.object({ objectives: z.array(objectiveStatusSchema) }) },
+      },
+    },
+    async ({ query }) => ({ objectives: await listObjectives(db, objectives, { ...query, to: query.to ?? clock() }) }),
+  );
+
+  app.get(
+    "/api/v1/stuck-sessions",
+    {
+      config: { access: "read" },
+      schema: {
+        summary: "Sessions that repeat one failing call, the longest run first",
+        querystring: filterQuery.extend(pageFields),
+        response: { 200: z.object({ stuckSessions: z.array(stuckSessionSchema), ...nextOffsetField }) },
+      },
+    },
+    async ({ query }) => {
+      const { rows, nextOffset } = await paged(query, (page) => listStuckSessions(db, withRange(query, clock()), page));
+      return { stuckSessions: rows, nextOffset };
+    },
   );
 };

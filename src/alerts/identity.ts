@@ -1,0 +1,44 @@
+import { overlaps } from "../detect/detector.ts";
+import type { ScopedProblem } from "../detect/engine.ts";
+import { stableId } from "../shared/digest.ts";
+import type { Alert } from "./alert.ts";
+
+export function problemId({ kind, service, environment, errorClass, subject, origin, firedAt }: ScopedProblem): string {
+  return stableId(kind, service, environment, errorClass, subject, origin, firedAt);
+}
+
+/**
+ * Pairs problems with the stored alerts that stand for them. Judging a minute again, with more of its events, may fire
+ * at another minute or extent. That is still the alert that people were told of, so it keeps its id.
+ */
+export function matchAlerts(problems: readonly ScopedProblem[], alerts: readonly Alert[]): Map<ScopedProblem, Alert> {
+  const unclaimed = new Map(alerts.map((alert) => [alert.id, alert]));
+  const matches = new Map<ScopedProblem, Alert>();
+  function claim(problem: ScopedProblem, alert: Alert | undefined): void {
+    if (!alert || !mayStandFor(alert, problem)) return;
+    matches.set(problem, alert);
+    // A stretch of time that people have heard of is not told again, however it is now divided.
+    if (alert.resolvedAt === null) unclaimed.delete(alert.id);
+  }
+  for (const problem of problems) claim(problem, unclaimed.get(problemId(problem)));
+  for (const problem of problems.filter((one) => !matches.has(one))) {
+    const alike = [...unclaimed.values()].filter((alert) => isAlike(alert, problem) && mayStandFor(alert, problem));
+    claim(problem, alike.find(({ tool, model }) => tool === problem.tool && model === problem.model) ?? alike[0]);
+  }
+  return matches;
+}
+
+/** A resolved alert stays resolved. */
+const mayStandFor = (alert: Alert, problem: ScopedProblem): boolean =>
+  alert.resolvedAt === null || problem.end !== null;
+
+function isAlike(alert: Alert, problem: ScopedProblem): boolean {
+  return (
+    (["kind", "service", "environment", "errorClass", "subject"] as const).every(
+      (field) => alert[field] === problem[field],
+    ) &&
+    overlaps(alert, problem) &&
+    Date.parse(alert.firedAt) < (problem.end?.time ?? Number.POSITIVE_INFINITY) &&
+    (alert.resolvedAt === null || Date.parse(alert.resolvedAt) > problem.since)
+  );
+}

@@ -1,0 +1,92 @@
+import type { Suspect } from "../alerts/alert.ts";
+import { HOUR_MS } from "../shared/time.ts";
+
+export interface SliceCounts {
+  calls: number;
+  /** With no session counted for more than a few. */
+  failures: number;
+}
+
+/** The calls that have one value of one dimension, during the problem and in the hours before it. */
+export interface Slice extends Suspect, SliceCounts {
+  /** Those that had a failure. */
+  sessions: number;
+  /** The sum of the squares of each session's failures. */
+  squares: number;
+  before: SliceCounts;
+  firstCallAt: number;
+}
+
+export interface Comparison {
+  whole: Slice;
+  slices: readonly Slice[];
+  /** How many slices there were to choose from, if not all are given. */
+  sliceCount: number;
+  usualRate: number;
+  since: number;
+}
+
+export const VERSION_DIMENSION = "harnessVersion";
+
+/** In nats, for one slice alone: about one wrong suspect in 500 looks. It grows with the number of slices. */
+const EVIDENCE = 4.5;
+const LEAST_SESSIONS = 3;
+const LEAST_SHARE_OF_EXCESS = 0.7;
+/** Imagined failures on each side, so that a thin past cannot excuse a slice. */
+const PRIOR_FAILURES = 5;
+/** A second suspect is named when the evidence cannot tell it from the first, as when two labels go together. */
+const RUNNER_UP_SHARE = 0.7;
+/** A version that took over this much of the traffic, this soon before, is suspect with nothing left to compare. */
+const TAKEOVER = { share: 0.8, withinMs: HOUR_MS };
+const MOST_SUSPECTS = 3;
+
+/** Where the excess sits, the likeliest first. Empty unless the evidence singles something out. */
+export function findSuspects(comparison: Comparison): Suspect[] {
+  const threshold = EVIDENCE + Math.log(Math.max(1, comparison.sliceCount));
+  const ranked = comparison.slices
+    .filter((slice) => slice.sessions >= LEAST_SESSIONS && holdsTheExcess(slice, comparison))
+    .map((slice) => ({ slice, evidence: evidenceAgainst(slice, comparison.whole) }))
+    .filter(({ evidence }) => evidence >= threshold)
+    .sort((a, b) => b.evidence - a.evidence);
+  const standingOut = ranked.filter(({ evidence }) => evidence >= RUNNER_UP_SHARE * (ranked[0]?.evidence ?? 0));
+  const suspects = new Set([
+    ...standingOut.map(({ slice }) => slice),
+    ...comparison.slices.filter((slice) => tookOver(slice, comparison)),
+  ]);
+  return [...suspects].slice(0, MOST_SUSPECTS).map(({ dimension, value }) => ({ dimension, value }));
+}
+
+function holdsTheExcess(slice: Slice, { whole, usualRate }: Comparison): boolean {
+  const excess = ({ failures, calls }: SliceCounts): number => failures - usualRate * calls;
+  return excess(slice) > 0 && excess(slice) >= LEAST_SHARE_OF_EXCESS * excess(whole);
+}
+
+/** A likelihood ratio test of the slice's share of the failures, against the share that its past would give it. */
+function evidenceAgainst(slice: Slice, whole: Slice): number {
+  const weight = slice.calls * usualOdds(slice, whole);
+  const fairShare = weight / (weight + whole.calls - slice.calls);
+  const share = slice.failures / whole.failures;
+  if (!(share > fairShare)) return 0;
+  const rest = share < 1 ? (1 - share) * Math.log((1 - share) / (1 - fairShare)) : 0;
+  const independentFailures = whole.failures ** 2 / whole.squares;
+  return independentFailures * (share * Math.log(share / fairShare) + rest);
+}
+
+/** How many times as often as the rest the slice failed before. What always fails more is no news. */
+function usualOdds({ before }: Slice, { before: all }: Slice): number {
+  if (all.calls === 0) return 1;
+  const expected = (all.failures * before.calls) / all.calls;
+  const own = (before.failures + PRIOR_FAILURES) / (expected + PRIOR_FAILURES);
+  const rest = (all.failures - before.failures + PRIOR_FAILURES) / (all.failures - expected + PRIOR_FAILURES);
+  return Math.max(1, own / rest);
+}
+
+function tookOver(slice: Slice, { whole, slices, since }: Comparison): boolean {
+  return (
+    slice.dimension === VERSION_DIMENSION &&
+    slice.calls >= TAKEOVER.share * whole.calls &&
+    slice.failures >= TAKEOVER.share * whole.failures &&
+    slice.firstCallAt >= since - TAKEOVER.withinMs &&
+    slices.some(({ dimension, before }) => dimension === VERSION_DIMENSION && before.calls > slice.before.calls)
+  );
+}

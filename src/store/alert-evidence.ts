@@ -1,0 +1,148 @@
+import type { Finding } from "../alerts/alert.ts";
+import { type Slice, VERSION_DIMENSION } from "../detect/suspects.ts";
+import type { Scope } from "../events/common.ts";
+import { HOUR_MS, type TimeRange } from "../shared/time.ts";
+import type { Database } from "./database.ts";
+import { rawCondition, type Sql } from "./filter.ts";
+import { ROOT_SESSION_SQL } from "./traffic.ts";
+
+/** What a problem is compared with. */
+const BEFORE_MS = 6 * HOUR_MS;
+/** In the search for a suspect, so that a stuck session does not point at its own labels. */
+const MOST_FAILURES_A_SESSION = 5;
+const MOST_SLICES = 300;
+const MOST_GROUPS = 5;
+
+export interface EvidenceQuery extends Scope, TimeRange {
+  /** `*` stands for any text. */
+  tool?: string | undefined;
+  model?: string | undefined;
+  hasPatterns?: boolean;
+  /** What counts as a failure. */
+  bad: { classes: readonly string[] } | { groupId: string } | { slowerThanMs: number };
+}
+
+export interface Evidence {
+  calls: number;
+  failures: number;
+  /** Those that had a failure, and of them those that were not imported. */
+  sessions: number;
+  liveSessions: number;
+  allSessions: number;
+  /** Up to two of the models that had a failure. */
+  models: string[];
+  whole: Slice;
+  slices: Slice[];
+  sliceCount: number;
+}
+
+function conditions({
+  service,
+  environment,
+  tool,
+  model,
+  hasPatterns,
+  from,
+  to,
+  bad,
+}: EvidenceQuery): Sql & { isBad: string } {
+  const range = { service, environment, from: Math.max(0, from - BEFORE_MS), to };
+  const { sql, params } = rawCondition(hasPatterns ? range : { ...range, tool, model });
+  const like = (pattern = "*"): string => pattern.replace(/[\\%_]/g, "\\$&").replaceAll("*", "%");
+  const patterns = hasPatterns ? " AND tool LIKE {tools:String} AND model LIKE {models:String}" : "";
+  const isBad =
+    "classes" in bad
+      ? "errorClass IN {classes:Array(String)}"
+      : "groupId" in bad
+        ? "groupId = {groupId:String}"
+        : "ifNull(durationMs, 0) > {slowerThanMs:Float64}";
+  return {
+    sql: sql + patterns,
+    params: { ...params, ...bad, tools: like(tool), models: like(model), since: Math.floor(from) },
+    isBad,
+  };
+}
+
+const IS_BEFORE = "time < fromUnixTimestamp64Milli({since:Int64})";
+
+type SliceRow = Omit<Slice, "before"> &
+  Pick<Evidence, "liveSessions" | "allSessions" | "models" | "sliceCount"> & {
+    failedCalls: number;
+    callsBefore: number;
+    failuresBefore: number;
+  };
+
+/** A problem's counts, whole and for each version, label and experiment. Undefined when it has no calls. */
+export async function readEvidence(db: Database, query: EvidenceQuery): Promise<Evidence | undefined> {
+  const { sql, params, isBad } = conditions(query);
+  const rows = await db.rows<SliceRow>(
+    `SELECT slice.1 AS dimension, slice.2 AS value,
+      sum(own) AS calls, sum(bad) AS failedCalls, sum(capped) AS failures, sum(capped * capped) AS squares,
+      uniqExactIf(session, bad > 0) AS sessions, uniqExactIf(session, live > 0) AS liveSessions,
+      uniqExactIf(session, own > 0) AS allSessions, groupUniqArrayIf(2)(model, bad > 0) AS models,
+      sum(earlier) AS callsBefore, sum(least(earlierBad, ${MOST_FAILURES_A_SESSION})) AS failuresBefore,
+      toUnixTimestamp64Milli(min(first)) AS firstCallAt, count() OVER () - 1 AS sliceCount
+    FROM (
+      WITH ${isBad} AS isBad, ${IS_BEFORE} AS isBefore
+      SELECT ${ROOT_SESSION_SQL} AS session, model, harnessVersion, labels, experiments,
+        countIf(NOT isBefore) AS own, countIf(isBad AND NOT isBefore) AS bad,
+        least(bad, ${MOST_FAILURES_A_SESSION}) AS capped, countIf(isBad AND NOT isBefore AND NOT backfill) AS live,
+        countIf(isBefore) AS earlier, countIf(isBad AND isBefore) AS earlierBad, min(time) AS first
+      FROM tool_calls FINAL
+      WHERE ${sql}
+      GROUP BY session, model, harnessVersion, labels, experiments
+    )
+    ARRAY JOIN arrayConcat(
+      [('', '')],
+      if(harnessVersion = '', [], [('${VERSION_DIMENSION}', toString(harnessVersion))]),
+      CAST(labels, 'Array(Tuple(String, String))'),
+      CAST(experiments, 'Array(Tuple(String, String))')
+    ) AS slice
+    GROUP BY slice
+    ORDER BY dimension = '' DESC, failures DESC, callsBefore DESC, dimension, value
+    LIMIT ${MOST_SLICES}`,
+    params,
+  );
+  const [total, ...rest] = rows;
+  if (!total || total.calls === 0) return undefined;
+  const toSlice = (row: SliceRow): Slice => ({
+    ...row,
+    before: { calls: row.callsBefore, failures: row.failuresBefore },
+  });
+  return { ...total, failures: total.failedCalls, whole: toSlice(total), slices: rest.map(toSlice) };
+}
+
+/** The error groups with the most failures over what they had before, call for call. */
+export function listGrownGroups(db: Database, query: EvidenceQuery, { whole }: Evidence): Promise<Finding["groups"]> {
+  const { sql, params, isBad } = conditions(query);
+  return db.rows(
+    `SELECT id, toolName AS tool, heading AS title, total AS count
+    FROM (
+      SELECT groupId AS id, any(tool) AS toolName, min(title) AS heading, countIf(NOT (${IS_BEFORE})) AS total,
+        total - countIf(${IS_BEFORE}) * {scale:Float64} AS growth
+      FROM tool_calls FINAL
+      WHERE ${sql} AND errorClass != '' AND ${isBad}
+      GROUP BY id
+    )
+    WHERE total > 0
+    QUALIFY growth >= greatest(0, max(growth) OVER () / 20) OR max(growth) OVER () <= 0
+    ORDER BY growth DESC, id
+    LIMIT ${MOST_GROUPS}`,
+    { ...params, scale: whole.before.calls > 0 ? whole.calls / whole.before.calls : 0 },
+  );
+}
+
+export interface StoredDeploy extends Scope {
+  at: number;
+  harnessVersion: string;
+}
+
+/** The latest first. */
+export function listDeployTimes(db: Database, range: TimeRange): Promise<StoredDeploy[]> {
+  const { sql, params } = rawCondition(range);
+  return db.rows(
+    `SELECT service, environment, toUnixTimestamp64Milli(time) AS at, harnessVersion
+    FROM other_events FINAL WHERE type = 'deploy' AND ${sql} ORDER BY at DESC, harnessVersion`,
+    params,
+  );
+}
