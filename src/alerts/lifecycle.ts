@@ -32,7 +32,7 @@ export function updateAlert(alert: Alert, sighting: Sighting, now: number): Aler
 
 export function resolveAlert(alert: Alert, resolution: string, time: number): Alert {
   const resolvedAt = iso(Math.max(time, Date.parse(alert.firedAt)));
-  return { ...alert, resolvedAt, resolution, updatedAt: resolvedAt > alert.updatedAt ? resolvedAt : alert.updatedAt };
+  return { ...alert, resolvedAt, resolution, updatedAt: iso(Math.max(time, Date.parse(alert.updatedAt))) };
 }
 
 function changesBetween(before: Alert, after: Alert): string[] {

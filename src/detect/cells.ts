@@ -80,7 +80,16 @@ function observation(
 ): CellObservation {
   // One fraction in this field makes V8 reshape every later observation, which doubles the time of a replay.
   const wholeCalls = Math.round(calls) | 0;
-  return { tool, model, key, extents, calls: wholeCalls, expected: calls * rate, doubt: calls * rate * variance, failures };
+  return {
+    tool,
+    model,
+    key,
+    extents,
+    calls: wholeCalls,
+    expected: calls * rate,
+    doubt: calls * rate * variance,
+    failures,
+  };
 }
 
 /** Counts the minute toward its hour, and gives for each class the cells that can be judged. */

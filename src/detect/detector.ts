@@ -97,7 +97,8 @@ export function cautionFor(rules: AlertRules, tool: string | null): number {
   return CAUTION[rulesForTool(rules, tool).sensitivity];
 }
 
-type Found = Pick<Problem, "since" | "firedAt" | "usual"> & Partial<Pick<Problem, keyof Extent | "errorClass" | "subject">>;
+type Found = Pick<Problem, "since" | "firedAt" | "usual"> &
+  Partial<Pick<Problem, keyof Extent | "errorClass" | "subject">>;
 
 export function newProblem(kind: DetectedKind, found: Found): Problem {
   const { tool = null, model = null, errorClass = null, subject = null, firedAt } = found;

@@ -97,7 +97,13 @@ function advance(state: EngineState, stretch: Stretch, isProvisional: boolean): 
   for (const { service, environment, minutes } of stretch.traffic) {
     const key = pairKey(service, environment);
     traffic.set(key, minutes);
-    entryOf(state.scopes, key, () => ({ service, environment, lastCallAt: 0, isBackfill: false, detectors: new Map() }));
+    entryOf(state.scopes, key, () => ({
+      service,
+      environment,
+      lastCallAt: 0,
+      isBackfill: false,
+      detectors: new Map(),
+    }));
   }
   const ended: ScopedProblem[] = [];
   for (const [key, scope] of state.scopes) {

@@ -68,13 +68,15 @@ export function betterExtent(cells: readonly CellTally[], current: Extent): Exte
     }
   }
   // Few faults reach every tool on every model.
-  const scoreOf = (extent: Extent, sum: Sum): number => evidenceOfRise(sum) - (breadthOf(extent) === 2 ? SWITCH_EVIDENCE : 0);
+  const scoreOf = (extent: Extent, sum: Sum): number =>
+    evidenceOfRise(sum) - (breadthOf(extent) === 2 ? SWITCH_EVIDENCE : 0);
   let best: Extent | undefined;
   let toBeat = scoreOf(current, own) + SWITCH_EVIDENCE;
   for (const { extent, sum } of [...sums.values()].sort((a, b) => breadthOf(a.extent) - breadthOf(b.extent))) {
     const isWider = breadthOf(extent) > breadthOf(current);
     const fits = isWider ? evidenceBetween(sum, own) >= PART_EVIDENCE : evidenceBetween(own, sum) < PART_EVIDENCE;
-    if (fits && scoreOf(extent, sum) > toBeat) [best, toBeat] = [{ tool: extent.tool, model: extent.model }, scoreOf(extent, sum)];
+    if (fits && scoreOf(extent, sum) > toBeat)
+      [best, toBeat] = [{ tool: extent.tool, model: extent.model }, scoreOf(extent, sum)];
   }
   return best;
 }

@@ -22,7 +22,10 @@ interface Watched {
 export const feedSilenceDetector: Detector<Map<number, number>, Watched> = {
   name: "feedSilence",
   judgesProvisionally: false,
-  start: () => ({ learned: new Map(), watched: { lastCallAt: null, quietMinutes: 0, isReported: false, callsPerMinute: 0, open: [] } }),
+  start: () => ({
+    learned: new Map(),
+    watched: { lastCallAt: null, quietMinutes: 0, isReported: false, callsPerMinute: 0, open: [] },
+  }),
   step(longestGaps, watched, { start, pairs, isBlind }, { rules }) {
     const end = start + MINUTE_MS;
     const hour = Math.floor(start / HOUR_MS);
@@ -44,7 +47,9 @@ export const feedSilenceDetector: Detector<Map<number, number>, Watched> = {
         if (end - problem.since >= rules.acceptAfterHours * HOUR_MS) problem.end = { time: end, reason: "accepted" };
       } else if (watched.quietMinutes >= limit && !watched.isReported) {
         watched.isReported = true;
-        watched.open.push(newProblem("feed_silent", { since: watched.lastCallAt, firedAt: end, usual: watched.callsPerMinute }));
+        watched.open.push(
+          newProblem("feed_silent", { since: watched.lastCallAt, firedAt: end, usual: watched.callsPerMinute }),
+        );
       }
     }
     if (!longestGaps.has(hour)) {

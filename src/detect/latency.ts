@@ -54,7 +54,8 @@ export const latencyDetector: Detector<Map<string, Usual>, Watched> = {
       if (slowdown) follow(slowdown, usual, sessions, end, context);
       else judge(watched, { tool, usual, sessions, end }, context);
     }
-    for (const problem of watched.open) if (end - problem.until >= IDLE_MS) problem.end ??= { time: end, reason: "idle" };
+    for (const problem of watched.open)
+      if (end - problem.until >= IDLE_MS) problem.end ??= { time: end, reason: "idle" };
   },
 };
 
@@ -104,7 +105,10 @@ function follow(slowdown: Slowdown, usual: Usual, sessions: LatencyHistogram, en
 /** The log likelihood ratio of a block's votes, for a slowdown against none. */
 function weigh(usual: Usual, sessions: LatencyHistogram): { slow: number; evidence: number } {
   const limitMs = latencyQuantileMs(usual.votes, SLOW.quantile) ?? 0;
-  const slow = Object.entries(sessions).reduce((sum, [bucket, n]) => sum + (bucketStartMs(+bucket) > limitMs ? n : 0), 0);
+  const slow = Object.entries(sessions).reduce(
+    (sum, [bucket, n]) => sum + (bucketStartMs(+bucket) > limitMs ? n : 0),
+    0,
+  );
   const others = timedCalls(sessions) - slow;
   const evidence =
     slow * Math.log(SLOW.sought / SLOW.tolerated) + others * Math.log((1 - SLOW.sought) / (1 - SLOW.tolerated));

@@ -1,5 +1,9 @@
 /** The value under `key`, which is made and stored if there is none. */
-export function entryOf<Key, Value>(map: { get(key: Key): Value | undefined; set(key: Key, value: NoInfer<Value>): unknown }, key: Key, create: () => NoInfer<Value>): Value {
+export function entryOf<Key, Value>(
+  map: { get(key: Key): Value | undefined; set(key: Key, value: NoInfer<Value>): unknown },
+  key: Key,
+  create: () => NoInfer<Value>,
+): Value {
   let value = map.get(key);
   if (value === undefined) {
     value = create();

@@ -88,7 +88,8 @@ function lastMinutes(minutes: readonly Spent[], length: number, end: number) {
 
 /** The minute from which the failures run furthest ahead of their own average. */
 function onsetOf(minutes: readonly Spent[]): number | undefined {
-  const rate = minutes.reduce((sum, one) => sum + one.failures.length, 0) / minutes.reduce((sum, one) => sum + one.calls, 0);
+  const rate =
+    minutes.reduce((sum, one) => sum + one.failures.length, 0) / minutes.reduce((sum, one) => sum + one.calls, 0);
   let [lead, least, onset] = [0, 0, minutes[0]?.start];
   for (const { start, calls, failures } of minutes) {
     if (lead < least) [least, onset] = [lead, start];

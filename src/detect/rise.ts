@@ -1,6 +1,6 @@
 import { HOUR_MS, MINUTE_MS } from "../shared/time.ts";
 import { covers, type Extent, newProblem } from "./detector.ts";
-import { addTally, emptyTally, type Tally } from "./evidence.ts";
+import { addTally, emptyTally } from "./evidence.ts";
 import { betterExtent, breadthOf, type CellTally, joinExtents, type KeyedExtent } from "./extent.ts";
 import { entryOf } from "./maps.ts";
 import { addExposure, bunchingOf, newObservation, type Observation, type Onset, SESSION_LIMIT } from "./onset.ts";
@@ -26,8 +26,8 @@ export interface Rise extends Recovering {
 
 /** A rate under this many times the baseline is not worth keeping an alert open for. */
 const LEAST_FACTOR = 2;
-/** The rate that fired an alert is, by selection, higher than the true one, so it is pulled toward a modest rise. */
-const MODEST_RISE: Tally = { failures: 3, expected: 1 };
+/** The rate that fired an alert is, by selection, higher than the true one, and is halved if it rests on this many. */
+const DOUBTFUL_FAILURES = 12;
 /** Two rises that begin within this of each other, on one tool or one model, have one cause. */
 const SAME_CAUSE_MS = 5 * MINUTE_MS;
 /** Once there is this much evidence that a rise is over, later failures are not used to redraw it. */
@@ -106,6 +106,6 @@ function redraw(rise: Rise): void {
   for (const cell of own) addTally(total, cell);
   const calls = own.reduce((sum, cell) => sum + cell.calls, 0);
   if (calls > 0) rise.usual = total.expected / calls;
-  addTally(total, MODEST_RISE);
-  rise.factor = Math.max(LEAST_FACTOR, total.failures / total.expected);
+  const trust = total.failures / (total.failures + DOUBTFUL_FAILURES);
+  rise.factor = Math.max(LEAST_FACTOR, (trust * total.failures) / total.expected || 0);
 }

@@ -31,7 +31,12 @@ export const unknownRateDetector: Detector<null, Watched> = {
       const { calls, failures } = tools.get(tool) ?? newObservation();
       tools.delete(tool);
       problem.usual = rulesForTool(rules, tool).unknownRate;
-      const reason = trackRecovery(problem, { expected: calls * problem.usual * BACK.share, failures }, BACK.factor, end);
+      const reason = trackRecovery(
+        problem,
+        { expected: calls * problem.usual * BACK.share, failures },
+        BACK.factor,
+        end,
+      );
       if (reason) problem.end = { time: end, reason };
     }
 
