@@ -20,14 +20,15 @@ export const groupSection: Section = async ({ store }) => {
   const groups = await listGroups(store.db, ALL_TIME);
   const bugs = groups.filter(({ errorClass }) => errorClass === UNKNOWN);
   const expected = groups.filter(({ errorClass }) => errorClass !== UNKNOWN);
+  const columns = [...scopeColumn(groups), ...COLUMNS];
   const text = (): string =>
-    [...describe("Unknown errors", bugs), ...describe("Expected errors", expected)].join("\n\n");
+    [...describe("Unknown errors", bugs, columns), ...describe("Expected errors", expected, columns)].join("\n\n");
   return { data: { groups }, text };
 };
 
-function describe(heading: string, groups: readonly Group[]): string[] {
+function describe(heading: string, groups: readonly Group[], columns: readonly Column<Group>[]): string[] {
   if (groups.length === 0) return [];
   const extent =
     groups.length > ROWS_SHOWN ? `: the largest ${ROWS_SHOWN} of ${formatCount(groups.length)} groups` : "";
-  return [`${heading}${extent}\n${table(groups.slice(0, ROWS_SHOWN), [...scopeColumn(groups), ...COLUMNS])}`];
+  return [`${heading}${extent}\n${table(groups.slice(0, ROWS_SHOWN), columns)}`];
 }
