@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { formatCount, formatPercent } from "../shared/format.ts";
+import { wilsonInterval } from "../shared/proportion.ts";
 
 export const estimateSchema = z.object({
   value: z.number().nullable().describe("Null when there is nothing to measure"),
@@ -8,3 +10,66 @@ export const estimateSchema = z.object({
 });
 /** A share between 0 and 1. */
 export type Estimate = z.infer<typeof estimateSchema>;
+
+/** Sums over independent units, each with a numerator `y` and a denominator `x`: all that a ratio's variance needs. */
+export interface Moments {
+  units: number;
+  x: number;
+  y: number;
+  xx: number;
+  yy: number;
+  xy: number;
+}
+
+export const NO_MOMENTS: Moments = { units: 0, x: 0, y: 0, xx: 0, yy: 0, xy: 0 };
+
+export function momentsOf(units: Iterable<readonly [y: number, x: number]>, start: Moments = NO_MOMENTS): Moments {
+  const sums = { ...start };
+  for (const [y, x] of units) {
+    if (x <= 0) continue;
+    sums.units += 1;
+    sums.x += x;
+    sums.y += y;
+    sums.xx += x * x;
+    sums.yy += y * y;
+    sums.xy += x * y;
+  }
+  return sums;
+}
+
+/** How far the units stray from the overall ratio, squared and summed. */
+export function squaredResiduals({ x, y, xx, yy, xy }: Moments): number {
+  const ratio = y / x;
+  return Math.max(0, yy - 2 * ratio * xy + ratio ** 2 * xx);
+}
+
+/** For trials that are independent, or that nothing better is known of. */
+export function shareOf(hits: number, trials: number): Estimate {
+  return { value: trials > 0 ? hits / trials : null, ...wilsonInterval(hits, trials), of: trials };
+}
+
+/** For trials that come in groups, such as lines in sessions: the interval is as wide as the groups differ. */
+export function clusteredShare(moments: Moments): Estimate {
+  const { units, x, y } = moments;
+  if (units === 0) return shareOf(0, 0);
+  const value = Math.min(1, y / x);
+  // One unseen group that is half off keeps a few groups that happen to agree from looking certain.
+  const variance = (squaredResiduals(moments) + (x / units / 2) ** 2) / x ** 2;
+  const effectiveTrials = Math.min(x, Math.max(units, (value * (1 - value)) / variance));
+  return { value, ...wilsonInterval(value * effectiveTrials, effectiveTrials), of: x };
+}
+
+/** Student's two-sided 95% quantile, by its series in 1/df: within 3% from two degrees of freedom on. */
+export function studentQuantile95(degreesOfFreedom: number): number {
+  const inverse = 1 / Math.max(1, degreesOfFreedom);
+  return 1.96 + 2.372 * inverse + 2.823 * inverse ** 2 + 2.556 * inverse ** 3 + 1.59 * inverse ** 4;
+}
+
+/** "12.5% of 80", or a dash. */
+export function formatEstimate({ value, of }: Estimate): string {
+  return value === null ? "-" : `${formatPercent(value)} of ${formatCount(of)}`;
+}
+
+export function formatInterval({ value, low, high }: Estimate): string {
+  return value === null ? "-" : `${formatPercent(low)} to ${formatPercent(high)}`;
+}

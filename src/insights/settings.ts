@@ -21,7 +21,13 @@ const experiment = z.strictObject({
   alertOnHarm: z.boolean().default(true),
 });
 export type ExperimentSettings = z.output<typeof experiment>;
-export const DEFAULT_EXPERIMENT: ExperimentSettings = experiment.parse({});
+
+export function settingsOf(
+  { experiments }: { experiments: Record<string, ExperimentSettings> },
+  name: string,
+): ExperimentSettings {
+  return (Object.hasOwn(experiments, name) && experiments[name]) || experiment.parse({});
+}
 
 export const insightSettings = {
   experiments: z.record(z.string(), experiment).default({}).describe("By name. An experiment needs no entry here"),

@@ -25,3 +25,17 @@ export const openChangeSchema = z.object({
   files: z.array(changedFileSchema),
 });
 export type OpenChange = z.infer<typeof openChangeSchema>;
+
+export const dueChangesSchema = z.object({
+  changes: z.array(openChangeSchema),
+  repositories: z
+    .array(
+      z.object({
+        repository: z.string(),
+        changes: z.number(),
+        pendingChanges: z.number().describe("Not yet old enough for the first interval"),
+      }),
+    )
+    .describe("Every repository that changes were recorded for"),
+});
+export type DueChanges = z.infer<typeof dueChangesSchema>;

@@ -1,3 +1,132 @@
-import type { Routes } from "../route.ts";
+import { z } from "zod";
+import { readAdvice } from "../../insights/advice/advice.ts";
+import { adviceSchema } from "../../insights/advice/schema.ts";
+import { readEvals } from "../../insights/evals/evals.ts";
+import { evalComparisonSchema, evalScoreSchema } from "../../insights/evals/schema.ts";
+import { listExperiments } from "../../insights/experiments/experiments.ts";
+import { experimentSchema } from "../../insights/experiments/schema.ts";
+import { readKeepRate } from "../../insights/keep-rate/keep-rate.ts";
+import { dueChangesSchema, keepRateRowSchema } from "../../insights/keep-rate/schema.ts";
+import { readSatisfaction } from "../../insights/satisfaction/satisfaction.ts";
+import { satisfactionSchema } from "../../insights/satisfaction/schema.ts";
+import { spendSchema } from "../../insights/spend/schema.ts";
+import { readSpend } from "../../insights/spend/spend.ts";
+import { ALL_TIME, SECOND_MS } from "../../shared/time.ts";
+import { listDueChanges, listRepositories } from "../../store/insights/code-changes.ts";
+import { nextOffsetField, paged, pageFields, type Routes, rangeQuery, withRange } from "../route.ts";
 
-export const insightRoutes: Routes = () => {};
+const config = { access: "read" } as const;
+const modelQuery = rangeQuery.extend({ model: z.string().optional() });
+/** An experiment is judged on all of its traffic, and a change takes a week to come due, so these start at the start. */
+const fromTheStart = { from: rangeQuery.shape.from.describe("ISO time; everything stored when absent") };
+const whole = <Query extends { from?: number | undefined }>(query: Query): Query & { from: number; to: number } =>
+  withRange({ ...query, from: query.from ?? ALL_TIME.from }, 0);
+
+export const insightRoutes: Routes = (app, runtime) => {
+  const { store, clock } = runtime;
+
+  app.get(
+    "/api/v1/experiments",
+    {
+      config,
+      schema: {
+        summary: "Each experiment's variants against its control, with verdicts and offline results",
+        querystring: rangeQuery.extend({ ...fromTheStart, name: z.string().optional(), ...pageFields }),
+        response: { 200: z.object({ experiments: z.array(experimentSchema), ...nextOffsetField }) },
+      },
+    },
+    async ({ query }) => {
+      const all = await listExperiments(runtime, { ...whole(query), names: query.name ? [query.name] : undefined });
+      const { rows, nextOffset } = await paged(query, async ({ limit, offset }) => all.slice(offset, offset + limit));
+      return { experiments: rows, nextOffset };
+    },
+  );
+
+  app.get(
+    "/api/v1/evals",
+    {
+      config,
+      schema: {
+        summary: "Offline eval scores, and variants compared task by task",
+        querystring: modelQuery.extend(fromTheStart),
+        response: { 200: z.object({ comparisons: z.array(evalComparisonSchema), scores: z.array(evalScoreSchema) }) },
+      },
+    },
+    ({ query }) => readEvals(runtime, whole(query)),
+  );
+
+  app.get(
+    "/api/v1/keep-rate",
+    {
+      config,
+      schema: {
+        summary: "The share of the agent's lines still in the code after each interval",
+        querystring: modelQuery.extend(fromTheStart),
+        response: { 200: z.object({ keepRate: z.array(keepRateRowSchema) }) },
+      },
+    },
+    async ({ query }) => ({ keepRate: await readKeepRate(runtime, whole(query)) }),
+  );
+
+  app.get(
+    "/api/v1/keep-rate/due",
+    {
+      config,
+      schema: {
+        summary: "A repository's code changes that are due for a check, the oldest first",
+        querystring: rangeQuery
+          .pick({ service: true, environment: true })
+          .extend({ repository: z.string(), ...pageFields }),
+        response: { 200: dueChangesSchema.extend(nextOffsetField) },
+      },
+    },
+    async ({ query }) => {
+      const { intervals } = runtime.config.keepRate;
+      const now = clock();
+      const { rows, nextOffset } = await paged(query, (page) =>
+        listDueChanges(store.db, { ...query, intervals, now }, page),
+      );
+      const repositories = await listRepositories(store.db, now - Math.min(...intervals) * SECOND_MS);
+      return { changes: rows, repositories, nextOffset };
+    },
+  );
+
+  app.get(
+    "/api/v1/satisfaction",
+    {
+      config,
+      schema: {
+        summary: "How users took the agent's work: model-labelled, or scored by the harness",
+        querystring: modelQuery,
+        response: { 200: satisfactionSchema },
+      },
+    },
+    ({ query }) => readSatisfaction(runtime, withRange(query, clock())),
+  );
+
+  app.get(
+    "/api/v1/spend",
+    {
+      config,
+      schema: {
+        summary: "Tokens and cost by context source, billing type, model and day",
+        querystring: modelQuery,
+        response: { 200: spendSchema },
+      },
+    },
+    ({ query }) => readSpend(runtime, withRange(query, clock())),
+  );
+
+  app.get(
+    "/api/v1/advice",
+    {
+      config,
+      schema: {
+        summary: "What to change in the harness, with the numbers: unused tools, context rot and models' habits",
+        querystring: modelQuery,
+        response: { 200: adviceSchema },
+      },
+    },
+    ({ query }) => readAdvice(runtime, withRange(query, clock())),
+  );
+};

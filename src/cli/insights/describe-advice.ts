@@ -1,0 +1,84 @@
+import type { Advice, ContextRot } from "../../insights/advice/schema.ts";
+import { formatEstimate } from "../../insights/estimate.ts";
+import { formatTokens, formatUsd } from "../../insights/format.ts";
+import { sumOf } from "../../insights/group-by.ts";
+import { counted, formatCount, formatPercent, truncate } from "../../shared/format.ts";
+import { type Column, plain } from "../output.ts";
+import { firstRows } from "./describe-spend.ts";
+
+const MODEL = { heading: "Model", cell: ({ model }: { model: string }) => truncate(model, 28) };
+const TOOL = { heading: "Tool", cell: ({ tool }: { tool: string }) => truncate(tool, 36) };
+const right = <Row>(heading: string, cell: (row: Row) => string): Column<Row> => ({ heading, cell, alignRight: true });
+const percent = (share: number | null): string => (share === null ? "-" : formatPercent(share));
+
+function section<Row>(title: string, rows: readonly Row[], columns: readonly Column<Row>[]): string {
+  return rows.length > 0 ? `${title}\n${firstRows(rows, columns)}` : "";
+}
+
+export function describeRecommendations({ recommendations, sampledFrom, toolCalls }: Advice): string {
+  if (recommendations.length === 0) return "";
+  return [
+    `Advice, from ${counted(toolCalls, "tool call")}${sampledFrom ? `, the latest (since ${sampledFrom})` : ""}`,
+    ...recommendations.map(({ title, detail }) => `  ${plain(title)}\n    ${plain(detail)}`),
+  ].join("\n");
+}
+
+export function describeAdvice(advice: Advice): string {
+  const { models } = advice;
+  const edits = models.flatMap(({ model, editTools }) => editTools.map((edit) => ({ model, ...edit })));
+  return [
+    describeRecommendations(advice),
+    section("Tools always offered and rarely used (tokens are estimates)", advice.rarelyUsedTools, [
+      TOOL,
+      right("Sessions using it", ({ sessionsUsing }) => formatEstimate(sessionsUsing)),
+      right("Definition", ({ definitionTokens }) => formatTokens(definitionTokens)),
+      right("Tokens to save", ({ savedTokens }) => formatTokens(savedTokens)),
+      right("Worth", ({ savedUsd }) => formatUsd(savedUsd)),
+    ]),
+    section("Tools called without being offered", advice.unofferedTools, [
+      TOOL,
+      MODEL,
+      right("Calls", ({ calls }) => formatCount(calls)),
+      right("Sessions", ({ sessions }) => formatCount(sessions)),
+    ]),
+    section(describeRot(advice.contextRot), advice.contextRot.groups, [
+      TOOL,
+      { heading: "Failure", cell: ({ title }) => truncate(title, 48) },
+      right("Count", ({ failures }) => formatCount(failures)),
+      right("Left", ({ tokensLeft }) => formatTokens(tokensLeft)),
+      right("Read again", ({ tokensReread }) => formatTokens(tokensReread)),
+      right("Next call fails", ({ nextCallFails }) => formatEstimate(nextCallFails)),
+    ]),
+    section("Edit tools", edits, [
+      MODEL,
+      TOOL,
+      { heading: "Format", cell: ({ format }) => format },
+      right("Failed", ({ failureRate }) => formatEstimate(failureRate)),
+    ]),
+    section("Habits", models, [
+      MODEL,
+      right("Tool calls", ({ calls }) => formatCount(calls)),
+      right("Shell calls", ({ shellCalls }) => formatCount(shellCalls)),
+      right("Shell habits", ({ shellHabits }) => formatCount(sumOf(shellHabits, ({ calls }) => calls))),
+      right("Edit turns unchecked", ({ uncheckedEdits }) => formatEstimate(uncheckedEdits)),
+      right("Turns with no action", ({ idleTurns }) => formatEstimate(idleTurns)),
+    ]),
+    section("Switching to a model mid-conversation (in brackets: without a switch)", advice.modelSwitches, [
+      MODEL,
+      right("Switches", ({ switches }) => formatCount(switches)),
+      right("Cache hits", (row) => `${percent(row.cacheHitRateAfter)} (${percent(row.cacheHitRateOtherwise)})`),
+      right("Extra cost", ({ extraUsd }) => formatUsd(extraUsd)),
+      right("Tool errors", (row) => `${formatEstimate(row.failsAfter)} (${formatEstimate(row.failsOtherwise)})`),
+    ]),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function describeRot({ failures, tokensLeft, tokensReread, failsAfterFailure, failsAfterSuccess }: ContextRot): string {
+  return (
+    `Context rot: ${counted(failures, "failure")} left about ${formatTokens(tokensLeft)} tokens, read again as ` +
+    `${formatTokens(tokensReread)}.\nThe next call failed in ${formatEstimate(failsAfterFailure)} cases after a ` +
+    `failure, and ${formatEstimate(failsAfterSuccess)} after a success.`
+  );
+}

@@ -1,0 +1,71 @@
+import { formatTokens, formatUsd } from "../../insights/format.ts";
+import { BILLING_LABELS, SOURCE_LABELS, type Spend } from "../../insights/spend/schema.ts";
+import { counted, formatCount, formatPercent, truncate } from "../../shared/format.ts";
+import { type Column, plain, table } from "../output.ts";
+
+const ROWS_SHOWN = 12;
+
+type Amount = Pick<Spend, "tokens" | "costUsd"> & { estimated?: boolean };
+
+export function describeSpend(spend: Spend): string {
+  if (spend.tokens === 0 && !spend.costUsd) return "";
+  const amounts = (areTokensEstimated: boolean): Column<Amount>[] => [
+    {
+      heading: "Tokens",
+      cell: ({ tokens, estimated }) => `${estimated && areTokensEstimated ? "~" : ""}${formatTokens(tokens)}`,
+      alignRight: true,
+    },
+    {
+      heading: "Cost",
+      cell: ({ costUsd, estimated }) => `${estimated && costUsd !== null ? "~" : ""}${formatUsd(costUsd)}`,
+      alignRight: true,
+    },
+    {
+      heading: "Share",
+      cell: ({ costUsd }) => (costUsd !== null && spend.costUsd ? formatPercent(costUsd / spend.costUsd) : "-"),
+      alignRight: true,
+    },
+  ];
+  const sourceName = ({ source, tool }: Spend["bySource"][number]): string =>
+    tool ? `Results of ${truncate(tool, 36)}` : SOURCE_LABELS[source];
+  return [
+    describeTotals(spend),
+    table(spend.byBilling, [{ heading: "Billing type", cell: ({ type }) => BILLING_LABELS[type] }, ...amounts(false)]),
+    firstRows(spend.bySource, [{ heading: "Source (~ is an estimate)", cell: sourceName }, ...amounts(true)]),
+    firstRows(spend.byModel, [
+      { heading: "Model", cell: ({ model }) => truncate(model, 36) },
+      ...amounts(false),
+      { heading: "Calls", cell: ({ calls }) => formatCount(calls), alignRight: true },
+      { heading: "Price", cell: ({ price }) => price },
+    ]),
+  ].join("\n\n");
+}
+
+export function firstRows<Row>(rows: readonly Row[], columns: readonly Column<Row>[]): string {
+  const rest = rows.length - ROWS_SHOWN;
+  return table(rows.slice(0, ROWS_SHOWN), columns) + (rest > 0 ? `\n  … and ${rest} more. --json lists them all.` : "");
+}
+
+function describeTotals({
+  costUsd,
+  tokens,
+  calls,
+  sessions,
+  cacheHitRate,
+  unpriced,
+  callsWithoutUsage,
+}: Spend): string {
+  const cache = cacheHitRate === null ? "" : `; ${formatPercent(cacheHitRate)} of the input was cached`;
+  return [
+    `Spend: ${formatUsd(costUsd)} for ${formatTokens(tokens)} tokens, in ${counted(calls, "model call")} and ` +
+      `${counted(sessions, "session")}${cache}.`,
+    unpriced.calls > 0 &&
+      plain(
+        `No price is known for ${truncate(unpriced.models.join(", "), 200)}, so the cost leaves out ` +
+          `${formatTokens(unpriced.tokens)} tokens. Add it under \`prices\` in the settings.`,
+      ),
+    callsWithoutUsage > 0 && `${counted(callsWithoutUsage, "call")} reported no usage.`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}

@@ -1,0 +1,69 @@
+import { iso } from "../../shared/time.ts";
+import { listSwitchFailures, listSwitchTotals, listTraitCounts, listTurnTotals } from "../../store/insights/habits.ts";
+import { listToolOffers, listUnofferedTools, type ToolOffer } from "../../store/insights/offered-tools.ts";
+import { countModelCalls, latestModelCalls, latestToolCalls } from "../../store/insights/recent.ts";
+import type { InsightFilter } from "../../store/insights/scope.ts";
+import { shareOf } from "../estimate.ts";
+import { groupBy, sumOf } from "../group-by.ts";
+import type { InsightSource } from "../insight-source.ts";
+import { rateCardsFor } from "../spend/prices.ts";
+import { readContextRot } from "./context-rot.ts";
+import { habitRulesOf } from "./habit-rules.ts";
+import { modelHabits, modelSwitch } from "./model-habits.ts";
+import { recommend } from "./recommend.ts";
+import type { Advice, RarelyUsedTool } from "./schema.ts";
+
+/** Advice follows each session call by call. This many calls pin its shares down, and more would only take longer. */
+const SAMPLE_CALLS = 50_000;
+const RARE_SESSION_SHARE = 0.2;
+/** "Every request", with room for the odd one that offers other tools, such as a request for a title. */
+const ALWAYS_OFFERED_SHARE = 0.9;
+
+export async function readAdvice(source: InsightSource, range: InsightFilter): Promise<Advice> {
+  const { db } = source.store;
+  const rules = habitRulesOf(source.config);
+  const filter = await latestModelCalls(db, await latestToolCalls(db, range, SAMPLE_CALLS), SAMPLE_CALLS);
+  const isAsked = (model: string): boolean => range.model === undefined || model === range.model;
+  // Which tools a harness has shows in what any of its models calls.
+  const everyCount = await listTraitCounts(db, { ...filter, model: undefined });
+  const counts = everyCount.filter(({ model }) => isAsked(model));
+  const modelCalls = await countModelCalls(db, filter);
+  const cards = modelCalls > 0 ? await rateCardsFor(source, filter) : [];
+  const offers = modelCalls > 0 ? await listToolOffers(db, filter, cards) : [];
+  const switches = modelCalls > 0 ? (await listSwitchTotals(db, filter)).filter(({ model }) => isAsked(model)) : [];
+  const switchFailures = switches.length > 0 ? await listSwitchFailures(db, filter) : [];
+  const turns = (await listTurnTotals(db, filter)).filter(({ agent }) => isAsked(agent));
+  const working = everyCount.filter(({ calls, failures }) => calls > failures);
+  const tools = new Map(
+    groupBy(working, ({ service }) => service).map((group) => [group[0].service, group.map(({ tool }) => tool)]),
+  );
+  const toolsOf = (service: string): string[] => [
+    ...(tools.get(service) ?? []),
+    ...offers.filter(({ services }) => services.includes(service)).map(({ tool }) => tool),
+  ];
+  const findings = {
+    sampledFrom: filter.from > range.from ? iso(filter.from) : null,
+    toolCalls: sumOf(counts, ({ calls }) => calls),
+    modelCalls,
+    rarelyUsedTools: offers.filter(isRarelyUsed).map(rarelyUsedTool),
+    unofferedTools: await listUnofferedTools(db, filter, rules.unofferedMessages),
+    contextRot: await readContextRot(db, filter),
+    models: modelHabits({ counts, turns, toolsOf, habits: rules.shellHabits }),
+    modelSwitches: switches.map((totals) => modelSwitch(totals, switchFailures, cards)),
+  };
+  return { recommendations: recommend(findings), ...findings };
+}
+
+function isRarelyUsed({ sessions, sessionsUsing, offers, requests }: ToolOffer): boolean {
+  return offers >= ALWAYS_OFFERED_SHARE * requests && sessionsUsing / sessions < RARE_SESSION_SHARE;
+}
+
+function rarelyUsedTool(offer: ToolOffer): RarelyUsedTool {
+  return {
+    tool: offer.tool,
+    sessionsUsing: shareOf(offer.sessionsUsing, offer.sessions),
+    definitionTokens: offer.definitionTokens,
+    savedTokens: offer.unusedTokens,
+    savedUsd: offer.unusedUsd,
+  };
+}

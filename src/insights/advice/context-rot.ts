@@ -1,0 +1,48 @@
+import type { TimeRange } from "../../shared/time.ts";
+import type { Database } from "../../store/database.ts";
+import { listRotTotals, type RotTotals } from "../../store/insights/context-rot.ts";
+import type { InsightFilter } from "../../store/insights/scope.ts";
+import { clusteredShare, NO_MOMENTS } from "../estimate.ts";
+import type { ContextRot, GroupRot } from "./schema.ts";
+
+const GROUPS_SHOWN = 20;
+const GROUPS_PER_QUERY = 1000;
+
+/** What each group's failures cost the model afterwards. Groups with no stored failure in the range are absent. */
+export async function contextRotOfGroups(
+  db: Database,
+  groupIds: readonly string[],
+  { from, to }: TimeRange,
+): Promise<Map<string, GroupRot>> {
+  const totals: RotTotals[] = [];
+  for (let start = 0; start < groupIds.length; start += GROUPS_PER_QUERY) {
+    totals.push(...(await listRotTotals(db, { from, to }, groupIds.slice(start, start + GROUPS_PER_QUERY))));
+  }
+  return new Map(totals.map((total) => [total.subject, groupRot(total)]));
+}
+
+export async function readContextRot(db: Database, filter: InsightFilter): Promise<ContextRot> {
+  const totals = await listRotTotals(db, filter);
+  const [failed, ok] = ["failed", "ok"].map((name) => totals.find(({ subject }) => subject === name));
+  const failsAfterFailure = clusteredShare(failed?.next ?? NO_MOMENTS);
+  const failsAfterSuccess = clusteredShare(ok?.next ?? NO_MOMENTS);
+  return {
+    failures: failed?.calls ?? 0,
+    tokensLeft: failed?.tokensLeft ?? 0,
+    tokensReread: failed?.tokensReread ?? 0,
+    failsAfterFailure,
+    failsAfterSuccess,
+    timesLikelier:
+      failsAfterFailure.value !== null && failsAfterSuccess.value
+        ? failsAfterFailure.value / failsAfterSuccess.value
+        : null,
+    groups: totals
+      .filter((total) => total !== failed && total !== ok)
+      .slice(0, GROUPS_SHOWN)
+      .map(groupRot),
+  };
+}
+
+function groupRot({ subject, calls, next, ...rest }: RotTotals): GroupRot {
+  return { groupId: subject, ...rest, failures: calls, nextCallFails: clusteredShare(next) };
+}

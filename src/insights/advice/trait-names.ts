@@ -1,0 +1,9 @@
+/** The traits as they are stored with a call. Those that end in a colon go on with a rule's own name. */
+export const TRAITS = {
+  shell: "shell",
+  lint: "lint",
+  /** The call changes a file, whether through an edit tool or the shell. */
+  edit: "edit",
+  format: "format:",
+  habit: "habit:",
+} as const;

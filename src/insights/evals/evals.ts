@@ -1,0 +1,34 @@
+import { listSuiteTotals, listVariantScores } from "../../store/insights/evals.ts";
+import type { InsightFilter } from "../../store/insights/scope.ts";
+import { clusteredShare } from "../estimate.ts";
+import { groupBy } from "../group-by.ts";
+import type { InsightSource } from "../insight-source.ts";
+import { settingsOf } from "../settings.ts";
+import { comparePaired } from "./paired.ts";
+import type { EvalComparison, EvalScore } from "./schema.ts";
+
+/** Each variant against its experiment's control, suite by suite. */
+export async function compareEvals({ store, config }: InsightSource, filter: InsightFilter): Promise<EvalComparison[]> {
+  const stored = await listVariantScores(store.db, filter);
+  return groupBy(stored, ({ service, experiment, suite }) => [service, experiment, suite]).flatMap((variants) => {
+    const { control } = settingsOf(config, variants[0].experiment);
+    const controlScores = new Map(variants.find(({ variant }) => variant === control)?.scores);
+    return variants
+      .filter(({ variant }) => variant !== control)
+      .map(({ scores, ...names }) => ({ ...names, control, ...comparePaired(controlScores, new Map(scores)) }));
+  });
+}
+
+export interface Evals {
+  comparisons: EvalComparison[];
+  scores: EvalScore[];
+}
+
+export async function readEvals(source: InsightSource, filter: InsightFilter): Promise<Evals> {
+  const totals = await listSuiteTotals(source.store.db, filter);
+  const scores = totals.map(({ moments, ...suite }) => {
+    const { value, low, high } = clusteredShare(moments);
+    return { ...suite, tasks: moments.units, score: value ?? 0, low, high };
+  });
+  return { comparisons: scores.length > 0 ? await compareEvals(source, filter) : [], scores };
+}

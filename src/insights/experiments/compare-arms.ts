@@ -1,0 +1,79 @@
+import { type Moments, studentQuantile95 } from "../estimate.ts";
+import { METRIC_NAMES, METRICS, type MetricName } from "./metrics.ts";
+import { relativeChange, sequentialQuantile } from "./relative-change.ts";
+import type { Comparison } from "./schema.ts";
+
+/** The chance that an experiment which changes nothing ever shows a significant change, on any metric or variant. */
+const FALSE_WIN_RATE = 0.05;
+/** Below this the units' spread is too poorly known for an interval that is looked at again and again. */
+const LEAST_UNITS = 30;
+/** A single look can allow for a poorly known spread with Student's quantile, down to this many. */
+const LEAST_UNITS_FOR_ONE_LOOK = 3;
+
+/** One variant of one experiment. */
+export interface Arm {
+  variant: string;
+  units: number;
+  metrics: Record<MetricName, Moments>;
+}
+
+/** The width of an interval in standard errors, given the units on each side. */
+export type Quantile = (controlUnits: number, units: number) => number;
+
+/** The allowance is split between all metrics, even those with no data yet, since they may get some later. */
+export function anyNumberOfLooks(variantsCompared: number): Quantile {
+  const alpha = FALSE_WIN_RATE / (METRIC_NAMES.length * variantsCompared);
+  return (controlUnits, units) =>
+    Math.min(controlUnits, units) < LEAST_UNITS
+      ? Number.POSITIVE_INFINITY
+      : sequentialQuantile(controlUnits, units, alpha);
+}
+
+/** For finished runs, which are compared once. */
+export const oneLook: Quantile = (controlUnits, units) => {
+  const fewest = Math.min(controlUnits, units);
+  return fewest < LEAST_UNITS_FOR_ONE_LOOK ? Number.POSITIVE_INFINITY : studentQuantile95(fewest - 1);
+};
+
+/** A comparison for each metric that both sides have data for. */
+export function compareArms(control: Arm, arm: Arm, quantile: Quantile): Comparison[] {
+  return METRIC_NAMES.flatMap((metric): Comparison[] => {
+    const [before, after] = [control.metrics[metric], arm.metrics[metric]];
+    if (before.units === 0 || after.units === 0) return [];
+    // No errors on either side is a result. No tool calls or cache hits on either side means that none are sent.
+    if (before.y + after.y === 0 && !["errors", "outcome"].includes(METRICS[metric].role)) return [];
+    const { change, low, high } = relativeChange(before, after, quantile(before.units, after.units));
+    const rose = low > 0;
+    const significant = rose || (high !== null && high < 0);
+    const direction = rose === METRICS[metric].higherIsBetter ? "better" : "worse";
+    return [
+      {
+        metric,
+        variant: arm.variant,
+        controlValue: before.y / before.x,
+        value: after.y / after.x,
+        change,
+        low,
+        high,
+        significant,
+        direction: significant ? direction : null,
+        controlUnits: before.units,
+        units: after.units,
+      },
+    ];
+  });
+}
+
+/** The arm as it would stand after `factor` times as much of the same traffic. */
+export function scaleArm(arm: Arm, factor: number): Arm {
+  const scale = ({ units, x, y, xx, yy, xy }: Moments): Moments => ({
+    units: units * factor,
+    x: x * factor,
+    y: y * factor,
+    xx: xx * factor,
+    yy: yy * factor,
+    xy: xy * factor,
+  });
+  const metrics = Object.fromEntries(METRIC_NAMES.map((metric) => [metric, scale(arm.metrics[metric])]));
+  return { ...arm, units: arm.units * factor, metrics: metrics as Arm["metrics"] };
+}

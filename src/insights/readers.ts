@@ -1,0 +1,34 @@
+import type { InsightFilter } from "../store/insights/scope.ts";
+import { readAdvice } from "./advice/advice.ts";
+import type { Advice } from "./advice/schema.ts";
+import { type Evals, readEvals } from "./evals/evals.ts";
+import { listExperiments } from "./experiments/experiments.ts";
+import type { Experiment } from "./experiments/schema.ts";
+import type { InsightSource } from "./insight-source.ts";
+import { readSatisfaction } from "./satisfaction/satisfaction.ts";
+import type { Satisfaction } from "./satisfaction/schema.ts";
+import type { Spend } from "./spend/schema.ts";
+import { readSpend } from "./spend/spend.ts";
+
+/** By the name of the route and the command that give them. */
+export interface Insights {
+  experiments: { experiments: Experiment[] };
+  evals: Evals;
+  satisfaction: Satisfaction;
+  spend: Spend;
+  advice: Advice;
+}
+
+export type InsightQuery = InsightFilter & { name?: string | undefined };
+
+export const READERS: {
+  [Name in keyof Insights]: (source: InsightSource, query: InsightQuery) => Promise<Insights[Name]>;
+} = {
+  experiments: async (source, { name, ...filter }) => ({
+    experiments: await listExperiments(source, { ...filter, names: name ? [name] : undefined }),
+  }),
+  evals: readEvals,
+  satisfaction: readSatisfaction,
+  spend: readSpend,
+  advice: readAdvice,
+};

@@ -1,0 +1,19 @@
+import type { InsightFilter } from "../../store/insights/scope.ts";
+import { countMessages, listScoreTotals } from "../../store/insights/user-messages.ts";
+import { clusteredShare } from "../estimate.ts";
+import type { InsightSource } from "../insight-source.ts";
+import type { Satisfaction } from "./schema.ts";
+
+export async function readSatisfaction({ store, config }: InsightSource, filter: InsightFilter): Promise<Satisfaction> {
+  const counts = await countMessages(store.db, filter);
+  const totals = counts.messages > 0 ? await listScoreTotals(store.db, filter) : [];
+  return {
+    judge: config.satisfaction.model ?? null,
+    ...counts,
+    scores: totals.map(({ agent, isJudged, moments }) => ({
+      model: agent || null,
+      source: isJudged ? "model-labelled" : "harness",
+      score: clusteredShare(moments),
+    })),
+  };
+}

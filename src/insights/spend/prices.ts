@@ -1,0 +1,70 @@
+import type { ModelPrice, PriceOptions } from "@pydantic/genai-prices";
+import type { Config } from "../../config/config.ts";
+import { HOUR_MS } from "../../shared/time.ts";
+import { modelDays, type RateCard, type Rates } from "../../store/insights/priced-calls.ts";
+import type { InsightFilter } from "../../store/insights/scope.ts";
+import type { InsightSource } from "../insight-source.ts";
+
+type CalcPrice = typeof import("@pydantic/genai-prices").calcPrice;
+type Prices = Pick<RateCard, "origin" | "rates" | "longAbove" | "longRates">;
+
+/** A few providers charge less at night. A day is priced at its noon, UTC. */
+const PRICED_AT_MS = 12 * HOUR_MS;
+
+/** The prices of the models called in the range, each as it stood on the days of the calls. */
+export async function rateCardsFor({ store, config }: InsightSource, filter: InsightFilter): Promise<RateCard[]> {
+  const called = await modelDays(store.db, filter);
+  if (called.length === 0) return [];
+  // A megabyte of data, so it is loaded only when there is something to price. It fetches nothing unless told to.
+  const { calcPrice } = await import("@pydantic/genai-prices");
+  return called.flatMap(({ model, days }) => {
+    const cards: RateCard[] = [];
+    let previous: string | undefined;
+    for (const since of days) {
+      const prices = configuredPrices(config.prices, model) ?? bundledPrices(calcPrice, model, since + PRICED_AT_MS);
+      if (prices && JSON.stringify(prices) !== previous) cards.push({ model, since, ...prices });
+      previous = JSON.stringify(prices);
+    }
+    return cards;
+  });
+}
+
+function configuredPrices(table: Config["prices"], model: string): Prices | undefined {
+  const entry = Object.hasOwn(table, model) ? table[model] : undefined;
+  if (!entry) return undefined;
+  const rates: Rates = [entry.input, entry.cachedInput ?? entry.input, entry.cacheWrite ?? entry.input, entry.output];
+  return { origin: "settings", rates, longAbove: 0, longRates: rates };
+}
+
+function bundledPrices(calcPrice: CalcPrice, model: string, time: number): Prices | undefined {
+  for (const [id, options] of spellings(model)) {
+    const price = calcPrice({}, id, { ...options, timestamp: new Date(time) })?.model_price;
+    // The library also lists models that it has no price for, and gives their cost as 0.
+    if (price?.input_mtok !== undefined) return fromLibrary(price);
+  }
+  return undefined;
+}
+
+/** The name as it is, as a router writes it (`openai/gpt-4o`), and as Bedrock does (`us.anthropic.claude-…`). */
+function spellings(model: string): [string, PriceOptions][] {
+  if (!model.includes("/")) return [[model, {}], ...(model.includes(":") ? [bedrock(model)] : [])];
+  return [
+    [model.slice(model.indexOf("/") + 1), { providerId: model.slice(0, model.indexOf("/")) }],
+    [model, { providerId: "openrouter" }],
+  ];
+}
+
+const bedrock = (model: string): [string, PriceOptions] => [model, { providerId: "aws" }];
+
+function fromLibrary(price: ModelPrice): Prices {
+  const input = price.input_mtok;
+  const entries = [input, price.cache_read_mtok ?? input, price.cache_write_mtok ?? input, price.output_mtok];
+  const firstTiers = entries.map((entry) => (typeof entry === "object" ? entry.tiers[0] : undefined));
+  const rates = entries.map((entry) => (typeof entry === "object" ? entry.base : (entry ?? 0))) as Rates;
+  return {
+    origin: "bundled",
+    rates,
+    longAbove: firstTiers.find(Boolean)?.start ?? 0,
+    longRates: rates.map((rate, index) => firstTiers[index]?.price ?? rate) as Rates,
+  };
+}

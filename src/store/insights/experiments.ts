@@ -1,0 +1,161 @@
+import type { Scope } from "../../events/common.ts";
+import { UNKNOWN } from "../../events/error-classes.ts";
+import type { Moments } from "../../insights/estimate.ts";
+import type { Arm } from "../../insights/experiments/compare-arms.ts";
+import type { MetricName } from "../../insights/experiments/metrics.ts";
+import { type Group, groupBy } from "../../insights/group-by.ts";
+import type { Database } from "../database.ts";
+import { rawCondition } from "../filter.ts";
+import { CHECKS_SQL } from "./code-changes.ts";
+import { pricedCalls, type RateCard } from "./priced-calls.ts";
+import { type InsightFilter, momentsSql, ROOT_SESSION } from "./scope.ts";
+
+export const VARIANTS_PER_EXPERIMENT = 20;
+
+export interface ExperimentFilter extends Omit<InsightFilter, "model"> {
+  /** Every experiment when absent. */
+  names?: readonly string[] | undefined;
+}
+
+export interface StoredArm extends Arm {
+  sessions: number;
+  unpricedSessions: number;
+  firstAt: number;
+  lastAt: number;
+  /** Its latest event is imported history. */
+  isBackfill: boolean;
+}
+
+export interface StoredExperiment extends Scope {
+  name: string;
+  arms: StoredArm[];
+  hasMoreVariants: boolean;
+  mixedUnits: number;
+  firstAt: number;
+  lastAt: number;
+}
+
+const TOTALS = [
+  ...["toolCalls", "failures", "bugs", "timed", "waitMs", "metered", "tokens", "inputs", "cacheHits"],
+  ...["priced", "unpriced", "dollars", "linesChecked", "linesKept", "scored", "scores"],
+] as const;
+type Totals = Partial<Record<(typeof TOTALS)[number], string>>;
+
+/** For each metric, what one session adds to its numerator and its denominator. */
+const RATIOS: Record<MetricName, readonly [y: string, x: string]> = {
+  tool_error_rate: ["failures", "toolCalls"],
+  unknown_error_rate: ["bugs", "toolCalls"],
+  keep_rate: ["linesKept", "linesChecked"],
+  satisfaction: ["scores", "scored"],
+  cost: ["if(unpriced = 0, dollars, 0)", "priced > 0 AND unpriced = 0"],
+  tokens: ["tokens", "metered > 0"],
+  latency: ["waitMs", "timed > 0"],
+  tool_calls: ["toolCalls", "1"],
+  cache_hit_rate: ["cacheHits", "inputs"],
+};
+const METRICS = Object.keys(RATIOS) as MetricName[];
+const TIMING = { timed: "durationMs IS NOT NULL", waitMs: "ifNull(durationMs, 0)" };
+
+/** One source's share of each session. Grouping by the whole map first is far cheaper than unpacking it per event. */
+const part = (source: string, totals: Totals): string => `
+  SELECT service, environment, ${ROOT_SESSION} AS session, experiments,
+    max(userHash) AS user, min(time) AS first, max(time) AS last, maxIf(time, NOT backfill) AS lastLive,
+    ${TOTALS.map((total) => `toFloat64(${totals[total] ? `sum(${totals[total]})` : 0}) AS ${total}Part`).join(", ")}
+  FROM ${source}
+  GROUP BY service, environment, session, experiments`;
+
+/** A variant on any event of a session holds for all of it, so that a message or a check need not repeat it. */
+function sessionsSql(condition: string, modelCalls: string): string {
+  const parts = [
+    part(`tool_calls FINAL WHERE ${condition}`, {
+      toolCalls: "1",
+      failures: "errorClass != ''",
+      bugs: `errorClass = '${UNKNOWN}'`,
+      ...TIMING,
+    }),
+    part(modelCalls, {
+      metered: "hasUsage",
+      tokens: "input + output",
+      inputs: "input",
+      cacheHits: "cached",
+      priced: "cost IS NOT NULL",
+      unpriced: "hasUsage AND cost IS NULL",
+      dollars: "ifNull(cost, 0)",
+      ...TIMING,
+    }),
+    part(`other_events FINAL WHERE type = 'user_message' AND ${condition}`, {
+      scored: "JSONHas(body, 'score')",
+      scores: "JSONExtractFloat(body, 'score')",
+    }),
+    part(
+      `(SELECT * FROM other_events FINAL WHERE type = 'code_change' AND ${condition}) AS changes
+      LEFT JOIN (SELECT * FROM ${CHECKS_SQL} WHERE afterSeconds = {keptAfterSeconds:UInt32}) AS checks
+        ON changes.sessionId = checks.changeSession AND changes.id = checks.changeId`,
+      { linesChecked: "checkedLines", linesKept: "keptLines" },
+    ),
+  ];
+  return `
+    SELECT service, environment, if(max(user) = '', concat('s', session), concat('u', max(user))) AS unit,
+      arrayDistinct(groupArrayArray(experiments::Array(Tuple(String, String)))) AS assignments,
+      min(first) AS sessionFirst, max(last) AS sessionLast, max(lastLive) AS sessionLastLive,
+      ${TOTALS.map((total) => `sum(${total}Part) AS ${total}`).join(", ")}
+    FROM (${parts.join(" UNION ALL ")})
+    GROUP BY service, environment, session`;
+}
+
+type ArmRow = Scope & Omit<StoredArm, "metrics"> & { name: string; moments: Moments[] };
+
+/** The sums that each variant's intervals are made from, with the user, or else the session, as the unit. */
+export async function readExperiments(
+  db: Database,
+  filter: ExperimentFilter,
+  cards: readonly RateCard[],
+  keptAfterSeconds: number,
+): Promise<StoredExperiment[]> {
+  const modelCalls = pricedCalls(filter, cards);
+  const unitSums = METRICS.map((name) => `sum(${RATIOS[name][0]}) AS ${name}_y, sum(${RATIOS[name][1]}) AS ${name}_x`);
+  // Units that were seen in two variants come out as a variant with no name.
+  const rows = await db.rows<ArmRow>(
+    `SELECT service, environment, name, variant, count() AS units,
+      sum(unitSessions) AS sessions, sum(unitUnpriced) AS unpricedSessions,
+      toUnixTimestamp64Milli(min(unitFirst)) AS firstAt, toUnixTimestamp64Milli(max(unitLast)) AS lastAt,
+      toBool(max(unitLastLive) < max(unitLast)) AS isBackfill,
+      [${METRICS.map((name) => momentsSql(`${name}_y`, `${name}_x`)).join(", ")}] AS moments
+    FROM (
+      SELECT service, environment, assignment.1 AS name,
+        if(min(assignment.2) = max(assignment.2), min(assignment.2), '') AS variant,
+        count() AS unitSessions, countIf(unpriced > 0) AS unitUnpriced,
+        min(sessionFirst) AS unitFirst, max(sessionLast) AS unitLast, max(sessionLastLive) AS unitLastLive,
+        ${unitSums.join(", ")}
+      FROM (${sessionsSql(rawCondition(filter).sql, modelCalls.sql)})
+      ARRAY JOIN assignments AS assignment
+      WHERE assignment.2 != '' ${filter.names ? "AND assignment.1 IN {names:Array(String)}" : ""}
+      GROUP BY service, environment, name, unit
+    )
+    GROUP BY service, environment, name, variant
+    ORDER BY variant = '' DESC, units DESC, variant
+    LIMIT ${VARIANTS_PER_EXPERIMENT + 2} BY service, environment, name`,
+    { ...modelCalls.params, names: filter.names ?? [], keptAfterSeconds },
+  );
+  return groupBy(rows, ({ service, environment, name }) => [service, environment, name])
+    .map(toExperiment)
+    .sort((a, b) => b.lastAt - a.lastAt || a.name.localeCompare(b.name, "en"));
+}
+
+function toExperiment(rows: Group<ArmRow>): StoredExperiment {
+  const [{ service, environment, name }] = rows;
+  const arms = rows.filter(({ variant }) => variant !== "");
+  return {
+    service,
+    environment,
+    name,
+    arms: arms.slice(0, VARIANTS_PER_EXPERIMENT).map(({ moments, ...arm }) => ({
+      ...arm,
+      metrics: Object.fromEntries(METRICS.map((metric, index) => [metric, moments[index]])) as Arm["metrics"],
+    })),
+    hasMoreVariants: arms.length > VARIANTS_PER_EXPERIMENT,
+    mixedUnits: rows.find(({ variant }) => variant === "")?.units ?? 0,
+    firstAt: Math.min(...rows.map(({ firstAt }) => firstAt)),
+    lastAt: Math.max(...rows.map(({ lastAt }) => lastAt)),
+  };
+}

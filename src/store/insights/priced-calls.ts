@@ -1,0 +1,80 @@
+import type { Database } from "../database.ts";
+import { rawCondition, type Sql } from "../filter.ts";
+import type { InsightFilter } from "./scope.ts";
+
+/** Keeps the rate cards within what a ClickHouse server takes as one parameter. */
+const PRICED_MODELS = 300;
+
+/** US dollars per million tokens. */
+export type Rates = [uncachedInput: number, cachedInput: number, cacheWrite: number, output: number];
+
+/** A model's prices from one day on. A request with more input than `longAbove` pays `longRates` for all of it. */
+export interface RateCard {
+  model: string;
+  /** Epoch milliseconds. */
+  since: number;
+  origin: "settings" | "bundled";
+  rates: Rates;
+  longAbove: number;
+  longRates: Rates;
+}
+
+/** The busiest models, each with the days on which it was called. */
+export function modelDays(db: Database, filter: InsightFilter): Promise<{ model: string; days: number[] }[]> {
+  const { sql, params } = rawCondition(filter);
+  return db.rows(
+    `SELECT model, arraySort(groupUniqArray(toUnixTimestamp(toStartOfDay(time)) * 1000)) AS days
+    FROM model_calls WHERE ${sql}
+    GROUP BY model ORDER BY count() DESC, model LIMIT ${PRICED_MODELS}`,
+    params,
+  );
+}
+
+const CARD_TYPE = "Array(Tuple(String, Int64, String, Array(Float64), UInt64, Array(Float64)))";
+const RATE_COLUMNS = [1, 2, 3, 4].map((n) => `card.4[${n}] AS rate${n}, card.6[${n}] AS longRate${n}`).join(", ");
+const charge = (tokens: string, n: number): string => `${tokens} * if(isLong, longRate${n}, rate${n}) / 1e6`;
+
+/**
+ * A subquery of model calls with their tokens by billing type and their `cost`, which is null when there is no
+ * price. A cost that the harness reported wins, and is divided between the types as the list price would be.
+ */
+export function pricedCallsSql(condition: string, cardsJson: string): string {
+  return `(
+    SELECT
+      time, sessionId, id, parentSessionId, userHash, service, environment, model, harnessVersion,
+      experiments, backfill, receivedAt, durationMs, body,
+      inputTokens IS NOT NULL OR outputTokens IS NOT NULL AS hasUsage,
+      ifNull(cachedInputTokens, 0) AS cached,
+      ifNull(cacheWriteTokens, 0) AS written,
+      greatest(ifNull(inputTokens, 0), cached + written) AS input,
+      toUInt64(input - cached - written) AS uncached,
+      ifNull(reasoningTokens, 0) AS reasoning,
+      greatest(ifNull(outputTokens, 0), reasoning) AS output,
+      input > longAbove AS isLong,
+      ${charge("uncached", 1)} AS uncachedList, ${charge("cached", 2)} AS cachedList,
+      ${charge("written", 3)} AS writtenList, ${charge("output", 4)} AS outputList,
+      uncachedList + cachedList + writtenList + outputList AS listCost,
+      multiIf(costUsd IS NOT NULL, 'reported', origin != '' AND hasUsage, origin, 'none') AS price,
+      if(price = 'none', NULL, ifNull(costUsd, listCost)) AS cost,
+      cost * if(listCost > 0, uncachedList / listCost, uncached / greatest(1, input + output)) AS uncachedCost,
+      cost * if(listCost > 0, cachedList / listCost, cached / greatest(1, input + output)) AS cachedCost,
+      cost * if(listCost > 0, writtenList / listCost, written / greatest(1, input + output)) AS writtenCost,
+      cost * if(listCost > 0, outputList / listCost, output / greatest(1, input + output)) AS outputCost
+    FROM (SELECT *, toUnixTimestamp64Milli(time) AS calledAt FROM model_calls FINAL WHERE ${condition}) AS calls
+    ASOF LEFT JOIN (
+      SELECT card.1 AS cardModel, card.2 AS since, card.3 AS origin, card.5 AS longAbove, ${RATE_COLUMNS}
+      FROM (SELECT arrayJoin(JSONExtract(${cardsJson}, '${CARD_TYPE}')) AS card)
+    ) AS cards ON calls.model = cards.cardModel AND calls.calledAt >= cards.since
+  )`;
+}
+
+export function cardsAsJson(cards: readonly RateCard[]): string {
+  return JSON.stringify(
+    cards.map((card) => [card.model, card.since, card.origin, card.rates, card.longAbove, card.longRates]),
+  );
+}
+
+export function pricedCalls(filter: InsightFilter, cards: readonly RateCard[]): Sql {
+  const { sql, params } = rawCondition(filter);
+  return { sql: pricedCallsSql(sql, "{cards:String}"), params: { ...params, cards: cardsAsJson(cards) } };
+}

@@ -1,0 +1,25 @@
+import type { Filter } from "../filter.ts";
+
+/** The filters that mean the same on all three event tables. */
+export type InsightFilter = Pick<Filter, "from" | "to" | "service" | "environment" | "model">;
+
+/** A subagent's work belongs to the session that started it. */
+export const ROOT_SESSION = "if(parentSessionId = '', sessionId, parentSessionId)";
+
+/** An aggregate that gives the `Moments` of `y / x` over rows that are one unit each. */
+export function momentsSql(y: string, x: string): string {
+  const [top, bottom] = [`toFloat64(${y})`, `toFloat64(${x})`];
+  const terms = {
+    units: "1.0",
+    x: bottom,
+    y: top,
+    xx: `pow(${bottom}, 2)`,
+    yy: `pow(${top}, 2)`,
+    xy: `${top} * ${bottom}`,
+  };
+  const entries = Object.entries(terms).map(([name, term]) => `'${name}', sumIf(${term}, ${x} > 0)`);
+  return `map(${entries.join(", ")})`;
+}
+
+/** The providers' own rule of thumb for English. Code takes somewhat more tokens, so estimates err low. */
+export const CHARACTERS_PER_TOKEN = 4;
