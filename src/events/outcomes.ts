@@ -24,7 +24,7 @@ export const userMessageSchema = z.strictObject({
 export type UserMessage = z.infer<typeof userMessageSchema>;
 
 export const changedFileSchema = z.strictObject({
-  /** The digest of the file's name, without its folder. */
+  /** The digest of the last two parts of the file's path. */
   name: digest,
   lines: z
     .array(

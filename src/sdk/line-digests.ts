@@ -29,8 +29,10 @@ export class LineDigests {
     return this.#digest("salt", "", 8);
   }
 
+  /** By its name and its folder's, which are the same whether the path is absolute or relative. */
   fileName(path: string): string {
-    return this.#digest("file", path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1), 12);
+    const parts = path.split(/[\\/]/).filter((part) => part !== "" && part !== ".");
+    return this.#digest("file", parts.slice(-2).join("/"), 12);
   }
 
   lines(content: string): SignificantLine[] {

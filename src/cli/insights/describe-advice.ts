@@ -11,7 +11,7 @@ const TOOL = { heading: "Tool", cell: ({ tool }: { tool: string }) => truncate(t
 const right = <Row>(heading: string, cell: (row: Row) => string): Column<Row> => ({ heading, cell, alignRight: true });
 const percent = (share: number | null): string => (share === null ? "-" : formatPercent(share));
 
-function section<Row>(title: string, rows: readonly Row[], columns: readonly Column<Row>[]): string {
+function section<Row>(title: string, rows: readonly Row[], columns: readonly Column<NoInfer<Row>>[]): string {
   return rows.length > 0 ? `${title}\n${firstRows(rows, columns)}` : "";
 }
 

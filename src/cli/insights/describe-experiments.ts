@@ -16,7 +16,8 @@ function amount({ metric }: Comparison, value: number): string {
   return value < 1000 ? value.toFixed(1) : formatTokens(value);
 }
 
-function interval({ low, high }: Comparison): string {
+function interval({ low, high, value, controlValue }: Comparison): string {
+  if (value === 0 && controlValue === 0) return "none on either side";
   if (high !== null) return `${signed(low)} to ${signed(high)}`;
   return low > -1 ? `${signed(low)} or more` : "too little data";
 }

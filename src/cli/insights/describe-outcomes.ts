@@ -17,7 +17,7 @@ export function describeKeepRate(rows: readonly KeepRateRow[]): string {
   if (rows.length === 0) return "";
   return [
     "Keep Rate: the agent's lines still in the code",
-    table(withoutRepeats(rows), [
+    table<KeepRateRow>(withoutRepeats(rows), [
       MODEL,
       { heading: "After", cell: ({ afterSeconds }) => formatSeconds(afterSeconds) },
       { heading: "Kept", cell: ({ keepRate }) => percent(keepRate.value), alignRight: true },
@@ -42,7 +42,7 @@ export function describeSatisfaction({ judge, messages, waiting, scores, signals
     .map(([signal, count]) => `${formatCount(count)} ${signal.replaceAll("_", " ")}`);
   return [
     `Satisfaction, from ${counted(messages, "user message")}.${queue}`,
-    table(withoutRepeats(scores), [
+    table<Satisfaction["scores"][number]>(withoutRepeats(scores), [
       MODEL,
       { heading: "Source", cell: ({ source }) => source },
       { heading: "Score", cell: ({ score }) => percent(score.value), alignRight: true },

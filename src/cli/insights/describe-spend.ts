@@ -30,7 +30,10 @@ export function describeSpend(spend: Spend): string {
     tool ? `Results of ${truncate(tool, 36)}` : SOURCE_LABELS[source];
   return [
     describeTotals(spend),
-    table(spend.byBilling, [{ heading: "Billing type", cell: ({ type }) => BILLING_LABELS[type] }, ...amounts(false)]),
+    firstRows(spend.byBilling, [
+      { heading: "Billing type", cell: ({ type }) => BILLING_LABELS[type] },
+      ...amounts(false),
+    ]),
     firstRows(spend.bySource, [{ heading: "Source (~ is an estimate)", cell: sourceName }, ...amounts(true)]),
     firstRows(spend.byModel, [
       { heading: "Model", cell: ({ model }) => truncate(model, 36) },
@@ -41,7 +44,7 @@ export function describeSpend(spend: Spend): string {
   ].join("\n\n");
 }
 
-export function firstRows<Row>(rows: readonly Row[], columns: readonly Column<Row>[]): string {
+export function firstRows<Row>(rows: readonly Row[], columns: readonly Column<NoInfer<Row>>[]): string {
   const rest = rows.length - ROWS_SHOWN;
   return table(rows.slice(0, ROWS_SHOWN), columns) + (rest > 0 ? `\n  … and ${rest} more. --json lists them all.` : "");
 }

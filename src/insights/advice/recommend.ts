@@ -1,3 +1,4 @@
+import { UNKNOWN_MODEL } from "../../events/common.ts";
 import { counted, formatCount, formatPercent, truncate } from "../../shared/format.ts";
 import { formatEstimate } from "../estimate.ts";
 import { formatTokens, formatUsd } from "../format.ts";
@@ -20,9 +21,9 @@ export function recommend(findings: Findings): Recommendation[] {
     ...loadOnDemand(findings),
     ...findings.unofferedTools.slice(0, NAMES_SHOWN).map(offerOrAlias),
     ...repairRot(findings.contextRot),
-    ...findings.models.flatMap((model) =>
-      [chooseEditTool, useTheTool, lintEdits, actOnTurns].flatMap((rule) => rule(model)),
-    ),
+    ...findings.models
+      .filter(({ model }) => model !== UNKNOWN_MODEL)
+      .flatMap((model) => [chooseEditTool, useTheTool, lintEdits, actOnTurns].flatMap((rule) => rule(model))),
     ...findings.modelSwitches.flatMap(avoidSwitching),
   ];
 }

@@ -41,7 +41,7 @@ export function listRotTotals(db: Database, filter: InsightFilter, groupIds?: re
         FROM (
           SELECT *,
             sum(isRequest) OVER later AS laterRequests,
-            sum(1 - isRequest) OVER later - 1 AS laterCalls,
+            countIf(NOT isRequest) OVER later - 1 AS laterCalls,
             max(isRequest) OVER (PARTITION BY session) AS hasRequests,
             ifNull(anyLast(if(isRequest, NULL, failed)) OVER strictlyLater, 0) AS nextFailed
           FROM (

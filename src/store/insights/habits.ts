@@ -54,7 +54,7 @@ export function listTurnTotals(db: Database, filter: InsightFilter): Promise<Tur
               errorClass = '' AND has(traits, '${TRAITS.edit}') AS edits, has(traits, '${TRAITS.lint}') AS lints
             FROM tool_calls FINAL WHERE ${sql}
             UNION ALL
-            SELECT cityHash64(sessionId), time, id, model, 0, JSONExtractRaw(body, 'toolsCalled') AS called = '[]',
+            SELECT cityHash64(sessionId), time, id, model, 0, (JSONExtractRaw(body, 'toolsCalled') AS called) = '[]',
               called NOT IN ('', '[]'), 0, 0
             FROM model_calls FINAL WHERE ${sql}
             UNION ALL
