@@ -3,8 +3,20 @@
 # Tool names ignore case, and * stands for any text.
 
 shellTools:
-  [bash, shell, shell_command, exec_command, local_shell, container.exec, execute_bash, execute_command, bash_command,
-   run_shell_command, run_terminal_cmd, run_in_terminal, run_command, terminal]
+  - bash
+  - shell
+  - shell_command
+  - exec_command
+  - local_shell
+  - container.exec
+  - execute_bash
+  - execute_command
+  - bash_command
+  - run_shell_command
+  - run_terminal_cmd
+  - run_in_terminal
+  - run_command
+  - terminal
 
 # The first that fits names the format.
 editTools:
@@ -28,16 +40,67 @@ editTools:
 
 # A command matches when it starts with these words, after any launcher and variable assignments.
 launchers:
-  [sudo, env, time, npx, bunx, pnpm exec, pnpm dlx, npm exec, uv run, uvx, poetry run, pipenv run, bundle exec,
-   python -m, python3 -m, do, then]
+  - sudo
+  - env
+  - time
+  - npx
+  - bunx
+  - pnpm exec
+  - pnpm dlx
+  - npm exec
+  - uv run
+  - uvx
+  - poetry run
+  - pipenv run
+  - bundle exec
+  - python -m
+  - python3 -m
+  - do
+  - then
 
 lintTools: [read_lints, readlints, get_errors, diagnostics, "*getdiagnostics", "*_diagnostics", lint]
 lintCommands:
-  [eslint, biome, oxlint, tsc, vue-tsc, ruff, flake8, pylint, mypy, pyright, py_compile, golangci-lint, go vet,
-   staticcheck, cargo clippy, cargo check, rubocop, shellcheck, clang-tidy, swiftlint, ktlint, phpstan, pre-commit,
-   node --check, deno lint, deno check, "make lint*", "just lint*", "mise run lint*",
-   "npm run lint*", "npm run type*check", "npm run check*", "pnpm lint*", "pnpm run lint*", "pnpm type*check",
-   "pnpm run type*check", "yarn lint*", "yarn type*check", "bun lint*", "bun run lint*", "bun run type*check"]
+  - eslint
+  - biome
+  - oxlint
+  - tsc
+  - vue-tsc
+  - ruff
+  - flake8
+  - pylint
+  - mypy
+  - pyright
+  - py_compile
+  - golangci-lint
+  - go vet
+  - staticcheck
+  - cargo clippy
+  - cargo check
+  - rubocop
+  - shellcheck
+  - clang-tidy
+  - swiftlint
+  - ktlint
+  - phpstan
+  - pre-commit
+  - node --check
+  - deno lint
+  - deno check
+  - "make lint*"
+  - "just lint*"
+  - "mise run lint*"
+  - "npm run lint*"
+  - "npm run type*check"
+  - "npm run check*"
+  - "pnpm lint*"
+  - "pnpm run lint*"
+  - "pnpm type*check"
+  - "pnpm run type*check"
+  - "yarn lint*"
+  - "yarn type*check"
+  - "bun lint*"
+  - "bun run lint*"
+  - "bun run type*check"
 
 # Shell used where a tool exists. A habit is reported only for a harness that has one of its `tools`.
 # A command that reads a pipe, as in `npm test | grep failed`, is a filter and no habit.
@@ -68,5 +131,11 @@ shellHabits:
 
 # Failures with one of these in their message are calls to a tool that was not on offer.
 unofferedMessages:
-  [no such tool, unknown tool, tool not found, unsupported call, unsupported custom tool call, unavailable tool,
-   is not a valid tool, not found in registry]
+  - no such tool
+  - unknown tool
+  - tool not found
+  - unsupported call
+  - unsupported custom tool call
+  - unavailable tool
+  - is not a valid tool
+  - not found in registry
