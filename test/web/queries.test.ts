@@ -61,6 +61,23 @@ test("a series counts each step and the whole, split or not, and is paged by key
   expect((await get("series?tool=none")).series).toEqual([]);
 });
 
+test("series can be asked for by key, such as a page of groups", async () => {
+  const get = await seeded();
+  const [timeouts] = (await get("groups?errorClass=Timeout")).groups;
+  expect((await get(`series?by=groupId&key=${timeouts.id}`)).series).toMatchObject([{ key: timeouts.id }]);
+  expect((await get("series?by=model&key=b&key=z")).series).toMatchObject([{ key: "b", total: { calls: 2 } }]);
+});
+
+test("deploys are listed newest first, with what they said of themselves", async () => {
+  const { app, runtime } = await testApp();
+  const said = { harnessVersion: "2", description: "Faster grep", url: "https://example.com/2" };
+  await runtime.send([{ type: "deploy", time: at(-9) }, { type: "deploy", time: at(-3), ...said }, call(-1)]);
+  expect((await app.inject("/api/v1/deploys")).json().deploys).toMatchObject([
+    { time: at(-3), ...said },
+    { time: at(-9), harnessVersion: null, description: null, url: null },
+  ]);
+});
+
 test("a series with too many steps is refused, with the way out", async () => {
   const get = await seeded();
   expect((await get("series?from=2020-01-01&stepMinutes=1")).error).toMatch(/raise stepMinutes/);

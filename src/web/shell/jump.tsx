@@ -8,7 +8,7 @@ import { Dialog } from "../ui/controls.tsx";
 import { useView } from "../view/view.ts";
 import { SECTIONS, type Section } from "./sections.ts";
 
-const MOST_MATCHES = 10;
+const MOST_MATCHES = 14;
 
 type Target = Section & { params?: Params };
 

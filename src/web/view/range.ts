@@ -1,4 +1,4 @@
-import { ceilTo, DAY_MS, floorTo, HOUR_MS, MINUTE_MS, type TimeRange } from "../../shared/time.ts";
+import { ALL_TIME, ceilTo, DAY_MS, floorTo, HOUR_MS, MINUTE_MS, type TimeRange } from "../../shared/time.ts";
 
 export const PRESETS = [
   { key: "1h", label: "Last hour", spanMs: HOUR_MS },
@@ -11,6 +11,8 @@ export const PRESETS = [
 /** With more, a step holds so few calls that noise hides the trend. An hour still gets one for each minute. */
 const MOST_STEPS = 64;
 const STEP_MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720];
+/** A single event still gets a chart with an axis. */
+const LEAST_SPAN_MS = 10 * MINUTE_MS;
 
 export interface Range extends TimeRange {
   /** A preset's key, `all` or `custom`. */
@@ -25,7 +27,7 @@ export interface Present {
   isReplay: boolean;
 }
 
-export function stepFor(spanMs: number): number {
+function stepFor(spanMs: number): number {
   const minutes = STEP_MINUTES.find((step) => spanMs / (step * MINUTE_MS) <= MOST_STEPS);
   return minutes ? minutes * MINUTE_MS : ceilTo(spanMs / MOST_STEPS, DAY_MS);
 }
@@ -40,13 +42,14 @@ export function fitted(key: string, { from, to }: TimeRange): Range {
 export function rangeOf(search: URLSearchParams, { now, span, isReplay }: Present): Range {
   const from = Date.parse(search.get("from") ?? "");
   const to = search.has("to") ? Date.parse(search.get("to") ?? "") : now;
-  if (from < to) return { key: "custom", from, to, stepMs: stepFor(to - from) };
+  if (ALL_TIME.from <= from && from < to && to <= ALL_TIME.to)
+    return { key: "custom", from, to, stepMs: stepFor(to - from) };
 
   const asked = search.get("range");
   const preset = PRESETS.find(({ key }) => key === asked);
   if (preset) return fitted(preset.key, { from: now - preset.spanMs, to: now + 1 });
   if (span && (asked === "all" || isReplay || span.to < now - DAY_MS)) {
-    return fitted("all", { from: span.from, to: span.to + 1 });
+    return fitted("all", { from: Math.min(span.from, span.to - LEAST_SPAN_MS), to: span.to + 1 });
   }
   return fitted("24h", { from: now - DAY_MS, to: now + 1 });
 }
