@@ -1,4 +1,3 @@
-import { Counter } from "prom-client";
 import type { Job } from "../../service/job.ts";
 import type { Runtime } from "../../service/runtime.ts";
 import { serial } from "../../shared/serial.ts";
@@ -8,6 +7,8 @@ import { put, type RecordChange, remove } from "../../store/records.ts";
 import { afterFailure, begun, nextDue, pauseAfter, sent } from "./attempts.ts";
 import { claim } from "./claim.ts";
 import { DELIVERY, type Delivery } from "./delivery.ts";
+import { failingDestinations } from "./health.ts";
+import { type OutboxMetrics, outboxMetrics } from "./metrics.ts";
 import { describeFailure, RefusedError, SetupError } from "./send-errors.ts";
 
 export interface Sender {
@@ -21,8 +22,6 @@ export interface Sender {
   poll?(now: number): Promise<void>;
 }
 
-const ATTEMPTS_METRIC = "toolnines_delivery_attempts_total";
-
 /**
  * Everything that leaves the service is saved as a delivery first, and sent from here at least once. Each
  * destination has a job of its own, so a slow one holds up no other.
@@ -30,7 +29,7 @@ const ATTEMPTS_METRIC = "toolnines_delivery_attempts_total";
 export class Outbox {
   readonly #runtime: Runtime;
   readonly #senders: readonly Sender[];
-  readonly #attempts: Counter;
+  readonly #metrics: OutboxMetrics;
   /** Keeps a load from bringing back what a send has just ended. */
   readonly #inTurn = serial();
   #waiting = new Map<string, Delivery>();
@@ -39,14 +38,7 @@ export class Outbox {
   constructor(runtime: Runtime, senders: readonly Sender[]) {
     this.#runtime = runtime;
     this.#senders = senders;
-    this.#attempts =
-      (runtime.metrics.getSingleMetric(ATTEMPTS_METRIC) as Counter | undefined) ??
-      new Counter({
-        name: ATTEMPTS_METRIC,
-        help: "Tries to deliver, by the state that they left the delivery in",
-        labelNames: ["destination", "state"],
-        registers: [runtime.metrics],
-      });
+    this.#metrics = outboxMetrics(runtime.metrics);
   }
 
   /** Takes up the deliveries that have been saved, by any process. */
@@ -74,10 +66,23 @@ export class Outbox {
     }
   }
 
+  async #measure(now: number): Promise<void> {
+    const { waiting, failing } = this.#metrics;
+    const faults = await failingDestinations(this.#runtime.store.records, now);
+    failing.reset();
+    for (const { destination, mend } of faults) failing.set({ destination, mend: mend ?? "" }, 1);
+    for (const { name } of this.#senders) waiting.set({ destination: name }, this.#waitingFor(name).length);
+  }
+
+  #waitingFor(name: string): Delivery[] {
+    return [...this.#waiting.values()].filter(({ destination }) => destination === name);
+  }
+
   jobs(): Job[] {
     const load = onRecordChanges(this.#runtime.store.db, [DELIVERY], MINUTE_MS, async (now) => {
       await this.#load();
       await this.#dropOrphans(now);
+      await this.#measure(now);
     });
     const everyMs = this.#senders.length > 0 ? SECOND_MS : MINUTE_MS;
     return [{ name: "outbox", everyMs, run: load }, ...this.#senders.map((sender) => this.#jobOf(sender))];
@@ -90,8 +95,7 @@ export class Outbox {
       everyMs: sender.spacingMs,
       run: async (now) => {
         if (now < pausedUntil) return;
-        const own = [...this.#waiting.values()].filter(({ destination }) => destination === sender.name);
-        const delivery = nextDue(own, now);
+        const delivery = nextDue(this.#waitingFor(sender.name), now);
         const pauseMs = delivery ? await this.#attempt(sender, delivery, now) : await this.#poll(sender, now);
         if (pauseMs > 0) pausedUntil = this.#runtime.clock() + pauseMs;
       },
@@ -148,7 +152,7 @@ export class Outbox {
   }
 
   #report({ id, destination, reason, state, error, mend, isMinor }: Delivery, before: Delivery): void {
-    this.#attempts.inc({ destination, state });
+    this.#metrics.attempts.inc({ destination, state });
     // The same fault on every try would bury the rest of the log.
     if (error === before.error && state === before.state) return;
     const level = state === "sent" ? (isMinor ? "debug" : "info") : state === "pending" || isMinor ? "warn" : "error";

@@ -1,0 +1,76 @@
+import { ALERT, type Alert, alertSchema } from "../../src/alerts/alert.ts";
+import { notifyJobs } from "../../src/notify/jobs.ts";
+import { repairJobs } from "../../src/repair/jobs.ts";
+import type { Job } from "../../src/service/job.ts";
+import { iso } from "../../src/shared/time.ts";
+import { put } from "../../src/store/records.ts";
+import { START, testApp } from "./runtime.ts";
+
+export function anAlert(fields: Partial<Alert> = {}, now = START): Alert {
+  const id = fields.id ?? "a1";
+  return alertSchema.parse({
+    id,
+    incidentId: id,
+    kind: "error_rate_anomaly",
+    service: "default",
+    environment: "default",
+    tool: "grep",
+    model: "model-a",
+    errorClass: "Timeout",
+    subject: null,
+    severity: "warning",
+    since: iso(now - 600_000),
+    title: "grep times out on model-a: 6.1% of calls, usually 0.8%",
+    summary: "74 of 1,213 calls in 52 sessions.",
+    evidence: { failures: 74, calls: 1213, sessions: 52, baselineRate: 0.008 },
+    suspects: [],
+    deploy: null,
+    groups: [],
+    firedAt: iso(now),
+    updatedAt: iso(now),
+    resolvedAt: null,
+    resolution: null,
+    backfill: false,
+    ...fields,
+  });
+}
+
+/** The real app and store, with the jobs that notify and repair run by hand on the test's clock. */
+export async function outbound(settings: object, options: { now?: number; jobsOf?: typeof notifyJobs } = {}) {
+  const { app, runtime } = await testApp({
+    settings: { publicUrl: "https://nines.example", ...settings },
+    now: options.now,
+  });
+  const { time, store } = runtime;
+  const newJobs = () => [...(options.jobsOf?.(runtime) ?? []), ...repairJobs(runtime), ...notifyJobs(runtime)];
+  let jobs = newJobs();
+
+  async function turn(some: readonly Job[] = jobs) {
+    for (const job of some) await job.run(time.now);
+  }
+
+  return {
+    app,
+    runtime,
+    time,
+    newJobs,
+    turn,
+    /** Whatever the jobs held in memory is gone, as after a kill. */
+    restart() {
+      jobs = newJobs();
+    },
+    /** Moves the clock, and runs the jobs until a whole turn of them saves nothing. */
+    async pass(ms = 0) {
+      time.now += ms;
+      const stamp = async () => JSON.stringify(await store.db.tuples("SELECT max(version) FROM records"));
+      for (let turns = 0, before = "", after = await stamp(); before !== after; turns++) {
+        if (turns > 100) throw new Error("The jobs never come to rest");
+        await turn();
+        [before, after] = [after, await stamp()];
+      }
+    },
+    raise: (...alerts: Alert[]) => store.records.saveAll(alerts.map((alert) => put(ALERT, alert))),
+    get: async (path: string) => (await app.inject(`/api/v1/${path}`)).json(),
+    post: (path: string, body: object) => app.inject({ method: "POST", url: `/api/v1/${path}`, body }),
+  };
+}
