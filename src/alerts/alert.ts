@@ -67,6 +67,8 @@ export const ALERT: RecordKind<Alert> = {
 export interface FindingSource {
   kinds: readonly string[];
   everyMs: number;
+  /** Going through history costs it no query a step, so a replay asks it at every step. */
+  readsAhead?: boolean;
   /** The span of event time that holds anything for it to look at, so that a replay can skip the rest. */
   span(): Promise<{ from: number; to: number } | undefined>;
   /** Every problem that stands at `now`, judged on events up to then. */

@@ -68,8 +68,9 @@ export class Evaluator {
     const callsBefore = judge.calls;
     const ended = await judge.settleUpTo(settledUpTo, watch.downtime);
     if (judge !== kept) this.#restsUntil = now + REST_MS_PER_CALL * (judge.calls - callsBefore);
-    const problems = [...ended, ...(await judge.openAt(complete + CLOCK_SKEW_MS))];
-    await this.#reconciler.reconcile({ problems, settledUpTo: judge.cursor, now: complete });
+    const readUpTo = complete + CLOCK_SKEW_MS;
+    const problems = [...ended, ...(await judge.openAt(readUpTo))];
+    await this.#reconciler.reconcile({ problems, settledUpTo: judge.cursor, readUpTo, now: complete });
 
     this.#watch = { ...watch, mark };
     const { checkpoint } = judge;

@@ -11,12 +11,12 @@ export async function evaluateHistory(runtime: Runtime): Promise<void> {
   const { store, config } = runtime;
   const hours = await listBusyHours(store.db, ALL_TIME);
   const [first, last] = [hours[0], hours.at(-1)];
-  if (first && last) {
+  const end = last ? floorTo(last.lastCallAt, MINUTE_MS) + MINUTE_MS : 0;
+  if (first) {
     const rules = loadAlertRules(config);
-    const end = floorTo(last.lastCallAt, MINUTE_MS) + MINUTE_MS;
     const judge = new Judge(store.db, rules, first.start);
     const problems = [...(await judge.settleUpTo(end)), ...(await judge.openAt(end))];
-    await new Reconciler(store, rules).reconcile({ problems, settledUpTo: end, now: end });
+    await new Reconciler(store, rules).reconcile({ problems, settledUpTo: end, readUpTo: end, now: end });
   }
-  for (const source of findingSources(runtime)) await evaluateSourceHistory(store, source);
+  for (const source of findingSources(runtime)) await evaluateSourceHistory(store, source, end);
 }

@@ -23,6 +23,8 @@ export interface Judgement {
   /** Every problem that is open, and those that ended since the last judgement. */
   problems: readonly ScopedProblem[];
   settledUpTo: number;
+  /** The end of the events that were judged, which may be a little after `now`. */
+  readUpTo: number;
   now: number;
 }
 
@@ -54,7 +56,7 @@ export class Reconciler {
       due.length > 0 ? await listDeployTimes(db, { from: Math.max(0, from - LONGEST_ROLLOUT_MS), to: now }) : [];
     for (const problem of due) {
       const isStillBad = !problem.end && problem.until >= settledUpTo - STILL_BAD_MS;
-      const sighting = await describeProblem(problem, isStillBad ? now : problem.until, {
+      const sighting = await describeProblem(problem, isStillBad ? judgement.readUpTo : problem.until, {
         db,
         rules: this.#rules,
         deploys,

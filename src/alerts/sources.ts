@@ -45,11 +45,11 @@ export async function evaluateSource({ records }: Store, source: FindingSource, 
 }
 
 /** Asks a source at each of its steps that has events, and in the gaps for as long as it has an alert open. */
-export async function evaluateSourceHistory({ db, records }: Store, source: FindingSource): Promise<void> {
+export async function evaluateSourceHistory({ db, records }: Store, source: FindingSource, end: number): Promise<void> {
   const span = await source.span();
   if (!span) return;
   const steps = await listBusySteps(db, { from: span.from, to: span.to + 1 }, source.everyMs);
-  const stride = Math.ceil(steps.length / MOST_LOOKS_AT_HISTORY);
+  const stride = source.readsAhead ? 1 : Math.ceil(steps.length / MOST_LOOKS_AT_HISTORY);
   const looks = steps.filter((_, index) => (steps.length - 1 - index) % stride === 0);
   const alerts = new Map<string, Alert>();
   const open = (): Alert[] => [...alerts.values()].filter(({ resolvedAt }) => resolvedAt === null);
@@ -59,7 +59,7 @@ export async function evaluateSourceHistory({ db, records }: Store, source: Find
   }
   for (const [index, time] of looks.entries()) {
     await look(time);
-    const next = looks[index + 1] ?? time;
+    const next = looks[index + 1] ?? Math.min(end, span.to);
     for (let wait = 2 * stride * source.everyMs; time + wait < next && open().length > 0; wait *= 2)
       await look(time + wait);
   }

@@ -50,6 +50,7 @@ export function trendSource<Found extends Spell>(
 
   return {
     kinds: [kind],
+    readsAhead: true,
     everyMs,
     async span() {
       const span = await spanOfFailures(db, check);

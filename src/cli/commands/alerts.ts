@@ -1,3 +1,191 @@
-import type { Command } from "commander";
+import { userInfo } from "node:os";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Matchers } from "../../alerts/match.ts";
+import type { Silence } from "../../alerts/silence.ts";
+import type { AlertDetail, AlertView } from "../../alerts/view.ts";
+import { UserError } from "../../shared/errors.ts";
+import { formatCount, truncate } from "../../shared/format.ts";
+import { DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../../shared/time.ts";
+import type { StuckSession } from "../../store/stuck-sessions.ts";
+import { ServiceClient } from "../client.ts";
+import { jsonOption, urlOption } from "../options.ts";
+import { plain, print, printJson, table } from "../output.ts";
+import { scopeColumn } from "../report/scope-column.ts";
 
-export function addAlertCommands(_program: Command): void {}
+interface Options {
+  url: string;
+  json?: boolean;
+}
+
+interface SilenceOptions extends Options, Omit<Matchers, "errorClass"> {
+  class?: string;
+  for: number;
+  reason: string;
+  author?: string;
+}
+
+const UNIT_MS: Record<string, number> = { m: MINUTE_MS, h: HOUR_MS, d: DAY_MS, w: 7 * DAY_MS };
+
+function parseDuration(text: string): number {
+  const [, amount, unit = ""] = /^(\d{1,4}(?:\.\d{1,3})?) ?([mhdw])$/i.exec(text.trim()) ?? [];
+  const ms = Number(amount) * (UNIT_MS[unit.toLowerCase()] ?? 0);
+  if (!(ms > 0)) throw new InvalidArgumentError("Expected a length of time such as 30m, 2h, 3d or 1w.");
+  return Math.round(ms);
+}
+
+export function addAlertCommands(program: Command): void {
+  const add = (parent: Command, name: string, description: string, isDefault = false): Command =>
+    parent.command(name, { isDefault }).description(description).addOption(urlOption()).addOption(jsonOption());
+  const last = (description: string): Option => new Option("--last <time>", description).argParser(parseDuration);
+  const author = (): Option => new Option("--author <name>", "who you are (default: your user name)");
+
+  const alerts = program.command("alerts").description("list, read and acknowledge alerts");
+  add(alerts, "list", "list the open alerts", true)
+    .addOption(last("also those of this long ago, such as 7d"))
+    .action(list);
+  add(alerts, "show <id>", "show an alert with its evidence and timeline").action(show);
+  add(alerts, "ack <id>", "take on an alert's incident, which stops its reminders")
+    .addOption(author())
+    .option("--note <text>", "what you are doing about it")
+    .action(acknowledge);
+  add(alerts, "unack <id>", "hand an alert's incident back").action(handBack);
+  add(alerts, "stuck", "list sessions that repeat one failing call")
+    .addOption(last("how far back (default: 1d)"))
+    .action(stuck);
+
+  const silences = program.command("silence").description("keep alerts from notifying anyone for a while");
+  add(silences, "list", "list the silences that have not ended", true).action(listSilences);
+  add(silences, "add [alert-id]", "silence the alerts like this one, or those that match; * stands for any text")
+    .requiredOption("--for <time>", "how long, such as 30m, 2h or 3d", parseDuration)
+    .requiredOption("--reason <text>", "why")
+    .addOption(author())
+    .option("--tool <name>", "match the tool")
+    .option("--model <name>", "match the model")
+    .option("--class <name>", "match the error class")
+    .option("--kind <name>", "match the kind of alert")
+    .option("--subject <name>", "match the error group, objective or experiment")
+    .option("--service <name>", "match the service")
+    .option("--environment <name>", "match the environment")
+    .action(addSilence);
+  add(silences, "end <id>", "end a silence now").action(endSilence);
+}
+
+const alertPath = (id: string): string => `/api/v1/alerts/${encodeURIComponent(id)}`;
+const minuteOf = (time: string): string => `${time.slice(0, 16)}Z`;
+
+function stateOf({ resolvedAt, acknowledgement, silence, backfill }: AlertView): string {
+  if (resolvedAt) return "resolved";
+  if (silence) return "silenced";
+  if (acknowledgement) return "acknowledged";
+  return backfill ? "imported" : "open";
+}
+
+async function list({ url, json, last }: Options & { last?: number }): Promise<void> {
+  const query = last ? { from: iso(Math.max(0, Date.now() - last)) } : { state: "open" };
+  const answer = await new ServiceClient(url).json<{ alerts: AlertView[] }>("GET", "/api/v1/alerts", { query });
+  if (json) return printJson(answer);
+  if (answer.alerts.length === 0) return print(last ? "No alerts." : "No alert is open.");
+  print(
+    table(answer.alerts, [
+      { heading: "Id", cell: ({ id }) => id },
+      { heading: "Fired", cell: ({ firedAt }) => minuteOf(firedAt) },
+      { heading: "Severity", cell: ({ severity }) => severity },
+      { heading: "State", cell: stateOf },
+      ...scopeColumn(answer.alerts),
+      { heading: "Alert", cell: ({ title }) => truncate(title, 110) },
+    ]),
+  );
+}
+
+async function show(id: string, { url, json }: Options): Promise<void> {
+  const detail = await new ServiceClient(url).json<AlertDetail>("GET", alertPath(id));
+  if (json) return printJson(detail);
+  const { alert, timeline, related } = detail;
+  const section = (heading: string, lines: string[]): string[] => (lines.length > 0 ? ["", heading, ...lines] : []);
+  const lines = [
+    alert.title,
+    alert.summary,
+    `${alert.kind}, ${alert.severity}, ${stateOf(alert)}, in ${alert.service}/${alert.environment}`,
+    ...section(
+      "Errors that grew",
+      alert.groups.map(({ count, tool, title }) => `  ${formatCount(count).padStart(6)}  ${tool}: ${title}`),
+    ),
+    ...section(
+      "Timeline",
+      timeline.map(({ time, text }) => `  ${minuteOf(time)}  ${text}`),
+    ),
+    ...section(
+      "In the same incident",
+      related.map((other) => `  ${other.id}  ${other.title}`),
+    ),
+  ];
+  print(lines.map(plain).join("\n"));
+}
+
+async function acknowledge(
+  id: string,
+  { url, json, author, note }: Options & { author?: string; note?: string },
+): Promise<void> {
+  const body = { author: author ?? userInfo().username, note };
+  const answer = await new ServiceClient(url).json("POST", `${alertPath(id)}/acknowledgement`, { body });
+  if (json) return printJson(answer);
+  print(plain(`Acknowledged by ${body.author}. Its reminders stop.`));
+}
+
+async function handBack(id: string, { url, json }: Options): Promise<void> {
+  const answer = await new ServiceClient(url).json("DELETE", `${alertPath(id)}/acknowledgement`);
+  if (json) return printJson(answer);
+  print("It is no longer acknowledged.");
+}
+
+async function stuck({ url, json, last = DAY_MS }: Options & { last?: number }): Promise<void> {
+  const { STUCK_COLUMNS } = await import("../report/alerts.ts");
+  const query = { from: iso(Math.max(0, Date.now() - last)) };
+  const answer = await new ServiceClient(url).json<{ stuckSessions: StuckSession[] }>("GET", "/api/v1/stuck-sessions", {
+    query,
+  });
+  if (json) return printJson(answer);
+  print(answer.stuckSessions.length > 0 ? table(answer.stuckSessions, STUCK_COLUMNS) : "No session is stuck.");
+}
+
+function matchersText(matchers: Matchers): string {
+  return Object.entries(matchers)
+    .map(([field, pattern]) => `${field}=${pattern}`)
+    .join(" ");
+}
+
+async function listSilences({ url, json }: Options): Promise<void> {
+  const answer = await new ServiceClient(url).json<{ silences: Silence[] }>("GET", "/api/v1/silences");
+  if (json) return printJson(answer);
+  if (answer.silences.length === 0) return print("No silences.");
+  print(
+    table(answer.silences, [
+      { heading: "Id", cell: ({ id }) => id },
+      { heading: "Ends", cell: ({ endsAt }) => minuteOf(endsAt) },
+      { heading: "Matches", cell: ({ matchers }) => matchersText(matchers) },
+      { heading: "Author", cell: ({ author }) => author },
+      { heading: "Reason", cell: ({ reason }) => truncate(reason, 60) },
+    ]),
+  );
+}
+
+async function addSilence(alertId: string | undefined, options: SilenceOptions): Promise<void> {
+  const { matchersFor } = await import("../../alerts/match.ts");
+  const { url, json, for: lengthMs, reason, author = userInfo().username, class: errorClass, ...given } = options;
+  const client = new ServiceClient(url);
+  const ofAlert = alertId ? matchersFor((await client.json<AlertDetail>("GET", alertPath(alertId))).alert) : {};
+  const matchers = { ...ofAlert, ...given, ...(errorClass && { errorClass }) };
+  if (Object.keys(matchers).length === 0) {
+    throw new UserError("Name an alert, or give a matcher such as --tool. To silence everything, use --kind '*'.");
+  }
+  const body = { matchers, endsAt: iso(Date.now() + lengthMs), author, reason };
+  const { silence } = await client.json<{ silence: Silence }>("POST", "/api/v1/silences", { body });
+  if (json) return printJson({ silence });
+  print(plain(`Silence ${silence.id} covers ${matchersText(silence.matchers)} until ${minuteOf(silence.endsAt)}.`));
+}
+
+async function endSilence(id: string, { url, json }: Options): Promise<void> {
+  const answer = await new ServiceClient(url).json("DELETE", `/api/v1/silences/${encodeURIComponent(id)}`);
+  if (json) return printJson(answer);
+  print("The silence has ended.");
+}
