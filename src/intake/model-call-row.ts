@@ -6,8 +6,14 @@ import type { Redact } from "./redact.ts";
 
 /** The request and the response go no further than this. */
 export function modelCallOf({ api, request, response, ...stated }: ModelExchange): ModelCall {
-  const reduced = reduceExchange({ api, request, response, model: stated.model });
-  return { ...stated, ...reduced, type: "model_call", model: stated.model ?? reduced.model };
+  try {
+    const reduced = reduceExchange({ api, request, response, model: stated.model });
+    return { ...stated, ...reduced, type: "model_call", model: stated.model ?? reduced.model };
+  } catch (error) {
+    // JSON inside a string escapes the limit on nesting. The call still counts, and its batch is not held up.
+    if (error instanceof RangeError) return { ...stated, type: "model_call" };
+    throw error;
+  }
 }
 
 export function modelCallRow(

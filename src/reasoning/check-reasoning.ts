@@ -122,17 +122,17 @@ function judgeSteps(
 function judgeStep(
   call: DigestedCall,
   producer: DigestedCall,
-  { marks, isWhole }: History,
+  history: History,
   span: readonly number[],
   index: SessionIndex,
 ): Outcome {
   if (!isUsable(producer, call)) return "none";
-  const damage = compareStep({ producer, marks, span }, index);
+  const damage = compareStep({ ...history, producer, span }, index);
   if (!damage) return "preserved";
   // The step may begin in the part of the history that is not known.
   const first = producer.digests.produced.find(({ kind }) => kind === "call");
-  const hasFirst = span.some((position) => first && isSameCall(first, marks[position] ?? first));
-  if (!isWhole && (span[0] === 0 || !hasFirst)) return "unknown";
+  const hasFirst = span.some((position) => first && isSameCall(first, history.marks[position] ?? first));
+  if (!history.isWhole && (span[0] === 0 || !hasFirst)) return "unknown";
   return heldByProvider(call, producer, index) ?? damage;
 }
 

@@ -7,16 +7,16 @@ import type { Call, ReasoningVerdict, Verdict } from "./verdict.ts";
 const NOT_CHECKED: ReasoningVerdict = { outcome: "none", losses: [], omitsEarlierTurns: false };
 
 /** Judges a session's calls from the time `from` on, in the light of all of them. */
-export function checkSession<Stored extends Call>(
+export function* checkSession<Stored extends Call>(
   unordered: readonly Stored[],
   factsOf: FactsOf,
   from = 0,
-): (Verdict & { call: Stored })[] {
+): Generator<Verdict & { call: Stored }> {
   const calls = unordered.toSorted((a, b) => a.time - b.time || (a.id < b.id ? -1 : 1));
   const index = new SessionIndex(calls);
-  return calls.flatMap((call, position) => {
-    if (call.time < from) return [];
+  for (const [position, call] of calls.entries()) {
+    if (call.time < from) continue;
     const reasoning = hasDigests(call) ? checkReasoning(call, index, factsOf) : NOT_CHECKED;
-    return { call, reasoning, cache: checkCache(calls, position, index, factsOf) };
-  });
+    yield { call, reasoning, cache: checkCache(calls, position, index, factsOf) };
+  }
 }

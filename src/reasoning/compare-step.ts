@@ -1,13 +1,11 @@
 import type { LossKind, Mark } from "../sdk/exchange/digests.ts";
-import { isSameCall, type SessionIndex } from "./session-index.ts";
+import { type History, isSameCall, type SessionIndex } from "./session-index.ts";
 import type { DigestedCall } from "./verdict.ts";
 
 /** A step as a later request replays it. */
-export interface Replay {
+export interface Replay extends History {
   producer: DigestedCall;
-  /** The whole request. */
-  marks: readonly Mark[];
-  /** The positions in it of every run of the model's marks that holds one of the step's tool calls. */
+  /** The positions in the request of every run of the model's marks that holds one of the step's tool calls. */
   span: readonly number[];
 }
 
@@ -39,14 +37,15 @@ const same =
     produced[field] !== undefined && produced[field] === sent[field];
 
 /** Where each mark of the response is in the request. The surest likenesses are tried first. */
-function locate({ producer, marks, span }: Replay, index: SessionIndex): Map<Mark, number> {
+function locate({ producer, marks, reasoningAt, span }: Replay, index: SessionIndex): Map<Mark, number> {
   const { produced } = producer.digests;
   const owed = owedMarks(producer);
   const positions = new Map<Mark, number>();
   const taken = new Set<number>();
-  function match(wanted: readonly Mark[], within: () => Iterable<number>, isLike: Likeness): void {
-    for (const mark of wanted.filter((candidate) => !positions.has(candidate))) {
-      for (const position of within()) {
+  function match(wanted: readonly Mark[], within: (mark: Mark) => readonly number[], isLike: Likeness): void {
+    for (const mark of wanted) {
+      if (positions.has(mark)) continue;
+      for (const position of within(mark)) {
         const sent = marks[position];
         if (taken.has(position) || sent?.kind !== mark.kind || !isLike(mark, sent, position)) continue;
         positions.set(mark, position);
@@ -55,9 +54,12 @@ function locate({ producer, marks, span }: Replay, index: SessionIndex): Map<Mar
       }
     }
   }
-  const [inStep, anywhere] = [() => span, () => marks.keys()];
+  const inStep = (): readonly number[] => span;
+  const anywhere = ({ item, payload, text }: Mark): number[] =>
+    [item, payload, text].flatMap((digest) => reasoningAt.get(digest ?? "") ?? []);
   match(produced, inStep, isSameCall);
   for (const field of ["item", "payload", "text"] as const) match(produced, inStep, same(field));
+  if (owed.every((mark) => positions.has(mark))) return positions;
   match(owed, anywhere, same("item"));
   match(owed, anywhere, same("payload"));
   // Two steps can think the same words, and then the other's copy says nothing of this one's.

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { z } from "zod";
 import type { Runtime } from "../service/runtime.ts";
 import { HOUR_MS } from "../shared/time.ts";
@@ -11,6 +12,7 @@ import {
 import { put, type RecordKind } from "../store/records.ts";
 import { checkSession } from "./check-session.ts";
 import { type FactsOf, loadModelFacts } from "./model-rules.ts";
+import type { Verdict } from "./verdict.ts";
 
 const progressSchema = z.object({
   /** Every model call written before this has been checked. */
@@ -27,6 +29,7 @@ const PROGRESS: RecordKind<z.infer<typeof progressSchema>> = {
 /** Session ids are long, and a ClickHouse server bounds the length of a parameter. */
 const SESSIONS_PER_LOT = 400;
 const CALLS_PER_LOT = 10_000;
+const CHECKS_PER_TURN = 50;
 
 /** Checks every stored model call that has not been checked, and again those that a late one may bear on. */
 export async function checkReasoningHistory(
@@ -44,7 +47,13 @@ export async function checkReasoningHistory(
   for (const lot of inLots(sessions)) {
     const calls = new Map(lot.map(({ sessionId }): [string, StoredCall[]] => [sessionId, []]));
     for (const call of await loadSessionCalls(db, lot)) calls.get(call.sessionId)?.push(call);
-    const checks = lot.flatMap(({ sessionId, from }) => checkSession(calls.get(sessionId) ?? [], facts, from));
+    const checks: (Verdict & { call: StoredCall })[] = [];
+    for (const { sessionId, from } of lot) {
+      for (const check of checkSession(calls.get(sessionId) ?? [], facts, from)) {
+        // An import can bring long sessions by the thousand, and this process also answers requests.
+        if (checks.push(check) % CHECKS_PER_TURN === 0) await nextTurn();
+      }
+    }
     await saveChecks(db, checks, generation);
   }
   await records.save(put(PROGRESS, { watermark, generation }));

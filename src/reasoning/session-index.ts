@@ -1,8 +1,11 @@
+import { entryOf } from "../detect/maps.ts";
 import { extendChain, type Mark } from "../sdk/exchange/digests.ts";
 import type { Call, DigestedCall } from "./verdict.ts";
 
 /** Some 700 steps. Looking no further back keeps the work on a session in step with its length. */
 const MOST_MARKS = 3000;
+/** Comparing a step takes the square of its length, so a longer one is taken as never reported. */
+const MOST_MARKS_IN_STEP = 500;
 /** Retries and subagents that make one same call. Of more than this, the latest are tried. */
 const MOST_CANDIDATES = 50;
 
@@ -10,6 +13,8 @@ export interface History {
   marks: Mark[];
   /** False when its start is not known: it is too long, or the event that spelled it out is missing. */
   isWhole: boolean;
+  /** The positions of the reasoning marks, by each of their digests. */
+  reasoningAt: ReadonlyMap<string, readonly number[]>;
 }
 
 type Key = "id" | "place" | "item" | "payload" | "text" | "response" | "conversation" | "history" | "opening";
@@ -30,7 +35,7 @@ export class SessionIndex {
         this.#links.set(chain, { mark, before });
         before = chain;
       }
-      for (const mark of produced) {
+      for (const mark of produced.length > MOST_MARKS_IN_STEP ? [] : produced) {
         for (const key of ["id", "place", "item", "payload", "text"] as const) this.#add(key, mark[key], call);
       }
       this.#add("response", response, call);
@@ -55,7 +60,13 @@ export class SessionIndex {
       isWhole = link.before === undefined;
       link = this.#links.get(link.before ?? "");
     }
-    return { marks: backwards.reverse().map((mark) => this.#resolve(mark)), isWhole };
+    const marks = backwards.reverse().map((mark) => this.#resolve(mark));
+    const reasoningAt = new Map<string, number[]>();
+    for (const [position, { kind, item, payload, text }] of marks.entries()) {
+      if (kind !== "reasoning") continue;
+      for (const digest of [item, payload, text]) if (digest) entryOf(reasoningAt, digest, () => []).push(position);
+    }
+    return { marks, isWhole, reasoningAt };
   }
 
   /** The calls that may have produced a tool call which `request` replays. There are several after a retry. */

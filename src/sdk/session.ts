@@ -1,5 +1,6 @@
 import type { AsyncLocalStorage } from "node:async_hooks";
 import { randomUUID } from "node:crypto";
+import { performance } from "node:perf_hooks";
 import { argumentsJson } from "./arguments.ts";
 import { assignVariant, type Variants } from "./assign-variant.ts";
 import { type CodeEdit, digestChange } from "./code-change.ts";
@@ -17,6 +18,7 @@ import { type Exchange, reduceExchange } from "./exchange/reduce.ts";
 import type { HistoryShortener } from "./exchange/shorten.ts";
 import type { EventQueue } from "./queue.ts";
 import { sizeOf } from "./size.ts";
+import { toolCallLine } from "./tool-call-line.ts";
 import { type BeginExchange, type Fetch, wrapFetch } from "./wrap-fetch.ts";
 import { type BeginCall, type ToolFunction, type ToolOptions, wrapTool, wrapTools } from "./wrap-tool.ts";
 
@@ -132,20 +134,15 @@ export class Session {
   /** @internal */
   readonly beginCall: BeginCall = (tool, input, { failureOf = describeErrorResult }) => {
     // Read now: the tool may change its arguments, and the session its model, before the call ends.
-    const sentArguments = this.#parts.sendArguments ? argumentsJson(input) : undefined;
-    const [fieldsJson, time, startedAt] = [this.#fieldsJson, new Date(), performance.now()];
+    const sent = this.#parts.sendArguments ? argumentsJson(input) : undefined;
+    const call = { tool, time: Date.now(), fieldsJson: this.#fieldsJson, argumentsJson: sent };
+    const startedAt = performance.now();
     let hasEnded = false;
     const end = (error: ToolFailure | undefined, resultSize?: number): void => {
       if (hasEnded) return;
       hasEnded = true;
-      const durationMs = Math.round((performance.now() - startedAt) * 1000) / 1000;
-      this.#parts.queue.add(
-        `{"type":"tool_call","id":"${this.#parts.nextId()}","time":"${time.toISOString()}",${fieldsJson},` +
-          `"tool":${JSON.stringify(tool)},"durationMs":${durationMs},` +
-          (sentArguments === undefined ? "" : `"arguments":${sentArguments},`) +
-          (resultSize === undefined ? "" : `"resultSize":${resultSize},`) +
-          (error ? `"status":"error","error":${JSON.stringify(error)}}` : `"status":"ok"}`),
-      );
+      const durationMs = performance.now() - startedAt;
+      this.#parts.queue.add(toolCallLine(call, { id: this.#parts.nextId(), durationMs, resultSize, error }));
     };
     return {
       returned: (result) => this.#guarded(() => end(failureOf(result), sizeOf(result))),

@@ -25,11 +25,12 @@ const SEND_FROM_STDIN = `
 export function httpTransport(serviceUrl: string, token: string | undefined): Transport {
   const url = `${serviceUrl.replace(/\/$/, "")}/v1/events`;
   const headers = { "content-type": "application/x-ndjson", ...(token && { authorization: `Bearer ${token}` }) };
-  const request = (lines: readonly string[]): RequestInit => ({ method: "POST", headers, body: lines.join("\n") });
+  const request = { method: "POST", headers };
   return {
     async send(lines) {
       try {
-        return await readAnswer(await fetch(url, { ...request(lines), signal: AbortSignal.timeout(SEND_TIMEOUT_MS) }));
+        const body = Buffer.from(lines.join("\n"));
+        return await readAnswer(await fetch(url, { ...request, body, signal: AbortSignal.timeout(SEND_TIMEOUT_MS) }));
       } catch (error) {
         // The code alone: fetch quotes a header or an address that it cannot use, secrets included.
         const { code, type } = describeThrown(error);
@@ -41,7 +42,7 @@ export function httpTransport(serviceUrl: string, token: string | undefined): Tr
       // In a single-file build, execPath is the harness itself.
       if (!/^node(js|\.exe)?$/.test(basename(process.execPath))) return false;
       const { status } = spawnSync(process.execPath, ["-e", SEND_FROM_STDIN], {
-        input: JSON.stringify({ url, ...request(lines) }),
+        input: JSON.stringify({ url, ...request, body: lines.join("\n") }),
         stdio: ["pipe", "ignore", "ignore"],
         env: { ...process.env, NODE_OPTIONS: "" },
         timeout: EXIT_TIMEOUT_MS,

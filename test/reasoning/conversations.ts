@@ -56,7 +56,7 @@ export function reduceAll(exchanges, { arrive = (all) => all, restartsAt = -1 } 
   });
 }
 
-export const judgeCalls = (calls, facts = shippedFacts) => checkSession(calls, facts);
+export const judgeCalls = (calls, facts = shippedFacts) => [...checkSession(calls, facts)];
 export const judge = (...exchanges) => judgeCalls(reduceAll(exchanges));
 
 /** The last request's losses, or else its outcome. */

@@ -134,6 +134,12 @@ test("any bodies at all reduce to a valid event", () => {
   );
 });
 
+test("arguments nested too deep to read cost the call its digests, and nothing more", () => {
+  const input = [{ type: "function_call", call_id: "c", arguments: "[".repeat(50_000) + "]".repeat(50_000) }];
+  const sent = { type: "model_exchange", api: "openai-responses", model: "m", request: { input } };
+  expect(modelCallOf(sent)).toEqual({ type: "model_call", model: "m" });
+});
+
 test.each(APIS)("nothing that was said is left in a reduced %s exchange", (api) => {
   const step = [
     { ...thought("a"), text: "SECRET", payload: "SECRET" },

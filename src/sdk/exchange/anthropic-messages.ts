@@ -35,7 +35,7 @@ export const anthropicMessages: ApiReader = {
     const message: Json = {};
     const blocks = new Map<unknown, Json>();
     for (const event of events) {
-      if (event.type === "message_start") Object.assign(message, event.message);
+      if (event.type === "message_start") Object.assign(message, asObject(event.message));
       else if (event.type === "content_block_start") blocks.set(event.index, { ...asObject(event.content_block) });
       else if (event.type === "content_block_delta") applyDelta(blocks.get(event.index) ?? {}, asObject(event.delta));
       else if (event.type === "error") message.error = event.error;
