@@ -1,29 +1,52 @@
-import type { FileBatch } from "../intake/files/read-files.ts";
+import { alertJobs } from "../alerts/jobs.ts";
+import { UNKNOWN } from "../events/error-classes.ts";
+import type { Event } from "../events/event.ts";
+import { checkReasoningHistory } from "../reasoning/history.ts";
+import { closeRepair, requestRepairs } from "../repair/requests.ts";
 import type { Job } from "../service/job.ts";
-import { replayBatches } from "../service/replay.ts";
 import type { Runtime } from "../service/runtime.ts";
-import { HOUR_MS, SECOND_MS } from "../shared/time.ts";
-import { demoTraffic, HISTORY_MS } from "./scenario.ts";
-
-const BATCH_MS = 6 * HOUR_MS;
+import { ALL_TIME, DAY_MS, SECOND_MS } from "../shared/time.ts";
+import { listGroups } from "../store/groups.ts";
+import { experimentHistory, experimentTraffic } from "./experiments.ts";
+import { fleetTraffic, HISTORY_MS, MENDED_BUG } from "./scenario.ts";
 
 /** Takes a simulated week through the pipeline, and gives the job that keeps its traffic coming. */
 export async function loadDemo(runtime: Runtime): Promise<{ events: number; traffic: Job }> {
-  const start = runtime.clock();
-  const eventsIn = demoTraffic(start);
-  async function* week(): AsyncGenerator<FileBatch> {
-    for (let from = start - HISTORY_MS; from < start; from += BATCH_MS) {
-      yield { events: eventsIn({ from, to: from + BATCH_MS }), duplicates: 0, rejected: [], warnings: [] };
-    }
+  const { clock, intake, store } = runtime;
+  const start = clock();
+  const fleetEvents = fleetTraffic(start);
+
+  let events = 0;
+  function* lots(): Generator<Event[]> {
+    yield experimentHistory(start);
+    for (let from = start - HISTORY_MS; from < start; from += DAY_MS) yield fleetEvents({ from, to: from + DAY_MS });
   }
-  const { accepted } = await replayBatches(runtime, week());
+  for (const lot of lots()) {
+    await intake.accept(lot);
+    events += lot.length;
+  }
+  await store.rollups.refresh();
+  await checkReasoningHistory(runtime);
+  // The service would catch up by itself, but the first page that opens should already show its alerts.
+  for (const job of alertJobs(runtime)) await job.run(start);
+  await actOutRepair(runtime, start);
 
   let sentUpTo = start;
   async function run(now: number): Promise<void> {
-    // After a laptop's sleep, the gap is filled a batch at a time.
-    const to = Math.min(now, sentUpTo + BATCH_MS);
-    await runtime.intake.accept(eventsIn({ from: sentUpTo, to }));
-    sentUpTo = to;
+    // After a laptop's sleep, the gap is filled a day at a time.
+    const range = { from: sentUpTo, to: Math.min(now, sentUpTo + DAY_MS) };
+    await intake.accept([...fleetEvents(range), ...experimentTraffic(range)]);
+    sentUpTo = range.to;
   }
-  return { events: accepted, traffic: { name: "demo-traffic", everyMs: 2 * SECOND_MS, run } };
+  return { events, traffic: { name: "demo-traffic", everyMs: 2 * SECOND_MS, run } };
+}
+
+/** Does what the team did earlier in the week: open a repair, and close it as fixed. Verifying it is left to the service. */
+async function actOutRepair(runtime: Runtime, now: number): Promise<void> {
+  const { tool, noticedAgoMs, fixedAgoMs } = MENDED_BUG;
+  const earlier = (agoMs: number): Runtime => ({ ...runtime, clock: () => now - agoMs });
+  for (const { id } of await listGroups(runtime.store.db, { ...ALL_TIME, tool, errorClass: UNKNOWN })) {
+    await requestRepairs(earlier(noticedAgoMs), { groupId: id });
+    await closeRepair(earlier(fixedAgoMs), id, "fixed");
+  }
 }

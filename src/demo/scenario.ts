@@ -14,8 +14,11 @@ const STORY_NOW = Date.parse("2026-03-05T17:00:00Z");
 const ago = (ms: number): number => STORY_NOW - ms;
 
 /** The last day, which the app opens on, gets most of the events that can be loaded in a few seconds. */
-const LATEST_SESSIONS_PER_MINUTE = 1.5;
-const DAILY_GROWTH = 1.8;
+const LATEST_SESSIONS_PER_MINUTE = 1.25;
+const DAILY_GROWTH = 2;
+
+/** One release brought it, and the next took it away. */
+export const MENDED_BUG = { tool: "write_file", noticedAgoMs: 3.8 * DAY_MS, fixedAgoMs: 3 * DAY_MS };
 
 const BAD_RELEASE = "1.4.2";
 const CALLS_PER_TURN = 4;
@@ -30,18 +33,20 @@ function bug(rate: number, type: string, message: string, frames: readonly strin
 
 /** A week in the life of a harness. Nothing here raises an alert: the detectors must. */
 const FLEET = createFleet({
+  service: "ide",
+  environment: "production",
   releases: [
     { time: ago(HISTORY_MS + DAY_MS), harnessVersion: "1.3.9" },
     { time: ago(4 * DAY_MS), harnessVersion: "1.4.0", rolloutMs: HOUR_MS },
-    { time: ago(3 * DAY_MS), harnessVersion: "1.4.1", rolloutMs: HOUR_MS },
+    { time: ago(MENDED_BUG.fixedAgoMs), harnessVersion: "1.4.1", rolloutMs: HOUR_MS },
     { time: ago(5 * HOUR_MS), harnessVersion: BAD_RELEASE, rolloutMs: 20 * MINUTE_MS },
   ],
   incidents: [
     {
       from: 0,
       harnessVersion: "1.4.0",
-      tool: "write_file",
-      error: bug(0.08, "SyntaxError", "Unexpected end of JSON input", ["readCheckpoint (src/tools/write.ts:33:15)"]),
+      tool: MENDED_BUG.tool,
+      error: bug(0.2, "SyntaxError", "Unexpected end of JSON input", ["readCheckpoint (src/tools/write.ts:33:15)"]),
     },
     {
       from: ago(16 * HOUR_MS),
@@ -91,7 +96,7 @@ function storyEvents(range: TimeRange): Event[] {
 }
 
 /** Gives the events of a range, before `now` or after it. */
-export function demoTraffic(now: number): (range: TimeRange) => Event[] {
+export function fleetTraffic(now: number): (range: TimeRange) => Event[] {
   const shiftMs = floorTo(now, MINUTE_MS) - STORY_NOW;
   return ({ from, to }) => {
     const events = storyEvents({ from: from - shiftMs, to: to - shiftMs });

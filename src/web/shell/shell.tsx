@@ -3,7 +3,8 @@ import { FileClock, FlaskConical, LogOut, Menu, Search, WifiOff, X } from "lucid
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { NavLink, useLocation } from "react-router";
 import { token } from "../api/client.ts";
-import { Time } from "../ui/badges.tsx";
+import { incidentsOf, useOpenAlerts } from "../pages/alerts/alert-list.tsx";
+import { Badge, Time } from "../ui/badges.tsx";
 import { ViewLink } from "../ui/links.tsx";
 import { useStatus, useView } from "../view/view.ts";
 import { JumpDialog } from "./jump.tsx";
@@ -59,6 +60,7 @@ export function Shell({ isCutOff, children }: { isCutOff: boolean; children: Rea
 
 function Navigation(): ReactNode {
   const { href } = useView();
+  const incidents = incidentsOf(useOpenAlerts().data?.alerts ?? []).length;
   const [isJumping, setJumping] = useState(false);
   useEffect(() => {
     function onKey(event: KeyboardEvent): void {
@@ -81,6 +83,7 @@ function Navigation(): ReactNode {
             {sections.map(({ to, label, icon: Icon }) => (
               <NavLink key={to} to={href(to)}>
                 <Icon size={15} /> {label}
+                {to === "/alerts" && incidents > 0 && <Badge tone="bad">{incidents} open</Badge>}
               </NavLink>
             ))}
           </div>

@@ -44,11 +44,6 @@ export const formatChange = new Intl.NumberFormat("en-US", {
   maximumFractionDigits: 1,
 }).format;
 
-export function formatUsd(usd: number): string {
-  const digits = usd > 0 && usd < 0.1 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: usd < 1000 ? 2 : 0 };
-  return usd.toLocaleString("en-US", { style: "currency", currency: "USD", ...digits });
-}
-
 /** "error_rate_anomaly" as "Error rate anomaly". */
 export function inWords(name: string): string {
   return name.charAt(0).toUpperCase() + name.slice(1).replace(/[_-]/g, " ");
@@ -56,9 +51,4 @@ export function inWords(name: string): string {
 
 export function sum<Row>(rows: readonly Row[], value: (row: Row) => number): number {
   return rows.reduce((total, row) => total + value(row), 0);
-}
-
-/** What has no price is never shown as free. */
-export function formatCost(usd: number | null): string {
-  return usd === null ? "No price" : formatUsd(usd);
 }

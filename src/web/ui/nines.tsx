@@ -44,7 +44,7 @@ export function NinesChip({ of }: { of: Nines & Pick<Health, "calls" | "byClass"
   );
 }
 
-export function HealthStats({ of }: { of: Health }): ReactNode {
+export function HealthStats({ of, children }: { of: Health; children?: ReactNode }): ReactNode {
   const { latency } = of;
   return (
     <Stats>
@@ -63,6 +63,7 @@ export function HealthStats({ of }: { of: Health }): ReactNode {
       >
         {formatDuration(latency.p95Ms)}
       </Stat>
+      {children}
     </Stats>
   );
 }

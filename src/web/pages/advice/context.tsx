@@ -1,8 +1,9 @@
 import type { ReactNode } from "react";
 import type { ContextRot, RarelyUsedTool, UnofferedTool } from "../../../insights/advice/schema.ts";
+import { formatUsd } from "../../../insights/format.ts";
 import { counted, formatCount } from "../../../shared/format.ts";
 import { Card, Stat, Stats } from "../../ui/card.tsx";
-import { formatCompact, formatCost } from "../../ui/format.ts";
+import { formatCompact } from "../../ui/format.ts";
 import { formatBasis, formatEstimate, ShareCell } from "../../ui/share.tsx";
 import { Table } from "../../ui/table.tsx";
 import { GroupTitle } from "../groups/group-table.tsx";
@@ -40,7 +41,7 @@ export function RarelyUsedTools({ tools }: { tools: readonly RarelyUsedTool[] })
             heading: "Cost saved",
             kind: "number",
             optional: true,
-            cell: ({ savedUsd }) => `${savedUsd === null ? "" : "≈ "}${formatCost(savedUsd)}`,
+            cell: ({ savedUsd }) => `${savedUsd === null ? "" : "≈ "}${formatUsd(savedUsd)}`,
           },
         ]}
       />

@@ -1,8 +1,9 @@
 import type { ReactNode } from "react";
 import type { ModelHabits, ModelSwitch } from "../../../insights/advice/schema.ts";
+import { formatUsd } from "../../../insights/format.ts";
 import { formatCount } from "../../../shared/format.ts";
 import { Card } from "../../ui/card.tsx";
-import { formatCompact, formatCost } from "../../ui/format.ts";
+import { formatCompact } from "../../ui/format.ts";
 import { formatBasis, formatEstimate, ShareCell } from "../../ui/share.tsx";
 import { Table } from "../../ui/table.tsx";
 
@@ -53,7 +54,7 @@ function extraCost({ extraUncachedTokens, extraUsd }: ModelSwitch): ReactNode {
   return (
     <>
       <b>≈ {formatCompact(extraUncachedTokens)} tokens</b>
-      <p className="note">{formatCost(extraUsd)}</p>
+      <p className="note">{formatUsd(extraUsd)}</p>
     </>
   );
 }

@@ -47,7 +47,7 @@ export function SuspectBadge({ dimension, value }: Suspect): ReactNode {
   );
 }
 
-function AlertItem({ alert }: { alert: AlertView }): ReactNode {
+function AlertItem({ alert, others = 0 }: { alert: AlertView; others?: number }): ReactNode {
   const { id, title, summary, since, resolvedAt, suspects } = alert;
   return (
     <li className="alert-item">
@@ -62,6 +62,7 @@ function AlertItem({ alert }: { alert: AlertView }): ReactNode {
           ))}
           <ScopeBadges of={alert} />
           <HandlingBadges alert={alert} />
+          {others > 0 && <Badge>+{counted(others, "related alert")}</Badge>}
         </div>
         <p className="note">{summary}</p>
       </div>
@@ -83,6 +84,15 @@ export function AlertList({ alerts }: { alerts: readonly AlertView[] }): ReactNo
   );
 }
 
+/** One problem often sets off several alerts. Each incident is led by its worst, and then its earliest. */
+export function incidentsOf(alerts: readonly AlertView[]): { alert: AlertView; others: number }[] {
+  const rank = ({ severity }: AlertView): number => SEVERITIES[severity].rank;
+  const ordered = alerts.toSorted((a, b) => rank(a) - rank(b) || a.firedAt.localeCompare(b.firedAt));
+  return [...Map.groupBy(ordered, ({ incidentId }) => incidentId).values()]
+    .flatMap(([alert, ...others]) => (alert ? [{ alert, others: others.length }] : []))
+    .sort((a, b) => rank(a.alert) - rank(b.alert) || b.alert.since.localeCompare(a.alert.since));
+}
+
 /** Those that are open now, whatever the range. */
 export function useOpenAlerts(tool?: string): Query<Listed<"alerts", AlertView>> {
   const { service, environment, model } = useView().filter;
@@ -94,11 +104,15 @@ export function OpenAlerts({ tool }: { tool?: string }): ReactNode {
   return (
     <Loaded query={useOpenAlerts(tool)} height={54}>
       {({ alerts }) => {
-        const worstFirst = alerts.toSorted((a, b) => SEVERITIES[a.severity].rank - SEVERITIES[b.severity].rank);
-        if (alerts.length > 0) {
+        const incidents = incidentsOf(alerts);
+        if (incidents.length > 0) {
           return (
-            <Card title={counted(alerts.length, "open alert")} actions={all} flush>
-              <AlertList alerts={worstFirst.slice(0, MOST_OPEN_SHOWN)} />
+            <Card title={counted(incidents.length, "open incident")} actions={all} flush>
+              <ul className="items">
+                {incidents.slice(0, MOST_OPEN_SHOWN).map((incident) => (
+                  <AlertItem key={incident.alert.id} {...incident} />
+                ))}
+              </ul>
             </Card>
           );
         }

@@ -14,6 +14,7 @@ import { formatDuration, formatRange } from "../../ui/format.ts";
 import { Loaded } from "../../ui/states.tsx";
 import { fitted, type Range } from "../../view/range.ts";
 import { rangeParams, stepParams, useStatus, useView } from "../../view/view.ts";
+import { ExperimentResults } from "../experiments/experiment.tsx";
 import { Breaks, Cache } from "../reasoning/cache.tsx";
 import { Losses, Preserved } from "../reasoning/preserved.tsx";
 import { SuspectBadge } from "./alert-list.tsx";
@@ -102,6 +103,10 @@ export function AlertChart({ alert }: { alert: AlertView }): ReactNode {
         <Breaks filter={ofModel} />
       </>
     );
+  if (kind === "experiment_harm" && alert.subject) {
+    const name = alert.subject.slice(0, alert.subject.lastIndexOf("="));
+    return <ExperimentResults name={name} service={service} environment={environment} />;
+  }
   if (errorClass === null && !TRAFFIC_KINDS.includes(kind)) return null;
   return (
     <Card title={`${tool ?? "All tools"} on ${model ?? "all models"}`} note={formatRange(range)}>

@@ -3,13 +3,15 @@ import type { ReactNode } from "react";
 import { useParams } from "react-router";
 import { METRICS, type Metric } from "../../../insights/experiments/metrics.ts";
 import type { Comparison, Experiment, Verdict } from "../../../insights/experiments/schema.ts";
+import { formatUsd } from "../../../insights/format.ts";
 import { counted, formatCount, formatPercent } from "../../../shared/format.ts";
+import type { Params } from "../../api/client.ts";
 import { type Listed, SLOW_REFRESH_MS, useApi } from "../../api/use-api.ts";
 import { IntervalPlot } from "../../charts/interval.tsx";
 import { Page, SCOPE_FILTERS } from "../../shell/page.tsx";
 import { ScopeBadges, Time } from "../../ui/badges.tsx";
 import { Card, Stat, Stats } from "../../ui/card.tsx";
-import { formatChange, formatCompact, formatDuration, formatShare, formatUsd } from "../../ui/format.ts";
+import { formatChange, formatCompact, formatDuration, formatShare } from "../../ui/format.ts";
 import { Empty, Loaded } from "../../ui/states.tsx";
 import { Table } from "../../ui/table.tsx";
 import { useView } from "../../view/view.ts";
@@ -29,23 +31,24 @@ const PLOT_REACH = 0.5;
 export function ExperimentPage(): ReactNode {
   const { name = "" } = useParams();
   const { service, environment } = useView().scope;
-  const listed = useApi<Listed<"experiments", Experiment>>(
-    "experiments",
-    { name, service, environment },
-    SLOW_REFRESH_MS,
-  );
   return (
     <Page title={name} parent={{ label: "Experiments", to: "/experiments" }} filters={SCOPE_FILTERS} timeless>
-      <Loaded query={listed} height={480}>
-        {({ experiments }) =>
-          experiments.length > 0 ? (
-            experiments.map((one) => <Results key={JSON.stringify([one.service, one.environment])} experiment={one} />)
-          ) : (
-            <Empty icon={FlaskConical} title="No event carries this experiment" />
-          )
-        }
-      </Loaded>
+      <ExperimentResults name={name} service={service} environment={environment} />
     </Page>
+  );
+}
+
+export function ExperimentResults(asked: Params): ReactNode {
+  return (
+    <Loaded query={useApi<Listed<"experiments", Experiment>>("experiments", asked, SLOW_REFRESH_MS)} height={480}>
+      {({ experiments }) =>
+        experiments.length > 0 ? (
+          experiments.map((one) => <Results key={JSON.stringify([one.service, one.environment])} experiment={one} />)
+        ) : (
+          <Empty icon={FlaskConical} title="No event carries this experiment" />
+        )
+      }
+    </Loaded>
   );
 }
 

@@ -13,6 +13,7 @@ import { FILTERS, stepParams, useView } from "../../view/view.ts";
 import { OpenAlerts } from "../alerts/alert-list.tsx";
 import { FailingDestinations } from "../alerts/deliveries.tsx";
 import { TopGroups } from "../groups/group-table.tsx";
+import { Budgets, LeastBudget } from "./budgets.tsx";
 import { ToolGrid } from "./tool-grid.tsx";
 
 export function OverviewPage(): ReactNode {
@@ -36,7 +37,9 @@ function Health({ series: { total, points } }: { series: Series }): ReactNode {
   const frame = { points, range, onZoom: zoom };
   return (
     <>
-      <HealthStats of={total} />
+      <HealthStats of={total}>
+        <LeastBudget />
+      </HealthStats>
       <ToolGrid />
       <div className="columns">
         <Card title="Unknown failures" note="Each is a bug in the harness or a tool">
@@ -49,6 +52,7 @@ function Health({ series: { total, points } }: { series: Series }): ReactNode {
         )}
       </div>
       <TopGroups title="Top Unknown errors" narrowed={{ errorClass: UNKNOWN }} />
+      <Budgets />
     </>
   );
 }

@@ -14,6 +14,7 @@ import { NoCalls } from "../../ui/no-calls.tsx";
 import { Loaded } from "../../ui/states.tsx";
 import { type Column, Pager, Table, usePage } from "../../ui/table.tsx";
 import { FILTERS, useView } from "../../view/view.ts";
+import { StuckSessions } from "./stuck.tsx";
 
 const ORDERS = [
   ["latest", "Latest"],
@@ -61,6 +62,7 @@ export function SessionsPage(): ReactNode {
   const cutAt = listed.data?.cutAt;
   return (
     <Page title="Sessions" filters={FILTERS}>
+      <StuckSessions />
       <Card
         title="Sessions with tool calls"
         note={

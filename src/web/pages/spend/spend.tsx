@@ -1,5 +1,6 @@
 import { TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
+import { formatUsd } from "../../../insights/format.ts";
 import { BILLING_LABELS, SOURCE_LABELS, type Spend } from "../../../insights/spend/schema.ts";
 import { counted, formatCount, formatPercent } from "../../../shared/format.ts";
 import { DAY_MS } from "../../../shared/time.ts";
@@ -10,7 +11,7 @@ import { TimeChart } from "../../charts/time-chart.tsx";
 import { Page, SCOPE_FILTERS } from "../../shell/page.tsx";
 import { Badge, Meter } from "../../ui/badges.tsx";
 import { Card, Stat, Stats } from "../../ui/card.tsx";
-import { formatCompact, formatCost, formatUsd, sum } from "../../ui/format.ts";
+import { formatCompact, sum } from "../../ui/format.ts";
 import { NoCalls } from "../../ui/no-calls.tsx";
 import { formatEstimate } from "../../ui/share.tsx";
 import { Loaded } from "../../ui/states.tsx";
@@ -50,10 +51,10 @@ function Breakdown(spend: Spend): ReactNode {
       )}
       <Stats>
         <Stat label="Cost" basis={counted(calls - unpriced.calls, "model call")}>
-          {formatCost(costUsd)}
+          {formatUsd(costUsd)}
         </Stat>
         <Stat label="Per session" basis={counted(sessions, "session")}>
-          {formatCost(costUsd === null ? null : costUsd / sessions)}
+          {formatUsd(costUsd === null ? null : costUsd / sessions)}
         </Stat>
         <Stat
           label="Tokens"
@@ -93,7 +94,7 @@ function Breakdown(spend: Spend): ReactNode {
             { heading: "Cached", kind: "number", optional: true, cell: (row) => formatCompact(row.cachedInputTokens) },
             { heading: "Output", kind: "number", optional: true, cell: (row) => formatCompact(row.outputTokens) },
             { heading: "Reasoning", kind: "number", optional: true, cell: (row) => formatCompact(row.reasoningTokens) },
-            { heading: "Cost", kind: "number", cell: (row) => <b>{formatCost(row.costUsd)}</b> },
+            { heading: "Cost", kind: "number", cell: (row) => <b>{formatUsd(row.costUsd)}</b> },
           ]}
         />
       </Card>
@@ -141,7 +142,7 @@ function Split({ title, note, rows }: { title: string; note: string; rows: reado
             </span>
             <b>
               {part.estimated && "≈ "}
-              {formatCost(part.costUsd)}
+              {formatUsd(part.costUsd)}
             </b>
             <Meter share={weight(part) / most} />
           </div>

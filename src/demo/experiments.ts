@@ -1,0 +1,19 @@
+import type { Event } from "../events/event.ts";
+import { insightTraffic } from "../insights/demo-traffic.ts";
+import { DAY_MS, HOUR_MS, iso, type TimeRange } from "../shared/time.ts";
+
+/** A second harness, with the experiments, so that its steady traffic does not dilute the first one's incidents. */
+const HARNESS = { seed: 1, service: "cloud", environment: "production", sessionsPerHour: 8 };
+
+/** Long enough for the first changes of code to have been checked after seven days. */
+const HISTORY_MS = 8 * DAY_MS;
+
+export function experimentHistory(now: number): Event[] {
+  return [...insightTraffic({ ...HARNESS, from: now - HISTORY_MS, to: now })];
+}
+
+/** What follows the history, with the rest of the sessions that began shortly before the range. */
+export function experimentTraffic({ from, to }: TimeRange): Event[] {
+  const events = [...insightTraffic({ ...HARNESS, from: from - HOUR_MS, to })];
+  return events.filter(({ time = "" }) => time >= iso(from));
+}
