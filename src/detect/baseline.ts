@@ -33,6 +33,8 @@ interface CellHistory {
 interface PairHistory {
   tool: string;
   calls: number;
+  /** In which it had calls. */
+  hours: number;
   classes: Map<string, CellHistory>;
 }
 
@@ -58,7 +60,7 @@ export interface Expectation {
 export interface CellHour {
   expectation: Expectation;
   counts: SessionCounts;
-  /** An alert was open on it, so the hour is not an example of normal. */
+  /** An alert was open on it, or nearly so, and the hour is not an example of normal. */
   isAlerting: boolean;
 }
 
@@ -138,8 +140,14 @@ export function learnHour(baselines: Baselines, hour: number, pairs: readonly Pa
   fade(baselines);
   const days = new Map<string, Tally>();
   for (const { tool, model, calls, classes } of pairs) {
-    const pair = entryOf(baselines.pairs, pairKey(tool, model), () => ({ tool, calls: 0, classes: new Map() }));
-    const isNew = pair.calls === 0;
+    const pair = entryOf(baselines.pairs, pairKey(tool, model), () => ({
+      tool,
+      calls: 0,
+      hours: 0,
+      classes: new Map(),
+    }));
+    const isNew = pair.hours === 0;
+    pair.hours += 1;
     pair.calls += calls;
     for (const [errorClass, { expectation, counts, isAlerting }] of classes) {
       const cell = entryOf(pair.classes, errorClass, newCell);

@@ -1,4 +1,4 @@
-import { MINUTE_MS } from "../shared/time.ts";
+import { HOUR_MS, MINUTE_MS } from "../shared/time.ts";
 import { type Baselines, newBaselines } from "./baseline.ts";
 import { accept, type Cells, markAlerting, newCells, observe, recall, turnHour } from "./cells.ts";
 import { type Context, cautionFor, covers, type Detector, overlaps } from "./detector.ts";
@@ -15,6 +15,10 @@ const FACTORS = [2.5, 6, 15];
 const THRESHOLD = 10;
 /** Past this many tool and model pairs the threshold grows, so that a large fleet has no more false alarms. */
 const PAIRS_AT_THRESHOLD = 60;
+/** An hour that ends with this much evidence of a rise is not learned, or a slow rise would teach itself as normal. */
+const SUSPICION = { evidence: 1, longestMs: 12 * HOUR_MS };
+/** A younger baseline is as likely to be wrong as the traffic is to have changed, so it learns from such hours. */
+const SETTLED_HOURS = 36;
 
 interface Series {
   extent: KeyedExtent;
@@ -42,6 +46,7 @@ export const errorRateDetector: Detector<Baselines, Watched> = {
       const free = followRises(baselines, watched, { errorClass, observations, end }, context);
       if (free.length > 0) watchForRises(baselines, watched, { errorClass, observations: free, end, sums }, context);
     }
+    if (end % HOUR_MS === 0) withholdSuspicious(baselines, watched, end);
   },
 };
 
@@ -109,6 +114,22 @@ function watchForRises(
       watched.open.push(rise);
     }
     explain(all, rise);
+  }
+}
+
+function withholdSuspicious(baselines: Baselines, { cells, series }: Watched, now: number): void {
+  for (const [errorClass, all] of series) {
+    const suspicious = new Set<number>();
+    for (const { extent, onsets } of all.values()) {
+      const { onset, evidence = 0 } = strongestOnset(onsets, oddsOfRise) ?? {};
+      if (onset && evidence >= SUSPICION.evidence && now - onset.since <= SUSPICION.longestMs)
+        suspicious.add(extent.key);
+    }
+    if (suspicious.size === 0) continue;
+    for (const { key, extents } of cells.pairs.values()) {
+      if ((baselines.pairs.get(key)?.hours ?? 0) < SETTLED_HOURS) continue;
+      if (extents.some((extent) => suspicious.has(extent.key))) markAlerting(cells, key, errorClass);
+    }
   }
 }
 

@@ -56,27 +56,43 @@ function evidenceBetween(outer: Sum, inner: Sum): number {
   return part.expected > 0 ? evidenceOfRise(part, Math.max(0, part.doubt / part.expected)) : 0;
 }
 
-/** A wider or narrower extent in which a single rise explains the failures clearly better, if there is one. */
-export function betterExtent(cells: readonly CellTally[], current: Extent): Extent | undefined {
+/**
+ * A wider or narrower extent in which a single rise explains the failures clearly better, if there is one. With
+ * `joinsUnlike`, one whose other cells have risen too is taken even though they rose by another factor: a fault that
+ * fails a fixed share of calls multiplies a low baseline far more than a high one.
+ */
+export function betterExtent(cells: readonly CellTally[], current: Extent, joinsUnlike: boolean): Extent | undefined {
   const own = newSum();
-  const sums = new Map<number, { extent: Extent; sum: Sum }>();
+  const candidates = new Map<number, { extent: Extent; sum: Sum; strongestOther: Sum }>();
   for (const cell of cells) {
-    if (covers(current, cell.tool, cell.model)) addTo(own, cell);
+    const isOwn = covers(current, cell.tool, cell.model);
+    if (isOwn) addTo(own, cell);
     for (const extent of cell.extents) {
       if (!contains(extent, current) && !contains(current, extent)) continue;
-      addTo(entryOf(sums, extent.key, () => ({ extent, sum: newSum() })).sum, cell);
+      const candidate = entryOf(candidates, extent.key, () => ({ extent, sum: newSum(), strongestOther: newSum() }));
+      addTo(candidate.sum, cell);
+      if (!isOwn && evidenceOfRise(cell) > evidenceOfRise(candidate.strongestOther)) candidate.strongestOther = cell;
     }
   }
-  // Few faults reach every tool on every model.
-  const scoreOf = (extent: Extent, sum: Sum): number =>
-    evidenceOfRise(sum) - (breadthOf(extent) === 2 ? SWITCH_EVIDENCE : 0);
+
+  function scoreOf({ extent, sum, strongestOther }: { extent: Extent; sum: Sum; strongestOther: Sum }): number {
+    const widening = breadthOf(extent) - breadthOf(current);
+    if (widening <= 0) return evidenceBetween(own, sum) < PART_EVIDENCE ? evidenceOfRise(sum) : 0;
+    // Few faults reach every tool on every model.
+    const handicap = breadthOf(extent) === 2 ? SWITCH_EVIDENCE : 0;
+    const alike = evidenceBetween(sum, own) >= PART_EVIDENCE ? evidenceOfRise(sum) - handicap : 0;
+    if (!joinsUnlike || widening > 1 || handicap > 0) return alike;
+    // One other cell could be a problem of its own, so it is left out.
+    const others = evidenceBetween(sum, addTo({ ...own }, strongestOther));
+    return Math.max(alike, evidenceOfRise(own) + others - PART_EVIDENCE);
+  }
+
   let best: Extent | undefined;
-  let toBeat = scoreOf(current, own) + SWITCH_EVIDENCE;
-  for (const { extent, sum } of [...sums.values()].sort((a, b) => breadthOf(a.extent) - breadthOf(b.extent))) {
-    const isWider = breadthOf(extent) > breadthOf(current);
-    const fits = isWider ? evidenceBetween(sum, own) >= PART_EVIDENCE : evidenceBetween(own, sum) < PART_EVIDENCE;
-    if (fits && scoreOf(extent, sum) > toBeat)
-      [best, toBeat] = [{ tool: extent.tool, model: extent.model }, scoreOf(extent, sum)];
+  let toBeat = evidenceOfRise(own) + (breadthOf(current) === 2 ? 0 : SWITCH_EVIDENCE);
+  for (const candidate of [...candidates.values()].sort((a, b) => breadthOf(a.extent) - breadthOf(b.extent))) {
+    const { tool, model } = candidate.extent;
+    const score = tool === current.tool && model === current.model ? 0 : scoreOf(candidate);
+    if (score > toBeat) [best, toBeat] = [{ tool, model }, score];
   }
   return best;
 }

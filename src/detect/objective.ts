@@ -12,12 +12,12 @@ import type { Objective } from "./settings.ts";
 const BURNS = [
   { budgetShare: 0.02, minutes: 60, recentMinutes: 5 },
   { budgetShare: 0.05, minutes: 360, recentMinutes: 30 },
-];
+] as const;
 const LONGEST_MINUTES = 360;
 /** The floor of evidence, in sessions and in nats against a rate that is just on budget. */
 const FLOOR = { sessions: 5, evidence: 10 };
-/** An alert ends once the last half hour burns at under half the slower rule's rate. */
-const CALM = { minutes: 30, share: 0.5 };
+/** An alert ends once it burns at under half the slower rule's rate, for long enough to have had several failures. */
+const CALM = { minutes: [30, 60, 120, LONGEST_MINUTES], share: 0.5, failures: 12 };
 
 interface Spent {
   start: number;
@@ -61,6 +61,8 @@ export const objectiveDetector: Detector<null, Watched> = {
       const problem = open.find(({ subject }) => subject === objective.name);
       if (problem) follow(problem, objective, minutes, end);
       else if (latest.failures.length > 0) open.push(...burnOf(objective, minutes, end));
+      // What one alert has reported must not raise the next.
+      if (problem?.end) for (const one of minutes) one.failures = [];
     }
   },
 };
@@ -120,10 +122,13 @@ function burnOf(objective: Objective, minutes: readonly Spent[], end: number): P
 
 function follow(problem: Problem, objective: Objective, minutes: readonly Spent[], end: number): void {
   const limit = CALM.share * Math.min(...BURNS.map((burn) => burningRate(objective, burn)));
-  const { rate, calls } = lastMinutes(minutes, CALM.minutes, end);
+  const callsIn = (length: number): number =>
+    minutes.reduce((sum, { start, calls }) => sum + (start >= end - length * MINUTE_MS ? calls : 0), 0);
+  const length = CALM.minutes.find((one) => callsIn(one) * limit >= CALM.failures) ?? LONGEST_MINUTES;
+  const { rate, calls } = lastMinutes(minutes, length, end);
   const latest = minutes.at(-1);
-  if (rate >= limit && latest && latest.failures.length > 0) problem.until = latest.start + MINUTE_MS;
-  // With few calls, half an hour without a failure is to be expected even while it burns.
-  const isTelling = calls * limit >= 1 || end - problem.until >= LONGEST_MINUTES * MINUTE_MS;
-  if (rate < limit && isTelling) problem.end = { time: end, reason: calls > 0 ? "recovered" : "idle" };
+  if (rate < limit) problem.end = { time: end, reason: calls > 0 ? "recovered" : "idle" };
+  else if (latest?.failures.length && lastMinutes(minutes, BURNS[0].recentMinutes, end).rate >= 2 * limit) {
+    problem.until = latest.start + MINUTE_MS;
+  }
 }

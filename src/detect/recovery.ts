@@ -12,7 +12,8 @@ export interface Recovering extends Problem {
 
 /** One alert in about 400 ends too early at any one lull. */
 const RECOVERY_EVIDENCE = 6;
-const LEAST_CALM_MS = 10 * MINUTE_MS;
+/** The sessions that a fault affects come and go, so the longer it has lasted, the longer a lull must be. */
+const CALM = { leastMs: 15 * MINUTE_MS, shareOfLength: 0.25, mostMs: HOUR_MS };
 /** With no failure for this long, too few calls to prove a recovery are no reason to stay open. */
 const IDLE_MS = 6 * HOUR_MS;
 /** So that one stuck session does little to hold an alert open. */
@@ -28,9 +29,10 @@ export function trackRecovery(
   const limit = MOST_FAILURES_A_MINUTE * problem.bunching;
   const count = failures.reduce((sum, one) => sum + Math.min(one.count, limit), 0);
   const gain = ((factor - 1) * expected - count * Math.log(factor)) / problem.bunching;
-  problem.recovery = Math.max(0, problem.recovery + gain);
+  problem.recovery = Math.min(RECOVERY_EVIDENCE, Math.max(0, problem.recovery + gain));
   if (count > 0) problem.lastFailureAt = minuteEnd;
   if (count > 0 && problem.recovery === 0) problem.until = minuteEnd;
-  if (problem.recovery >= RECOVERY_EVIDENCE && minuteEnd - problem.until >= LEAST_CALM_MS) return "recovered";
+  const calmMs = Math.min(CALM.mostMs, Math.max(CALM.leastMs, CALM.shareOfLength * (problem.until - problem.since)));
+  if (problem.recovery === RECOVERY_EVIDENCE && minuteEnd - problem.until >= calmMs) return "recovered";
   return minuteEnd - problem.lastFailureAt >= IDLE_MS ? "idle" : undefined;
 }

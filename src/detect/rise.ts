@@ -3,7 +3,7 @@ import { covers, type Extent, newProblem } from "./detector.ts";
 import { addTally, emptyTally } from "./evidence.ts";
 import { betterExtent, breadthOf, type CellTally, joinExtents, type KeyedExtent } from "./extent.ts";
 import { entryOf } from "./maps.ts";
-import { addExposure, bunchingOf, newObservation, type Observation, type Onset, SESSION_LIMIT } from "./onset.ts";
+import { addExposure, newObservation, type Observation, type Onset, SESSION_LIMIT } from "./onset.ts";
 import { type Recovering, trackRecovery } from "./recovery.ts";
 import { addFailures, newSessionCounts, type SessionCounts, trimmed } from "./session-counts.ts";
 
@@ -21,7 +21,7 @@ export interface Rise extends Recovering {
   /** How many times the baseline it was, when it last looked bad. */
   factor: number;
   /** Every tool and model since it began, from which its true extent is told. */
-  cells: Map<string, CellTally & { calls: number; counts: SessionCounts }>;
+  cells: Map<string, CellTally & { calls: number; squares: number; counts: SessionCounts }>;
 }
 
 /** A rate under this many times the baseline is not worth keeping an alert open for. */
@@ -30,6 +30,8 @@ const LEAST_FACTOR = 2;
 const DOUBTFUL_FAILURES = 12;
 /** Two rises that begin within this of each other, on one tool or one model, have one cause. */
 const SAME_CAUSE_MS = 5 * MINUTE_MS;
+/** While a rise is this young, whatever else rises around it is taken to be part of it. */
+const YOUNG_MS = 30 * MINUTE_MS;
 /** Once there is this much evidence that a rise is over, later failures are not used to redraw it. */
 const FADING_EVIDENCE = 2;
 
@@ -47,7 +49,7 @@ export function openRise(
     errorClass,
     lastFailureAt: firedAt,
     recovery: 0,
-    bunching: bunchingOf(onset),
+    bunching: 1,
     factor: LEAST_FACTOR,
     cells: new Map(),
   };
@@ -62,6 +64,7 @@ export function absorb(rise: Rise, extent: Extent, since: number): boolean {
   const isRelated = breadthOf(joined) < 2 || breadthOf(extent) === 2;
   if (!isRelated || since > rise.firedAt + SAME_CAUSE_MS) return false;
   Object.assign(rise, joined);
+  measure(rise);
   return true;
 }
 
@@ -90,22 +93,30 @@ function count(rise: Rise, cell: CellObservation): void {
     failures: 0,
     expected: 0,
     doubt: 0,
+    squares: 0,
     counts: newSessionCounts(),
   }));
   addExposure(tally, cell);
   if (cell.failures.length === 0) return;
   addFailures(tally.counts, cell.failures);
-  tally.failures = trimmed(tally.counts, SESSION_LIMIT).failures;
+  const { failures, squares } = trimmed(tally.counts, SESSION_LIMIT);
+  tally.failures = failures;
+  tally.squares = squares;
 }
 
 function redraw(rise: Rise): void {
-  const cells = [...rise.cells.values()];
-  Object.assign(rise, betterExtent(cells, rise));
-  const own = cells.filter(({ tool, model }) => covers(rise, tool, model));
+  const isYoung = rise.until - rise.firedAt <= YOUNG_MS;
+  Object.assign(rise, betterExtent([...rise.cells.values()], rise, isYoung));
+  measure(rise);
+}
+
+function measure(rise: Rise): void {
+  const own = [...rise.cells.values()].filter(({ tool, model }) => covers(rise, tool, model));
   const total = emptyTally();
   for (const cell of own) addTally(total, cell);
   const calls = own.reduce((sum, cell) => sum + cell.calls, 0);
   if (calls > 0) rise.usual = total.expected / calls;
+  rise.bunching = Math.max(1, own.reduce((sum, cell) => sum + cell.squares, 0) / total.failures || 1);
   const trust = total.failures / (total.failures + DOUBTFUL_FAILURES);
   rise.factor = Math.max(LEAST_FACTOR, (trust * total.failures) / total.expected || 0);
 }

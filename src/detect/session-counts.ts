@@ -12,6 +12,8 @@ export interface Spread {
 }
 
 const MOST_SESSIONS_KEPT = 200;
+/** Of the harmonic mean of the sessions' counts, which a few huge counts barely move. */
+const OUTLYING_FACTOR = 2;
 
 export function newSessionCounts(): SessionCounts {
   return { bySession: new Map(), folded: { sessions: 0, failures: 0, squares: 0 } };
@@ -28,16 +30,20 @@ export function addFailures(counts: SessionCounts, failures: readonly { session:
   }
 }
 
-/** The counts with the two worst sessions, which may be stuck, cut down to the third or to `leastLimit`. */
+/**
+ * The counts with those of sessions that may be stuck cut down: to the third largest, or to a little over the typical
+ * one, but not to below `leastLimit`.
+ */
 export function trimmed({ bySession, folded }: SessionCounts, leastLimit: number): Spread {
   // The three largest counts. This runs for every failure, and a sort would cost several times as much.
-  let [first, second, third] = [0, 0, 0];
+  let [first, second, third, reciprocals] = [0, 0, 0, 0];
   for (const count of bySession.values()) {
     third = Math.max(third, Math.min(second, count));
     second = Math.max(second, Math.min(first, count));
     first = Math.max(first, count);
+    reciprocals += 1 / count;
   }
-  const limit = Math.max(leastLimit, third);
+  const limit = Math.max(leastLimit, Math.min(third, (OUTLYING_FACTOR * bySession.size) / reciprocals));
   const spread = { sessions: folded.sessions, failures: folded.failures, squares: folded.squares };
   for (const count of bySession.values()) addSession(spread, Math.min(count, limit));
   return spread;

@@ -1,0 +1,230 @@
+import { expect, test } from "vitest";
+import { ALERT, type Alert } from "../../src/alerts/alert.ts";
+import { Evaluator } from "../../src/alerts/evaluator.ts";
+import { evaluateHistory } from "../../src/alerts/history.ts";
+import { evaluateSource, evaluateSourceHistory } from "../../src/alerts/sources.ts";
+import { HOUR_MS, iso, MINUTE_MS, SECOND_MS } from "../../src/shared/time.ts";
+import { createFleet, type Fleet } from "../../src/simulate/fleet.ts";
+import { simulate } from "../../src/simulate/traffic.ts";
+import { at, bug, burst, timeouts } from "../detect/fleet.ts";
+import { testRuntime } from "../support/runtime.ts";
+
+type Runtime = Awaited<ReturnType<typeof testRuntime>>;
+
+const alertsOf = async ({ store }: Runtime) =>
+  (await store.records.list(ALERT)).sort((a, b) => a.firedAt.localeCompare(b.firedAt) || a.kind.localeCompare(b.kind));
+
+/** A service that is sent the fleet's events as they happen. */
+async function live(changes: Partial<Fleet>, hours: number, options: { folder?: string } = {}) {
+  const runtime = await testRuntime({ now: at(hours), ...options });
+  const fleet = createFleet({ sessionsPerMinute: 1, ...changes });
+  const service = {
+    ...runtime,
+    evaluator: new Evaluator(runtime),
+    events: (from: number, to: number) => simulate(fleet, { from: at(from), to: at(to) }),
+    async evaluate(afterMs = 0) {
+      runtime.time.now += afterMs;
+      await service.evaluator.evaluate(runtime.time.now);
+    },
+    async runUntil(until: number, { stepMs = 2.5 * MINUTE_MS, afterStep = () => {} } = {}) {
+      while (runtime.time.now < at(until)) {
+        const from = runtime.time.now;
+        runtime.time.now += stepMs;
+        await runtime.send(simulate(fleet, { from, to: runtime.time.now }));
+        await service.evaluate();
+        afterStep();
+      }
+    },
+  };
+  return service;
+}
+
+test("a replay, the live service and a service that keeps restarting all give the same alerts", async () => {
+  const fleet = {
+    releases: [
+      { time: 0, harnessVersion: "1.4.1" },
+      { time: at(13), harnessVersion: "1.4.2" },
+    ],
+    incidents: [
+      { from: at(13), to: at(13.6), tool: "grep", harnessVersion: "1.4.2", error: timeouts(0.4) },
+      { from: at(13.5), to: at(14.1), tool: "edit_file", labels: { os: "linux" }, error: bug(0.8) },
+    ],
+  };
+  const lasting = ({ history: _, updatedAt: __, ...alert }: Alert) =>
+    alert.resolvedAt ? alert : { id: alert.id, firedAt: alert.firedAt };
+
+  const replay = await live(fleet, 15);
+  await replay.send(replay.events(5, 15));
+  await evaluateHistory(replay);
+  const expected = await alertsOf(replay);
+  await replay.close();
+  const [slow, ...ofBug] = expected;
+  expect(slow).toMatchObject({
+    kind: "error_rate_anomaly",
+    title: expect.stringMatching(/^grep times out: \d+\.\d% of calls, usually \d\.\d+%$/),
+    summary: expect.stringMatching(
+      /^\d+ of \d+ calls failed since 13:0\d UTC, in many sessions .* harness 1\.4\.2, deployed 13:00\.$/,
+    ),
+    suspects: [{ dimension: "harnessVersion", value: "1.4.2" }],
+    groups: [{ tool: "grep", count: slow.evidence.failures }],
+    resolution: "It is back to normal.",
+  });
+  expect(ofBug.map(({ kind }) => kind)).toEqual(
+    expect.arrayContaining(["unknown_error_rate", "error_rate_anomaly", "new_unknown_group"]),
+  );
+  expect(new Set(ofBug.map(({ incidentId }) => incidentId)).size).toBe(1);
+  expect(ofBug[0].incidentId).not.toBe(slow.incidentId);
+  expect(ofBug[0].suspects[0]).toEqual({ dimension: "os", value: "linux" });
+
+  for (const isRestarting of [false, true]) {
+    const service = await live(fleet, 13);
+    await service.send(service.events(5, 13));
+    const afterStep = () => {
+      if (isRestarting) service.evaluator = new Evaluator(service);
+    };
+    await service.runUntil(15, { stepMs: isRestarting ? 7.5 * MINUTE_MS : 3.75 * MINUTE_MS, afterStep });
+    expect((await alertsOf(service)).map(lasting)).toEqual(expected.map(lasting));
+    await service.close();
+  }
+});
+
+test("a burst alerts before its minute is over, and keeps its id through settling and a restart", async () => {
+  const first = await live({}, 1);
+  await first.send(burst({ hours: 1, sessions: 30, calls: 5, failing: 1 }));
+  await first.evaluate(10 * SECOND_MS);
+  const fired = await alertsOf(first);
+  expect(fired).toContainEqual(
+    expect.objectContaining({ kind: "unknown_error_rate", severity: "critical", backfill: false, model: "gpt-5" }),
+  );
+  expect(new Set(fired.map(({ incidentId }) => incidentId)).size).toBe(1);
+  await first.close();
+
+  const second = await live({}, 1.5, { folder: first.folder });
+  await second.evaluate();
+  expect(await alertsOf(second)).toMatchObject(fired.map(({ id }) => ({ id, resolvedAt: null })));
+  await second.evaluate(7 * HOUR_MS);
+  expect(await alertsOf(second)).toMatchObject(
+    fired.map(({ id }) => ({ id, resolution: "It has not been seen for 6 hours." })),
+  );
+});
+
+test("a provisional alert that the rest of its minute does not bear out is withdrawn", async () => {
+  const service = await live({}, 1);
+  await service.send(burst({ hours: 1, sessions: 4, failing: 1 }));
+  await service.evaluate(SECOND_MS);
+  await service.send(burst({ hours: 1.001, sessions: 100, calls: 10 }));
+  await service.evaluate(15 * MINUTE_MS);
+  expect(await alertsOf(service)).toMatchObject([
+    { kind: "unknown_error_rate", resolution: expect.stringContaining("Judged again") },
+  ]);
+});
+
+test("events that come after their minute was settled still alert", async () => {
+  const service = await live({}, 13.5);
+  await service.send(service.events(11, 13.5));
+  await service.evaluate();
+  expect(await alertsOf(service)).toEqual([]);
+  await service.send(burst({ hours: 13.2, sessions: 30, calls: 2, failing: 1, error: timeouts(0) }));
+  await service.evaluate(10 * SECOND_MS);
+  expect(await alertsOf(service)).toMatchObject([
+    { kind: "error_rate_anomaly", tool: "grep", firedAt: iso(at(13.2) + MINUTE_MS) },
+  ]);
+});
+
+test("imported history feeds the baselines, and its own incidents are marked as backfill", async () => {
+  const incidents = [
+    { from: at(9), to: at(10), tool: "shell", error: timeouts(0.3) },
+    { from: at(13), tool: "grep", error: timeouts(0.4) },
+  ];
+  const service = await live({ incidents }, 13);
+  await service.evaluate();
+  await service.send(service.events(2, 13), { backfill: true });
+  await service.runUntil(13.25);
+  expect(await alertsOf(service)).toMatchObject([
+    { tool: "shell", backfill: true, resolution: "It is back to normal." },
+    { tool: "grep", backfill: false, resolvedAt: null },
+  ]);
+});
+
+test("a problem in imported history is told once live traffic has it too, and stands after a day", async () => {
+  const service = await live({}, 1.1);
+  const breach = async () => (await alertsOf(service)).find(({ kind }) => kind === "unknown_error_rate");
+  await service.send(burst({ hours: 1, sessions: 10, failing: 1 }), { backfill: true });
+  await service.evaluate();
+  expect(await breach()).toMatchObject({ backfill: true });
+  for (const hours of [5, 10, 15, 20, 25.5]) {
+    service.time.now = at(hours) + SECOND_MS;
+    await service.send(burst({ hours, sessions: 10, failing: 1 }));
+    await service.evaluate(4 * MINUTE_MS);
+    expect(await breach()).toMatchObject({ backfill: false, standing: hours > 25, resolvedAt: null });
+  }
+});
+
+test("neither lag nor the service's own downtime is silence, and a real silence is", async () => {
+  const service = await live({ sessionsPerMinute: 0.6 }, 38);
+  const kinds = async () =>
+    (await alertsOf(service)).filter(({ firedAt }) => firedAt > iso(at(38))).map(({ kind }) => kind);
+  const idle = async (minutes: number) => {
+    for (let minute = 0; minute < minutes; minute += 3) await service.evaluate(3 * MINUTE_MS);
+  };
+  await service.send(service.events(12, 38));
+  let completeUpTo: number | undefined = at(38);
+  const start = () => new Evaluator({ ...service, completeUpTo: async () => completeUpTo ?? service.time.now });
+  service.evaluator = start();
+  await idle(30);
+  await service.send(service.events(38, 38.5));
+  completeUpTo = undefined;
+  await service.evaluate();
+  expect(await kinds()).toEqual([]);
+
+  service.evaluator = start();
+  await service.evaluate(HOUR_MS);
+  await service.runUntil(39.6);
+  expect(await kinds()).toEqual([]);
+
+  await idle(30);
+  expect(await kinds()).toEqual(["feed_silent"]);
+});
+
+test("a kind that is turned off raises nothing", async () => {
+  const runtime = await testRuntime({
+    now: at(2),
+    settings: { detection: { severities: { unknown_error_rate: "off", objective_burn: "info" } } },
+  });
+  await runtime.send(burst({ hours: 1, sessions: 30, failing: 1 }));
+  await evaluateHistory(runtime);
+  expect(await alertsOf(runtime)).toMatchObject([{ kind: "objective_burn", severity: "info" }]);
+});
+
+test("another detector's findings open, update and resolve an alert, with the same id live and in a replay", async () => {
+  const where = {
+    kind: "custom",
+    service: "default",
+    environment: "default",
+    tool: null,
+    model: "m",
+    errorClass: null,
+    subject: null,
+  };
+  const source = {
+    kinds: ["custom"],
+    everyMs: HOUR_MS,
+    span: async () => ({ from: at(0), to: at(5) }),
+    async findings(now: number) {
+      const evidence = { failures: Math.floor((now - at(0)) / HOUR_MS), calls: 9, sessions: 1, baselineRate: null };
+      const rest = { title: "t", summary: "s", suspects: [], deploy: null, groups: [], backfill: false };
+      return now >= at(2) && now < at(4)
+        ? [{ ...where, ...rest, severity: "warning" as const, since: iso(at(1)), evidence }]
+        : [];
+    },
+  };
+  const service = await live({}, 5);
+  for (const hours of [1, 2, 3, 4]) await evaluateSource(service.store, source, at(hours) + SECOND_MS);
+  const [alert, ...others] = await alertsOf(service);
+  expect(others).toEqual([]);
+  expect(alert).toMatchObject({ evidence: { failures: 3 }, resolvedAt: iso(at(4) + SECOND_MS) });
+
+  await service.send([0, 1, 2, 3, 4].flatMap((hours) => burst({ hours })));
+  await evaluateSourceHistory(service.store, source, at(5));
+  expect(await alertsOf(service)).toMatchObject([{ id: alert.id, firedAt: iso(at(2)), resolvedAt: iso(at(4)) }]);
+});
