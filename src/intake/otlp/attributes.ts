@@ -1,6 +1,6 @@
 import { LIMITS } from "../../events/limits.ts";
 import { asObject, asObjects, isObject, type JsonObject } from "../json/values.ts";
-import { parseIfJson } from "./json.ts";
+import { DEEPEST_VALUE, parseIfJson } from "./json.ts";
 
 /**
  * The attributes of a resource, span or log record. Each reader takes keys in order of preference, and gives the first
@@ -10,15 +10,12 @@ export class Attributes {
   readonly #values = new Map<string, unknown>();
 
   constructor(keyValues: unknown) {
-    for (const { key, value } of asObjects(keyValues)) if (typeof key === "string") this.#values.set(key, value);
+    for (const { key, value } of asObjects(keyValues))
+      if (typeof key === "string") this.#values.set(key, plainValue(value));
   }
 
   keys(): Iterable<string> {
     return this.#values.keys();
-  }
-
-  value(key: string): unknown {
-    return plainValue(this.#values.get(key));
   }
 
   text(...keys: string[]): string | undefined {
@@ -55,7 +52,7 @@ export class Attributes {
 
   #first<Value>(keys: string[], read: (value: unknown) => Value | undefined): Value | undefined {
     for (const key of keys) {
-      const value = this.value(key);
+      const value = this.#values.get(key);
       const result = value === undefined || value === "" ? undefined : read(value);
       if (result !== undefined) return result;
     }
@@ -68,28 +65,17 @@ export const asQuantity = (value: number): number | undefined =>
 
 /** An AnyValue as JSON would have it. Bytes are left out. */
 export function plainValue(any: unknown, depth = 0): unknown {
-  if (!isObject(any) || depth >= LIMITS.nestingDepth - 1) return undefined;
-  // A decoded message inherits a default for every field, so only its own ones count.
-  const kind = Object.keys(any).find((key) => key.endsWith("Value") && any[key] !== null);
-  const value = kind === undefined ? undefined : any[kind];
-  switch (kind) {
-    case "stringValue":
-    case "boolValue":
-      return typeof value === "object" ? undefined : value;
-    case "intValue":
-    case "doubleValue":
-      return toNumber(value);
-    case "arrayValue":
-      return valuesOf(value).map((item) => plainValue(item, depth + 1));
-    case "kvlistValue":
-      return Object.fromEntries(
-        valuesOf(value)
-          .filter(({ key }) => typeof key === "string")
-          .map((entry) => [entry.key, plainValue(entry.value, depth + 1)]),
-      );
-    default:
-      return undefined;
+  if (!isObject(any) || depth >= DEEPEST_VALUE) return undefined;
+  const { stringValue, boolValue, intValue, doubleValue, arrayValue, kvlistValue } = any;
+  if (typeof stringValue === "string") return stringValue;
+  if (arrayValue) return valuesOf(arrayValue).map((item) => plainValue(item, depth + 1));
+  if (kvlistValue) {
+    const entries = valuesOf(kvlistValue).filter(({ key }) => typeof key === "string");
+    return Object.fromEntries(entries.map(({ key, value }) => [key, plainValue(value, depth + 1)]));
   }
+  const number = intValue ?? doubleValue ?? undefined;
+  if (number !== undefined) return toNumber(number);
+  return typeof boolValue === "boolean" ? boolValue : undefined;
 }
 
 const valuesOf = (list: unknown): JsonObject[] => asObjects(asObject(list).values);

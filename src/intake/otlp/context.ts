@@ -57,10 +57,12 @@ function withOwnValues(attributes: Attributes, base: Context): Context {
   for (const key of attributes.keys()) {
     const [, kind, name] = NAMED_VALUE.exec(key) ?? [];
     const value = name && attributes.text(key)?.slice(0, LIMITS.labelValueLength);
-    if (name && value) named[kind === "label" ? "labels" : "experiments"].push([name, value]);
+    if (name && value)
+      named[kind === "label" ? "labels" : "experiments"].push([name.slice(0, LIMITS.nameLength), value]);
   }
   for (const field of ["labels", "experiments"] as const) {
-    if (named[field].length > 0) context[field] = joinLabels(Object.fromEntries(named[field]), base[field]);
+    if (named[field].length > 0)
+      context[field] = joinLabels(Object.fromEntries(named[field].slice(0, LIMITS.labelsPerEvent)), base[field]);
   }
   return context;
 }
@@ -70,6 +72,9 @@ type Labels = Context["labels"];
 /** The first wins. Names past the limit are left out, since losing a label is better than losing the call. */
 export function joinLabels(first: Labels, second: Labels): Labels {
   if (!first || first === second) return second;
-  const entries = Object.entries({ ...second, ...first }).filter(([name]) => name.length <= LIMITS.nameLength);
-  return Object.fromEntries(entries.slice(0, LIMITS.labelsPerEvent));
+  const room = LIMITS.labelsPerEvent - Object.keys(first).length;
+  const added = Object.entries(second ?? {})
+    .filter(([name]) => !Object.hasOwn(first, name))
+    .slice(0, room);
+  return added.length === 0 ? first : { ...first, ...Object.fromEntries(added) };
 }

@@ -1,13 +1,16 @@
 import { LIMITS } from "../../events/limits.ts";
-import type { UserError } from "../../shared/errors.ts";
 import { Brackets } from "../json/brackets.ts";
-import { PARTS_PER_REQUEST, tooDeep, tooManyParts } from "./limits.ts";
+
+/** An attribute's value becomes a field of an event, which is one level more. */
+export const DEEPEST_VALUE = LIMITS.nestingDepth - 1;
+
+/** In proportion to its length, so that all of a request's attributes together stay near the request's own limit. */
+const partsAllowedIn = (json: string): number => 16 + json.length / 12;
 
 /** What the text holds if it is a JSON object, array or string within the limits, and otherwise the text itself. */
 export function parseIfJson(value: unknown): unknown {
-  if (typeof value !== "string" || !/^\s*[[{"]/.test(value) || limitPassedBy(value, LIMITS.nestingDepth - 1)) {
-    return value;
-  }
+  if (typeof value !== "string" || !/^\s*[[{"]/.test(value)) return value;
+  if (limitPassedBy(value, DEEPEST_VALUE, partsAllowedIn(value))) return value;
   try {
     return JSON.parse(value);
   } catch {
@@ -16,15 +19,15 @@ export function parseIfJson(value: unknown): unknown {
 }
 
 /** Looks before parsing, since parsing is what takes the time and the memory. */
-export function limitPassedBy(json: string, maxDepth: number = LIMITS.nestingDepth): UserError | undefined {
+export function limitPassedBy(json: string, maxDepth: number, maxParts: number): "depth" | "parts" | undefined {
   const brackets = new Brackets();
   let parts = 0;
   for (let at = 0; at < json.length; at++) {
     const { depth } = brackets;
     brackets.step(json.charCodeAt(at));
     if (brackets.depth <= depth) continue;
-    if (brackets.depth > maxDepth) return tooDeep();
-    if (++parts > PARTS_PER_REQUEST) return tooManyParts();
+    if (brackets.depth > maxDepth) return "depth";
+    if (++parts > maxParts) return "parts";
   }
   return undefined;
 }

@@ -1,5 +1,5 @@
 import protobuf from "protobufjs";
-import { PARTS_PER_REQUEST, tooManyParts } from "./limits.ts";
+import { FIELDS_PER_REQUEST, tooMany } from "./limits.ts";
 
 /**
  * The fields of opentelemetry-proto 1.x that are read, by their numbers there. It is proto2, which is the same on the
@@ -63,8 +63,7 @@ class CountingReader extends protobuf.BufferReader {
   #fields = 0;
 
   override tag(): number {
-    // A protobuf message takes about two fields for each object that JSON would have.
-    if (++this.#fields > 2 * PARTS_PER_REQUEST) throw tooManyParts();
+    if (++this.#fields > FIELDS_PER_REQUEST) throw tooMany(FIELDS_PER_REQUEST, "protobuf fields");
     return super.tag();
   }
 }

@@ -14,7 +14,7 @@ export function readSightings({ spans, logs }: Batch): { sightings: Sighting[]; 
     return [];
   });
   const ofLogs = logs.flatMap((record) => byHarness((dialect) => dialect.readLog(record)) ?? []);
-  return { sightings: [...ofSpans, ...ofLogs], reasons };
+  return { sightings: [...ofSpans, ...numberLookalikes(ofLogs)], reasons };
 }
 
 function byHarness(read: (dialect: HarnessDialect) => Sighting[] | undefined): Sighting[] | undefined {
@@ -23,4 +23,18 @@ function byHarness(read: (dialect: HarnessDialect) => Sighting[] | undefined): S
     if (sightings) return sightings;
   }
   return undefined;
+}
+
+/** Parallel calls that fail alike in one millisecond have records that are the same in every field. */
+function numberLookalikes(sightings: Sighting[]): Sighting[] {
+  const seen = new Map<string, number>();
+  return sightings.map((sighting) => {
+    const { key, event, isAnonymous } = sighting;
+    if (!isAnonymous || !event) return sighting;
+    const count = (seen.get(key) ?? 0) + 1;
+    seen.set(key, count);
+    return count === 1
+      ? sighting
+      : { ...sighting, key: `${key}:${count}`, event: { ...event, id: `${event.id}-${count}` } };
+  });
 }

@@ -2,7 +2,7 @@ import { LIMITS } from "../../events/limits.ts";
 import { UserError } from "../../shared/errors.ts";
 import { asObject, asObjects, asText, isObject, type JsonObject } from "../json/values.ts";
 import { Attributes, plainValue, toNumber } from "./attributes.ts";
-import { tooManyRecords } from "./limits.ts";
+import { tooMany } from "./limits.ts";
 
 /** Times are in epoch milliseconds, with a fraction. Ids are in lower-case hex, and empty when absent. */
 export interface Span {
@@ -55,7 +55,8 @@ function recordsIn<Item>(
     const resource = new Attributes(asObject(source.resource).attributes);
     for (const [scopeIndex, scope] of listAt(source, scopesKey, place).entries()) {
       const records = listAt(scope, recordsKey, `${place}${scopesKey}[${scopeIndex}].`);
-      if (items.length + records.length > LIMITS.eventsPerRequest) throw tooManyRecords();
+      if (items.length + records.length > LIMITS.eventsPerRequest)
+        throw tooMany(LIMITS.eventsPerRequest, "spans or log records");
       for (const record of records) items.push(read(record, resource));
     }
   }

@@ -23,6 +23,8 @@ export interface Sighting {
   /** A `link` only joins the spans around it. */
   role: "tool" | "model" | "agent" | "link";
   isSpan?: boolean;
+  /** Its record has no id, so its event's is a digest of the record. */
+  isAnonymous?: boolean;
   start: number;
   /** Its session, id and time come from this sighting alone, so that every process stores it under one identity. */
   event?: CallEvent;

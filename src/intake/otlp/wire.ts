@@ -1,5 +1,7 @@
+import { LIMITS } from "../../events/limits.ts";
 import { messageOf, UserError } from "../../shared/errors.ts";
 import { limitPassedBy } from "./json.ts";
+import { PARTS_PER_REQUEST, tooMany } from "./limits.ts";
 import { decodeMessage, encodeMessage } from "./protobuf.ts";
 import { type Batch, readBatch } from "./records.ts";
 
@@ -25,8 +27,9 @@ export function decodeRequest(signal: "traces" | "logs", encoding: Encoding, bod
 
 function parseJson(body: Buffer): unknown {
   const text = new TextDecoder().decode(body);
-  const refusal = limitPassedBy(text);
-  if (refusal) throw refusal;
+  const passed = limitPassedBy(text, LIMITS.nestingDepth, PARTS_PER_REQUEST);
+  if (passed === "depth") throw new UserError(`The body is nested more than ${LIMITS.nestingDepth} levels deep`);
+  if (passed === "parts") throw tooMany(PARTS_PER_REQUEST, "objects and arrays");
   return JSON.parse(text || "{}");
 }
 

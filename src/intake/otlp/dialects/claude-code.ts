@@ -104,7 +104,12 @@ function toolName(attributes: Attributes): string {
 function failure(attributes: Attributes): ToolError | undefined {
   if (!attributes.isFalse("success")) return undefined;
   const [message, type] = [attributes.text("error"), attributes.text("error_type", "error_class")];
-  return { message: message === type ? undefined : message, type };
+  // A ShellError is a command's non-zero exit, though neither the code nor the output is sent.
+  return {
+    message: message === type ? undefined : message,
+    type,
+    class: type === "ShellError" ? "UnexpectedEnvironment" : undefined,
+  };
 }
 
 function refusal(attributes: Attributes): ToolError | undefined {

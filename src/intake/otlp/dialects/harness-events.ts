@@ -46,6 +46,7 @@ export class LogSightings {
         key: `${role}:${id}:${time}`,
         parent: this.#turn,
         role,
+        isAnonymous: call.id === undefined,
         start: time - (call.durationMs ?? 0),
         model: call.model,
         event: { ...this.#context, ...call, id, time: iso(time) },
@@ -54,7 +55,6 @@ export class LogSightings {
     ];
   }
 
-  /** Stands in for an id. Calls that end in the same millisecond differ in their duration, size or arguments. */
   #digest(): string {
     const { attributes, time } = this.#record;
     const keys = [...attributes.keys()].sort();

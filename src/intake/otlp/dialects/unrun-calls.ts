@@ -26,6 +26,7 @@ export function unrunCalls(prompt: unknown, format: MessageFormat): UnrunCall[] 
   const results = messages.slice(latest + 1).flatMap(format.resultsIn);
   return results.flatMap(({ id, text, denial }, index) => {
     const call = calls.get(id);
+    calls.delete(id);
     const error = denial ? denied(denial) : refusal(asText(text) ?? "", call?.tool);
     return call && error ? [{ ...call, error, position: latest + 1 + index }] : [];
   });
