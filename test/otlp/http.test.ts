@@ -145,9 +145,10 @@ describe("answers", () => {
 describe("durability", () => {
   test("a call is stored at once, and its totals move to its model when that comes", async () => {
     const { app, runtime } = await testApp();
-    const totals = async () => (
-      await runtime.store.rollups.refresh(), (await app.inject("/api/v1/tools?from=2026-01-01")).json().tools
-    );
+    const totals = async () => {
+      await runtime.store.rollups.refresh();
+      return (await app.inject("/api/v1/tools?from=2026-01-01")).json().tools;
+    };
     await post(app, call);
     expect(await totals()).toMatchObject([{ model: "unknown", calls: 1 }]);
     await post(app, itsModel);

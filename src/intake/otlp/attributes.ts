@@ -66,7 +66,8 @@ export const asQuantity = (value: number): number | undefined =>
 /** An AnyValue as JSON would have it. Bytes are left out. */
 export function plainValue(any: unknown, depth = 0): unknown {
   if (!isObject(any) || depth >= DEEPEST_VALUE) return undefined;
-  const { stringValue, boolValue, intValue, doubleValue, arrayValue, kvlistValue } = any;
+  // A decoded message inherits a default for every field, and the copy has only those that were sent.
+  const { stringValue, boolValue, intValue, doubleValue, arrayValue, kvlistValue } = { ...any };
   if (typeof stringValue === "string") return stringValue;
   if (arrayValue) return valuesOf(arrayValue).map((item) => plainValue(item, depth + 1));
   if (kvlistValue) {
