@@ -108,7 +108,7 @@ describe("answers", () => {
     const token = "0123456789abcdef0123456789abcdef";
     const { app } = await testApp({ settings: { tokens: { ingest: [token] } } });
     const refused = await send(app, "{}");
-    expect([refused.statusCode, refused.json()]).toEqual([401, { message: expect.stringContaining("Bearer") }]);
+    expect([refused.statusCode, refused.body]).toEqual([401, expect.stringContaining("Bearer")]);
     expect((await send(app, "{}", "application/json", { authorization: `Bearer ${token}` })).statusCode).toBe(200);
   });
 

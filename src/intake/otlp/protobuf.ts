@@ -73,6 +73,6 @@ export function decodeMessage(name: "traces" | "logs", bytes: Buffer): unknown {
   return root.lookupType(name).decode(new CountingReader(bytes));
 }
 
-export function encodeMessage(name: "Response" | "RpcStatus", message: object): Buffer {
+export function encodeMessage(name: "traces" | "Response" | "RpcStatus", message: object): Buffer {
   return Buffer.from(root.lookupType(name).encode(message).finish());
 }
