@@ -2,6 +2,7 @@ import { alertJobs } from "../alerts/jobs.ts";
 import { UNKNOWN } from "../events/error-classes.ts";
 import type { Event } from "../events/event.ts";
 import { checkReasoningHistory } from "../reasoning/history.ts";
+import { repairJobs } from "../repair/jobs.ts";
 import { closeRepair, requestRepairs } from "../repair/requests.ts";
 import type { Job } from "../service/job.ts";
 import type { Runtime } from "../service/runtime.ts";
@@ -27,9 +28,9 @@ export async function loadDemo(runtime: Runtime): Promise<{ events: number; traf
   }
   await store.rollups.refresh();
   await checkReasoningHistory(runtime);
+  await actOutRepair(runtime, start);
   // The service would catch up by itself, but the first page that opens should already show its alerts.
   for (const job of alertJobs(runtime)) await job.run(start);
-  await actOutRepair(runtime, start);
 
   let sentUpTo = start;
   async function run(now: number): Promise<void> {
@@ -41,12 +42,18 @@ export async function loadDemo(runtime: Runtime): Promise<{ events: number; traf
   return { events, traffic: { name: "demo-traffic", everyMs: 2 * SECOND_MS, run } };
 }
 
-/** Does what the team did earlier in the week: open a repair, and close it as fixed. Verifying it is left to the service. */
+/** Does what the team did earlier in the week: open a repair, and close it as fixed. The planner does the rest. */
 async function actOutRepair(runtime: Runtime, now: number): Promise<void> {
   const { tool, noticedAgoMs, fixedAgoMs } = MENDED_BUG;
-  const earlier = (agoMs: number): Runtime => ({ ...runtime, clock: () => now - agoMs });
+  async function earlier(agoMs: number, act?: (then: Runtime) => Promise<unknown>): Promise<void> {
+    const then = { ...runtime, clock: () => now - agoMs };
+    await act?.(then);
+    const [planning] = repairJobs(then);
+    await planning?.run(now - agoMs);
+  }
   for (const { id } of await listGroups(runtime.store.db, { ...ALL_TIME, tool, errorClass: UNKNOWN })) {
-    await requestRepairs(earlier(noticedAgoMs), { groupId: id });
-    await closeRepair(earlier(fixedAgoMs), id, "fixed");
+    await earlier(noticedAgoMs, (then) => requestRepairs(then, { groupId: id }));
+    await earlier(fixedAgoMs, (then) => closeRepair(then, id, "fixed"));
+    await earlier(fixedAgoMs - DAY_MS);
   }
 }

@@ -122,7 +122,7 @@ browserTest("one click marks an error as expected, which corrects the history an
   await page.getByLabel("Search errors").fill("BROKE");
   await click("link", /broke/);
 
-  await click("button", "This is expected: ProviderError");
+  await click("button", "Expected: ProviderError");
   await sees("Set to ProviderError");
   expect((await get("tools?model=b")).tools[0].byClass).toEqual({ ProviderError: 2 });
   await click("button", "Undo");

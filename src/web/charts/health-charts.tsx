@@ -17,12 +17,21 @@ export function BandChart({ of: { errorClass, points }, ...frame }: Frame & { of
   );
   // Unknown is always a bug, so no rate of it counts as usual.
   const hasBand = errorClass !== UNKNOWN && points.some(({ high }) => high !== null);
+  const baseline = {
+    name: "Baseline",
+    color: "var(--muted)",
+    dash: "2 3",
+    at: reader(points, (point) => point.baseline),
+  };
   const at = reader(points, ({ failures, calls }) => failures / calls);
   return (
     <TimeChart
       {...frame}
       label={`Share of calls that failed as ${errorClass}`}
-      curves={[{ name: errorClass, color: classStyle(errorClass).color, filled: !hasBand, at }]}
+      curves={[
+        { name: errorClass, color: classStyle(errorClass).color, filled: !hasBand, at },
+        ...(hasBand ? [baseline] : []),
+      ]}
       band={hasBand ? { name: "Usual range (99%)", at: edges } : undefined}
       format={formatShare}
       basis={(time) => sample(time) ?? "No calls"}

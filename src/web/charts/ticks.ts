@@ -16,3 +16,24 @@ export function formatTick(time: number, { from, to }: TimeRange): string {
   if (to - from > 300 * DAY_MS) return formatDate(time);
   return time % DAY_MS === 0 ? formatDay(time) : formatClock(time);
 }
+
+/** Up to five round values from zero that reach `highest`. */
+export function valueTicks(highest: number, isWhole: boolean): number[] {
+  if (highest <= 0) return [0, 1];
+  const least = Math.max(highest / 4, isWhole ? 1 : 0);
+  const power = 10 ** Math.floor(Math.log10(least));
+  const every = power * ([1, 2, 5].find((times) => times * power >= least) ?? 10);
+  // Without the allowance, 0.6 / 0.2 would round up to a fourth step.
+  return Array.from({ length: Math.ceil(highest / every - 1e-9) + 1 }, (_, tick) => tick * every);
+}
+
+/** Spans that overlap become one, so that their shading does not pile up. */
+export function merged(spans: readonly TimeRange[]): TimeRange[] {
+  const result: TimeRange[] = [];
+  for (const { from, to } of spans.toSorted((a, b) => a.from - b.from)) {
+    const last = result.at(-1);
+    if (last && from <= last.to) last.to = Math.max(last.to, to);
+    else result.push({ from, to });
+  }
+  return result;
+}

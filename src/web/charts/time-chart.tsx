@@ -3,6 +3,7 @@ import {
   Area,
   CartesianGrid,
   ComposedChart,
+  DefaultZIndexes,
   type DotItemDotProps,
   Line,
   ReferenceArea,
@@ -11,10 +12,10 @@ import {
   XAxis,
   YAxis,
 } from "recharts";
-import type { TimeRange } from "../../shared/time.ts";
-import { formatRange } from "../ui/format.ts";
+import { floorTo, type TimeRange } from "../../shared/time.ts";
 import { type Range, stepsOf } from "../view/range.ts";
-import { formatTick, timeTicks } from "./ticks.ts";
+import { Legend, StepDetails } from "./chart-keys.tsx";
+import { formatTick, merged, timeTicks, valueTicks } from "./ticks.ts";
 
 export interface Curve {
   name: string;
@@ -32,7 +33,7 @@ export interface Band {
 
 export interface Marks {
   deploys: readonly { time: number; label: string }[];
-  alerts: readonly (TimeRange & { id: string; label: string })[];
+  alerts: readonly (TimeRange & { label: string })[];
 }
 
 export interface TimeChartProps {
@@ -62,7 +63,8 @@ export function TimeChart(props: TimeChartProps): ReactNode {
   const [drag, setDrag] = useState<[start: number, end: number]>();
   const steps = stepsOf(range).map((time): Step => ({ time }));
   const shown = { from: steps[0]?.time ?? range.from, to: steps.at(-1)?.time ?? range.to };
-  const isFlat = !band && steps.every(({ time }) => curves.every(({ at }) => !at(time)));
+  const ticks = scaleOf(steps, curves, band);
+  const isFilling = range.to < shown.to + range.stepMs;
   const within = (time: number): number => Math.min(Math.max(time, shown.from), shown.to);
   const deploys = marks?.deploys.filter(({ time }) => time >= range.from && time < range.to) ?? [];
   const alerts = marks?.alerts.filter(({ from, to }) => to >= range.from && from < range.to) ?? [];
@@ -101,16 +103,16 @@ export function TimeChart(props: TimeChartProps): ReactNode {
         />
         <YAxis
           {...AXIS}
-          width={48}
-          tickCount={isFlat ? 2 : 5}
-          domain={isFlat ? [0, 1] : undefined}
-          niceTicks="snap125"
+          width={50}
+          ticks={ticks}
+          domain={[0, ticks.at(-1) ?? 1]}
+          allowDataOverflow
           tickFormatter={format}
         />
-        {alerts.map(({ id, from, to }) => (
+        {merged(alerts).map(({ from, to }) => (
           <ReferenceArea
-            key={id}
-            x1={within(from - range.stepMs / 2)}
+            key={from}
+            x1={within(floorTo(from, range.stepMs) - range.stepMs / 2)}
             x2={within(to)}
             fill="var(--bad-mark)"
             fillOpacity={0.08}
@@ -127,6 +129,16 @@ export function TimeChart(props: TimeChartProps): ReactNode {
           />
         )}
         {curves.map((curve) => drawCurve(curve, range.stepMs))}
+        {/* The last step is not over, and a dip in it must not be taken for a recovery. */}
+        {isFilling && (
+          <ReferenceArea
+            x1={within(shown.to - range.stepMs)}
+            x2={shown.to}
+            fill="var(--surface)"
+            fillOpacity={0.7}
+            zIndex={DefaultZIndexes.scatter}
+          />
+        )}
         {deploys.map(({ time, label: value }) => (
           <ReferenceLine
             key={`${time} ${value}`}
@@ -144,30 +156,19 @@ export function TimeChart(props: TimeChartProps): ReactNode {
           content={({ label: time }) => typeof time === "number" && <StepDetails {...props} time={time} />}
         />
       </ComposedChart>
-      <figcaption className="legend">
-        {curves.map((curve) => (
-          <span key={curve.name}>
-            <Stroke of={curve} /> {curve.name}
-          </span>
-        ))}
-        {band && (
-          <span>
-            <i className="key band" /> {band.name}
-          </span>
-        )}
-        {alerts.length > 0 && (
-          <span>
-            <i className="key alert" /> Alert
-          </span>
-        )}
-        {deploys.length > 0 && (
-          <span>
-            <i className="key deploy" /> Deploy
-          </span>
-        )}
-      </figcaption>
+      <Legend curves={curves} band={band} marks={{ alerts, deploys }} />
     </figure>
   );
+}
+
+/** The band is very wide where calls are few, so only its middle height counts. */
+function scaleOf(steps: readonly Step[], curves: readonly Curve[], band: Band | undefined): number[] {
+  const values = steps.flatMap(({ time }) => curves.map(({ at }) => at(time) ?? 0));
+  const highs = steps.flatMap(({ time }) => band?.at(time)?.[1] ?? []).sort((a, b) => a - b);
+  const usualHigh = highs[highs.length >> 1];
+  if (usualHigh !== undefined) values.push(Math.min(1, 1.2 * usualHigh));
+  const highest = Math.max(...values);
+  return valueTicks(highest, highest > 1 && values.every(Number.isInteger));
 }
 
 function drawCurve({ name, color, dash, filled, at }: Curve, stepMs: number): ReactNode {
@@ -187,42 +188,4 @@ function drawCurve({ name, color, dash, filled, at }: Curve, stepMs: number): Re
     activeDot: { r: 3, strokeWidth: 0 },
   };
   return filled ? <Area key={name} {...shared} fill={color} fillOpacity={0.1} /> : <Line key={name} {...shared} />;
-}
-
-function Stroke({ of }: { of: Curve }): ReactNode {
-  return (
-    <svg width="18" height="4" aria-hidden="true">
-      <path d="M0 2H18" stroke={of.color} strokeWidth="2" strokeDasharray={of.dash || undefined} />
-    </svg>
-  );
-}
-
-function StepDetails({ time, range, curves, band, marks, format, basis }: TimeChartProps & Step): ReactNode {
-  const end = time + range.stepMs;
-  const usual = band?.at(time);
-  const events = [
-    ...(marks?.deploys.filter((deploy) => deploy.time >= time && deploy.time < end) ?? []).map(
-      ({ label }) => `Deploy ${label}`,
-    ),
-    ...(marks?.alerts.filter(({ from, to }) => from < end && to >= time) ?? []).map(({ label }) => `Alert: ${label}`),
-  ];
-  return (
-    <div className="tooltip" role="status">
-      <strong>{formatRange({ from: time, to: end })}</strong>
-      {curves.map((curve) => {
-        const value = curve.at(time);
-        return (
-          <p key={curve.name}>
-            <Stroke of={curve} /> {curve.name} <b>{value === null ? "–" : format(value)}</b>
-          </p>
-        );
-      })}
-      {usual && (
-        <p>
-          <i className="key band" /> {band?.name} <b>{usual.map(format).join(" to ")}</b>
-        </p>
-      )}
-      {[basis?.(time), ...new Set(events)].map((text) => text && <small key={text}>{text}</small>)}
-    </div>
-  );
 }

@@ -21,8 +21,7 @@ export function useMarks({
     useApi<Listed<"alerts", AlertView>>("alerts", { ...scope, tool, model, limit: 100 }).data?.alerts ?? [];
   return (isShown = () => true) => ({
     deploys: deploys.map(({ time, harnessVersion }) => ({ time: Date.parse(time), label: harnessVersion ?? "" })),
-    alerts: alerts.filter(isShown).map(({ id, title, since, resolvedAt }) => ({
-      id,
+    alerts: alerts.filter(isShown).map(({ title, since, resolvedAt }) => ({
       label: title,
       from: Date.parse(since),
       to: resolvedAt ? Date.parse(resolvedAt) : now,

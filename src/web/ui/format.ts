@@ -19,7 +19,7 @@ export function formatDuration(ms: number | null): string {
   if (ms === null) return "–";
   if (ms < SECOND_MS) return `${Math.round(ms)} ms`;
   if (ms < MINUTE_MS) return `${Number((ms / SECOND_MS).toFixed(ms < 10 * SECOND_MS ? 1 : 0))} s`;
-  if (ms < 100 * MINUTE_MS) return `${Math.round(ms / MINUTE_MS)} min`;
+  if (ms < HOUR_MS) return `${Math.round(ms / MINUTE_MS)} min`;
   if (ms < 2 * DAY_MS) return `${Number((ms / HOUR_MS).toFixed(ms < 10 * HOUR_MS ? 1 : 0))} h`;
   return `${Math.round(ms / DAY_MS)} days`;
 }

@@ -91,7 +91,7 @@ function ExperimentItem({ experiment }: { experiment: Experiment }): ReactNode {
       </div>
       {verdicts.map(({ variant, verdict, summary }) => (
         <p key={variant} className="muted">
-          <VerdictBadge verdict={verdict} /> <b>{variant}</b> · {summary}
+          <VerdictBadge verdict={verdict} /> <b>{variant}</b>: {summary.replace(/^[\w ]+: /, "")}
         </p>
       ))}
     </li>

@@ -25,8 +25,12 @@ function keepRateColumn(rows: readonly KeepRateRow[], afterSeconds: number): Col
       return (
         <>
           <ShareCell {...row.keepRate} />
-          {row.pendingChanges > 0 && <p className="note">{counted(row.pendingChanges, "change")} not yet due</p>}
-          {row.uncheckedChanges > 0 && <p className="note">{counted(row.uncheckedChanges, "change")} to check</p>}
+          {model === null && (
+            <p className="note">
+              {counted(row.pendingChanges, "change")} not yet due
+              {row.uncheckedChanges > 0 && `, ${row.uncheckedChanges} to check`}
+            </p>
+          )}
         </>
       );
     },

@@ -17,7 +17,7 @@ export function ClassCard({ group, decision }: Pick<GroupDetail, "group" | "deci
   return (
     <Card
       title={isUnknown ? "Is this expected?" : "Change its class"}
-      note="It holds from now on, and corrects the stored history"
+      note="Holds from now on, and corrects the history"
     >
       <div className="stack tight">
         {decision && (
@@ -37,7 +37,7 @@ export function ClassCard({ group, decision }: Pick<GroupDetail, "group" | "deci
         )}
         <Loaded query={listed} height={70}>
           {({ classes }) => (
-            <div className="row">
+            <div className="stack tight choices">
               {classes
                 .filter(({ name }) => name !== group.errorClass)
                 .map(({ name, description, expected }) => (
@@ -46,11 +46,11 @@ export function ClassCard({ group, decision }: Pick<GroupDetail, "group" | "deci
                     type="button"
                     className="button"
                     title={description}
-                    aria-label={`${expected ? "This is expected" : "This is a bug"}: ${name}`}
                     disabled={change.isPending}
                     onClick={() => change.mutate({ route, method: "PUT", body: { errorClass: name } })}
                   >
-                    <i className="swatch" style={{ background: classColor(name) }} /> {name}
+                    <i className="swatch" style={{ background: classColor(name) }} />{" "}
+                    <span className="muted">{expected ? "Expected:" : "A bug:"}</span> {name}
                   </button>
                 ))}
             </div>

@@ -3,7 +3,7 @@ import type { ObjectiveStatus } from "../../../alerts/objectives.ts";
 import { formatCount } from "../../../shared/format.ts";
 import { formatNines } from "../../../shared/nines.ts";
 import { SLOW_REFRESH_MS, useApi } from "../../api/use-api.ts";
-import { Meter, ScopeBadges, type Tone } from "../../ui/badges.tsx";
+import { Meter, ScopeBadges } from "../../ui/badges.tsx";
 import { Card, Stat } from "../../ui/card.tsx";
 import { formatCompact, formatShare } from "../../ui/format.ts";
 import { Table } from "../../ui/table.tsx";
@@ -20,13 +20,20 @@ function useObjectives(): ObjectiveStatus[] {
   return objectives.toSorted((a, b) => a.budgetLeft - b.budgetLeft);
 }
 
-function toneOf({ budgetLeft }: ObjectiveStatus): Tone {
-  if (budgetLeft <= 0) return "bad";
-  return budgetLeft < LOW_BUDGET ? "warn" : "good";
-}
-
-function inWords({ budgetLeft }: ObjectiveStatus): string {
-  return budgetLeft < 0 ? `${formatShare(-budgetLeft)} over` : formatShare(budgetLeft);
+function Left(objective: ObjectiveStatus): ReactNode {
+  const { budgetLeft } = objective;
+  if (budgetLeft <= 0) {
+    return (
+      <>
+        <b className="bad">None</b> <small className="muted">{(1 - budgetLeft).toFixed(1)}× spent</small>
+      </>
+    );
+  }
+  return (
+    <>
+      <b>{formatShare(budgetLeft)}</b> <Meter share={budgetLeft} tone={budgetLeft < LOW_BUDGET ? "warn" : "good"} />
+    </>
+  );
 }
 
 export function LeastBudget(): ReactNode {
@@ -37,7 +44,7 @@ export function LeastBudget(): ReactNode {
       label={others.length > 0 ? "Least error budget left" : "Error budget left"}
       basis={`${least.nines} nines over ${least.days} days, ${formatCompact(least.calls)} calls`}
     >
-      {inWords(least)} {least.budgetLeft > 0 && <Meter share={least.budgetLeft} tone={toneOf(least)} />}
+      <Left {...least} />
     </Stat>
   );
 }
@@ -74,11 +81,7 @@ export function Budgets(): ReactNode {
           {
             heading: "Budget left",
             kind: "number",
-            cell: (one) => (
-              <>
-                <b>{inWords(one)}</b> <Meter share={one.budgetLeft} tone={toneOf(one)} />
-              </>
-            ),
+            cell: Left,
           },
         ]}
       />

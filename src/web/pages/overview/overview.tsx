@@ -47,7 +47,11 @@ function Health({ series: { total, points } }: { series: Series }): ReactNode {
         </Card>
         {expected.length > 0 && (
           <Card title="Expected failures" note="By cause, as a share of all calls">
-            <ClassesChart {...frame} classes={expected} marks={marks(({ kind }) => kind === "error_rate_anomaly")} />
+            <ClassesChart
+              {...frame}
+              classes={expected}
+              marks={marks(({ errorClass }) => expected.includes(errorClass ?? ""))}
+            />
           </Card>
         )}
       </div>

@@ -1,3 +1,4 @@
+import { BellRing } from "lucide-react";
 import type { ReactNode } from "react";
 import { UNKNOWN } from "../../../events/error-classes.ts";
 import { counted, formatPercent } from "../../../shared/format.ts";
@@ -16,6 +17,7 @@ import { Loaded } from "../../ui/states.tsx";
 import { Pager, usePage } from "../../ui/table.tsx";
 import { stepsOf } from "../../view/range.ts";
 import { stepParams, useView } from "../../view/view.ts";
+import { useOpenAlerts } from "../alerts/alert-list.tsx";
 
 const MOST_MODELS = 6;
 /** A trend's bars are full at 2% or at the row's own peak, so that a stray failure does not look like an outage. */
@@ -73,6 +75,7 @@ function Grid({ rows, cells }: { rows: readonly Series[]; cells: readonly ToolHe
       byTool: Map.groupBy(own, ({ tool }) => tool),
     }))
     .sort((a, b) => b.calls - a.calls);
+  const alerted = new Set(useOpenAlerts().data?.alerts.map(({ tool }) => tool));
   const columns = byModel.slice(0, MOST_MODELS);
   const hasTotal = byModel.length > 1;
   return (
@@ -105,7 +108,7 @@ function Grid({ rows, cells }: { rows: readonly Series[]; cells: readonly ToolHe
             <tr key={tool}>
               <th scope="row" title={tool}>
                 <ViewLink to={path`/tools/${tool}`} className="title clip">
-                  {tool}
+                  {alerted.has(tool) && <BellRing size={13} className="bad" aria-label="Has an open alert" />} {tool}
                 </ViewLink>
               </th>
               {hasTotal && (

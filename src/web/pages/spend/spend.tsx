@@ -21,6 +21,7 @@ import { useView } from "../../view/view.ts";
 const PRICES = { reported: "Reported", settings: "Your table", bundled: "Bundled list", none: "None" };
 /** A shorter range holds too few whole days for a line. */
 const LEAST_CHART_MS = 3 * DAY_MS;
+const MOST_PARTS = 12;
 
 export function SpendPage(): ReactNode {
   const { scope, get } = useView();
@@ -69,18 +70,20 @@ function Breakdown(spend: Spend): ReactNode {
           {formatEstimate(spend.cacheHitRate)}
         </Stat>
       </Stats>
-      <ByDay {...spend} />
       <div className="columns">
         <Split
           title="By context source"
           note={`Worked out from ${counted(spend.sourceSampleCalls, "call")}`}
           rows={sources}
         />
-        <Split
-          title="By billing type"
-          note="As providers charge for it"
-          rows={byBilling.map((row) => ({ ...row, name: BILLING_LABELS[row.type] }))}
-        />
+        <div className="stack">
+          <Split
+            title="By billing type"
+            note="As providers charge for it"
+            rows={byBilling.map((row) => ({ ...row, name: BILLING_LABELS[row.type] }))}
+          />
+          <ByDay {...spend} />
+        </div>
       </div>
       <Card title="By model" flush>
         <Table
@@ -130,11 +133,12 @@ function Split({ title, note, rows }: { title: string; note: string; rows: reado
   const isPriced = rows.some(({ costUsd }) => costUsd);
   const weight = ({ costUsd, tokens }: Part): number => (isPriced ? (costUsd ?? 0) : tokens);
   const parts = rows.filter(({ tokens }) => tokens > 0).sort((a, b) => weight(b) - weight(a));
+  const rest = parts.slice(MOST_PARTS);
   const [total, most] = [sum(parts, weight), Math.max(...parts.map(weight))];
   return (
     <Card title={title} note={parts.some(({ estimated }) => estimated) ? `${note}. ≈ marks an estimate.` : note}>
       <div className="shares">
-        {parts.map((part) => (
+        {parts.slice(0, MOST_PARTS).map((part) => (
           <div key={part.name}>
             <span className="clip">{part.name}</span>
             <span className="note">
@@ -147,6 +151,11 @@ function Split({ title, note, rows }: { title: string; note: string; rows: reado
             <Meter share={weight(part) / most} />
           </div>
         ))}
+        {rest.length > 0 && (
+          <p className="note">
+            {counted(rest.length, "smaller source")}: {formatPercent(sum(rest, weight) / total)}
+          </p>
+        )}
       </div>
     </Card>
   );
