@@ -1,4 +1,5 @@
 import { alertJobs } from "../alerts/jobs.ts";
+import { type Config, settingsSchema } from "../config/config.ts";
 import { UNKNOWN } from "../events/error-classes.ts";
 import type { Event } from "../events/event.ts";
 import { checkReasoningHistory } from "../reasoning/history.ts";
@@ -8,8 +9,13 @@ import type { Job } from "../service/job.ts";
 import type { Runtime } from "../service/runtime.ts";
 import { ALL_TIME, DAY_MS, SECOND_MS } from "../shared/time.ts";
 import { listGroups } from "../store/groups.ts";
-import { experimentHistory, experimentTraffic } from "./experiments.ts";
+import { EXPERIMENT_SETTINGS, experimentHistory, experimentTraffic } from "./experiments.ts";
 import { fleetTraffic, HISTORY_MS, MENDED_BUG } from "./scenario.ts";
+
+/** Read from no file and no variable: whatever this shell holds for a real service must not reach the demo. */
+export function demoConfig(): Config {
+  return { ...settingsSchema.parse({ experiments: EXPERIMENT_SETTINGS }), folder: process.cwd() };
+}
 
 /** Takes a simulated week through the pipeline, and gives the job that keeps its traffic coming. */
 export async function loadDemo(runtime: Runtime): Promise<{ events: number; traffic: Job }> {

@@ -5,6 +5,9 @@ import { DAY_MS, HOUR_MS, iso, type TimeRange } from "../shared/time.ts";
 /** A second harness, with the experiments, so that its steady traffic does not dilute the first one's incidents. */
 const HARNESS = { seed: 1, service: "cloud", environment: "production", sessionsPerHour: 8 };
 
+/** The default margin of 1% would take about twice this traffic to reach a verdict. */
+export const EXPERIMENT_SETTINGS = { "short-prompt": { margin: 0.03 } };
+
 /** Long enough for the first changes of code to have been checked after seven days. */
 const HISTORY_MS = 8 * DAY_MS;
 

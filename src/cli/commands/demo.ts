@@ -18,15 +18,13 @@ export function addDemoCommands(program: Command): void {
 
 async function demo({ port, open }: { port: number; open: boolean }): Promise<void> {
   tell("Simulating a week of a fleet of coding agents…");
-  const { loadConfig } = await import("../../config/load.ts");
-  const { loadDemo } = await import("../../demo/demo.ts");
+  const { demoConfig, loadDemo } = await import("../../demo/demo.ts");
   const { schedule } = await import("../../service/scheduler.ts");
   const { startService } = await import("../../service/service.ts");
   const { withScratchRuntime } = await import("../scratch.ts");
   const { openInBrowser } = await import("../show.ts");
 
-  // The defaults alone: whatever this shell holds for a real service must not reach the demo.
-  await withScratchRuntime(loadConfig(undefined, {}), async (runtime) => {
+  await withScratchRuntime(demoConfig(), async (runtime) => {
     const { events, traffic } = await loadDemo(runtime);
     const stopped = untilStopped();
     const service = await startService(runtime, { host: "127.0.0.1", port, mode: "demo" });

@@ -12,7 +12,7 @@ import {
   XAxis,
   YAxis,
 } from "recharts";
-import { floorTo, type TimeRange } from "../../shared/time.ts";
+import type { TimeRange } from "../../shared/time.ts";
 import { type Range, stepsOf } from "../view/range.ts";
 import { Legend, StepDetails } from "./chart-keys.tsx";
 import { formatTick, merged, timeTicks, valueTicks } from "./ticks.ts";
@@ -112,7 +112,7 @@ export function TimeChart(props: TimeChartProps): ReactNode {
         {merged(alerts).map(({ from, to }) => (
           <ReferenceArea
             key={from}
-            x1={within(floorTo(from, range.stepMs) - range.stepMs / 2)}
+            x1={within(Math.min(from, within(to) - range.stepMs / 2))}
             x2={within(to)}
             fill="var(--bad-mark)"
             fillOpacity={0.08}

@@ -104,7 +104,9 @@ export function OpenAlerts({ tool }: { tool?: string }): ReactNode {
   return (
     <Loaded query={useOpenAlerts(tool)} height={54}>
       {({ alerts }) => {
-        const incidents = incidentsOf(alerts);
+        const incidents = incidentsOf(
+          alerts.filter((alert) => !tool || alert.tool !== null || alert.errorClass !== null),
+        );
         if (incidents.length > 0) {
           return (
             <Card title={counted(incidents.length, "open incident")} actions={all} flush>

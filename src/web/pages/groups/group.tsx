@@ -1,6 +1,6 @@
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { useParams } from "react-router";
+import { Navigate, useParams } from "react-router";
 import type { GroupDetail } from "../../../classify/group-detail.ts";
 import { formatCount, formatPercent } from "../../../shared/format.ts";
 import type { GroupShare } from "../../../store/groups.ts";
@@ -41,6 +41,11 @@ export function GroupPage(): ReactNode {
 
 function Group(detail: GroupDetail): ReactNode {
   const { group, decision, series, samples, byModel, byVersion } = detail;
+  const { range, get, href } = useView();
+  // A link from an old message names no range, and should still show something.
+  if (Date.parse(group.lastSeen) < range.from && range.key !== "all" && !get("range") && !get("from")) {
+    return <Navigate to={href(path`/groups/${group.id}`, { range: "all" })} replace />;
+  }
   return (
     <>
       <div className="hero">

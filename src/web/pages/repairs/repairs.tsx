@@ -26,6 +26,9 @@ const STATES = [
   ["declined", "Declined"],
 ] as const;
 
+/** Harm is weighed only for open repairs of tool errors. */
+const formatHarm = (count: number): string => (count > 0 ? formatCount(count) : "–");
+
 function RepairTable({ repairs, empty }: { repairs: readonly RepairView[]; empty: ReactNode }): ReactNode {
   const title = (repair: RepairView): ReactNode => (
     <>
@@ -47,8 +50,8 @@ function RepairTable({ repairs, empty }: { repairs: readonly RepairView[]; empty
       columns={[
         { heading: "State", cell: ({ state }) => <RepairBadge state={state} /> },
         { heading: "Problem", kind: "main", cell: title },
-        { heading: "Failures, 7 days", kind: "number", optional: true, cell: ({ harm }) => formatCount(harm.failures) },
-        { heading: "Sessions", kind: "number", optional: true, cell: ({ harm }) => formatCount(harm.sessions) },
+        { heading: "Failures, 7 days", kind: "number", optional: true, cell: ({ harm }) => formatHarm(harm.failures) },
+        { heading: "Sessions", kind: "number", optional: true, cell: ({ harm }) => formatHarm(harm.sessions) },
         { heading: "Opened", kind: "number", optional: true, cell: ({ createdAt }) => <Time at={createdAt} /> },
       ]}
     />
