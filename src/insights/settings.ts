@@ -22,11 +22,13 @@ const experiment = z.strictObject({
 });
 export type ExperimentSettings = z.output<typeof experiment>;
 
+const DEFAULT_EXPERIMENT = experiment.parse({});
+
 export function settingsOf(
   { experiments }: { experiments: Record<string, ExperimentSettings> },
   name: string,
 ): ExperimentSettings {
-  return (Object.hasOwn(experiments, name) && experiments[name]) || experiment.parse({});
+  return (Object.hasOwn(experiments, name) && experiments[name]) || DEFAULT_EXPERIMENT;
 }
 
 export const insightSettings = {

@@ -8,7 +8,7 @@ const FALSE_WIN_RATE = 0.05;
 /** Below this the units' spread is too poorly known for an interval that is looked at again and again. */
 const LEAST_UNITS = 30;
 /** A single look can allow for a poorly known spread with Student's quantile, down to this many. */
-const LEAST_UNITS_FOR_ONE_LOOK = 3;
+export const LEAST_UNITS_FOR_ONE_LOOK = 3;
 
 /** One variant of one experiment. */
 export interface Arm {

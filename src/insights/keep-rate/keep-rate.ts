@@ -1,8 +1,11 @@
-import { keepTotals } from "../../store/insights/code-changes.ts";
+import type { Runtime } from "../../service/runtime.ts";
+import { SECOND_MS } from "../../shared/time.ts";
+import type { Page } from "../../store/filter.ts";
+import { keepTotals, listDueChanges, listRepositories } from "../../store/insights/code-changes.ts";
 import type { InsightFilter } from "../../store/insights/scope.ts";
 import { clusteredShare } from "../estimate.ts";
 import type { InsightSource } from "../insight-source.ts";
-import type { KeepRateRow } from "./schema.ts";
+import type { DueChanges, KeepRateRow, OpenChange } from "./schema.ts";
 
 /** Of the changes made in the range: all models together first, and then each. */
 export async function readKeepRate(source: InsightSource, filter: InsightFilter): Promise<KeepRateRow[]> {
@@ -14,4 +17,19 @@ export async function readKeepRate(source: InsightSource, filter: InsightFilter)
     keptLines: moments.y,
     ...changes,
   }));
+}
+
+export interface DueQuery extends Pick<InsightFilter, "service" | "environment"> {
+  repository: string;
+  userId?: string | undefined;
+}
+
+export function dueChanges(runtime: Runtime, { userId, ...query }: DueQuery, page: Page): Promise<OpenChange[]> {
+  const { store, config, clock, identifiers } = runtime;
+  const userHash = userId && identifiers.user(userId);
+  return listDueChanges(store.db, { ...query, userHash, intervals: config.keepRate.intervals, now: clock() }, page);
+}
+
+export function knownRepositories({ store, config, clock }: InsightSource): Promise<DueChanges["repositories"]> {
+  return listRepositories(store.db, clock() - Math.min(...config.keepRate.intervals) * SECOND_MS);
 }

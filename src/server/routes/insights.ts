@@ -5,14 +5,13 @@ import { readEvals } from "../../insights/evals/evals.ts";
 import { evalComparisonSchema, evalScoreSchema } from "../../insights/evals/schema.ts";
 import { listExperiments } from "../../insights/experiments/experiments.ts";
 import { experimentSchema } from "../../insights/experiments/schema.ts";
-import { readKeepRate } from "../../insights/keep-rate/keep-rate.ts";
+import { dueChanges, knownRepositories, readKeepRate } from "../../insights/keep-rate/keep-rate.ts";
 import { dueChangesSchema, keepRateRowSchema } from "../../insights/keep-rate/schema.ts";
 import { readSatisfaction } from "../../insights/satisfaction/satisfaction.ts";
 import { satisfactionSchema } from "../../insights/satisfaction/schema.ts";
 import { spendSchema } from "../../insights/spend/schema.ts";
 import { readSpend } from "../../insights/spend/spend.ts";
-import { ALL_TIME, SECOND_MS } from "../../shared/time.ts";
-import { listDueChanges, listRepositories } from "../../store/insights/code-changes.ts";
+import { ALL_TIME } from "../../shared/time.ts";
 import { nextOffsetField, paged, pageFields, type Routes, rangeQuery, withRange } from "../route.ts";
 
 const config = { access: "read" } as const;
@@ -23,7 +22,7 @@ const whole = <Query extends { from?: number | undefined }>(query: Query): Query
   withRange({ ...query, from: query.from ?? ALL_TIME.from }, 0);
 
 export const insightRoutes: Routes = (app, runtime) => {
-  const { store, clock } = runtime;
+  const { clock } = runtime;
 
   app.get(
     "/api/v1/experiments",
@@ -76,18 +75,13 @@ export const insightRoutes: Routes = (app, runtime) => {
         summary: "A repository's code changes that are due for a check, the oldest first",
         querystring: rangeQuery
           .pick({ service: true, environment: true })
-          .extend({ repository: z.string(), ...pageFields }),
+          .extend({ repository: z.string(), userId: z.string().optional(), ...pageFields }),
         response: { 200: dueChangesSchema.extend(nextOffsetField) },
       },
     },
     async ({ query }) => {
-      const { intervals } = runtime.config.keepRate;
-      const now = clock();
-      const { rows, nextOffset } = await paged(query, (page) =>
-        listDueChanges(store.db, { ...query, intervals, now }, page),
-      );
-      const repositories = await listRepositories(store.db, now - Math.min(...intervals) * SECOND_MS);
-      return { changes: rows, repositories, nextOffset };
+      const { rows, nextOffset } = await paged(query, (page) => dueChanges(runtime, query, page));
+      return { changes: rows, repositories: await knownRepositories(runtime), nextOffset };
     },
   );
 

@@ -60,26 +60,29 @@ export function keepTotals(
 
 export interface ChangeQuery extends Pick<InsightFilter, "service" | "environment"> {
   repository: string;
+  userHash?: string | undefined;
   intervals: readonly number[];
   now: number;
 }
 
 /** A repository's changes that are due for a check, the oldest first. */
 export async function listDueChanges(db: Database, query: ChangeQuery, page: Page): Promise<OpenChange[]> {
-  const { repository, intervals, now, service, environment } = query;
+  const { repository, intervals, now, service, environment, userHash = "" } = query;
   const { sql, params } = rawCondition({ ...ALL_TIME, service, environment });
+  const isAsked = `JSONExtractString(body, 'repository') = {repository:String}
+    AND (userHash = {userHash:String} OR {userHash:String} = '')`;
   type Row = Omit<OpenChange, "time" | "saltId" | "files"> & { madeAt: number; body: string };
   const rows = await db.rows<Row>(
     `SELECT id, sessionId, toUnixTimestamp64Milli(time) AS madeAt, service, environment, model, dueSeconds, body
     FROM (SELECT * FROM other_events FINAL WHERE type = 'code_change' AND ${sql}) AS whole
     JOIN (
       SELECT sessionId, id, arraySort(groupUniqArray(seconds)) AS dueSeconds
-      FROM ${changesByInterval(`${sql} AND JSONExtractString(body, 'repository') = {repository:String}`)}
+      FROM ${changesByInterval(`${sql} AND ${isAsked}`)}
       WHERE isDue AND changeId = ''
       GROUP BY sessionId, id ORDER BY min(time), sessionId, id ${PAGE_SQL}
     ) AS due USING (sessionId, id)
     ORDER BY time, sessionId, id`,
-    { ...params, ...page, repository, intervals, now },
+    { ...params, ...page, repository, userHash, intervals, now },
   );
   return rows.map(({ madeAt, body, ...change }) => {
     const { saltId, files } = JSON.parse(body) as Pick<OpenChange, "saltId" | "files">;

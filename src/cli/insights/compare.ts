@@ -1,0 +1,115 @@
+import type { Event } from "../../events/event.ts";
+import { type Gate, gateOf, hasEvidence } from "../../insights/evals/gate.ts";
+import { compareArms, oneLook } from "../../insights/experiments/compare-arms.ts";
+import { groupBy } from "../../insights/group-by.ts";
+import type { Insights } from "../../insights/readers.ts";
+import type { Runtime } from "../../service/runtime.ts";
+import { stableId } from "../../shared/digest.ts";
+import { UserError } from "../../shared/errors.ts";
+import { counted } from "../../shared/format.ts";
+import { ALL_TIME } from "../../shared/time.ts";
+import { plain, print, printJson } from "../output.ts";
+import { comparisonTable, describeEvalComparison } from "./describe-experiments.ts";
+import type { FileInput } from "./from-files.ts";
+import { type InsightOptions, readInsight } from "./show-insight.ts";
+
+export interface CompareOptions extends InsightOptions {
+  experiment?: string;
+  failOnRegression?: boolean;
+}
+
+/** Two runs are compared as the two variants of an experiment of this name. */
+const RUNS = "baseline-and-candidate";
+
+export async function compare(paths: string[], options: CompareOptions): Promise<void> {
+  const gate = await (paths.length > 0 ? gateOfFiles(paths, options) : gateOfService(options));
+  if (!hasEvidence(gate)) {
+    throw new UserError(
+      "There is nothing to compare. That takes eval results for the same suite and tasks on both sides, or tool " +
+        "calls from at least 3 sessions on each." +
+        (options.experiment ? ` Check that events name the experiment "${options.experiment}" and its control.` : ""),
+    );
+  }
+  if (options.json) printJson(gate);
+  else print(describeGate(gate));
+  if (gate.regressed && options.failOnRegression) process.exitCode = 1;
+}
+
+/** A service's experiment is still running and may be asked about again, so its sequential intervals apply. */
+async function gateOfService(options: CompareOptions): Promise<Gate> {
+  const name = options.experiment;
+  if (!name) throw new UserError("Give a baseline and a candidate to compare, or name an --experiment.");
+  const { experiments } = await readInsight("experiments", [], { ...options, name });
+  return gateOf(
+    evalsOf(await readInsight("evals", [], options), name),
+    experiments.flatMap(({ comparisons }) => comparisons),
+  );
+}
+
+const evalsOf = ({ comparisons }: Pick<Insights["evals"], "comparisons">, name: string): Gate["evals"] =>
+  comparisons.filter(({ experiment }) => experiment === name);
+
+async function gateOfFiles(paths: string[], options: CompareOptions): Promise<Gate> {
+  const { withFiles } = await import("./from-files.ts");
+  const inputs = options.experiment ? [{ paths }] : twoRuns(paths);
+  return withFiles(options.config, inputs, async (runtime, rejected) => {
+    // The results that were refused could be the very ones that regressed.
+    if (rejected > 0 && options.failOnRegression) {
+      throw new UserError(`The input has ${counted(rejected, "invalid entry", "invalid entries")}, so it cannot pass.`);
+    }
+    return gateOfStore(runtime, options);
+  });
+}
+
+function twoRuns([baseline, candidate, ...more]: string[]): FileInput[] {
+  if (!baseline || !candidate || more.length > 0) {
+    throw new UserError("Give two files or folders, the baseline and then the candidate, or name an --experiment.");
+  }
+  // Runs often reuse their ids, and may differ in service or environment, none of which may keep them from comparing.
+  const asVariant = (variant: string) => {
+    const own = (id: string | undefined): string | undefined => id && stableId(variant, id);
+    return ({ userId: _user, service: _service, environment: _environment, ...event }: Event): Event => ({
+      ...event,
+      id: event.sessionId ? event.id : own(event.id),
+      sessionId: own(event.sessionId),
+      parentSessionId: own(event.parentSessionId),
+      experiments: { [RUNS]: variant },
+    });
+  };
+  return [
+    { paths: [baseline], edit: asVariant("control") },
+    { paths: [candidate], edit: asVariant("candidate") },
+  ];
+}
+
+async function gateOfStore(runtime: Runtime, options: CompareOptions): Promise<Gate> {
+  const { compareEvals } = await import("../../insights/evals/evals.ts");
+  const { storedExperiments } = await import("../../insights/experiments/experiments.ts");
+  const { settingsOf } = await import("../../insights/settings.ts");
+  const { experiment: name = RUNS, from = ALL_TIME.from, to = ALL_TIME.to } = options;
+  const filter = {
+    from,
+    to,
+    ...(options.experiment && { service: options.service, environment: options.environment }),
+  };
+  const comparisons = (await storedExperiments(runtime, { ...filter, names: [name] })).flatMap(({ arms }) => {
+    const control = arms.find(({ variant }) => variant === settingsOf(runtime.config, name).control);
+    return arms.flatMap((arm) => (control && arm !== control ? compareArms(control, arm, oneLook) : []));
+  });
+  return gateOf(evalsOf({ comparisons: await compareEvals(runtime, filter) }, name), comparisons);
+}
+
+function describeGate({ regressions, evals, comparisons }: Gate): string {
+  const variants = groupBy([...evals, ...comparisons], ({ variant }) => variant).map(([{ variant }]) => variant);
+  return [
+    ...variants.map((variant) => {
+      const measured = comparisons.filter((found) => found.variant === variant);
+      return [
+        plain(`${variant} against the control, with 95% intervals`),
+        ...evals.filter((found) => found.variant === variant).map(describeEvalComparison),
+        ...(measured.length > 0 ? [comparisonTable(measured)] : []),
+      ].join("\n");
+    }),
+    plain(regressions.length > 0 ? `Regression: ${regressions.join("; ")}.` : "No regression was shown."),
+  ].join("\n\n");
+}

@@ -1,0 +1,40 @@
+import { loadConfig } from "../../config/load.ts";
+import type { Event } from "../../events/event.ts";
+import type { FormatOptions } from "../../intake/files/format.ts";
+import type { Runtime } from "../../service/runtime.ts";
+import { UserError } from "../../shared/errors.ts";
+import { readAloud } from "../reading.ts";
+import { withScratchRuntime } from "../scratch.ts";
+
+const EVENTS_PER_WRITE = 20_000;
+
+export interface FileInput extends FormatOptions {
+  paths: readonly string[];
+  /** Changes each event on its way in. */
+  edit?(event: Event): Event;
+}
+
+/** Lends a scratch store that holds the files' events. No detector runs, since no alert is asked for. */
+export function withFiles<Result>(
+  config: string | undefined,
+  inputs: readonly FileInput[],
+  use: (runtime: Runtime, rejected: number) => Promise<Result>,
+): Promise<Result> {
+  return withScratchRuntime(loadConfig(config), async (runtime) => {
+    let rejected = 0;
+    for (const { paths, edit = (event: Event) => event, ...options } of inputs) {
+      const waiting: Event[] = [];
+      let accepted = 0;
+      for await (const batch of readAloud(paths, undefined, options)) {
+        for (const event of batch.events) waiting.push(edit(event));
+        accepted += batch.events.length;
+        rejected += batch.rejected.length;
+        if (waiting.length >= EVENTS_PER_WRITE) await runtime.intake.accept(waiting.splice(0));
+      }
+      if (accepted === 0) throw new UserError(`There is no valid event in ${paths.join(", ")}.`);
+      await runtime.intake.accept(waiting);
+    }
+    await runtime.store.rollups.refresh();
+    return use(runtime, rejected);
+  });
+}

@@ -1,0 +1,55 @@
+import type { Insights } from "../../insights/readers.ts";
+import { ALL_TIME, iso } from "../../shared/time.ts";
+import { ServiceClient } from "../client.ts";
+import { print, printJson } from "../output.ts";
+import { describeAdvice } from "./describe-advice.ts";
+import { describeEvals, describeExperiments } from "./describe-experiments.ts";
+import { describeSatisfaction } from "./describe-outcomes.ts";
+import { describeSpend } from "./describe-spend.ts";
+
+export interface InsightOptions {
+  url: string;
+  json?: boolean;
+  config?: string;
+  from?: number;
+  to?: number;
+  service?: string;
+  environment?: string;
+  model?: string;
+  name?: string;
+}
+
+const DESCRIBE: { [Name in keyof Insights]: (insight: Insights[Name]) => string } = {
+  experiments: ({ experiments }) => describeExperiments(experiments) || "No event names an experiment.",
+  evals: (evals) => describeEvals(evals) || "There are no eval results.",
+  satisfaction: (satisfaction) => describeSatisfaction(satisfaction) || "There are no user messages.",
+  spend: (spend) => describeSpend(spend) || "No model call reported its usage.",
+  advice: (advice) => describeAdvice(advice) || "There are no calls to give advice on.",
+};
+
+/** From the files if any are given, and else from the running service. Either way it covers all unless told less. */
+export async function readInsight<Name extends keyof Insights>(
+  insight: Name,
+  paths: readonly string[],
+  options: InsightOptions,
+): Promise<Insights[Name]> {
+  const { url, config, from = ALL_TIME.from, to = ALL_TIME.to, service, environment, model, name } = options;
+  const filter = { service, environment, model, name };
+  if (paths.length === 0) {
+    const query = { ...filter, from: iso(from), to: iso(to), ...(insight === "experiments" && { limit: 10_000 }) };
+    return new ServiceClient(url).json("GET", `/api/v1/${insight}`, { query });
+  }
+  const { READERS } = await import("../../insights/readers.ts");
+  const { withFiles } = await import("./from-files.ts");
+  return withFiles(config, [{ paths }], (runtime) => READERS[insight](runtime, { ...filter, from, to }));
+}
+
+export async function showInsight<Name extends keyof Insights>(
+  insight: Name,
+  paths: readonly string[],
+  options: InsightOptions,
+): Promise<void> {
+  const found = await readInsight(insight, paths, options);
+  if (options.json) printJson(found);
+  else print(DESCRIBE[insight](found));
+}

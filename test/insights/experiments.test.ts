@@ -1,0 +1,150 @@
+import { expect, test } from "vitest";
+import { ALERT } from "../../src/alerts/alert.ts";
+import { evaluateSource, evaluateSourceHistory } from "../../src/alerts/sources.ts";
+import { insightTraffic } from "../../src/insights/demo-traffic.ts";
+import { insightFindingSources } from "../../src/insights/findings.ts";
+import { DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../../src/shared/time.ts";
+import { START } from "../support/runtime.ts";
+import { failed, inSession, insightApp, ok, request, times } from "./support.ts";
+
+const inVariant = (variant: string, more = {}) => ({ experiments: { prompt: variant }, model: "m", ...more });
+const prices = { m: { input: 2, cachedInput: 1, output: 10 } };
+const valuesOf = (comparisons: { metric: string; controlValue: number; value: number }[]) =>
+  Object.fromEntries(comparisons.map(({ metric, controlValue, value }) => [metric, [controlValue, value]]));
+
+test("every metric is worked out from a session's events, resent or not, and its subagents'", async () => {
+  const { runtime, get } = await insightApp({ settings: { prices } });
+  const change = { type: "code_change", id: "c", repository: "r", saltId: "00000000", files: [] };
+  const sessionOf = (variant: string, size: number) => [
+    ...inSession(variant, [request(size * 1e6, { durationMs: 300 }, { cachedInputTokens: 5e5 })], inVariant(variant)),
+    // None of these names the variant.
+    ...inSession(variant, [
+      { ...ok("grep"), id: "t", durationMs: 100 * size },
+      { type: "user_message", satisfaction: 1 / size },
+      change,
+      { type: "code_check", changeId: "c", afterSeconds: 86_400, lines: 10, kept: 4 * size },
+      { type: "code_check", changeId: "c", afterSeconds: 3600, lines: 10, kept: 10 },
+    ]),
+    ...inSession(`${variant}-child`, [failed("grep"), ...times(2 * size - 2, () => failed("grep", "?", "Unknown"))], {
+      parentSessionId: variant,
+    }),
+  ];
+  const events = [...sessionOf("control", 1), ...sessionOf("on", 2)];
+  await runtime.send(events);
+  await runtime.send(events);
+
+  const [experiment] = (await get("experiments")).experiments;
+  expect(valuesOf(experiment.comparisons)).toEqual({
+    tool_error_rate: [0.5, 0.75],
+    unknown_error_rate: [0, 0.5],
+    keep_rate: [0.4, 0.8],
+    satisfaction: [1, 0.5],
+    cost: [1.5, 3.5],
+    tokens: [1e6, 2e6],
+    latency: [400, 500],
+    tool_calls: [2, 4],
+    cache_hit_rate: [0.5, 0.25],
+  });
+  expect(experiment).toMatchObject({ variants: [{ units: 1, sessions: 1 }, { units: 1 }], warnings: [] });
+  expect(experiment.verdicts).toMatchObject([{ variant: "on", verdict: "too_early" }]);
+});
+
+test("the unit is the user, and one seen in two variants is left out with a warning", async () => {
+  const { runtime, get } = await insightApp();
+  await runtime.send([
+    ...times(200, (n) => inSession(`a${n}`, [ok("grep")], inVariant("control", { userId: "ann" }))).flat(),
+    ...times(200, (n) => inSession(`b${n}`, [failed("grep")], inVariant("on", { userId: "bo" }))).flat(),
+    ...["control", "on"].flatMap((variant) => inSession(variant, [ok("grep")], inVariant(variant, { userId: "cy" }))),
+  ]);
+  const [experiment] = (await get("experiments")).experiments;
+  expect(experiment).toMatchObject({
+    mixedUnits: 1,
+    variants: [
+      { units: 1, sessions: 200 },
+      { units: 1, sessions: 200 },
+    ],
+    warnings: [{ kind: "mixed_units" }],
+    verdicts: [{ verdict: "too_early" }],
+  });
+});
+
+test("an unplanned split, a missing control and a missing price are warned of, and settings mend the first two", async () => {
+  const settings = { experiments: { planned: { control: "off", weights: { off: 9, on: 1 } } } };
+  const { runtime, get } = await insightApp({ settings });
+  const sessions = times(400, (n) => {
+    const variant = n % 10 === 0 ? "on" : "off";
+    return inSession(`s${n}`, [request(100)], {
+      model: "home-made",
+      experiments: { planned: variant, constructor: variant },
+    });
+  });
+  await runtime.send(sessions.flat());
+  const warnings = async (name: string) =>
+    (await get(`experiments?name=${name}`)).experiments[0].warnings.map(({ kind }: { kind: string }) => kind);
+  expect(await warnings("constructor")).toEqual(["no_control", "sample_ratio_mismatch", "unpriced_models"]);
+  expect(await warnings("planned")).toEqual(["unpriced_models"]);
+  expect(valuesOf((await get("experiments?name=planned")).experiments[0].comparisons)).toEqual({ tokens: [100, 100] });
+});
+
+const harmfulTraffic = (start: number, count: number, variants = ["control", "on"]) =>
+  times(count, (n) => {
+    const variant = variants[n % variants.length] as string;
+    const fails = variant === "on" ? n % 3 === 0 : n % 50 === 0;
+    const calls = [ok("grep"), ok("grep"), fails ? failed("grep") : ok("grep")];
+    const experiments = { prompt: variant, harmless: n % 4 < 2 ? "control" : "on" };
+    return inSession(`s${start}-${n}`, calls, { experiments }, start + n * 5000);
+  }).flat();
+
+test("a harmful variant raises one alert, which outlives a restart and ends once the variant is off", async () => {
+  const { runtime } = await insightApp();
+  async function alertsAt(now: number) {
+    for (const source of insightFindingSources(runtime)) await evaluateSource(runtime.store, source, now);
+    return runtime.store.records.list(ALERT);
+  }
+  await runtime.send(harmfulTraffic(START - HOUR_MS, 600));
+  const alerts = await alertsAt(START);
+  expect(alerts).toMatchObject([
+    { kind: "experiment_harm", backfill: false, resolvedAt: null, suspects: [{ dimension: "prompt", value: "on" }] },
+  ]);
+  expect(alerts[0]?.title).toMatch(/^Variant on of prompt does harm: [\d,]+% more tool errors$/);
+  expect(await alertsAt(START + 5 * MINUTE_MS)).toMatchObject([{ id: alerts[0]?.id, resolvedAt: null }]);
+
+  runtime.time.now = START + DAY_MS + HOUR_MS;
+  await runtime.send(harmfulTraffic(START + DAY_MS, 20, ["control"]));
+  expect(await alertsAt(runtime.time.now)).toMatchObject([{ resolvedAt: iso(runtime.time.now) }]);
+});
+
+test("harm in imported history is found before its end, and pages nobody", async () => {
+  const { runtime } = await insightApp();
+  await runtime.send(harmfulTraffic(START - 3 * HOUR_MS, 2000), { backfill: true });
+  for (const source of insightFindingSources(runtime)) await evaluateSourceHistory(runtime.store, source);
+  const alerts = await runtime.store.records.list(ALERT);
+  expect(alerts).toMatchObject([{ subject: "prompt=on", backfill: true }]);
+  expect(Date.parse(alerts[0]?.firedAt ?? "")).toBeLessThan(START - 2 * HOUR_MS);
+});
+
+test("the simulated traffic gives the verdicts that it was built for, with offline results beside them", async () => {
+  const { runtime, get } = await insightApp();
+  await runtime.send([...insightTraffic({ from: START - 3 * DAY_MS, to: START, seed: 1, sessionsPerHour: 12 })]);
+  const { experiments } = await get("experiments");
+  const named = (name: string) => experiments.find((found: { name: string }) => found.name === name);
+  expect(named("plan-first")).toMatchObject({
+    verdicts: [{ verdict: "better" }],
+    evals: [{ tasks: 120, verdict: "better" }],
+  });
+  expect(named("short-prompt").verdicts[0].summary).toMatch(/% cheaper/);
+  expect(named("eager-search").comparisons.filter(({ significant }: { significant: boolean }) => significant)).toEqual(
+    [],
+  );
+});
+
+test("an empty store answers every route", async () => {
+  const { get } = await insightApp();
+  expect(await get("experiments")).toEqual({ experiments: [], nextOffset: null });
+  expect(await get("evals")).toEqual({ comparisons: [], scores: [] });
+  expect(await get("keep-rate")).toEqual({ keepRate: [] });
+  expect(await get("keep-rate/due?repository=r")).toEqual({ changes: [], repositories: [], nextOffset: null });
+  expect(await get("satisfaction")).toEqual({ judge: null, messages: 0, waiting: 0, scores: [], signals: {} });
+  expect(await get("spend")).toMatchObject({ calls: 0, costUsd: null, bySource: [] });
+  expect(await get("advice")).toMatchObject({ recommendations: [], models: [], sampledFrom: null });
+});

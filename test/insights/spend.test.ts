@@ -1,0 +1,85 @@
+import { calcPrice } from "@pydantic/genai-prices";
+import { expect, test } from "vitest";
+import { describeSpend } from "../../src/cli/insights/describe-spend.ts";
+import type { Spend } from "../../src/insights/spend/schema.ts";
+import { inSession, insightApp, request } from "./support.ts";
+
+const prices = { m: { input: 10, cachedInput: 1, cacheWrite: 20, output: 100 } };
+const sources = ({ bySource }: Spend, field: "tokens" | "costUsd") =>
+  Object.fromEntries(bySource.map((row) => [row.tool ?? row.source, Number(row[field]?.toFixed(6))]));
+
+test("each call costs what the price library says, on its day and in its tier", async () => {
+  const { runtime, get } = await insightApp();
+  const calls = [
+    ["claude-sonnet-4-5-20250929", "2026-03-01", 150_000],
+    ["claude-sonnet-4-5-20250929", "2026-03-01", 250_000],
+    ["o3", "2025-06-01", 100_000],
+    ["o3", "2025-07-01", 100_000],
+    ["openai/gpt-4o", "2026-03-01", 100_000],
+  ] as const;
+  const usage = { cachedInputTokens: 60_000, cacheWriteTokens: 10_000, outputTokens: 2000 };
+  await runtime.send(calls.map(([model, day, input]) => request(input, { model, time: `${day}T08:00:00Z` }, usage)));
+  const expected = calls.reduce((sum, [model, day, input_tokens]) => {
+    const tokens = { input_tokens, cache_read_tokens: 60_000, cache_write_tokens: 10_000, output_tokens: 2000 };
+    return sum + (calcPrice(tokens, model.replace("openai/", ""), { timestamp: new Date(day) })?.total_price as number);
+  }, 0);
+  const spend: Spend = await get("spend?from=2025-01-01");
+  expect(spend.costUsd).toBeCloseTo(expected, 9);
+  expect(spend.byDay.map(({ day }) => day)).toEqual(["2025-06-01", "2025-07-01", "2026-03-01"]);
+});
+
+test("a model with no price is never free, the settings beat the library, and a reported cost beats both", async () => {
+  const { runtime, get } = await insightApp({ settings: { prices: { "gpt-4o": { input: 1, output: 1 } } } });
+  const calls = [
+    request(1e6, { model: "gpt-4o" }),
+    request(1e6, { model: "o3", costUsd: 7 }),
+    request(5, { model: "x" }),
+  ];
+  await runtime.send(inSession("s", calls));
+  const spend: Spend = await get("spend");
+  expect(spend).toMatchObject({ costUsd: 8, unpriced: { calls: 1, tokens: 5, models: ["x"] } });
+  expect(spend.byModel.map(({ model, costUsd, price }) => [model, costUsd, price])).toEqual([
+    ["o3", 7, "reported"],
+    ["gpt-4o", 1, "settings"],
+    ["x", null, "none"],
+  ]);
+  const alone = describeSpend(await get("spend?model=x"));
+  expect(alone).toContain("No price is known for x");
+  expect(alone).not.toContain("$");
+});
+
+test("spend divides by billing type and by source, with the opening of the request cached first", async () => {
+  const { runtime, get } = await insightApp({ settings: { prices } });
+  const context = { system: 600, toolDefinitions: 1200, user: 300, toolResults: { grep: 900 } };
+  const usage = { cachedInputTokens: 600, cacheWriteTokens: 100, outputTokens: 50, reasoningTokens: 20 };
+  await runtime.send([
+    ...inSession("s", [request(1000, { context }, usage)], { model: "m" }),
+    ...inSession("child", [request(200, { context })], { model: "m", parentSessionId: "s" }),
+  ]);
+  const spend: Spend = await get("spend");
+  expect(spend).toMatchObject({ tokens: 1250, sessions: 1, cacheHitRate: 0.5 });
+  expect(spend.byBilling.map(({ tokens }) => tokens)).toEqual([50, 500, 600, 100]);
+  const tokens = {
+    system: 200,
+    toolDefinitions: 400,
+    user: 100,
+    grep: 300,
+    assistant: 30,
+    reasoning: 20,
+    subagents: 200,
+  };
+  expect(sources(spend, "tokens")).toEqual(tokens);
+  expect(sources(spend, "costUsd")).toMatchObject({
+    system: 0.0002,
+    grep: 0.00375,
+    reasoning: 0.002,
+    subagents: 0.002,
+  });
+  expect(spend.bySource.filter(({ estimated }) => !estimated).map(({ source }) => source)).toEqual(["subagents"]);
+});
+
+test("what a transcript does not show is not blamed on what it does", async () => {
+  const { runtime, get } = await insightApp({ settings: { prices } });
+  await runtime.send(inSession("s", [request(10_000, { context: { user: 400 } }), request(500)], { model: "m" }));
+  expect(sources(await get("spend"), "tokens")).toEqual({ user: 100, unmeasured: 10_400 });
+});
