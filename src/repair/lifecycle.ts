@@ -1,7 +1,7 @@
 import type { AlertView } from "../alerts/view.ts";
 import { rankOf } from "../notify/prominence.ts";
 import { iso } from "../shared/time.ts";
-import { mustVanish, type Spell } from "./problems.ts";
+import { isUnknownGroup, type Spell } from "./problems.ts";
 import type { AgentRun, Issue, Repair, RepairRequest } from "./records.ts";
 import type { Verdict } from "./verify/judge.ts";
 
@@ -60,7 +60,7 @@ export function afterAlert(repair: Repair, alert: AlertView, now: number): Repai
   }
   if (!isOpen || next.alertIds.at(-1) !== alert.id) return next;
   const severity = next.severity && rankOf(next.severity) > rankOf(alert.severity) ? next.severity : alert.severity;
-  if (mustVanish(next) || next.kind !== alert.kind) return { ...next, severity };
+  if (isUnknownGroup(next) || next.kind !== alert.kind) return { ...next, severity };
   const until = alert.resolvedAt === null ? null : Date.parse(alert.resolvedAt);
   return { ...next, severity, tool: alert.tool, model: alert.model, since: Date.parse(alert.since), until };
 }
@@ -132,7 +132,7 @@ export function afterAgentRun(repair: Repair, run: AgentRun, now: number): Repai
 export function afterVerdict(repair: Repair, { outcome, ...figures }: Verdict, now: number): Repair {
   if (!repair.verification) return repair;
   if (outcome === "failing") {
-    const spell = mustVanish(repair) ? {} : { since: Date.parse(repair.verification.closedAt), until: null };
+    const spell = isUnknownGroup(repair) ? {} : { since: Date.parse(repair.verification.closedAt), until: null };
     return openAgain({ ...repair, ...spell, round: repair.round + 1 }, "reopened", figures.summary, now);
   }
   // The figures that it was verified on stay as they were.

@@ -1,6 +1,6 @@
 import type { Page } from "../store/filter.ts";
 import type { Records } from "../store/records.ts";
-import { mustVanish } from "./problems.ts";
+import { isHarnessBug } from "./problems.ts";
 import { REPAIR, type Repair, type RepairState, repairStateSchema } from "./records.ts";
 import { type RepairView, viewsOf } from "./view.ts";
 
@@ -11,7 +11,7 @@ const weightOf = ({ harm }: Repair): number => harm.sessions + harm.wastedTokens
 
 /** Bugs in the harness first, and then by the sessions hit and the tokens wasted. */
 export function byHarm(a: Repair, b: Repair): number {
-  return Number(mustVanish(b)) - Number(mustVanish(a)) || weightOf(b) - weightOf(a) || a.id.localeCompare(b.id);
+  return Number(isHarnessBug(b)) - Number(isHarnessBug(a)) || weightOf(b) - weightOf(a) || a.id.localeCompare(b.id);
 }
 
 export interface RepairFilter {

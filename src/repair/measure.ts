@@ -1,3 +1,4 @@
+import { modelCallMeasure } from "../reasoning/evidence.ts";
 import { ALL_TIME, ceilTo, DAY_MS, floorTo, MINUTE_MS, type TimeRange } from "../shared/time.ts";
 import type { Database } from "../store/database.ts";
 import { type Cell, countByVersion } from "../store/repair-evidence.ts";
@@ -10,8 +11,9 @@ export type Measure = (range: TimeRange) => Promise<Cell[]>;
 
 /** How the problem is counted in traffic. Undefined for one that is no failure of a call, such as slowness. */
 export function measureOf(db: Database, problem: Problem): Measure | undefined {
-  if (problem.errorClass === null) return undefined;
-  return async (range) => (range.from < range.to ? countByVersion(db, targetOf(problem), range) : []);
+  const ofToolCalls: Measure = (range) => countByVersion(db, targetOf(problem), range);
+  const measure = modelCallMeasure(db, problem) ?? (problem.errorClass === null ? undefined : ofToolCalls);
+  return measure && (async (range) => (range.from < range.to ? measure(range) : []));
 }
 
 export interface Past {

@@ -15,7 +15,7 @@ import { AGENT_RUN, ISSUE, type Issue, REPAIR, REPAIR_REQUEST, type Repair, type
 import { review, reviewEveryMs } from "./review.ts";
 
 /** Keeps a start with many repairs from holding up the issue for a new one. */
-const REVIEWS_PER_RUN = 20;
+const REVIEWS_PER_RUN = 10;
 
 /** The one writer of repairs. A run saves what it decides together with the deliveries that follow from it. */
 export class RepairPlanner {

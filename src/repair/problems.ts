@@ -1,9 +1,10 @@
 import type { Finding } from "../alerts/alert.ts";
 import { UNKNOWN } from "../events/error-classes.ts";
+import { REASONING_DROPPED } from "../reasoning/lost-reasoning.ts";
 import { stableId } from "../shared/digest.ts";
 import type { Database } from "../store/database.ts";
 import { findGroup, type Group } from "../store/groups.ts";
-import type { Target } from "../store/repair-evidence.ts";
+import type { Cell, Target } from "../store/repair-evidence.ts";
 import { ERROR_GROUP, type Problem } from "./records.ts";
 
 /** A group with less of an alert's failures than this only happened to grow at the same time. */
@@ -15,9 +16,16 @@ export interface Spell {
   since: number;
 }
 
-/** A bug in the harness has to vanish. Expected errors only have to come down again. */
-export const mustVanish = ({ kind, errorClass }: Problem): boolean =>
-  (kind === ERROR_GROUP && errorClass === UNKNOWN) || kind === "reasoning_dropped";
+export const isUnknownGroup = ({ kind, errorClass }: Problem): boolean =>
+  kind === ERROR_GROUP && errorClass === UNKNOWN;
+
+export const isHarnessBug = (problem: Problem): boolean =>
+  isUnknownGroup(problem) || problem.kind === REASONING_DROPPED;
+
+/** A bug has to vanish. What also happened before it, as expected errors do, only has to come down again. */
+export function mustVanish(problem: Problem, usual: readonly Cell[]): boolean {
+  return isUnknownGroup(problem) || (isHarnessBug(problem) && usual.every(({ failures }) => failures === 0));
+}
 
 export function targetOf(problem: Problem): Target {
   if (problem.kind !== ERROR_GROUP) return { ...problem, groupId: null };

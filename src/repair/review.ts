@@ -1,17 +1,19 @@
 import { UNKNOWN } from "../events/error-classes.ts";
+import { contextRotOfGroups } from "../insights/advice/context-rot.ts";
 import type { Runtime } from "../service/runtime.ts";
 import { ALL_TIME, DAY_MS, HOUR_MS, MINUTE_MS } from "../shared/time.ts";
 import { findGroup, listGroups } from "../store/groups.ts";
 import { afterVerdict, declined } from "./lifecycle.ts";
 import { measureOf, WEEK_MS } from "./measure.ts";
+import { isUnknownGroup } from "./problems.ts";
 import { ERROR_GROUP, type Harm, type Repair } from "./records.ts";
 import { sum } from "./verify/judge.ts";
 import { verify } from "./verify/verify.ts";
 
 /** How often the traffic is read for it. A fix that has held for a week is seldom undone. */
-export function reviewEveryMs({ state, verification }: Repair, now: number): number {
+export function reviewEveryMs({ state, verification, createdAt }: Repair, now: number): number {
   if (state === "verifying") return MINUTE_MS;
-  if (state === "open") return 15 * MINUTE_MS;
+  if (state === "open") return now - createdAt < HOUR_MS ? 5 * MINUTE_MS : HOUR_MS;
   return now - Date.parse(verification?.verifiedAt ?? "") < 7 * DAY_MS ? 5 * MINUTE_MS : 6 * HOUR_MS;
 }
 
@@ -22,12 +24,15 @@ async function harmOf({ store: { db } }: Runtime, repair: Repair, now: number): 
     return { failures: sum(cells, "failures"), sessions: sum(cells, "sessions"), wastedTokens: 0 };
   }
   const [group] = await listGroups(db, { ...range, groupId: repair.id });
-  return { failures: group?.count ?? 0, sessions: group?.sessions ?? 0, wastedTokens: 0 };
+  if (!group) return { failures: 0, sessions: 0, wastedTokens: 0 };
+  // This follows whole sessions, which is too much to read for a week.
+  const rot = (await contextRotOfGroups(db, [group.id], { ...range, from: now - DAY_MS })).get(group.id);
+  return { failures: group.count, sessions: group.sessions, wastedTokens: rot ? rot.tokensLeft + rot.tokensReread : 0 };
 }
 
 /** Brings a repair up to date with the traffic: its harm while it is open, and the verdict on its fix once it is closed. */
 export async function review(runtime: Runtime, repair: Repair, now: number): Promise<Repair> {
-  if (repair.kind === ERROR_GROUP && repair.errorClass === UNKNOWN) {
+  if (isUnknownGroup(repair)) {
     const group = await findGroup(runtime.store.db, repair.id);
     if (group && !group.byClass[UNKNOWN]) {
       const text = `It is now classed as ${group.errorClass}, so it is no bug of the harness, and is no longer watched.`;

@@ -36,13 +36,12 @@ export function anAlert(fields: Partial<Alert> = {}, now = START): Alert {
 }
 
 /** The real app and store, with the jobs that notify and repair run by hand on the test's clock. */
-export async function outbound(settings: object, options: { now?: number; jobsOf?: typeof notifyJobs } = {}) {
+export async function outbound(settings: object) {
   const { app, runtime } = await testApp({
     settings: { publicUrl: "https://nines.example", ...settings },
-    now: options.now,
   });
   const { time, store } = runtime;
-  const newJobs = () => [...(options.jobsOf?.(runtime) ?? []), ...repairJobs(runtime), ...notifyJobs(runtime)];
+  const newJobs = () => [...repairJobs(runtime), ...notifyJobs(runtime)];
   let jobs = newJobs();
 
   async function turn(some: readonly Job[] = jobs) {

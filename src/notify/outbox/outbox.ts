@@ -1,7 +1,7 @@
 import type { Job } from "../../service/job.ts";
 import type { Runtime } from "../../service/runtime.ts";
 import { serial } from "../../shared/serial.ts";
-import { MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
 import { onRecordChanges } from "../../store/record-changes.ts";
 import { put, type RecordChange, remove } from "../../store/records.ts";
 import { afterFailure, begun, nextDue, pauseAfter, sent } from "./attempts.ts";
@@ -21,6 +21,9 @@ export interface Sender {
   /** Reads what has changed at the destination. It runs between sends, so the two never write a record at once. */
   poll?(now: number): Promise<void>;
 }
+
+/** How long a delivery that has ended is still listed. */
+const KEPT_MS = 30 * DAY_MS;
 
 /**
  * Everything that leaves the service is saved as a delivery first, and sent from here at least once. Each
@@ -66,6 +69,12 @@ export class Outbox {
     }
   }
 
+  async #prune(now: number): Promise<void> {
+    const { records } = this.#runtime.store;
+    const old = await records.list(DELIVERY, { to: now - KEPT_MS });
+    await records.saveAll(old.filter(({ finishedAt }) => finishedAt !== null).map(({ id }) => remove(DELIVERY, id)));
+  }
+
   async #measure(now: number): Promise<void> {
     const { waiting, failing } = this.#metrics;
     const faults = await failingDestinations(this.#runtime.store.records, now);
@@ -85,7 +94,8 @@ export class Outbox {
       await this.#measure(now);
     });
     const everyMs = this.#senders.length > 0 ? SECOND_MS : MINUTE_MS;
-    return [{ name: "outbox", everyMs, run: load }, ...this.#senders.map((sender) => this.#jobOf(sender))];
+    const prune = { name: "outbox-retention", everyMs: HOUR_MS, run: (now: number) => this.#prune(now) };
+    return [{ name: "outbox", everyMs, run: load }, prune, ...this.#senders.map((sender) => this.#jobOf(sender))];
   }
 
   #jobOf(sender: Sender): Job {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { ALERT, alertSchema } from "../../alerts/alert.ts";
 import { ownFrames } from "../../classify/stack.ts";
+import { modelCallEvidence, modelCallEvidenceSchema } from "../../reasoning/evidence.ts";
 import type { Runtime } from "../../service/runtime.ts";
 import { ALL_TIME, DAY_MS, HOUR_MS, iso } from "../../shared/time.ts";
 import { listFailures, listSessionCalls, type StoredCall, storedCallSchema } from "../../store/calls.ts";
@@ -36,6 +37,7 @@ export const briefSchema = z.object({
   samples: z.array(storedCallSchema).describe("Failing calls that are unlike each other"),
   callsBefore: z.array(storedCallSchema).describe("The calls just before the first sample, in its session"),
   differences: z.array(differenceSchema),
+  modelCalls: modelCallEvidenceSchema.nullable().describe("For a problem in the requests to a model"),
   fixedMeans: z.string(),
 });
 export type Brief = z.infer<typeof briefSchema>;
@@ -134,6 +136,7 @@ export async function buildBrief({ store, config }: Runtime, repair: Repair): Pr
     alerts: await store.records.list(ALERT, { ids: repair.alertIds, limit: 3 }),
     frame: frame ? [frame.function, place].filter(Boolean).join(" at ") : null,
     ...calls,
+    modelCalls: past ? await modelCallEvidence(store.db, repair, past.range) : null,
     fixedMeans: definitionOfFixed(repair, past, config.repair.verification),
   } satisfies Brief);
 }

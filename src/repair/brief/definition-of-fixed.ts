@@ -19,7 +19,7 @@ export function definitionOfFixed(
   const where = exposed.some(({ version }) => version) ? "on a harness version later than those that fail" : grace;
   const [calls, failures] = [sum(exposed, "calls"), sum(exposed, "failures")];
   if (failures === 0) return `It does not happen ${where}.`;
-  if (!mustVanish(problem)) {
+  if (!mustVanish(problem, past.usual)) {
     const goal = formatPercent(rateToReach(failures / calls, past.usual));
     return `The rate is clearly under ${goal} ${where}. If it is clearly above that, this is reopened.`;
   }

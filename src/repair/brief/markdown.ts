@@ -28,7 +28,7 @@ function shares(label: string, rows: Brief["byModel"]): string | false {
   return shown.length > 0 && `**${label}:** ${shown.join("; ")}${more}`;
 }
 
-function overview({ problem, spell, baseline, byModel, byVersion, frame }: Brief): string {
+function overview({ problem, spell, baseline, byModel, byVersion, frame, modelCalls }: Brief): string {
   const { tool, model, errorClass, service, environment } = problem;
   const what = [
     tool ? span(tool) : "every tool",
@@ -94,6 +94,14 @@ function sample(call: StoredCall, index: number, config: Config): string {
     .join("\n\n");
 }
 
+function requests({ modelCalls }: Brief): string {
+  const lines = modelCalls?.samples.map(({ time, sessionId, eventId, harnessVersion, explanation }) => {
+    const version = harnessVersion && `, harness ${span(harnessVersion)}`;
+    return `${span(eventId)} in session ${span(sessionId)}${version}, ${minuteOf(time)}: ${span(explanation, 600)}`;
+  });
+  return bullets(lines ?? []);
+}
+
 function callsBefore({ callsBefore: calls }: Brief): string {
   return calls
     .map((call, index) => {
@@ -135,6 +143,8 @@ export function briefMarkdown(brief: Brief, config: Config): string {
     "Failing calls": brief.samples.map((call, index) => sample(call, index, config)).join("\n\n"),
     "The calls just before the first of these": callsBefore(brief),
     "How failing calls differ from those that succeed": differences(brief),
+    "Failing requests": requests(brief),
+    "Where to look": bullets(brief.modelCalls?.advice ?? []),
     "What fixed means": `${brief.fixedMeans}\n\nClose this once the fix is merged. toolnines then checks it against later traffic.`,
   };
   const written = Object.entries(sections).flatMap(([heading, text]) => (text ? `## ${heading}\n\n${text}` : []));

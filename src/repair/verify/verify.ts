@@ -20,11 +20,16 @@ export async function verify(runtime: Runtime, repair: Repair, closedAt: number,
   const measure = measureOf(runtime.store.db, repair);
   if (!measure) return verifyByAlerts(runtime, repair, deployedAt, now);
 
+  const past = await measurePast(measure, repair, closeMinute);
   const isVerified = repair.state === "verified";
-  const terms = { mustVanish: mustVanish(repair), isVerified, mayVerify: now >= closedAt + leastHours * HOUR_MS };
+  const terms = {
+    mustVanish: mustVanish(repair, past.usual),
+    isVerified,
+    mayVerify: now >= closedAt + leastHours * HOUR_MS,
+  };
   // A rate that comes back would be lost in the average of the good weeks since.
   const from = isVerified && !terms.mustVanish ? Math.max(closeMinute, now - DAY_MS) : closeMinute;
-  const past = await measurePast(measure, repair, closeMinute);
+
   const after = await measure({ from, to: now });
   const settled = await measure({ from: Math.max(from, deployedAt), to: now });
   return judge({ ...past, after, settled }, terms);

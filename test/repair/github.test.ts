@@ -1,0 +1,169 @@
+import { createHmac, generateKeyPairSync } from "node:crypto";
+import { expect, test } from "vitest";
+import { ISSUE, REPAIR } from "../../src/repair/records.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/shared/time.ts";
+import { remove } from "../../src/store/records.ts";
+import { editCalls, raiseBug } from "../support/bugs.ts";
+import { cursorStandIn } from "../support/cursor.ts";
+import { gitHubStandIn } from "../support/github.ts";
+import { anAlert, outbound } from "../support/outbound.ts";
+
+async function withGitHub(repair = {}, own = {}, notify = {}) {
+  const github = await gitHubStandIn(() => service.time.now);
+  const service = await outbound({ notify, repair: { github: { ...github.settings, ...own }, ...repair } });
+  const tools = () => github.issues.map(({ title }) => title.split(":")[0]);
+  return { github, tools, ...service };
+}
+
+test("a create whose answer was lost is found without its label, past a page of other issues", async () => {
+  const service = await withGitHub();
+  const { github, pass, restart, get } = service;
+  github.state.mayPush = false;
+  github.fail(/POST .*issues$/, { status: 502, afterWrite: true });
+  const id = await raiseBug(service);
+  await pass();
+  for (let n = 0; n < 120; n++) github.add({ body: github.issues[0]?.body, pull_request: {} });
+  restart();
+  await pass(2000);
+  expect(github.count(/POST/)).toBe(1);
+  expect((await get(`repairs/${id}`)).issue).toMatchObject({ key: "acme/harness#1" });
+});
+
+test("two evaluators make one issue, and so does a store that was lost", async () => {
+  const service = await withGitHub();
+  const { github, pass, turn, newJobs, runtime, get } = service;
+  const id = await raiseBug(service);
+  const evaluators = [newJobs(), newJobs()];
+  for (let round = 0; round < 3; round++) await Promise.all(evaluators.map(turn));
+  await pass();
+  await runtime.store.records.save(remove(REPAIR, id), remove(ISSUE, id));
+  await pass(MINUTE_MS);
+  expect(github.issues).toHaveLength(1);
+  expect((await get(`repairs/${id}`)).issue).toMatchObject({ key: "acme/harness#1" });
+});
+
+test("later news is a comment, the brief is kept current around what people add, and not planned is final", async () => {
+  const service = await withGitHub({}, { webhookSecret: "shared" });
+  const { github, app, pass, get, time, post } = service;
+  const groupId = await raiseBug(service);
+  await pass();
+  Object.assign(github.issues[0] ?? {}, { body: `${github.issues[0]?.body}\nA note of ours.` });
+  github.fail(/POST .*comments/, { status: 502, afterWrite: true });
+  time.now += HOUR_MS;
+  await raiseBug(service, {}, { id: "again" });
+  await pass();
+  await pass(2000);
+  expect(github.comments(1)).toEqual(["It alerted again at 2026-03-02 11:00 UTC."]);
+  expect(github.issues[0]?.body).toMatch(/120 of 600 calls.*\nA note of ours\.$/s);
+  expect((await post(`repairs/${groupId}/close`, { as: "fixed" })).statusCode).toBe(409);
+
+  github.close(1, "not_planned");
+  const nudge = (secret: string) => {
+    const headers = { "x-hub-signature-256": `sha256=${createHmac("sha256", secret).update("{}").digest("hex")}` };
+    return app.inject({ method: "POST", url: "/webhooks/github", body: "{}", headers });
+  };
+  expect([(await nudge("guess")).statusCode, (await nudge("shared")).statusCode]).toEqual([401, 200]);
+  await pass();
+  expect((await get(`repairs/${groupId}`)).state).toBe("declined");
+  time.now += DAY_MS;
+  await raiseBug(service, { harnessVersion: "2.0.0" }, { id: "once more" });
+  await post("repairs", { groupId });
+  await pass();
+  expect(github.issues).toMatchObject([{ state: "closed", comments: [{}] }]);
+});
+
+test("the daily cap takes the most harmful first, a request goes past it, and a route names the repository", async () => {
+  const service = await withGitHub(
+    { dailyCap: 1 },
+    {},
+    { routes: [{ match: { tool: "small" }, repository: "acme/evals" }] },
+  );
+  const { github, tools, pass, post } = service;
+  const groupId = await raiseBug(service, { tool: "small", every: 100 });
+  await raiseBug(service, { tool: "medium", every: 20 });
+  await raiseBug(service, { tool: "large", every: 5 });
+  await raiseBug(service, { tool: "imported" }, { backfill: true });
+  await service.raise(anAlert());
+  await pass();
+  expect(tools()).toEqual(["large"]);
+  await post("repairs", { groupId });
+  await pass();
+  await pass(DAY_MS);
+  expect(tools()).toEqual(["large", "small", "medium"]);
+  expect(github.issues.map(({ repository }) => repository)).toEqual(["acme/harness", "acme/evals", "acme/harness"]);
+  expect((await service.get("repairs")).repairs).toHaveLength(3);
+});
+
+test("a dry run says what it would file, and writes nothing", async () => {
+  const service = await withGitHub({ dryRun: true });
+  const id = await raiseBug(service);
+  await service.pass();
+  expect(service.github.requests).toEqual([]);
+  expect((await service.get(`repairs/${id}`)).history.at(-1).text).toContain("would be filed in acme/harness");
+});
+
+test("an App files the issue once the rate limit has passed", async () => {
+  const { publicKey, privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+  const oneLine = `${privateKey.export({ type: "pkcs1", format: "pem" })}`.replaceAll("\n", "\\n");
+  const service = await withGitHub({}, { token: undefined, appId: 1, privateKey: oneLine });
+  const { github, pass } = service;
+  github.state.appKey = publicKey;
+  const headers = { date: new Date(0).toUTCString(), "x-ratelimit-remaining": "0", "x-ratelimit-reset": "600" };
+  github.fail(/POST .*issues$/, { status: 403, headers });
+  await raiseBug(service);
+  await pass();
+  await pass(9 * MINUTE_MS);
+  expect(github.issues).toEqual([]);
+  await pass(MINUTE_MS);
+  expect(github.issues).toHaveLength(1);
+});
+
+test("a group that turns out to be expected is no longer a bug to verify", async () => {
+  const service = await withGitHub();
+  const { github, app, pass, get } = service;
+  const id = await raiseBug(service);
+  await pass();
+  await app.inject({ method: "PUT", url: `/api/v1/groups/${id}/class`, body: { errorClass: "InvalidArguments" } });
+  await pass(HOUR_MS);
+  expect((await get(`repairs/${id}`)).state).toBe("declined");
+  expect(github.comments(1)).toEqual([expect.stringContaining("now classed as InvalidArguments")]);
+});
+
+test("no more agents run than the cap allows, and one that never ends gives up its place", async () => {
+  const cursor = await cursorStandIn();
+  const service = await withGitHub({ agent: { ...cursor.settings, maxRunning: 1 } });
+  await raiseBug(service, { tool: "large" });
+  await service.pass();
+  await raiseBug(service, { tool: "small", every: 20 });
+  await service.pass();
+  expect(cursor.agents).toMatchObject([{ repos: [{ url: `${service.github.url}/acme/harness` }] }]);
+  await service.pass(4 * HOUR_MS);
+  expect(cursor.agents).toHaveLength(2);
+  expect(service.github.comments(1)?.at(-1)).toContain("has opened no pull request in time");
+});
+
+test.each([
+  ["copilot", { assignees: [{ login: "Copilot" }] }, /DELETE .*assignees/],
+  ["claude", { labels: ["toolnines", "claude"] }, /DELETE .*labels\/claude/],
+])(
+  "%s is handed the issue, its pull request is linked, and it is handed it anew when the fix fails",
+  async (provider, marked, undo) => {
+    const service = await withGitHub({ agent: { provider } });
+    const { github, pass, get, time, runtime } = service;
+    const id = await raiseBug(service);
+    await pass();
+    expect(github.issues).toMatchObject([marked]);
+    const issue = { html_url: "https://github.example/acme/harness/pull/2", pull_request: {} };
+    github.issues[0]?.timeline.push({
+      event: "cross-referenced",
+      created_at: new Date(time.now).toISOString(),
+      source: { issue },
+    });
+    github.close(1);
+    await runtime.send(editCalls(time.now + HOUR_MS, { harnessVersion: "1.4.3" }));
+    await pass(HOUR_MS);
+    expect((await get(`repairs/${id}`)).history).toContainEqual(expect.objectContaining({ url: issue.html_url }));
+    expect(github.issues).toMatchObject([{ ...marked, state: "open" }]);
+    expect(github.count(undo)).toBe(1);
+  },
+);
