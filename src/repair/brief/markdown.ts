@@ -30,11 +30,8 @@ function shares(label: string, rows: Brief["byModel"]): string | false {
 
 function overview({ problem, spell, baseline, byModel, byVersion, frame, modelCalls }: Brief): string {
   const { tool, model, errorClass, service, environment } = problem;
-  const what = [
-    tool ? span(tool) : "every tool",
-    model && `on ${span(model)}`,
-    errorClass && `fails as ${span(errorClass)}`,
-  ];
+  const caller = modelCalls ? "model requests" : "every tool";
+  const what = [tool ? span(tool) : caller, model && `on ${span(model)}`, errorClass && `fails as ${span(errorClass)}`];
   const usual = baseline.calls > 0 ? `${share(baseline)} in the week before` : "no earlier call is stored";
   return bullets([
     `**Where:** ${what.filter(Boolean).join(" ")}, in service ${span(service)}, environment ${span(environment)}`,
