@@ -1,5 +1,6 @@
 import { LIMITS } from "../../events/limits.ts";
 import type { Attributes } from "./attributes.ts";
+import { fillIn } from "./fill-in.ts";
 import type { Context } from "./sighting.ts";
 
 /** Where each emitter puts the names that an application chooses itself. */
@@ -47,12 +48,12 @@ function serviceName(resource: Attributes): string | undefined {
 }
 
 function withOwnValues(attributes: Attributes, base: Context): Context {
-  const context = {
-    ...base,
-    sessionId: attributes.name(...SESSION_KEYS) ?? base.sessionId,
-    parentSessionId: attributes.name(...PARENT_SESSION_KEYS) ?? base.parentSessionId,
-    userId: attributes.name(...USER_KEYS) ?? base.userId,
+  const own: Context = {
+    sessionId: attributes.name(...SESSION_KEYS),
+    parentSessionId: attributes.name(...PARENT_SESSION_KEYS),
+    userId: attributes.name(...USER_KEYS),
   };
+  const context = fillIn(own, base);
   const named: Record<"labels" | "experiments", [string, string][]> = { labels: [], experiments: [] };
   for (const key of attributes.keys()) {
     const [, kind, name] = NAMED_VALUE.exec(key) ?? [];

@@ -51,7 +51,8 @@ function outermostTwin(sighting: CallSighting, ancestorsOf: Ancestors): CallSigh
 }
 
 /** Whether a span and the next call inside it are one call, seen by a framework and again by a client or server. */
-function wraps({ event: outer, callId }: CallSighting, { event: inner, ...seen }: CallSighting): boolean {
+function wraps({ event: outer, callId }: CallSighting, seen: CallSighting): boolean {
+  const inner = seen.event;
   if (outer.type === "model_call") {
     return inner.type === "model_call" && outer.usage?.outputTokens === inner.usage?.outputTokens;
   }
@@ -63,7 +64,8 @@ function toCall(twins: CallSighting[], models: Map<Sighting, Attribution>, ances
   const { model, evidence, request } = twins
     .map((twin) => models.get(twin) ?? { model: twin.model, evidence: twin.model ? EVIDENCE.stated : EVIDENCE.none })
     .reduce<Attribution>((best, next) => (next.evidence > best.evidence ? next : best), NO_MODEL);
-  const event = twins.map((twin) => twin.event).reduce((merged, next) => fillIn(merged, next), {} as CallEvent);
+  const event = {} as CallEvent;
+  for (const twin of twins) fillIn(event, twin.event);
   event.model = model;
   if (twins.some((twin) => twin.isSideRequest))
     event.labels = joinLabels(event.labels, { [SIDE_REQUEST_LABEL]: "true" });

@@ -28,10 +28,10 @@ export function spanSightings(span: Span): Sighting[] {
   };
   if (!reading) return [link];
   const { role, model, callId, isMcp } = reading;
-  if (role === "agent") return [{ ...link, role, model }];
+  if (role === "agent") return [Object.assign(link, { role, model })];
   if (role === "tool") {
     const event = toolCall(span, reading, context);
-    return [{ ...link, role, model, event, callId, isMcp, references: [callId] }];
+    return [Object.assign(link, { role, model, event, callId, isMcp, references: [callId] })];
   }
   // The calls that it reveals come first, as they were made before it began.
   const unrun = (reading.unrun ?? []).map((call): Sighting => {
@@ -40,7 +40,7 @@ export function spanSightings(span: Span): Sighting[] {
     return { ...link, ...ids, role: "tool", event, likelyModel: model };
   });
   const references = reading.requested?.map(({ id }) => id);
-  return [...unrun, { ...link, role, model, references, event: modelCall(span, reading, context) }];
+  return [...unrun, Object.assign(link, { role, model, references, event: modelCall(span, reading, context) })];
 }
 
 function readSpan(span: Span): SpanReading | undefined {
@@ -49,7 +49,8 @@ function readSpan(span: Span): SpanReading | undefined {
     const reading = dialect(span);
     if (!merged) merged = reading;
     else if (reading?.role === merged.role) {
-      merged = { ...fillIn(merged, reading), usage: fillIn(merged.usage ?? {}, reading.usage) };
+      merged.usage = fillIn(merged.usage ?? {}, reading.usage);
+      fillIn(merged, reading);
     }
   }
   return merged;
@@ -72,8 +73,7 @@ function toolCall(span: Span, reading: SpanReading, context: Context): ToolCall 
   const { isPaused, error } = outcomeOf(span, result);
   if (isPaused) return undefined;
   const tool = fitted(reading.tool ?? span.name) ?? "";
-  return {
-    ...context,
+  const event: ToolCall = {
     type: "tool_call",
     sessionId: sessionOf(span, context),
     id: uniqueId(reading.callId, tool) ?? span.spanId,
@@ -86,13 +86,13 @@ function toolCall(span: Span, reading: SpanReading, context: Context): ToolCall 
       result === undefined ? undefined : (typeof result === "string" ? result : JSON.stringify(result)).length,
     error,
   };
+  return fillIn(event, context);
 }
 
 /** Its id does not depend on the span, since a retried request reveals the same call again. */
 function unrunCall(span: Span, call: UnrunCall, context: Context): ToolCall {
   const tool = fitted(call.tool) ?? "";
-  return {
-    ...context,
+  const event: ToolCall = {
     type: "tool_call",
     sessionId: sessionOf(span, context),
     id: uniqueId(call.id, tool) ?? stableId(span.traceId, call.position, call.id ?? null, tool),
@@ -102,14 +102,14 @@ function unrunCall(span: Span, call: UnrunCall, context: Context): ToolCall {
     arguments: parseIfJson(call.arguments),
     error: call.error,
   };
+  return fillIn(event, context);
 }
 
 function modelCall(span: Span, reading: SpanReading, context: Context): ModelCall | undefined {
   const usage = withCacheInInput(reading.usage ?? {});
   // A request that failed used no tokens and made no calls.
   if (span.hasErrorStatus && usage.inputTokens === undefined) return undefined;
-  return {
-    ...context,
+  const event: ModelCall = {
     type: "model_call",
     sessionId: sessionOf(span, context),
     id: span.spanId,
@@ -119,6 +119,7 @@ function modelCall(span: Span, reading: SpanReading, context: Context): ModelCal
     costUsd: reading.costUsd,
     toolsCalled: reading.requested?.flatMap(({ tool }) => fitted(tool) ?? []),
   };
+  return fillIn(event, context);
 }
 
 /** The conventions say that input includes the cache. An emitter that passes on Anthropic's counts gives itself away. */

@@ -53,7 +53,7 @@ export class Thread {
     for (const { key } of call.sightings) this.#written.set(key, written);
     if (written.isDurable && !isFromBatch) return undefined;
     return {
-      event: { ...call.event, ...written.identity },
+      event: Object.assign(call.event, written.identity),
       certainty: call.certainty < written.earned ? call.certainty : written.certainty,
       isFromBatch,
       markDurable() {

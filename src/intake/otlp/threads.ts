@@ -45,6 +45,7 @@ function bytesOf(value: unknown): number {
   if (typeof value === "string") return 16 + value.length;
   if (!isObject(value) && !Array.isArray(value)) return 8;
   let bytes = 32;
-  for (const [key, item] of Object.entries(value)) bytes += key.length + bytesOf(item);
+  if (Array.isArray(value)) for (const item of value) bytes += bytesOf(item);
+  else for (const key in value) bytes += key.length + bytesOf(value[key]);
   return bytes;
 }

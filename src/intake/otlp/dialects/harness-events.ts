@@ -2,6 +2,7 @@ import type { ModelCall } from "../../../events/model-call.ts";
 import type { ToolCall } from "../../../events/tool-call.ts";
 import { stableId } from "../../../shared/digest.ts";
 import { iso } from "../../../shared/time.ts";
+import { fillIn } from "../fill-in.ts";
 import type { LogRecord } from "../records.ts";
 import type { Context, Sighting } from "../sighting.ts";
 
@@ -49,7 +50,7 @@ export class LogSightings {
         isAnonymous: call.id === undefined,
         start: time - (call.durationMs ?? 0),
         model: call.model,
-        event: { ...this.#context, ...call, id, time: iso(time) },
+        event: fillIn(Object.assign(call, { id, time: iso(time) }), this.#context),
         ...more,
       },
     ];
