@@ -2,6 +2,7 @@ import type { AlertView } from "../alerts/view.ts";
 import { stableId } from "../shared/digest.ts";
 import { HOUR_MS, MINUTE_MS } from "../shared/time.ts";
 import type { Manner, NewsReason, Reason } from "./destination.ts";
+import { labelsOf } from "./paging/page-text.ts";
 import { byProminence, isFiring, rankOf } from "./prominence.ts";
 import type { NotifySettings } from "./settings.ts";
 import type { Thread } from "./thread.ts";
@@ -17,10 +18,11 @@ export interface Step {
 /** Whether the alert should reach anyone who has yet to hear of it. */
 export const isAudible = (alert: AlertView): boolean => isFiring(alert) && alert.silence === null;
 
-export function newThread(destination: string, incidentId: string, isStorm: boolean, now: number): Thread {
+export function newThread(destination: string, alert: AlertView, isStorm: boolean, now: number): Thread {
   return {
     destination,
-    incidentIds: [incidentId],
+    incidentIds: [alert.incidentId],
+    labels: labelsOf(alert),
     isStorm,
     alertIds: [],
     announced: 0,

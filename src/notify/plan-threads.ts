@@ -30,7 +30,8 @@ function placeIncidents(
     .map((thread) => structuredClone(thread));
   const placed = new Set(threads.flatMap(({ incidentIds }) => incidentIds));
   const recent = threads.filter(({ openedAt }) => now - openedAt < settings.storm.minutes * MINUTE_MS);
-  for (const { incidentId } of heard.toSorted(byProminence)) {
+  for (const alert of heard.toSorted(byProminence)) {
+    const { incidentId } = alert;
     if (placed.has(incidentId)) continue;
     placed.add(incidentId);
     const storm = recent.find(({ isStorm }) => isStorm);
@@ -40,7 +41,7 @@ function placeIncidents(
     }
     const thread = newThread(
       destination.name,
-      incidentId,
+      alert,
       destination.isChat && recent.length >= settings.storm.threads,
       now,
     );

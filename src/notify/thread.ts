@@ -8,10 +8,12 @@ const threadSchema = z.object({
   /** The first one names the thread. */
   incidentIds: z.array(z.string()),
   isStorm: z.boolean(),
+  /** What it was first about. An alert may widen, and a destination that knows it by these must still find it. */
+  labels: z.record(z.string(), z.string()),
   /** The alerts that it shows, and how many of them have been announced. */
   alertIds: z.array(z.string()),
   announced: z.number(),
-  /** Each severity that it has had since it opened, the gravest last. */
+  /** Each severity that it has had since it last opened, the gravest last. */
   severities: z.array(severitySchema),
   isOpen: z.boolean(),
   isAcknowledged: z.boolean(),

@@ -108,7 +108,7 @@ test("an App files the issue once the rate limit has passed", async () => {
   const service = await withGitHub({}, { token: undefined, appId: 1, privateKey: oneLine });
   const { github, pass } = service;
   github.state.appKey = publicKey;
-  const headers = { date: new Date(0).toUTCString(), "x-ratelimit-remaining": "0", "x-ratelimit-reset": "600" };
+  const headers = { date: new Date(1000_000).toUTCString(), "x-ratelimit-remaining": "0", "x-ratelimit-reset": "1600" };
   github.fail(/POST .*issues$/, { status: 403, headers });
   await raiseBug(service);
   await pass();

@@ -4,7 +4,7 @@ import { linkTo } from "../links.ts";
 import { postJson } from "../outbox/post-json.ts";
 import { isFiring } from "../prominence.ts";
 import { reveal, type Secret } from "../secret.ts";
-import { detailsOf, labelsOf, TEST_TITLE } from "./page-text.ts";
+import { detailsOf, TEST_TITLE } from "./page-text.ts";
 
 /** Alertmanager ends an alert that is not sent again in time. This outlasts a restart of ours. */
 const VALID_FOR_MS = 15 * MINUTE_MS;
@@ -25,15 +25,14 @@ export function alertmanager(name: string, settings: { url: Secret }): Destinati
     reasons: ["opened", "reopened", "escalated", "resolved", "refresh"],
     async send({ thread, alerts }, { runtime, delivery, now }) {
       const [leading] = alerts;
-      // Labels are an alert's identity there, so they come from the alert that opened the thread.
-      const first = alerts.find(({ id }) => id === thread.alertIds[0]) ?? leading;
-      const { kind, ...labels } = labelsOf(first);
+      // Labels are an alert's identity there, so a new severity ends the alert that had the old one.
+      const { kind, ...labels } = thread.labels;
       const posted = thread.severities.map((severity) => {
         const isCurrent = isFiring(leading) && severity === thread.severities.at(-1);
         return {
           labels: { alertname: kind, ...labels, severity, incident: delivery.subject },
           annotations: { summary: leading.title, ...detailsOf(leading) },
-          startsAt: iso(Math.min(Date.parse(first.firedAt), now)),
+          startsAt: iso(Math.min(thread.openedAt, now)),
           endsAt: iso(isCurrent ? now + VALID_FOR_MS : now),
           generatorURL: linkTo(runtime.config, "alerts", leading.id),
         };

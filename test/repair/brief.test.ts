@@ -1,0 +1,122 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { differencesBetween } from "../../src/repair/brief/differences.ts";
+import { DAY_MS, HOUR_MS, iso } from "../../src/shared/time.ts";
+import { editCalls, raiseBug } from "../support/bugs.ts";
+import { anAlert, outbound } from "../support/outbound.ts";
+
+test("a brief has all that it takes to reproduce the fault, and traffic verifies the fix with no tracker", async () => {
+  const service = await outbound({});
+  const { runtime, time, pass, get, post } = service;
+  const lookedFirst = {
+    ...editCalls(time.now).at(-1),
+    id: "read",
+    time: iso(time.now - 1500),
+    tool: "read_file",
+    status: "ok",
+    error: undefined,
+  };
+  await runtime.send([
+    ...editCalls(time.now - DAY_MS, { harnessVersion: "1.4.1", every: Number.POSITIVE_INFINITY }),
+    lookedFirst,
+  ]);
+  const id = await raiseBug(service, {}, { suspects: [{ dimension: "harnessVersion", value: "1.4.2" }] });
+  await pass();
+  const { markdown, brief } = await get(`repairs/${id}/brief`);
+  for (const fact of [
+    "`applyEdit at src/tools/edit.ts:88`",
+    "since 2026-03-02 09:55 UTC",
+    "60 of 300 calls (20.0%) in 60 sessions",
+    "0 of 300 calls (0%) in the week before",
+    "The excess sits in `harnessVersion = 1.4.2`",
+    '"path": "src/cart-299.ts"',
+    "`arguments.edits is empty` in 60 of 60 failing calls, and 0 of 61 that succeeded",
+    "on a harness version later than those that fail",
+  ]) {
+    expect(markdown).toContain(fact);
+  }
+  expect(new Set(brief.samples.map(({ sessionId }: { sessionId: string }) => sessionId)).size).toBe(3);
+  expect(brief.callsBefore.at(-1)).toMatchObject({ tool: "read_file" });
+  expect((await get("repairs/edit_file/brief")).markdown).toBe(markdown);
+  expect((await get("repairs/nothing/brief")).error).toContain("No repair, error group or alert");
+
+  expect((await post(`repairs/${id}/close`, { as: "fixed" })).json()).toMatchObject({ state: "verifying" });
+  await runtime.send(editCalls(time.now + HOUR_MS, { harnessVersion: "1.4.3", every: Number.POSITIVE_INFINITY }));
+  await pass(HOUR_MS);
+  expect((await get(`repairs/${id}`)).verification).toMatchObject({
+    calls: 300,
+    failures: 0,
+    expected: 60,
+    verifiedAt: iso(time.now),
+  });
+});
+
+test("the largest calls that intake keeps still fit in an issue", async () => {
+  const { runtime, time, get } = await outbound({});
+  const noise = "@x `` ".repeat(5000);
+  const huge = editCalls(time.now, { every: 1, calls: 20 }).map((call, n) => ({
+    ...call,
+    sessionId: `${n % 3}${"é".repeat(200)}`,
+    labels: Object.fromEntries(Array.from({ length: 60 }, (_, label) => [`label${label}`, noise.slice(0, 200)])),
+    arguments: Object.fromEntries(Array.from({ length: 50 }, (_, key) => [`key${key}-${n}`, noise])),
+    error: { type: "TypeError", message: `x is not a function ${noise}`, stack: noise },
+  }));
+  await runtime.send(huge);
+  const { markdown } = await get(`repairs/${(await get("groups")).groups[0].id}/brief`);
+  expect(markdown.length).toBeGreaterThan(30_000);
+  expect(markdown.length).toBeLessThan(60_000);
+});
+
+test("a slow tool gets one task by policy however its alert widens, and the detector judges the fix", async () => {
+  const { runtime, time, raise, pass, get, post } = await outbound({
+    repair: { also: [{ kind: "latency_rise" }], verification: { deployHours: 1 } },
+  });
+  const slow = anAlert({ kind: "latency_rise", tool: "edit_file", errorClass: null });
+  await raise(slow);
+  await pass();
+  await raise({ ...slow, model: null });
+  await pass();
+  const { repairs } = await get("repairs");
+  expect(repairs).toMatchObject([{ kind: "latency_rise", model: null }]);
+  await post(`repairs/${repairs[0].id}/close`, { as: "fixed" });
+  await raise({ ...slow, model: null, resolvedAt: iso(time.now) });
+  await runtime.send(editCalls(time.now + 2 * HOUR_MS, { calls: 1000 }));
+  await pass(2 * HOUR_MS);
+  expect((await get("repairs")).repairs).toMatchObject([
+    { verification: { summary: "Verified: no alert in 1,000 calls." } },
+  ]);
+  await raise(anAlert({ id: "a2", kind: "latency_rise", tool: "edit_file", model: null, errorClass: null }, time.now));
+  await pass();
+  expect((await get("repairs")).repairs).toMatchObject([{ state: "open" }]);
+});
+
+const traits = (argumentShape: unknown, labels = {}) => ({
+  model: "a",
+  harnessVersion: null,
+  program: null,
+  labels,
+  experiments: {},
+  argumentShape,
+});
+
+test("differences name a missing argument, a size and a label", () => {
+  const failing = Array(30).fill(traits({ text: "string(20000)" }, { os: "windows" }));
+  const succeeding = Array(30).fill(traits({ text: "string(4000)", range: { start: "number" } }, { os: "linux" }));
+  expect(differencesBetween(failing, succeeding).map(({ subject, trait }) => `${subject} ${trait}`)).toEqual([
+    "labels.os is windows",
+    "arguments.text has 10,000 or more characters",
+    "arguments.range is absent",
+  ]);
+});
+
+test("calls drawn from one population are almost never said to differ", () => {
+  const size = fc.noBias(fc.constantFrom(0, 5, 50, 500, 5000)).map((length) => `string(${length})`);
+  const call = fc
+    .noBias(fc.tuple(size, size, fc.constantFrom("linux", "mac", "windows")))
+    .map(([a, b, os]) => traits({ a, b }, { os }));
+  const calls = fc.sample(call, { seed: 3, numRuns: 6000 });
+  const found = Array.from({ length: 100 }, (_, n) =>
+    differencesBetween(calls.slice(60 * n, 60 * n + 20), calls.slice(60 * n + 20, 60 * n + 60)),
+  );
+  expect(found.flat().length).toBeLessThanOrEqual(2);
+});
