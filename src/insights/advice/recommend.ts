@@ -52,7 +52,8 @@ function offerOrAlias({ tool, model, calls, sessions }: Findings["unofferedTools
 }
 
 function repairRot(rot: ContextRot): Recommendation[] {
-  const [worst] = rot.groups;
+  // A refusal leaves tokens too, but there is nothing in it to repair.
+  const worst = rot.groups.find(({ errorClass }) => errorClass !== "UserAborted");
   if (!worst || worst.tokensLeft === 0) return [];
   const likelier =
     rot.timesLikelier !== null && rot.failsAfterFailure.low > rot.failsAfterSuccess.high
