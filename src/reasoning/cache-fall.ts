@@ -67,6 +67,7 @@ export function cacheFall({ store: { db }, config }: Runtime): TrendDetector<Fal
     kind: CACHE_HIT_RATE_DROP,
     check: "cache",
     everyMs: 15 * MINUTE_MS,
+    periodMs: 15 * MINUTE_MS,
     lookBackMs: 8 * DAY_MS,
     screen: (periods, now) => fallInHitRate(periods, now, config.reasoning.cacheAlertFall),
     async describe(filter, { usualRate }) {

@@ -1,6 +1,6 @@
 import type { Runtime } from "../service/runtime.ts";
 import { counted, formatCount, formatPercent } from "../shared/format.ts";
-import { DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../shared/time.ts";
+import { DAY_MS, HOUR_MS, iso, MINUTE_MS, SECOND_MS } from "../shared/time.ts";
 import { countChecksByVersion, listLossKinds, type Period } from "../store/model-call-trends.ts";
 import { blame } from "./suspects.ts";
 import type { Spell, TrendDetector } from "./trend-source.ts";
@@ -43,7 +43,8 @@ export function lostReasoning({ store: { db }, config }: Runtime): TrendDetector
   return {
     kind: REASONING_DROPPED,
     check: "reasoning",
-    everyMs: MINUTE_MS,
+    everyMs: 20 * SECOND_MS,
+    periodMs: MINUTE_MS,
     lookBackMs: DAY_MS,
     screen: spellOfLosses,
     async describe(filter) {

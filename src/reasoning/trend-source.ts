@@ -16,6 +16,7 @@ export interface TrendDetector<Found extends Spell> {
   kind: string;
   check: Check;
   everyMs: number;
+  periodMs: number;
   lookBackMs: number;
   /** Pure and quick. The periods are those of the look-back, oldest first. */
   screen(periods: readonly Period[], now: number): Found | undefined;
@@ -30,7 +31,7 @@ const LONGEST_TAIL_MS = DAY_MS + HOUR_MS;
 
 export function trendSource<Found extends Spell>(
   { store: { db }, clock }: Runtime,
-  { kind, check, everyMs, lookBackMs, screen, describe }: TrendDetector<Found>,
+  { kind, check, everyMs, periodMs, lookBackMs, screen, describe }: TrendDetector<Found>,
 ): FindingSource {
   let page = { askedAt: 0, to: 0, trends: [] as Trend[] };
   let described = new Map<string, { at: number; description: Description }>();
@@ -41,7 +42,7 @@ export function trendSource<Found extends Spell>(
       page = {
         askedAt: now,
         to,
-        trends: await loadTrends(db, check, { from: Math.max(0, now - lookBackMs), to }, everyMs),
+        trends: await loadTrends(db, check, { from: Math.max(0, now - lookBackMs), to }, periodMs),
       };
     }
     page.askedAt = now;
@@ -52,6 +53,7 @@ export function trendSource<Found extends Spell>(
     kinds: [kind],
     readsAhead: true,
     everyMs,
+    readsAhead: true,
     async span() {
       const span = await spanOfFailures(db, check);
       return span && { from: span.from, to: span.to + LONGEST_TAIL_MS };
