@@ -51,7 +51,6 @@ export function trendSource<Found extends Spell>(
 
   return {
     kinds: [kind],
-    readsAhead: true,
     everyMs,
     readsAhead: true,
     async span() {
