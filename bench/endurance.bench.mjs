@@ -1,0 +1,55 @@
+// Idle cost, memory through ten minutes of full load, and how cost grows with the data. Needs Linux.
+import { execFileSync } from "node:child_process";
+import { setTimeout as sleep } from "node:timers/promises";
+import { bodyMaker } from "./support/calls.mjs";
+import { load } from "./support/load.mjs";
+import { SERVE, withServer } from "./support/process.mjs";
+
+const MINUTES = Number(process.env.BENCH_MINUTES ?? 10);
+const IDLE_SECONDS = 60;
+const SIZE = 1000;
+
+async function idleShare(server, settleSeconds) {
+  await sleep(settleSeconds * 1000);
+  const before = server.cpuSeconds();
+  await sleep(IDLE_SECONDS * 1000);
+  return `${(((server.cpuSeconds() - before) / IDLE_SECONDS) * 100).toFixed(1)}% of a core`;
+}
+
+await withServer(SERVE, {}, async (server) => {
+  console.log(`Idle and empty: ${await idleShare(server, 15)}`);
+
+  const nextBody = bodyMaker(SIZE);
+  const cpuAtStart = server.cpuSeconds();
+  const tenths = [];
+  let total = 0;
+  for (let tenth = 1; tenth <= 10; tenth++) {
+    const isOver = (_, passed) => passed > MINUTES * 6;
+    const { events, seconds } = await load(server.address, { size: SIZE, connections: 16, isOver, nextBody });
+    total += events;
+    tenths.push({
+      "calls stored": total,
+      "events/s": Math.round(events / seconds),
+      "CPU µs/event so far": Number((((server.cpuSeconds() - cpuAtStart) / total) * 1e6).toFixed(1)),
+      "resident MB": Math.round(server.residentMb()),
+    });
+  }
+  console.table(tenths);
+  const [first, last] = [tenths[0], tenths.at(-1)];
+  const data = last["calls stored"] / first["calls stored"];
+  const cost = (data * last["CPU µs/event so far"]) / first["CPU µs/event so far"];
+  console.log(`${data.toFixed(1)} times the data cost ${cost.toFixed(1)} times the CPU`);
+
+  console.log(`Idle afterwards: ${await idleShare(server, 150)}`);
+  const { tools } = await (await fetch(`${server.address}/api/v1/tools`)).json();
+  const counted = tools.reduce((sum, { calls }) => sum + calls, 0);
+  const bytes = Number.parseInt(execFileSync("du", ["-sb", server.folder], { encoding: "utf8" }), 10);
+  console.log(`Peak memory: ${Math.round(server.peakMb())} MB. On disk: ${Math.round(bytes / total)} bytes a call.`);
+  console.log(`Counted ${counted} of ${total} acknowledged`);
+  const errors = server
+    .log()
+    .split("\n")
+    .filter((line) => line.includes('"level":"error"'));
+  for (const line of errors) console.log(line.slice(0, 400));
+  if (counted !== total || errors.length > 0) process.exitCode = 1;
+});
