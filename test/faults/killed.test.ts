@@ -8,10 +8,10 @@ test.skipIf(!canRunCluster)(
   "kill -9 of each role, and the rebalances that follow, lose nothing and repeat nothing",
   { timeout: 240_000 },
   async () => {
-    const { start } = await startCluster();
+    const { start, destinations } = await startCluster();
     let api = await start("api");
     const first = await start("evaluator");
-    const traffic = startTraffic(() => api.url);
+    const traffic = startTraffic(() => api.url, destinations);
     await expect.poll(() => isActive(first)).toBe(true);
 
     // With no consumer yet the incident waits in Kafka, and is found once it arrives.

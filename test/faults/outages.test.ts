@@ -1,14 +1,18 @@
 import { describe, expect, test } from "vitest";
 import { MINUTE_MS } from "../../src/shared/time.ts";
 import { canRunCluster, startCluster } from "./cluster.ts";
-import { alertsOf, metric, readiness, startTraffic } from "./traffic.ts";
+import { alertsOf, metric, readiness, startDestinations, startTraffic } from "./traffic.ts";
 
 describe.skipIf(!canRunCluster)("an outage", { timeout: 240_000 }, () => {
   test("of ClickHouse for a minute is ridden out behind Kafka, and answered with 503 without it", async () => {
-    const { clickhouse, start } = await startCluster();
-    const alone = { TOOLNINES_KAFKA_BROKERS: "", TOOLNINES_CLICKHOUSE_URL: `${clickhouse.url}/direct` };
+    const { clickhouse, destinations, start } = await startCluster();
+    const own = await startDestinations();
+    const alone = { ...own.env, TOOLNINES_KAFKA_BROKERS: "", TOOLNINES_CLICKHOUSE_URL: `${clickhouse.url}/direct` };
     const [buffered, direct] = await Promise.all([start("api,consumer,evaluator"), start("api,evaluator", alone)]);
-    const [toBuffered, toDirect] = [startTraffic(() => buffered.url, 1), startTraffic(() => direct.url, 1)];
+    const [toBuffered, toDirect] = [
+      startTraffic(() => buffered.url, destinations, 1),
+      startTraffic(() => direct.url, own, 1),
+    ];
     for (const service of [buffered, direct])
       await expect.poll(() => alertsOf(service), { interval: 500 }).toHaveLength(1);
 
@@ -32,9 +36,9 @@ describe.skipIf(!canRunCluster)("an outage", { timeout: 240_000 }, () => {
   });
 
   test("of the broker is answered with 503, and sends that timed out but arrived count once", async () => {
-    const { kafka, start } = await startCluster();
+    const { kafka, destinations, start } = await startCluster();
     const service = await start("api,consumer,evaluator");
-    const traffic = startTraffic(() => service.url);
+    const traffic = startTraffic(() => service.url, destinations);
     await expect.poll(() => alertsOf(service), { interval: 500 }).toHaveLength(1);
 
     kafka.freeze();

@@ -1,19 +1,28 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished } from "vitest";
 import type { serve } from "../support/cli.ts";
+import { gitHubStandIn } from "../support/github.ts";
+import { slackStandIn } from "../support/slack.ts";
 
 export type Service = Awaited<ReturnType<typeof serve>>;
 
 const BATCH = 50;
-const PACE_MS = 100;
+/** The mock broker hands a consumer one send at a time, so a backlog of many small ones would take long to clear. */
+const PACE_MS = 500;
 const BUG = {
   type: "TypeError",
   message: "Cannot read properties of undefined (reading 'lines')",
   stack: "TypeError: Cannot read properties of undefined\n    at applyEdit (/app/src/edit.js:10:3)",
 };
 
+export async function startDestinations() {
+  const [slack, github] = await Promise.all([slackStandIn(), gitHubStandIn()]);
+  return { slack, github, env: { ...slack.env, ...github.env } };
+}
+type Destinations = Awaited<ReturnType<typeof startDestinations>>;
+
 /** Harnesses with one bug that fails a fifth of their calls. They send a batch again until it is acknowledged. */
-export function startTraffic(url: () => string, senders = 2) {
+export function startTraffic(url: () => string, { slack, github }: Destinations, senders = 2) {
   const refusals: { status: number; retryAfter: string | null }[] = [];
   let [made, acknowledged, isRunning, isAbandoned] = [0, 0, true, false];
   onTestFinished(() => {
@@ -51,7 +60,7 @@ export function startTraffic(url: () => string, senders = 2) {
     /** Resolves once more calls have been acknowledged. */
     async goesOn() {
       const before = acknowledged;
-      await expect.poll(() => acknowledged).toBeGreaterThan(before + 2 * senders * BATCH);
+      await expect.poll(() => acknowledged).toBeGreaterThan(before + senders * BATCH);
     },
     /** Stops, and checks what every fault must end with. */
     async endsExactly(service: Service) {
@@ -60,6 +69,7 @@ export function startTraffic(url: () => string, senders = 2) {
       const counts = [{ calls: made, failures: made / 5 }];
       await expect.poll(() => service.list("tools"), { interval: 500 }).toMatchObject(counts);
       await expect.poll(() => alertsOf(service), { interval: 500 }).toHaveLength(1);
+      await expect.poll(() => [slack.threads().length, github.issues.length]).toEqual([1, 1]);
       const isPolite = ({ status, retryAfter }: (typeof refusals)[number]) => [429, 503].includes(status) && retryAfter;
       expect(refusals.filter((refusal) => !isPolite(refusal))).toEqual([]);
     },

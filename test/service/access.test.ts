@@ -25,7 +25,7 @@ async function appWithRoutes(settings = {}) {
 
 // Adding to these two lists opens a route to anyone who can reach the port.
 const PUBLIC = ["/healthz", "/readyz", "/api/v1/openapi.json", "/", "/assets/:name"];
-const SIGNED: string[] = [];
+const SIGNED = ["/webhooks/slack", "/webhooks/github", "/webhooks/linear"];
 
 test("with tokens, every route but the listed ones refuses no token, a wrong one, and one of another scope", async () => {
   const { app, routes, status } = await appWithRoutes({ tokens: TOKENS });
