@@ -5,6 +5,7 @@ import { insightEnvironment, insightSettings } from "../insights/settings.ts";
 import { nameLimitSettings } from "../intake/name-limits.ts";
 import { privacySettings } from "../intake/privacy-settings.ts";
 import { kafkaEnvironment, kafkaSettings } from "../kafka/settings.ts";
+import { metricSettings } from "../metrics/settings.ts";
 import { notifyEnvironment, notifySettings } from "../notify/settings.ts";
 import { reasoningSettings } from "../reasoning/settings.ts";
 import { repairEnvironment, repairSettings } from "../repair/settings.ts";
@@ -16,6 +17,7 @@ export const settingsSchema = z.strictObject({
   ...storeSettings,
   ...kafkaSettings,
   ...nameLimitSettings,
+  ...metricSettings,
   ...privacySettings,
   ...classifySettings,
   ...detectionSettings,

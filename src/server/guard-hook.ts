@@ -1,3 +1,4 @@
+import { UserError } from "../shared/errors.ts";
 import { createGuard, type Tokens } from "./access.ts";
 import type { App } from "./route.ts";
 
@@ -9,6 +10,6 @@ export function guardRoutes(app: App, tokens: Tokens): void {
     const refusal = guard(access, request.headers);
     if (!refusal) return done();
     if (refusal.statusCode === 401) reply.header("www-authenticate", "Bearer");
-    reply.code(refusal.statusCode).send({ error: refusal.reason });
+    done(new UserError(refusal.reason, refusal.statusCode));
   });
 }

@@ -1,4 +1,5 @@
 import { Gauge } from "prom-client";
+import { exposeTraffic } from "../metrics/traffic.ts";
 import { failingDestinations } from "../notify/outbox/health.ts";
 import { MINUTE_MS, SECOND_MS } from "../shared/time.ts";
 import { heartbeatJobs } from "./heartbeat.ts";
@@ -20,6 +21,7 @@ export function evaluatorRole(runtime: Runtime): Job {
   const election = kafka?.broker.elect(kafka.names.evaluatorGroup, kafka.names.leader);
   let active: { jobs: Schedule; removeChecks(): void } | undefined;
   addMetrics(runtime, () => active?.jobs);
+  exposeTraffic(runtime, () => active !== undefined);
 
   function takeOver(): void {
     const jobs = schedule([...evaluatorJobs(runtime), ...heartbeatJobs(runtime)], clock, log);

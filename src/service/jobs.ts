@@ -3,6 +3,7 @@ import { classifyJobs } from "../classify/jobs.ts";
 import { erasureJobs } from "../data/erasure.ts";
 import { insightJobs } from "../insights/jobs.ts";
 import { otlpJobs } from "../intake/otlp/jobs.ts";
+import { rateCardJobs } from "../metrics/rate-cards.ts";
 import { notifyJobs } from "../notify/jobs.ts";
 import { reasoningJobs } from "../reasoning/jobs.ts";
 import { repairJobs } from "../repair/jobs.ts";
@@ -11,16 +12,25 @@ import { expire } from "../store/retention.ts";
 import type { Job } from "./job.ts";
 import type { Runtime } from "./runtime.ts";
 
+const AREAS = [
+  otlpJobs,
+  classifyJobs,
+  reasoningJobs,
+  alertJobs,
+  notifyJobs,
+  repairJobs,
+  insightJobs,
+  erasureJobs,
+  rateCardJobs,
+];
+
 /** What the one active evaluator does. Made anew whenever a process takes that role, so state starts from the store. */
 export function evaluatorJobs(runtime: Runtime): Job[] {
   const { store, config } = runtime;
   return [
     { name: "rollups", everyMs: 2 * SECOND_MS, busyShare: 0.1, run: () => store.rollups.refresh() },
-    ...otlpJobs(runtime),
     { name: "retention", everyMs: HOUR_MS, run: (now) => expire(store, config.retention, now) },
-    ...[classifyJobs, reasoningJobs, alertJobs, notifyJobs, repairJobs, insightJobs, erasureJobs].flatMap((jobs) =>
-      jobs(runtime),
-    ),
+    ...AREAS.flatMap((jobs) => jobs(runtime)),
   ];
 }
 

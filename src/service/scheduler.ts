@@ -21,7 +21,7 @@ export interface Schedule {
 }
 
 /** The longest pause that a long run earns, and the longest wait before a failed run is tried again. */
-const LONGEST_SETBACK_MS = 30_000;
+const LONGEST_SETBACK_MS = 15_000;
 
 export function pauseAfter({ everyMs, busyShare = 1 }: Pick<Job, "everyMs" | "busyShare">, runMs: number): number {
   return Math.max(everyMs, Math.min(runMs / busyShare - runMs, LONGEST_SETBACK_MS));

@@ -1,5 +1,6 @@
 import { startConsumer } from "../kafka/consumer.ts";
 import { lagJobs } from "../kafka/lag-job.ts";
+import { exposeProcess } from "../metrics/process.ts";
 import { sendingNothing } from "../notify/sending-nothing.ts";
 import { createGuard, openDoorFault } from "../server/access.ts";
 import { buildApp } from "../server/app.ts";
@@ -39,6 +40,7 @@ export async function startService(runtime: Runtime, options: ServiceOptions): P
   if (mode !== "live") Object.assign(config, sendingNothing(config), { heartbeatUrl: undefined });
 
   watchDependencies(runtime, roles);
+  exposeProcess(runtime.metrics);
   const app = await buildApp(runtime, { mode, healthOnly: !roles.includes("api") });
   const url = await app.listen({ host, port }).catch((error: unknown) => {
     throw new UserError(`Cannot listen on ${host}:${port}: ${messageOf(error)}. Choose another with --port.`);

@@ -4,6 +4,9 @@ const BUCKETS_PER_DOUBLING = 4;
 /** The bucket of a raw row's `durationMs`, as the rollups' `latency` maps count them. */
 export const LATENCY_BUCKET_SQL = `toUInt8(floor(${BUCKETS_PER_DOUBLING} * log2(1 + assumeNotNull(durationMs))))`;
 
+/** The duration in the middle of a bucket. */
+export const bucketMiddleSql = (bucket: string): string => `exp2((${bucket} + 0.5) / ${BUCKETS_PER_DOUBLING}) - 1`;
+
 /** Calls by bucket. */
 export type LatencyHistogram = Record<string, number>;
 

@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -21,7 +21,7 @@ function launcherIn(folder: string) {
   return program;
 }
 
-function configIn(folder: string, password: string) {
+function configIn(folder: string, password: string, moreUsers: string) {
   const [config, users] = [join(folder, "config.xml"), join(folder, "users.xml")];
   writeFileSync(config, `<clickhouse><users_config>${users}</users_config></clickhouse>`);
   writeFileSync(
@@ -29,22 +29,27 @@ function configIn(folder: string, password: string) {
     `<clickhouse>
       <profiles><default/></profiles>
       <quotas><default/></quotas>
-      <users><default>
-        <password>${password}</password><networks><ip>::/0</ip></networks>
-        <profile>default</profile><quota>default</quota><access_management>1</access_management>
-      </default></users>
+      <users>
+        <default><password/><networks><ip>::/0</ip></networks><profile>default</profile></default>
+        <toolnines><password>${password}</password><networks><ip>::/0</ip></networks><profile>default</profile></toolnines>
+      </users>
     </clickhouse>`,
   );
+  mkdirSync(join(folder, "users.d"));
+  writeFileSync(join(folder, "users.d", "more.xml"), moreUsers);
   return config;
 }
 
-/** A real ClickHouse server in a process of its own. Needs `cc`. After `kill`, `start` brings it back as it was. */
-export async function startClickHouse(folder: string, { password = "" } = {}) {
+/**
+ * A real ClickHouse server in a process of its own. Needs `cc`. After `kill`, `start` brings it back as it was.
+ * A `password` is for a user named toolnines.
+ */
+export async function startClickHouse(folder: string, { password = "", moreUsers = "<clickhouse/>", env = {} } = {}) {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const args = [
     `--path=${join(folder, "server")}`,
-    ...(password ? [`--config-file=${configIn(folder, password)}`] : []),
+    ...(password ? [`--config-file=${configIn(folder, password, moreUsers)}`] : []),
     "--listen_host=127.0.0.1",
     `--http_port=${port}`,
     "--query=SYSTEM START LISTEN HTTP; SELECT sleep(1) FROM numbers(3600) SETTINGS max_block_size = 1 FORMAT Null",
@@ -52,7 +57,7 @@ export async function startClickHouse(folder: string, { password = "" } = {}) {
   let kill = async () => {};
 
   async function start() {
-    const child = spawn(launcherIn(folder), args, { stdio: ["ignore", "ignore", "inherit"] });
+    const child = spawn(launcherIn(folder), args, { stdio: ["ignore", "ignore", "inherit"], env });
     const exited = once(child, "exit");
     kill = async () => {
       child.kill("SIGKILL");

@@ -1,0 +1,70 @@
+import { Gauge } from "prom-client";
+import { ALERT, type Alert } from "../alerts/alert.ts";
+import { rateCardsFor } from "../insights/spend/prices.ts";
+import type { Runtime } from "../service/runtime.ts";
+import { DAY_MS, HOUR_MS, SECOND_MS } from "../shared/time.ts";
+import { checkArrivals, modelArrivals, toolArrivals } from "../store/arrivals.ts";
+import { cardsAsJson } from "../store/insights/priced-calls.ts";
+import { DURATION_BUCKETS_MS, TrafficCounters } from "./traffic-counters.ts";
+
+/** An event is counted once it has had time to get its late model, which takes 30 s at most, and its checks. */
+const SETTLING_MS = 45 * SECOND_MS;
+/** After a longer gap in scrapes, older traffic would only show as a spike at the wrong time. */
+const LONGEST_CATCH_UP_MS = HOUR_MS;
+
+/**
+ * The harnesses' traffic in /metrics. It is counted from the store, so a resent event counts once, and by the active
+ * evaluator alone. A scrape starts the count for the next one, so it never waits for the store.
+ */
+export function exposeTraffic(runtime: Runtime, isActive: () => boolean): void {
+  const { store, metrics, clock, log } = runtime;
+  let openAlerts: Alert[] = [];
+  let countedUpTo: number | undefined;
+  let isCounting = false;
+
+  // Registered first, so that its `collect` runs before the counters are read.
+  new Gauge({
+    name: "toolnines_alerts_open",
+    help: "Open alerts. The tool or the model is empty when an alert spans them all.",
+    labelNames: ["service", "environment", "tool", "model", "kind", "severity"],
+    registers: [metrics],
+    collect() {
+      counters.advance();
+      this.reset();
+      if (!isActive()) {
+        [countedUpTo, openAlerts] = [undefined, []];
+        return;
+      }
+      for (const { service, environment, tool, model, kind, severity } of openAlerts) {
+        this.inc({ service, environment, tool: tool ?? "", model: model ?? "", kind, severity });
+      }
+      if (isCounting) return;
+      isCounting = true;
+      count()
+        .catch((error: unknown) => log.debug({ err: error }, "traffic was not counted; the next scrape tries again"))
+        .finally(() => {
+          isCounting = false;
+        });
+    },
+  });
+  const { maxSeries } = runtime.config.metrics;
+  const counters = new TrafficCounters(metrics, maxSeries);
+
+  async function count(): Promise<void> {
+    countedUpTo ??= clock() - SETTLING_MS;
+    const to = (await runtime.completeUpTo()) - SETTLING_MS;
+    const range = { from: Math.max(countedUpTo, to - LONGEST_CATCH_UP_MS), to };
+    openAlerts = (await store.records.list(ALERT, { activeOnly: true, limit: maxSeries })).filter(
+      (alert) => !alert.backfill,
+    );
+    if (range.to <= range.from) return;
+    const cards = await rateCardsFor(runtime, { from: range.from - HOUR_MS, to: range.to + DAY_MS });
+    const tools = await toolArrivals(store.db, range, DURATION_BUCKETS_MS);
+    const models = await modelArrivals(store.db, range, cardsAsJson(cards));
+    const checks = await checkArrivals(store.db, range);
+    counters.addModels(models);
+    counters.addChecks(checks);
+    counters.addTools(tools);
+    countedUpTo = to;
+  }
+}
