@@ -16,7 +16,7 @@ const THRESHOLD = 10;
 /** Past this many tool and model pairs the threshold grows, so that a large fleet has no more false alarms. */
 const PAIRS_AT_THRESHOLD = 60;
 /** An hour that ends with this much evidence of a rise is not learned, or a slow rise would teach itself as normal. */
-const SUSPICION = { evidence: 1, longestMs: 12 * HOUR_MS };
+const SUSPICION = { evidence: 5, longestMs: 12 * HOUR_MS };
 /** A younger baseline is as likely to be wrong as the traffic is to have changed, so it learns from such hours. */
 const SETTLED_HOURS = 36;
 

@@ -6,6 +6,8 @@ const HOURS_REMEMBERED = 8 * 24;
 const GAP_FACTOR = 3;
 /** The hours of the day that speak for this one: people do not leave work at the same minute every day. */
 const NEIGHBOURS = [-1, 0, 1];
+/** Only a feed that has been steady can be missed: one person at a keyboard comes and goes. */
+const STEADY = { longestGapMinutes: 15, leastHours: 16 };
 /** The last hour weighs most in the usual calls a minute. */
 const PACE_KEPT = 59 / 60;
 
@@ -59,11 +61,14 @@ export const feedSilenceDetector: Detector<Map<number, number>, Watched> = {
   },
 };
 
-/** Endless until this time of day has been seen once. */
+/** Endless unless the feed is steady, and has been so at this time of day on every day seen. */
 function usualGap(longestGaps: ReadonlyMap<number, number>, hour: number): number {
   const gaps: number[] = [];
   for (let earlier = hour - 24; earlier > hour - HOURS_REMEMBERED; earlier -= 24) {
     gaps.push(...NEIGHBOURS.flatMap((offset) => longestGaps.get(earlier + offset) ?? []));
   }
-  return gaps.length < NEIGHBOURS.length ? Number.POSITIVE_INFINITY : Math.max(...gaps);
+  const isSteady = (gap: number): boolean => gap <= STEADY.longestGapMinutes;
+  const isSteadyNow = gaps.length >= NEIGHBOURS.length && gaps.every(isSteady);
+  const isMissed = isSteadyNow && [...longestGaps.values()].filter(isSteady).length >= STEADY.leastHours;
+  return isMissed ? Math.max(...gaps) : Number.POSITIVE_INFINITY;
 }

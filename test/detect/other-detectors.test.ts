@@ -106,6 +106,11 @@ describe("silence", () => {
     expect(silences({}, { downtime: [{ from: at(36), to: at(38) }] })).toEqual([]);
   });
 
+  test("one person's scattered sessions are not silent", () => {
+    const sessions = [9, 9.1, 40, 58, 58.2, 130].flatMap((hours) => burst({ hours, calls: 30 }));
+    expect(judge(sessions, 200)).toEqual([]);
+  });
+
   test("a team that goes home every night is not silent", () => {
     const incidents = [-1, 0, 1, 2, 3].map((day) => ({
       from: at(24 * day + 18 - day / 4),
