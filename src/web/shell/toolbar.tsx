@@ -17,10 +17,10 @@ export function Toolbar({ filters, hasRange }: { filters: readonly FilterName[];
   };
   return (
     <div className="row">
+      {hasRange && <RangePicker />}
       {filters.map((name) => (
         <Filter key={name} name={name} {...menus[name]} />
       ))}
-      {hasRange && <RangePicker />}
     </div>
   );
 }

@@ -19,6 +19,8 @@ const SEVERITIES = {
 } as const;
 
 const MOST_OPEN_SHOWN = 5;
+/** Of the alerts that name no tool, those that are about every tool. The rest are about something else. */
+const ACROSS_TOOLS = ["error_rate_anomaly", "unknown_error_rate", "latency_rise", "feed_silent"];
 
 export function StateBadge({ alert: { severity, resolvedAt } }: { alert: AlertView }): ReactNode {
   const { tone, icon } = resolvedAt ? ({ tone: "good", icon: CircleCheck } as const) : SEVERITIES[severity];
@@ -105,7 +107,7 @@ export function OpenAlerts({ tool }: { tool?: string }): ReactNode {
     <Loaded query={useOpenAlerts(tool)} height={54}>
       {({ alerts }) => {
         const incidents = incidentsOf(
-          alerts.filter((alert) => !tool || alert.tool !== null || alert.errorClass !== null),
+          alerts.filter((alert) => !tool || alert.tool !== null || ACROSS_TOOLS.includes(alert.kind)),
         );
         if (incidents.length > 0) {
           return (
