@@ -1,6 +1,8 @@
 import { evaluateHistory } from "../alerts/history.ts";
 import type { FileBatch } from "../intake/files/read-files.ts";
 import { checkReasoningHistory } from "../reasoning/history.ts";
+import { encodeRows } from "../store/encode-rows.ts";
+import { type Block, insertBlocks } from "../store/writer.ts";
 import type { Runtime } from "./runtime.ts";
 
 export interface EventCounts {
@@ -10,31 +12,28 @@ export interface EventCounts {
 }
 
 /** Enough rows for an insert's fixed cost not to show, and few enough to keep memory flat. */
-const EVENTS_PER_WRITE = 20_000;
+const BYTES_PER_INSERT = 12 * 2 ** 20;
 
 /** Takes the batches through the whole pipeline. Nothing is sent out, since no job runs. */
 export async function replayBatches(runtime: Runtime, batches: AsyncIterable<FileBatch>): Promise<EventCounts> {
   const counts: EventCounts = { accepted: 0, duplicates: 0, rejected: 0 };
-  let earlier: Promise<unknown> = Promise.resolve();
-  let writes: Promise<void>[] = [];
-  let unwritten = 0;
+  let earlier = Promise.resolve();
+  let blocks: Block[] = [];
   for await (const { events, duplicates, rejected } of batches) {
     counts.accepted += events.length;
     counts.duplicates += duplicates;
     counts.rejected += rejected.length;
-    const write = runtime.intake.accept(events);
-    // A failure is met below, when this write's turn comes.
-    write.catch(() => undefined);
-    writes.push(write);
-    unwritten += events.length;
-    if (unwritten < EVENTS_PER_WRITE) continue;
+    blocks.push(...encodeRows(runtime.intake.toRows(events)));
+    if (blocks.reduce((bytes, [, lines]) => bytes + lines.length, 0) < BYTES_PER_INSERT) continue;
     // The store takes in one lot while the next is parsed.
     await earlier;
-    earlier = Promise.all(writes);
+    earlier = insertBlocks(runtime.store.db, blocks);
+    // A failure is met at the next await.
     earlier.catch(() => undefined);
-    [writes, unwritten] = [[], 0];
+    blocks = [];
   }
-  await Promise.all([earlier, ...writes]);
+  await earlier;
+  await insertBlocks(runtime.store.db, blocks);
   await runtime.store.rollups.refresh();
   await checkReasoningHistory(runtime);
   await evaluateHistory(runtime);

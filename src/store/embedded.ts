@@ -89,6 +89,9 @@ async function connect(path: string, memoryBytes: number) {
     ...SESSION_SETTINGS,
     max_bytes_before_external_group_by: spillBytes,
     max_bytes_before_external_sort: spillBytes,
+    // Together these are half of an insert's cost. Copies are dropped on reading, and merges make the statistics.
+    optimize_on_insert: 0,
+    materialize_statistics_on_insert: 0,
   };
   const assignments = Object.entries(settings).map(([setting, value]) => `${setting} = '${value}'`);
   await queries.command(`SET ${assignments.join(", ")}`);

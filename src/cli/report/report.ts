@@ -1,5 +1,9 @@
+import { DEFAULT_SCOPE } from "../../events/common.ts";
 import type { EventCounts } from "../../service/replay.ts";
 import type { Runtime } from "../../service/runtime.ts";
+import { counted } from "../../shared/format.ts";
+import { type Contents, describeContents } from "../../store/contents.ts";
+import { plain } from "../output.ts";
 import { alertSection } from "./alerts.ts";
 import { describeEvents } from "./events.ts";
 import { groupSection } from "./groups.ts";
@@ -8,10 +12,13 @@ import { reasoningSection } from "./reasoning.ts";
 import type { Report, Section } from "./section.ts";
 import { toolSection } from "./tools.ts";
 
+const SERVICES_NAMED = 3;
+
 const SECTIONS: readonly Section[] = [toolSection, groupSection, alertSection, reasoningSection, insightSection];
 
 export async function buildReport(runtime: Runtime, events: EventCounts): Promise<Report> {
-  const parts: Report[] = [{ data: { events }, text: () => describeEvents("Read", events) }];
+  const about = describeOrigin(await describeContents(runtime.store.db));
+  const parts: Report[] = [{ data: { events }, text: () => describeEvents("Read", events, about) }];
   for (const section of SECTIONS) parts.push(await section(runtime));
   return {
     data: Object.assign({}, ...parts.map(({ data }) => data)),
@@ -21,4 +28,13 @@ export async function buildReport(runtime: Runtime, events: EventCounts): Promis
         .filter(Boolean)
         .join("\n\n"),
   };
+}
+
+/** " of codex from 2026-03-02 to 2026-03-09" */
+function describeOrigin({ span, services }: Contents): string {
+  if (!span) return "";
+  const named = services.length > SERVICES_NAMED ? counted(services.length, "service") : services.join(", ");
+  const of = named === "" || named === DEFAULT_SCOPE ? "" : ` of ${plain(named)}`;
+  const [first, last] = [span.from.slice(0, 10), span.to.slice(0, 10)];
+  return first === last ? `${of} on ${first}` : `${of} from ${first} to ${last}`;
 }

@@ -7,56 +7,85 @@ import { type Column, table } from "../output.ts";
 import { scopeColumn } from "./scope-column.ts";
 import type { Section } from "./section.ts";
 
-const ROWS_SHOWN = 30;
+const ROWS_SHOWN = 20;
+const MODELS_SHOWN = 10;
+/** With fewer calls, even a clean record does not support one nine. */
+const LEAST_CALLS_FOR_NINES = 35;
 
-const COLUMNS: readonly Column<ToolHealth>[] = [
-  { heading: "Tool", cell: ({ tool }) => truncate(tool, 36) },
+type Tally = Pick<ToolHealth, "model" | "calls" | "failures" | "byClass">;
+
+const bugsOf = ({ byClass }: Tally): number => byClass[UNKNOWN] ?? 0;
+const successOf = ({ calls, failures }: Tally): string => formatPercent(1 - failures / calls);
+const ninesIn = (tally: Tally): string | undefined =>
+  tally.calls < LEAST_CALLS_FOR_NINES ? undefined : formatNines(ninesOf(bugsOf(tally), tally.calls));
+
+const TOOL_COLUMN: Column<ToolHealth> = { heading: "Tool", cell: ({ tool }) => truncate(tool, 36) };
+const COLUMNS: readonly Column<Tally>[] = [
   { heading: "Model", cell: ({ model }) => truncate(model, 28) },
   { heading: "Calls", cell: ({ calls }) => formatCount(calls), alignRight: true },
-  { heading: "Success", cell: ({ successRate }) => formatPercent(successRate), alignRight: true },
-  { heading: "Nines", cell: formatNines, alignRight: true },
-  { heading: "Failures", cell: ({ byClass }) => describeClasses(byClass) },
+  { heading: "Success", cell: successOf, alignRight: true },
+  { heading: "Nines", cell: (tally) => ninesIn(tally) ?? "-", alignRight: true },
+  { heading: "Failures", cell: describeClasses },
 ];
 
 export const toolSection: Section = async ({ store }) => {
   const tools = await listTools(store.db, ALL_TIME);
-  return { data: { tools }, text: () => (tools.length > 0 ? describeTools(tools) : "No tool calls were found.") };
+  const text = (): string => [describeAll(sumOf(tools)), ...describeModels(tools), describeTools(tools)].join("\n\n");
+  return { data: { tools }, text: () => (tools.length > 0 ? text() : "No tool calls were found.") };
 };
 
-const bugsOf = ({ byClass }: ToolHealth): number => byClass[UNKNOWN] ?? 0;
-
-function describeTools(tools: readonly ToolHealth[]): string {
-  const total = (rows: readonly ToolHealth[], count: (row: ToolHealth) => number): number =>
-    rows.reduce((sum, row) => sum + count(row), 0);
-  const [calls, failures, bugs] = [
-    total(tools, (row) => row.calls),
-    total(tools, (row) => row.failures),
-    total(tools, bugsOf),
-  ];
-  const worstFirst = tools.toSorted((a, b) => bugsOf(b) - bugsOf(a) || b.failures - a.failures || b.calls - a.calls);
-  const rest = worstFirst.slice(ROWS_SHOWN);
-  const restCounts = `${counted(
-    total(rest, (row) => row.calls),
-    "call",
-  )} and ${counted(
-    total(rest, (row) => row.failures),
-    "failure",
-  )}`;
+function describeAll(all: Tally): string {
+  const nines = ninesIn(all);
   return [
-    `${counted(calls, "tool call")}: ${formatPercent(1 - failures / calls)} succeeded, ` +
-      `${formatCount(failures - bugs)} failed for an expected cause and ${formatCount(bugs)} as Unknown ` +
-      `(${formatNines(ninesOf(bugs, calls))} nines).`,
-    "Nines count Unknown failures alone, the harness's own bugs. ≥ marks what the sample supports at 95%.",
-    "",
-    "Tools by model, the worst first",
-    table(worstFirst.slice(0, ROWS_SHOWN), [...scopeColumn(tools), ...COLUMNS]),
-    ...(rest.length > 0
-      ? [`  … and ${formatCount(rest.length)} more, with ${restCounts}. --json lists them all.`]
-      : []),
+    `${counted(all.calls, "tool call")}: ${successOf(all)} succeeded, ` +
+      `${formatCount(all.failures - bugsOf(all))} failed for an expected cause and ` +
+      `${formatCount(bugsOf(all))} as Unknown${nines ? ` (${nines} nines)` : ""}.`,
+    "Unknown is what no rule explains: a bug in the harness or a tool. Nines count those alone, and 2.0 is 1 call in 100.",
+    `≥ marks the least that the sample supports at 95%, and - a sample of under ${LEAST_CALLS_FOR_NINES} calls.`,
   ].join("\n");
 }
 
-function describeClasses(byClass: Record<string, number>): string {
+function describeModels(tools: readonly ToolHealth[]): string[] {
+  const byModel = new Map<string, Tally>();
+  for (const row of tools) {
+    const earlier = byModel.get(row.model);
+    byModel.set(row.model, earlier ? sumOf([earlier, row]) : row);
+  }
+  if (byModel.size < 2) return [];
+  const models = [...byModel.values()].sort((a, b) => b.calls - a.calls);
+  return [listed("Models, the busiest first", models, MODELS_SHOWN, COLUMNS)];
+}
+
+function describeTools(tools: readonly ToolHealth[]): string {
+  const worstFirst = tools.toSorted((a, b) => bugsOf(b) - bugsOf(a) || b.failures - a.failures || b.calls - a.calls);
+  const columns = [...scopeColumn(tools), TOOL_COLUMN, ...COLUMNS];
+  return listed("Tools by model, the worst first", worstFirst, ROWS_SHOWN, columns);
+}
+
+function listed<Row extends Tally>(
+  heading: string,
+  rows: Row[],
+  most: number,
+  columns: readonly Column<Row>[],
+): string {
+  const shown = `${heading}\n${table(rows.slice(0, most), columns)}`;
+  if (rows.length <= most) return shown;
+  const { calls, failures } = sumOf(rows.slice(most));
+  const rest = `${counted(calls, "call")} and ${counted(failures, "failure")}`;
+  return `${shown}\n  … and ${formatCount(rows.length - most)} more, with ${rest}. --json lists them all.`;
+}
+
+function sumOf(tallies: readonly Tally[]): Tally {
+  const sum: Tally = { model: tallies[0]?.model ?? "", calls: 0, failures: 0, byClass: Object.create(null) };
+  for (const { calls, failures, byClass } of tallies) {
+    sum.calls += calls;
+    sum.failures += failures;
+    for (const [name, count] of Object.entries(byClass)) sum.byClass[name] = (sum.byClass[name] ?? 0) + count;
+  }
+  return sum;
+}
+
+function describeClasses({ byClass }: Tally): string {
   return Object.entries(byClass)
     .sort(([a, aCount], [b, bCount]) => Number(b === UNKNOWN) - Number(a === UNKNOWN) || bCount - aCount)
     .map(([errorClass, count]) => `${formatCount(count)} ${errorClass}`)

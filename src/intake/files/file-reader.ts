@@ -1,18 +1,16 @@
 import { resolve } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import type { Event } from "../../events/event.ts";
-import { toolCallSchema } from "../../events/tool-call.ts";
 import { stableId } from "../../shared/digest.ts";
 import { UserError } from "../../shared/errors.ts";
 import { HOUR_MS, iso } from "../../shared/time.ts";
 import { type Place, type Splitter, splitJson } from "../json/split-json.ts";
 import { isObject, type JsonObject } from "../json/values.ts";
 import { parseEvent } from "../parse-event.ts";
-import { targetOf } from "../tidy/fields.ts";
-import { EVENT_TYPES } from "../tidy/tidy-event.ts";
 import type { Collector, FileProblem } from "./collector.ts";
 import type { Format, FormatOptions, FormatReader } from "./format.ts";
 import { FORMATS } from "./formats.ts";
+import { isEvent, whyNotJson, wrappedEvents } from "./recognise.ts";
 import { type Source, STANDARD_INPUT } from "./sources.ts";
 import { findHeader, splitTable, type TableSink } from "./split-table.ts";
 
@@ -21,18 +19,12 @@ const HEAD_LENGTH = 64 * 1024;
 /** How many records may come before the first that tells the format. */
 const MOST_UNDECIDED = 200;
 const MOST_WARNINGS = 50;
-/** Exports often wrap their list in an object. */
-const WRAPPER_KEYS = ["events", "data", "items", "records", "rows", "results", "toolCalls", "tool_calls", "calls"];
 
 export interface ReaderOptions extends FormatOptions {
   now: number;
   /** For files that name no model. */
   model?: string | undefined;
 }
-
-const isEvent = (record: JsonObject): boolean =>
-  EVENT_TYPES.some((type) => type === record.type) ||
-  Object.keys(record).some((key) => targetOf(toolCallSchema, key)?.field === "tool");
 
 /** One file, given piece by piece: tells its layout and its format from its content, and passes on its events. */
 export class FileReader implements TableSink {
@@ -49,6 +41,7 @@ export class FileReader implements TableSink {
   #splitter: Splitter | undefined;
   #format: FormatReader | undefined;
   #spansFiles = false;
+  #hasWrappers = false;
   #undecided: (() => void)[] = [];
   #place: Place = { line: 1 };
   #events = 0;
@@ -87,9 +80,11 @@ export class FileReader implements TableSink {
   }
 
   record(value: unknown, place: Place): void {
-    if (this.kind === undefined && isObject(value) && this.#tellFormat(value, place)) return;
+    if (this.kind === undefined && isObject(value)) this.#tellFormat(value);
     this.#place = place;
-    if (this.kind === "events") this.#take(value);
+    const wrapped = this.#hasWrappers && isObject(value) ? wrappedEvents(value) : undefined;
+    if (wrapped) for (const [index, entry] of wrapped.entries()) this.record(entry, { ...place, entry: index + 1 });
+    else if (this.kind === "events") this.#take(value);
     else if (this.kind === undefined) this.#postpone(() => this.record(value, place));
     else if (isObject(value)) this.#format?.take(value, (reason) => this.#reject(reason, place));
   }
@@ -102,7 +97,7 @@ export class FileReader implements TableSink {
 
   cutOff(reason: string, place: Place): void {
     if (this.kind === undefined) this.fault(`the file is cut off: ${reason}`, place);
-    else this.warn("the file is cut off here, so this last record was left out", place);
+    else this.warn("the file is cut off in the record that starts here, which was left out", place);
   }
 
   /** Says each thing once for a file. */
@@ -115,9 +110,9 @@ export class FileReader implements TableSink {
   #start(): void {
     const head = this.#head.replace(/^\ufeff+/, "");
     this.#head = "";
-    const refusal = whyUnreadable(head, () => findHeader(head) !== undefined);
-    if (refusal && this.#source.isNamed) throw new UserError(`Cannot read ${this.#name}: ${refusal}`);
     const header = findHeader(head);
+    const refusal = header ? undefined : whyNotJson(head);
+    if (refusal && this.#source.isNamed) throw new UserError(`Cannot read ${this.#name}: ${refusal}`);
     if (refusal) this.kind = "foreign";
     else if (header) this.kind = "events";
     this.#splitter = header ? splitTable(header, this) : splitJson(head, this);
@@ -132,18 +127,14 @@ export class FileReader implements TableSink {
     }
   }
 
-  /** Whether the record was used up. */
-  #tellFormat(record: JsonObject, place: Place): boolean {
+  #tellFormat(record: JsonObject): void {
     const format = FORMATS.find(({ recognises }) => recognises(record));
-    const wrapped = WRAPPER_KEYS.map((key) => record[key]).find(
-      (list): list is unknown[] => Array.isArray(list) && isObject(list[0]) && isEvent(list[0]),
-    );
-    if (!format && !isEvent(record) && !wrapped) return false;
     if (format) this.#open(format);
-    this.#decide(format ? "other" : "events");
-    if (format || isEvent(record) || !wrapped) return false;
-    for (const [index, value] of wrapped.entries()) this.record(value, { line: place.line, entry: index + 1 });
-    return true;
+    else if (isEvent(record)) this.#decide("events");
+    else if (wrappedEvents(record)) {
+      this.#hasWrappers = true;
+      this.#decide("events");
+    }
   }
 
   #open(format: Format): void {
@@ -156,6 +147,7 @@ export class FileReader implements TableSink {
     this.#format = sharedReaders.get(format) ?? format.open(emit, this.#options);
     this.#spansFiles = format.spansFiles === true;
     if (this.#spansFiles) sharedReaders.set(format, this.#format);
+    this.#decide("other");
   }
 
   #postpone(action: () => void): void {
@@ -193,12 +185,4 @@ export class FileReader implements TableSink {
   #problem(reason: string, place: Place | undefined): FileProblem {
     return { file: this.#name, line: place?.line, reason: place?.entry ? `entry ${place.entry}: ${reason}` : reason };
   }
-}
-
-function whyUnreadable(head: string, isTable: () => boolean): string | undefined {
-  if (head.slice(0, 12).includes("\0")) {
-    return "it is not UTF-8 text. Save a spreadsheet or UTF-16 text as UTF-8, and end a gzipped file's name in .gz";
-  }
-  if (head.trim() === "" || /^[ \t]*[[{]/m.test(head) || isTable()) return undefined;
-  return 'it is neither JSON nor a table whose header names a "tool" column';
 }
