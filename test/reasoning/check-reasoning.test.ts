@@ -198,6 +198,12 @@ describe("Chat Completions", () => {
       "reordered",
     ],
     ["one detail of two", details(text("So.", "sig"), encrypted), details(text("So.", "sig")), "dropped"],
+    [
+      "a detail without its data",
+      details(text("So."), encrypted),
+      details(text("So."), { ...encrypted, data: "" }),
+      "stripped",
+    ],
     ["nothing for an empty field", { reasoning_content: "" }, {}, "none"],
   ])("handing back %s", (_, produced, sent, expected) => {
     expect(outcome(produced, sent)).toBe(expected);

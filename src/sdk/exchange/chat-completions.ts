@@ -96,7 +96,7 @@ function readOwnMessage(message: Json): Part[] {
 
 function readReasoning(message: Json): Part[] {
   const details = mergeFragments(asObjects(message.reasoning_details));
-  if (details.some(({ signature, data }) => asText(signature ?? data))) {
+  if (details.some(({ type, signature }) => type === "reasoning.encrypted" || asText(signature))) {
     return details.map(({ text, signature, data }) => ({
       kind: "reasoning",
       text: asText(text),
