@@ -1,16 +1,11 @@
 import swagger from "@fastify/swagger";
 import { type FastifyBaseLogger, fastify, LogController } from "fastify";
-import {
-  jsonSchemaTransform,
-  serializerCompiler,
-  validatorCompiler,
-  type ZodTypeProvider,
-} from "fastify-type-provider-zod";
+import { serializerCompiler, validatorCompiler, type ZodTypeProvider } from "fastify-type-provider-zod";
 import type { Runtime } from "../service/runtime.ts";
-import { VERSION } from "../shared/package-files.ts";
 import { SECOND_MS } from "../shared/time.ts";
 import { answerError } from "./errors.ts";
 import { guardRoutes } from "./guard-hook.ts";
+import { openApiOptions } from "./openapi.ts";
 import type { App, AppOptions, Routes } from "./route.ts";
 import { alertRoutes } from "./routes/alerts.ts";
 import { dataRoutes } from "./routes/data.ts";
@@ -67,10 +62,7 @@ export async function buildApp(runtime: Runtime, options: AppOptions): Promise<A
   app.setErrorHandler(answerError);
   guardRoutes(app, runtime.config.tokens);
 
-  await app.register(swagger, {
-    openapi: { info: { title: "toolnines", version: VERSION } },
-    transform: jsonSchemaTransform,
-  });
+  await app.register(swagger, openApiOptions);
   app.get("/api/v1/openapi.json", { config: { access: "public" }, schema: { hide: true } }, () => app.swagger());
   for (const routes of options.healthOnly ? HEALTH_ROUTES : ROUTES) {
     await app.register(async (context: App) => routes(context, runtime, options));

@@ -24,6 +24,14 @@ test("OpenAPI describes every route of the API, and each list that takes an offs
       Object.entries(methods).map(([method, one]) => ({ name: `${method} ${path}`, ...one })),
     );
   expect(operations.map(({ name }) => name)).toContain("get /api/v1/series");
+  expect(new Set(operations.map(({ operationId }) => operationId)).size).toBe(operations.length);
+  expect(paths["/healthz"].get.security).toEqual([]);
+  expect(paths["/api/v1/groups/{id}/class"].put).toMatchObject({
+    operationId: "putGroupsByIdClass",
+    security: [{ token: [] }],
+    description: expect.stringContaining("admin scope"),
+    responses: { 200: {}, default: { content: { "application/json": { schema: { required: ["error"] } } } } },
+  });
   for (const { name, summary, responses, parameters = [] } of operations) {
     expect(summary, name).toBeTruthy();
     const schema = responses[200]?.content?.["application/json"]?.schema;

@@ -22,7 +22,7 @@ export function recipesFor(url: string, needsToken: boolean): Recipe[] {
       name: "SDK",
       words: "Wrap your harness's tools. Each call is timed, classed and sent in the background.",
       code: lines(
-        `import { Toolnines } from "toolnines/sdk";`,
+        `import { Toolnines } from "toolnines-sdk";`,
         "",
         `const toolnines = new Toolnines({ url: "${url}", harnessVersion: "1.0.0" });`,
         `const session = toolnines.session({ model: "gpt-5" });`,
