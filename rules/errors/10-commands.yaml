@@ -55,3 +55,16 @@ rules:
     examples:
       - "FAIL src/cart.test.ts\n  TypeError: total is not a function"
       - "src/a.ts(3,7): error TS2322: Type 'string' is not assignable to type 'number'."
+
+  - name: program-speaks
+    class: UnexpectedEnvironment
+    reason: Some harnesses give a failed command's output with no status. It opens as a program's does, and has no stack.
+    match:
+      tool: "(.{0,80}[_.-])?(bash|sh|shell|terminal|command|cmd|git)([_.-].{0,40})?"
+      summary:
+        - '^(fatal|usage|(<path>|\w{0,4}sh|\(eval\))|git|ls|cat|cp|mv|rm|mkdir|sed|grep|find|curl|make|go|docker|npm|pip|cargo)(:\d{1,5}){0,2}: '
+        - '^command failed: |\bexit(ed with)? (status|code):? [1-9]\d{0,2}$|^git \S{1,30} .{0,100}failed|\b\d{1,5} (tests?|checks?) failed'
+    unless:
+      message: '\n {0,12}(at \S|File ")|^Traceback'
+    examples: { tool: bash, message: "fatal: refusing to merge unrelated histories" }
+    counterexamples: { tool: bash, message: "fatal: lost the terminal\n    at run (/app/shell.js:4:2)" }

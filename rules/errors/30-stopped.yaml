@@ -28,19 +28,25 @@ rules:
     reason: A policy, a hook, a sandbox or a mode of the harness refused the call.
     match:
       summary:
-        - '\b(blocked|denied|rejected|refused|prevented|disallowed|forbidden|prohibited|restricted|disabled|stopped|not (allowed|permitted))\b.{0,60}\b(polic(y|ies)|hooks?|sandbox|guardrails?|rules?|(allow|deny|block|white|black) ?list|admin(istrator)?|classifier|(security|safety) (reasons?|check|settings?)|\w{1,12}ignore)\b'
+        # A refusal and who made it, in either order.
+        - '\b(blocked|denied|rejected|refused|prevented|disallowed|forbidden|prohibited|restricted|disabled|stopped|not (allowed|permitted))\b.{0,60}\b(polic(y|ies)|hooks?|sandbox|guard(rail)?s?|rules?|(allow|deny|block|white|black) ?list|admin(istrator)?|classifier|settings?|\w{1,12}ignore)\b'
         - '\b(policy|hook|sandbox|guardrail|rule)\b.{0,60}\b(block|denied|denies|deny|reject|refus|prevent|violat|tripwire|triggered)'
-        - '^(Pre|Post)ToolUse\b|^blocked\b|\b(command|tool|call|operation|action|execution) (is |was |has been )?(blocked|denied|rejected|declined|not (allowed|approved))'
+        - '\b(ignored|excluded) by\b.{0,40}\b(patterns?|settings?|\w{1,12}ignore)|\b(security|safety) (reasons?|check|violation)|\bfor (security|safety)\b'
+        # A refusal of the call as such.
+        - '^(Pre|Post)ToolUse\b|^blocked\b|^refus(ing|ed) to\b|\b(is|was|are|been) (blocked|banned|prohibited|disallowed)\b(?! by (task|issue|#))'
+        - '\b(command|tool|call|operation|action|execution|plan|edit|write|question)( \S{1,60})? (is |was |has been )?(blocked|denied|rejected|declined|disabled|not (allowed|approved|permitted))'
+        - '\b(access|navigation|url|domain|host|symlinks?|symbolic links?)\b.{0,80}\bnot (allowed|permitted)|^path (is )?not allowed'
+        - '\b(dangerous|unsafe|destructive|banned|forbidden|restricted|disallowed|protected) (command|operation|pattern|expression|code|path|file)'
+        - '\bnot (in|on) (the )?(allow|white) ?list|outside (of )?(the )?(allowed|permitted|sandbox)'
+        # An approval that was not given.
         - '\bpermission (to|for) .{0,300}(denied|not granted)|requested permissions? to|haven''t granted|permission request'
         - '\b(requires?|needs?|awaiting) (\w{1,12} ){0,2}(approval|confirmation)|approval (is |was )?(required|denied|rejected|policy)'
-        - '\b(in|during|while in) (the )?(plan(ning)?|read-?only|ask|architect|safe|restricted) mode'
-        - '\bnot (in|on) (the )?(allow|white) ?list|outside (of )?(the )?(allowed|permitted|sandbox)'
-        - '\b(dangerous|unsafe|destructive|banned|forbidden|restricted|disallowed) (command|operation|pattern)|\b(command|tool)\b.{0,60}\b(is (not (allowed|permitted)|banned|disabled|blocked)|has been disabled)|\bfor (security|safety)\b'
-        - '\b(ignored|excluded) by\b.{0,40}\b(patterns?|settings?|\w{1,12}ignore)|\bread-?only (sandbox|session)|\bnot (allowed|available|permitted) in \S{1,20} mode|can only edit files matching'
-        - '^(\w{1,12} ){1,2}(is |was )?(rejected|refused|not allowed)\b(?<!(connection|patch|hunk|push|method|request) .{0,15})|\b(symlinks?|symbolic links?) (are|is) not allowed|^refus(ing|ed) to\b'
+        # A mode that rules the call out.
+        - '\b(in|during) (the )?(plan(ning)?|read-?only|ask|architect|safe|restricted) mode|\bread-?only (sandbox|session)'
+        - '\b(not (allowed|available|permitted)|unavailable) in \S{1,20} mode|can only edit files matching'
     unless:
       - httpStatus: '\d{3}'
-      - summary: "CORS|row-level security|content security policy"
+      - summary: "CORS|row-level security|content security policy|not in plan mode"
     examples:
       - "Command blocked by policy: rm -rf"
       - Permission to use Bash has been denied.
@@ -54,16 +60,19 @@ rules:
       - code: 'ETIMEDOUT|ESOCKETTIMEDOUT|DEADLINE_?EXCEEDED|(\w{1,30}_)?(TIMEOUT|TIMED_OUT)(_ERROR)?'
       - httpStatus: "408"
       - summary:
-          - '\btimed[ -]?out\b|deadline (has )?(exceeded|elapsed|expired)|\btook (too long|longer than)'
-          - '\btime-?out( (of|after) |:? \(?)\d|\btime-?out (was |has )?(exceeded|expired|reached|elapsed|error|occurred|waiting|while|during|awaiting)'
-          - '(^|: |\b(request|connection|connect|read|execution|operation|command|navigation|i/o|statement|query|handshake|tool|inactivity|idle|headers|to|with|a) )time-?out(\W{0,2}$|:| \(| for )'
-          - '\bexceed(ed|s) (the |its )?(\w{1,12} ){0,3}(time ?limit|time-?out|deadline|execution time|time budget)|time limit (exceeded|reached)'
-          - '\b(not|n''t|failed to|no) (\w{1,12} ){0,2}(respond(ed)?|response|complete[d]?|finish(ed)?|return(ed)?|answer|output|ready)\b.{0,20}\b(within|in|after|for) (\d{1,9}(\.\d{1,3})? ?(ms|s|sec|m|milli)|time\b|the (allotted|time))'
-          - '\bexceed(ed|ing|s) .{0,50}\btime-?out\b|\b(hit|reached|after) (the |its |a )?(\S{1,12} ){0,2}time-?out\b|\b(killed|terminated|stopped|gave up) after \d{1,9} ?(ms|s\b|sec|min)|\btime-?out (has )?been (reached|exceeded)|\bhas not returned in\b'
-          - '\b(ran|running|took|waited|exceeded) (for )?(more than |over |longer than )?\d{1,9}(\.\d{1,3})? ?(ms|s|seconds?|minutes?)\b'
+          # The word itself, unless it is the name of an argument or a setting.
+          - '(?<![\w.-])(timed[ -]?out|time-?out)(?![\w-]|\.\w)'
+          - 'deadline (has )?(exceeded|elapsed|expired)|\btook (too long|longer than)|time limit (exceeded|reached)'
+          - '\bexceed(ed|s) (the |its )?(\w{1,12} ){0,3}(time ?limit|deadline|execution time|time budget)'
+          # Nothing came, or it was ended, after a stated time.
+          - '\b(not|n''t|failed to|no) (\w{1,12} ){0,2}(respond(ed)?|response|completed?|finish(ed)?|return(ed)?|answer|output|ready|appear|start|load)\b.{0,20}\b(within|in|after|for) (\d{1,9}(\.\d{1,3})? ?(ms|s|sec|m|milli)|time\b|the (allotted|time))'
+          - '\b((killed|terminated|stopped|gave up) after|ran|running|took|waited|exceeded) (for )?(more than |over |longer than )?\d{1,9}(\.\d{1,3})? ?(ms|s|sec|seconds?|minutes?)\b'
     unless:
       - httpStatus: '5\d\d|429'
-      - summary: '\binvalid\b.{0,30}timeout|timeout.{0,20} (must|should|cannot)\b|validation'
+      - summary:
+          - '\b(invalid|unknown|unexpected|missing|negative|unrecognized|(un)?supported|set|clear)\b.{0,20}timeout|validation'
+          - '\btimeout\b[^.]{0,20} (must|should|cannot|is (required|not|missing)|parameter|argument|handler|manager)\b'
+          - '^(?!.{0,300}timed[ -]?out).{0,300}(\b(not found|does not exist|no such)\b|\. .{0,200}\b(increas|larger|longer|shorter).{0,20}timeout)'
     examples:
       - "MCP error -32001: Request timed out"
       - "locator.click: Timeout 30000ms exceeded."
@@ -84,6 +93,8 @@ rules:
           - '^\W{0,2}(cancell?ed|aborted|interrupted|rejected|declined)(\W{0,2}$|:| (by|before|due|while|after|because))'
           - '\b(operation|request|call|execution|task|tool|command|context|run|search|edit|signal|turn|use|action|fetch)( was| has been| is)? (cancell?ed|aborted|interrupted)'
           - '^skipp(ed|ing)\b|\b(was|were) (not executed|skipped)|\b(task|job|request|execution) (was )?(stopped|superseded)'
+    unless:
+      summary: '\bmissing\b'
     examples:
       - "AbortError: This operation was aborted"
       - context canceled

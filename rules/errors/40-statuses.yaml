@@ -27,7 +27,7 @@ rules:
           - '\b(service|server|api|backend|provider|model|upstream|search)\b.{0,30}\b(unavailable(?! tool)|at capacity|is down|under maintenance|high demand|had an error)'
           - "temporarily unavailable|try again later"
           - '\b(api|provider|upstream|vendor|search engine)\b.{0,20}\b(internal error|outage)|\bbot detection|detected an anomaly|high (demand|traffic)|server is busy'
-          - '\bon our (end|side)|\bno response from (the )?(\w{1,12} )?(provider|api|model|upstream)'
+          - '\bon our (end|side)|\bno response from (the )?(\w{1,12} )?(provider|api|model|upstream|remote)'
     unless:
       - summary: "resource temporarily unavailable"
     examples:
@@ -44,16 +44,6 @@ rules:
     examples:
       - "404 Client Error: Not Found for url: https://example.com/a"
       - { message: no, code: 403 }
-
-  - name: invalid-request
-    class: InvalidArguments
-    reason: The callee says that the call's arguments are wrong.
-    match:
-      - httpStatus: "400|413|414|415|416|422"
-      - code: "-32602|INVALID_?(ARGUMENTS?|PARAMS|PARAMETERS?|INPUT|TOOL_PARAMS)|OUT_?OF_?RANGE|ERR_INVALID_URL"
-    examples:
-      - "MCP error -32602: no column of that name"
-      - "HTTP 422: Unprocessable Entity"
 
   - name: wrong-kind-of-path
     class: InvalidArguments
@@ -84,6 +74,8 @@ rules:
           - "certificate (verify|has expired)|self[- ]signed cert|unable to (verify|get local issuer)|(network|host) is unreachable"
           - "cannot find the (file|path)|being used by another process|not recognized as (an internal|the name)"
           - '\b(cannot|can''t|could not|couldn''t|unable to|failed to) connect to (the )?(docker|database|daemon|host|server at|localhost|port)|\bis (the \S{1,20} daemon|it) running'
+    unless:
+      summary: '\boutside\b'
     examples:
       - "[Errno 2] No such file or directory: 'a.txt'"
       - "page.goto: net::ERR_CONNECTION_REFUSED at http://localhost:3000/"

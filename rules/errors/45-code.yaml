@@ -1,17 +1,67 @@
-# From here on rules go by wording alone, which a harness also uses to complain of itself.
+# From here on rules go by wording, and a harness complains of itself in the words that it uses for a bad argument:
+# "x is required", "y not found". What tells the two apart is the subject. The model knows only its arguments and
+# the world, so an error about anything else is the harness's.
 rules:
-  - name: names-own-code
+  - name: harness-machinery
     class: Unknown
-    reason: It names a class, a function or a protocol step of the harness, of which the model knows nothing.
+    reason: It speaks of a part of the harness, which the model can neither see nor mend.
     match:
       summary:
-        - '[a-z](Transport|Client|Manager|Buffer|Worker|Registry|Handler|Executor|Runner|Factory|Controller|Scheduler)\b|\w\(\)|\bmust be (a function|callable|an instance|a subclass)'
-        - '\b(request|notification|event|message|response) handler|\b(delta|chunk|stream(ing)? event|middleware|constructor|json schema|object schema)\b'
-        - '\b(assistant|tool|system) message|\btool( call)? (snapshot|result|response|definition|registration)|\bexpected .{0,40}\b(event|response|result)\b'
-    unless:
-      summary: '\b(InputValidationError|invalid (arguments|parameters|value at)|validation errors? for|required parameter|old_?str(ing)?|patch|hunk|int\(\)|float\(\)|strict mode)'
+        # Parts that only a program has.
+        - '(\b|[a-z_])(handler|executor|callback|dispatcher|scheduler|registry|transport|middleware|resolver|listener|emitter|spawner|constructor|invocation|manager|adapter|factory|controller|singleton|iterator)s?\b'
+        - '\b(runtime|implementation|subclass|callable|coroutine|promise|mutex|lifespan|lifecycle|internal(ly)?|invariant|payload|delta|chunk|buffer|handoff|checkpointer|json-?rpc|ipc|sdk)\b'
+        # Names from its source: a class, a call, a type.
+        - '[a-z](Client|Worker|Runner|Context|Provider|Service|Config|Store|Event|Message|Protocol|Stream|Backend|Tool|Result|Response|Builder|Signal)\b(?<!_\w{1,10}|\b(pre|eventual|re)\w{4,6})'
+        - '\w\(\)|<class |\b(be|not|expected) (a function|an? (\S{1,40} )?instance)|\binstances? of\b|\bGo (struct|value)|\bobject expected|\bnon-(string|object|array)\b'
+        # Steps of its life and of its protocols.
+        - 'initiali[sz]|seriali[sz]|\bdispos(ed|able)|\breconnect|\btransition|\bdied\b|(?<!(page|target|tab) )\bcrashed|\bunhandled\b|\bunreachable (state|branch)'
+        - '\b(tool_?|function_?)?call[_ ]?id\b|\b(assistant|tool|system|last) message|\btool( call)? (snapshot|result|response|output|definition|registration|module|schema|contract)|\b(json|object|input) ?schema\b'
+        - '(must|should) be (called|awaited|registered|used (with|in)(in|side))|\balready (been )?(registered|consumed|connected|called|resolved|settled)|this is a bug|please (report|file an? (bug|issue))'
+    unless: &models-own
+      - summary:
+          - '^invalid parameters|^InputValidationError|\b(invalid (arguments|value at)|validation errors? for|(required|unexpected|missing) (parameter|property))|(Params|Args|Input|Request)\.\w{1,40} of type'
+          - '\b(old_?(str|string|text)|patch|hunk|anchor|snippet|strict mode|package manager|API key|credentials)\b|\b(int|float)\(\)|invalid context'
+          - '\b(available|valid|allowed) (tools|agents|skills|options|values|types)\b|\b(no such|unknown) (tool|skill)\b|execution context was destroyed'
     examples:
+      - No handler registered for this request
       - StdioClientTransport already started
-      - "Expected a delta to be an object but got: 3"
       - onChanged must be a function
-    counterexamples: "invalid literal for int() with base 10: 'ten'"
+      - "json: cannot unmarshal string into Go struct field Issue.number of type int"
+    counterexamples:
+      - "invalid literal for int() with base 10: 'ten'"
+      - "json: cannot unmarshal string into Go struct field ViewParams.offset of type int"
+
+  - name: harness-state
+    class: Unknown
+    reason: Something that the harness keeps for itself is absent or wrong. Had the model named it, the error would give the name.
+    match:
+      summary:
+        - '\b(context|state|client|provider|store|storage|backend|bridge|session|conversation|turn|config(uration)?|instance|reference|connection|service|engine|worker|pool|parser|metadata|dependency|module)( (is|was|has))? (not (been |yet )?(found|set|available|provided|registered|configured|bound|attached|ready|started|loaded|created)|missing|required|unavailable|lost|dropped|empty)\b'
+        - '\b(no|missing|without( an?)?|requires an?) (\w{1,12} ){0,2}(context|state|client|provider|store|backend|conversation|turn|config(uration)?(?! file)|instance|session[ _]id)\b(?! lines)'
+        - '\b(invalid|unexpected|inconsistent|corrupt(ed)?|bad|unknown) (\w{1,12} )?(state|config(uration)?(?! file))\b(?!.{0,60}\b(must|one of))'
+        - '\b(in|from) (the |this )?(\w{1,12} )?(state|context|response|result|map|cache|config)\b(?! (file|lines))'
+        - '\b(channel|receiver|sender|stream|stdout|stderr|output|pipe|worker|pool|handle|cursor|database)\b.{0,16}\b(closed|dropped|terminated|not captured|locked to)'
+        - '\bsession_?id\b.{0,30}\bmessage_?id\b|\bmessage id\b|\bprotocol (error.{0,60}invalid param|version)|no schema with key|can''t resolve reference'
+    unless: *models-own
+    examples:
+      - Browser context not found
+      - The store is required
+      - No conversation for this turn
+    counterexamples: ["Session 41 not found", "state must be one of open, closed"]
+
+  - name: code-met-a-surprise
+    class: Unknown
+    reason: Code got a value from other code that it did not expect. A model's arguments are JSON, and hold no such values.
+    match:
+      - type: "(Runtime|IllegalState|InvalidOperation|UnsupportedOperation|Programming|Interface)(Error|Exception)"
+        summary: '^(?!.{0,400}\b(not found|does not exist|cancell?ed)\b)'
+      - code: "-32600|-32700"
+      - summary:
+          - '\b(received|got|was|is|type:?) (undefined|null|nil|None)\b(?! or)|invalid type: null|^the ''…'' argument must|^the argument ''…''.{0,80}received'
+          - '\bexpected\b.{0,40}\b(event|response|result|message|output)\b|\b(unexpected|unknown|unsupported) (\w{1,12} )?(event|message|response|result|part|block|item|role|reason|variant kind)\b'
+          - '\b(convert|process|format|handle|validate) (the )?(result|output|response)|\bhook call|single-input tool|bindings supplied'
+    unless:
+      - summary: '\b(invalid (arguments|parameters|value at)|validation errors? for|required (parameter|property))\b|expected \w{1,10}, received undefined'
+    examples:
+      - "invalid type: null, expected a string at line 1 column 40"
+      - Expected a text response, got an image

@@ -1,4 +1,14 @@
 rules:
+  - name: invalid-request
+    class: InvalidArguments
+    reason: The callee says that the call's arguments are wrong.
+    match:
+      - httpStatus: "400|413|414|415|416|422"
+      - code: "-32602|INVALID_?(ARGUMENTS?|PARAMS|PARAMETERS?|INPUT|TOOL_PARAMS)|OUT_?OF_?RANGE|ERR_INVALID_URL"
+    examples:
+      - "MCP error -32602: no column of that name"
+      - "HTTP 422: Unprocessable Entity"
+
   - name: no-such-tool
     class: InvalidArguments
     reason: The model named a tool, an action or an option that is not on offer.
@@ -7,8 +17,8 @@ rules:
       - summary:
           - '\b(no such|unknown|unrecognized|unsupported|invalid|unavailable|nonexistent) (\w{1,12} )?(tool|function|action|command|sub-?command|operation|skill|agent|subagent|call)\b'
           - '^(the |requested )?(tool|function|skill|agent type|action)\b(?! (call|result|execution))( \S{1,80}){0,2} (is |was )?(not (found|available|registered|recognized)|does(n''t| not) exist)'
-          - "is not a valid (tool|action|command)|no tool (named|called|with)"
-          - '\b(available|valid|allowed|supported) (tools|agents|models|actions|commands|options|values|skills|modes|types)( are)?:|tried to call unavailable tool|\b(unknown|invalid|unsupported) (model|(mcp )?server|mode|language|timezone|locale|unit|currency)\b'
+          - 'is not an? (\w{1,20} )?(tool|action|command)\b|no tool (named|called|with)'
+          - '\b(available|valid|allowed|supported) (tools|agents|models|actions|commands|options|values|skills|modes|types|\w{1,20}s)( are:?|:)|\b(options|one of):|tried to call unavailable tool|\b(unknown|invalid|unsupported) (model|(mcp )?server|mode|language|timezone|locale|unit|currency)\b'
     examples: ["No such tool available: read_files", "Tool 'serch' not found"]
 
   - name: schema-violation
@@ -20,7 +30,7 @@ rules:
           - '\b(invalid|incorrect|wrong|bad|malformed|illegal) (tool |function )?(arguments?|args|param(eter)?s?|inputs?|value|type|enum|option|format|literal)\b'
           - 'validation (errors?|failed)|failed (schema )?validation|(not match|satisf(y|ies)|against) (the )?(\w{1,12} ){0,2}schema'
           - '\b(missing|without)( (a|an|the|value for|\d{1,2}))? (required|mandatory)|missing (field|argument|param|property|key)|field required'
-          - '\brequired (\w{1,12} )?(property|param(eter)?|field|argument)|\b(is|are) (a )?required\b|\b(parameter|argument|field)\b.{0,60}\b(missing|not provided)'
+          - '\brequired (\w{1,12} )?(property|param(eter)?|field|argument)|\b(is|are) (a )?required\b(?!.{0,80}\b(but|install))|\b(parameter|argument|field)\b.{0,60}\b(missing|not provided)'
           - '\b(unknown|unexpected|unrecognized|additional|extra) (param(eter)?|argument|field|key|propert(y|ie)|input|variant|option|flag)s?\b'
           - '\bexpected .{1,60}\b(received|got|but (was|found|provided))\b|is not (of type|one of)|input should be'
           - 'invalid literal for|could not convert string to|does not match format|cannot unmarshal \w{1,10} into|is not of type|: required$|\bmissing ''…'''
@@ -38,7 +48,7 @@ rules:
         - '\b(old_?(str(ing)?|text|content)|new_?str(ing)?|search (block|string|text|content|pattern)|(string|text) to (replace|find)|replace_all|SEARCH/REPLACE)\b'
         - '\b(not|n''t|unable to|failed to) (find|locate|match) (the |an? |any )?(exact |expected |specified |matching |sufficiently )?(text|string|lines|context|match|snippet|occurrence|similar)'
         - '\b(text|string|snippet|context|pattern)\b.{0,40}\bnot found in\b|\b(\d{1,6}|multiple|no|several) (exact )?(occurrences|match(es)? (of|for))|not unique|no replacement'
-        - '\b(invalid|malformed|corrupt|empty) (patch|diff|hunk|context|edit)|\b(patch|hunk|diff)\b.{0,40}\b(failed|not apply|rejected)|(failed|unable) to apply (the )?(patch|diff|edit|hunk)'
+        - '\b(invalid|malformed|corrupt|empty) (patch|diff|hunk|context|anchor|edit)|\b(patch|hunk|diff)\b.{0,40}\b(failed|not apply|rejected)|(failed|unable) to apply (the )?(patch|diff|edit|hunk)'
         - "no changes (to|were|made|detected)|(are|is) (exactly )?(the same|identical)|introduced (new )?syntax error"
         - 'did not appear verbatim|(does|did)(n''t| not) (exactly )?match (anything|any|the (file|content|current))|failed to exactly match|\bappears (multiple|\d{1,6}) times|found \d{1,6} (matches|times)|ambiguous (match|edit)|\boverlap|\bedits? (failed|could not be applied)|\bno edits?\b'
         - '\b(patch|hunk)\b.{0,40}\b(does not contain|is empty|directive|header)|\b(unexpected|unknown|duplicate|missing|no) .{0,50}\b(in (the )?patch|end patch|begin patch|hunk)\b|\bno files were (modified|changed)'
@@ -75,10 +85,10 @@ rules:
     reason: The tool does not handle what the model pointed it at.
     match:
       - summary:
-          - '\bbinary (file|content)|unsupported (file|image|format|media|content|language|protocol|url|scheme|type|extension)|(type|format|extension)\b.{0,30}not supported'
-          - '\b(not an?|use an|be an?) absolute|outside (of )?(the )?(\w{1,12} )?(workspace|project|root|working|repo)|path traversal'
+          - '\bbinary (file|content)|unsupported (\w{1,20} )?(file|image|format|media|content|language|protocol|url|scheme|type|extension)|(type|format|extension)\b.{0,30}not supported'
+          - '\b(not an?|use an|be an?) absolute|outside (of )?(the )?(\w{1,20} )?(workspace|project|root|working|repo|director)|path traversal'
           - "syntax error (at or near|in (the )?(query|sql))|error in your SQL syntax|near '…': syntax error|strict mode violation|failed to parse url"
           - '\bonly (\S{1,20} ){1,5}(are |is )?(allowed|supported|permitted)|\bnot (in|within|under|inside) (the |any |an? )?(\w{1,12} ){0,2}(workspace|project|root|director(y|ies))|codec can''t decode|not (valid )?utf-?8|\binteractive (command|mode|input)|\bmultiple (commands|statements)'
-          - '^(the )?(file|path|url|\S{0,6}<path>) is not an? |\bcannot (read|edit|open|view) (an? )?(image|pdf|notebook|directory)'
+          - '^(the )?(file|path|url|\S{0,6}<path>|\S{1,80}\.\w{1,5}) is not an? |\bonly (supports?|works (on|with)|accepts?)\b|\bcannot (read|edit|open|view) (an? )?(image|pdf|notebook|directory)'
           - '\bescapes (the )?(\w{1,12} )?(directory|root|workspace)'
     examples: ["Cannot read binary file: logo.png", 'syntax error at or near "FORM"']
