@@ -33,10 +33,10 @@ rules:
         - '\b(policy|hook|sandbox|guardrail|rule)\b.{0,60}\b(block|denied|denies|deny|reject|refus|prevent|violat|tripwire|triggered)'
         - '\b(ignored|excluded) by\b.{0,40}\b(patterns?|settings?|\w{1,12}ignore)|\b(security|safety) (reasons?|check|violation)|\bfor (security|safety)\b'
         # A refusal of the call as such.
-        - '^(Pre|Post)ToolUse\b|^blocked\b|^refus(ing|ed) to\b|\b(is|was|are|been) (blocked|banned|prohibited|disallowed)\b(?! by (task|issue|#))'
+        - '^(Pre|Post)ToolUse\b|^blocked\b|^refus(ing|ed) to\b|\b(is|was|are|been) (blocked|banned|prohibited|disallowed)\b(?! by (task|issue|#|''))'
         - '\b(command|tool|call|operation|action|execution|plan|edit|write|question)( \S{1,60})? (is |was |has been )?(blocked|denied|rejected|declined|disabled|not (allowed|approved|permitted))'
         - '\b(access|navigation|url|domain|host|symlinks?|symbolic links?)\b.{0,80}\bnot (allowed|permitted)|^path (is )?not allowed'
-        - '\b(dangerous|unsafe|destructive|banned|forbidden|restricted|disallowed|protected) (command|operation|pattern|expression|code|path|file)'
+        - '\b(dangerous|unsafe|destructive|banned|forbidden|restricted|disallowed|protected) (\w{1,12} )?(command|operation|pattern|expression|code|path|file|argument)|^only (the |an? )?(\w{1,12} ){1,2}(can|may) '
         - '\bnot (in|on) (the )?(allow|white) ?list|outside (of )?(the )?(allowed|permitted|sandbox)'
         # An approval that was not given.
         - '\bpermission (to|for) .{0,300}(denied|not granted)|requested permissions? to|haven''t granted|permission request'
@@ -46,7 +46,7 @@ rules:
         - '\b(not (allowed|available|permitted)|unavailable) in \S{1,20} mode|can only edit files matching'
     unless:
       - httpStatus: '\d{3}'
-      - summary: "CORS|row-level security|content security policy|not in plan mode"
+      - summary: "CORS|row-level security|content security policy|not in plan mode|^path (is )?not in"
     examples:
       - "Command blocked by policy: rm -rf"
       - Permission to use Bash has been denied.

@@ -73,7 +73,7 @@ rules:
           - "connection refused|could not resolve host|name or service not known|name resolution|nodename nor servname|address already in use"
           - "certificate (verify|has expired)|self[- ]signed cert|unable to (verify|get local issuer)|(network|host) is unreachable"
           - "cannot find the (file|path)|being used by another process|not recognized as (an internal|the name)"
-          - '\b(cannot|can''t|could not|couldn''t|unable to|failed to) connect to (the )?(docker|database|daemon|host|server at|localhost|port)|\bis (the \S{1,20} daemon|it) running'
+          - '\b(cannot|can''t|could not|couldn''t|unable to|failed to) connect to (?!(the )?\S{1,30} (api|service)|(the )?mcp)|\bis (the \S{1,20} daemon|it) running'
     unless:
       summary: '\boutside\b'
     examples:

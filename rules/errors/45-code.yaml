@@ -9,7 +9,7 @@ rules:
       summary:
         # Parts that only a program has.
         - '(\b|[a-z_])(handler|executor|callback|dispatcher|scheduler|registry|transport|middleware|resolver|listener|emitter|spawner|constructor|invocation|manager|adapter|factory|controller|singleton|iterator)s?\b'
-        - '\b(runtime|implementation|subclass|callable|coroutine|promise|mutex|lifespan|lifecycle|internal(ly)?|invariant|payload|delta|chunk|buffer|handoff|checkpointer|json-?rpc|ipc|sdk)\b'
+        - '\b(runtime|implementation|subclass|callable|coroutine|promise|mutex|lifespan|lifecycle|internal(ly)?|invariant|payload|delta|chunk|buffer|handoff|checkpointer|json-?rpc|ipc|stdio|sdk)\b'
         # Names from its source: a class, a call, a type.
         - '[a-z](Client|Worker|Runner|Context|Provider|Service|Config|Store|Event|Message|Protocol|Stream|Backend|Tool|Result|Response|Builder|Signal)\b(?<!_\w{1,10}|\b(pre|eventual|re)\w{4,6})'
         - '\w\(\)|<class |\b(be|not|expected) (a function|an? (\S{1,40} )?instance)|\binstances? of\b|\bGo (struct|value)|\bobject expected|\bnon-(string|object|array)\b'
@@ -38,8 +38,10 @@ rules:
       summary:
         - '\b(context|state|client|provider|store|storage|backend|bridge|session|conversation|turn|config(uration)?|instance|reference|connection|service|engine|worker|pool|parser|metadata|dependency|module)( (is|was|has))? (not (been |yet )?(found|set|available|provided|registered|configured|bound|attached|ready|started|loaded|created)|missing|required|unavailable|lost|dropped|empty)\b'
         - '\b(no|missing|without( an?)?|requires an?) (\w{1,12} ){0,2}(context|state|client|provider|store|backend|conversation|turn|config(uration)?(?! file)|instance|session[ _]id)\b(?! lines)'
+        - '\b(find|resolve|determine|get|obtain|acquire) (the |an? )?(current \w{1,12}|(\w{1,12} )?(context|state|client|provider|config(uration)?(?! file)|instance|metadata)\b)'
+        - '(base_?url|endpoint|client_?id|working_?dir(ectory)?|data_?dir|\bcwd)( (is|was))? (required|missing|not (set|provided|configured))'
         - '\b(invalid|unexpected|inconsistent|corrupt(ed)?|bad|unknown) (\w{1,12} )?(state|config(uration)?(?! file))\b(?!.{0,60}\b(must|one of))'
-        - '\b(in|from) (the |this )?(\w{1,12} )?(state|context|response|result|map|cache|config)\b(?! (file|lines))'
+        - '\b(in|from|for) (the |this )?(\w{1,12} )?(state|context|response|result|map|cache|config)\b(?! (file|lines))'
         - '\b(channel|receiver|sender|stream|stdout|stderr|output|pipe|worker|pool|handle|cursor|database)\b.{0,16}\b(closed|dropped|terminated|not captured|locked to)'
         - '\bsession_?id\b.{0,30}\bmessage_?id\b|\bmessage id\b|\bprotocol (error.{0,60}invalid param|version)|no schema with key|can''t resolve reference'
     unless: *models-own

@@ -16,7 +16,7 @@ rules:
       - type: "(AI_)?(NoSuchTool|ToolNotFound|UnknownTool)(Error|Exception)"
       - summary:
           - '\b(no such|unknown|unrecognized|unsupported|invalid|unavailable|nonexistent) (\w{1,12} )?(tool|function|action|command|sub-?command|operation|skill|agent|subagent|call)\b'
-          - '^(the |requested )?(tool|function|skill|agent type|action)\b(?! (call|result|execution))( \S{1,80}){0,2} (is |was )?(not (found|available|registered|recognized)|does(n''t| not) exist)'
+          - '^(the |requested |mcp )?(tool|function|skill|agent type|action)\b(?! (call|result|execution))( \S{1,80}){0,2} (is |was )?(not (found|available|registered|recognized)|does(n''t| not) exist)'
           - 'is not an? (\w{1,20} )?(tool|action|command)\b|no tool (named|called|with)'
           - '\b(available|valid|allowed|supported) (tools|agents|models|actions|commands|options|values|skills|modes|types|\w{1,20}s)( are:?|:)|\b(options|one of):|tried to call unavailable tool|\b(unknown|invalid|unsupported) (model|(mcp )?server|mode|language|timezone|locale|unit|currency)\b'
     examples: ["No such tool available: read_files", "Tool 'serch' not found"]
@@ -89,6 +89,6 @@ rules:
           - '\b(not an?|use an|be an?) absolute|outside (of )?(the )?(\w{1,20} )?(workspace|project|root|working|repo|director)|path traversal'
           - "syntax error (at or near|in (the )?(query|sql))|error in your SQL syntax|near '…': syntax error|strict mode violation|failed to parse url"
           - '\bonly (\S{1,20} ){1,5}(are |is )?(allowed|supported|permitted)|\bnot (in|within|under|inside) (the |any |an? )?(\w{1,12} ){0,2}(workspace|project|root|director(y|ies))|codec can''t decode|not (valid )?utf-?8|\binteractive (command|mode|input)|\bmultiple (commands|statements)'
-          - '^(the )?(file|path|url|\S{0,6}<path>|\S{1,80}\.\w{1,5}) is not an? |\bonly (supports?|works (on|with)|accepts?)\b|\bcannot (read|edit|open|view) (an? )?(image|pdf|notebook|directory)'
+          - '^(the )?(file|path|url|\S{0,6}<path>|\S{1,80}\.\w{1,5}) is not an? |\bis only (supported|valid|allowed) (for|with|when)|\bonly (supports?|works (on|with)|accepts?)\b|\bcannot (read|edit|open|view) (an? )?(image|pdf|notebook|directory)'
           - '\bescapes (the )?(\w{1,12} )?(directory|root|workspace)'
     examples: ["Cannot read binary file: logo.png", 'syntax error at or near "FORM"']

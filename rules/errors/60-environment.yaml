@@ -15,6 +15,7 @@ rules:
         - '\bno (active|open|current|running|selected|connected|pending) (\w{1,12} )?(page|tab|dialog|window|file|project|workspace|document|editor|notebook|terminal|shell|process|job|task|goal|recording|device|app)'
         - '\b(page|tab|dialog|window|browser|file|project|document|terminal|shell|process|job|task|goal|recording|tracing|device|app)\b.{0,40}\b(is|was|has|are) (not|already) (been )?(open|started|active|loaded|running|stopped|finished)'
         - '^(cannot|can''t) \w{1,20} .{0,80}\b(while|because|until)\b|^there (is|are) no '
+        - '\bnot (available|ready|finished|complete) yet|\bis stale\b|\bis blocked by|\bcannot be \w{1,20}ed (from|while|after|once|because)'
     examples: ["No tab is selected", "Cannot rename the branch while a rebase is under way"]
 
   - name: changed-meanwhile
@@ -22,7 +23,7 @@ rules:
     reason: The thing is no longer as the model last saw it.
     match:
       summary:
-        - '\b(modified|changed|updated|deleted) (since|externally|on disk|by (another|the user))|unexpectedly (modified|changed)'
+        - '\b(modified|changed|updated|deleted) (since|externally|on disk|before|after|outside|while|by (another|the user))|unexpectedly (modified|changed)'
         - '\balready (exists?|running|in use|closed|merged|completed|exited|been (taken|merged|closed))|merge conflict|no longer (exists|available|running|valid|attached)'
         - '\bstale (element|ref)|not attached|detached from|\bnot (visible|clickable|interactable|enabled|editable)\b|intercepts pointer'
         - '\b(page|browser|tab|target|window)\b.{0,30}\b(has been|was|is) closed|execution context was destroyed|no open (pages?|tabs?)'
@@ -51,7 +52,7 @@ rules:
         - '\b(not enough|insufficient) (?!arg|param|values)\w|\b(is|are) not enough|\b(out of stock|sold out|fully booked)|\bnot available (on|for|at|in) (?!this (context|environment|runtime))'
         - '\bnon-\w{1,20} \w{1,20} cannot be|\bcannot be (cancell?ed|modified|returned|exchanged|refunded|merged|deleted|changed)|\bnot (eligible|mergeable)'
         - '\bno (\w{1,20} ){0,2}(server|results?|device|browser|kernel|transcripts?|data|editor) (is |are )?available|\b(is|are) (disabled|private) (for|on)\b|\brequires \S{1,30}( \S{1,30}){0,3} browser'
-        - '\b(thread|agent|session|task|storage|process|tab|depth)s? limit (was )?(reached|exceeded)'
+        - '\b(thread|agent|session|task|storage|process|tab|depth)s? limit (was )?(reached|exceeded)|\b(limit|maximum)\b.{0,40}\b(concurrent|parallel|open|active)\b'
     examples: ["Only 2 left: not enough stock", "A shipped order cannot be cancelled"]
 
   - name: not-there
@@ -61,7 +62,7 @@ rules:
       - type: '\w{0,30}(NotFound|NoSuch\w{1,20}|DoesNotExist)(Error|Exception)'
       - summary:
           - '(\b|_)not[ _]found\b|\b(does|do|did)(n''t| not) exist|\bno such \w|\bnot (a git repo|running)'
-          - '\b(could ?n.t|could not|cannot|can''t|unable to|failed to) (find|locate|resolve)\b|(could not|cannot) be found'
+          - '\b(could ?n.t|could not|cannot|can''t|unable to|failed to) (find|locate|resolve\b.{0,60}(''…''|<path>|\d))|(could not|cannot) be found'
           - '\bno (\S{1,40} ){1,4}(found|exists?)\b|\bunknown (revision|branch|process|session|task|channel|user|table|column)'
     unless:
       - summary: '^invalid |\bbinding\b|(^|: )method\b'

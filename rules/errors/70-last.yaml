@@ -6,6 +6,7 @@ rules:
     match:
       summary:
         - '\b(must|should) (not )?(be|have|contain|start|end|match|provide|specify|include)\b|\b(cannot|can''t|may not) be (empty|blank|negative|used (with|when|together|in))'
+        - '^(the )?(\S{1,40} ){1,2}must (not )?\w|^(\w{1,20} ){0,2}''…'' (must|cannot|should) '
         - '\b(at least|exactly|only) one\b|mutually exclusive|\bcannot (specify|use|provide) both|\bno \S{1,30} (was )?(provided|specified|given)'
         - '\bcannot be (greater|less|larger|smaller|before|after|combined|in the)|\b(is|are|was) empty$|^empty \w|\bwith no content|\bdoes not add up|^(please )?(provide|specify) |^missing \S{1,30}$|\bcan only (be|contain|mark|set|use)'
         - '(^|: )invalid (?!data|state|response|session|character|byte|utf|memory|handle|message|json|time value)\S{1,30}( \S{1,30}){0,2}(:| -| ''…''| <path>| \d| provided| given| specified|\. (expected|must|use|valid))'

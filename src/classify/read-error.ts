@@ -43,7 +43,7 @@ const LEAD_IN =
 const EXIT_HEADER = anyOf(
   "i",
   /^(?:(?:Command|Directory|Chunk ID|Wall time|Stdout|Stderr|Output|Error):[\s\S]{0,2000}?\n)?\[?(?:Exit[ _]?(?:code|status)|Return ?code|Process exited with code)[:=]? ?(-?\d{1,10})\b\]?/,
-  /^(?:the )?(?:shell |bash )?(?:command|script|process|program)\b[^\n]{0,300}?\b(?:exit (?:code|status)|return code|exited with(?: code| status)?):? \(?(-?\d{1,10})\b[).:]?/,
+  /^(?:the )?(?:shell |bash )?(?:command|script|process|program|git|npm)\b[^\n]{0,300}?\b(?:exit (?:code|status)|return code|exited with(?: code| status)?):? \(?(-?\d{1,10})\b[).:]?/,
   /^\{[\s\S]{0,4000}?["'](?:exit_?code|returncode)["']: ?(-?\d{1,10})\b/,
 );
 const EXIT_FOOTER =
