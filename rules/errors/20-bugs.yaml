@@ -23,7 +23,7 @@ rules:
           - "cannot import name|is not a? ?(subscriptable|callable)|unhandled errors in a TaskGroup|cannot (pickle|unpack)|can't compare offset|threads can only|created in a thread"
           - "assignment to constant|illegal invocation|cannot use '…' operator|only a getter|could not be cloned|invalid time value|cannot access '…' before|body (is unusable|has already been)|controller is already closed|write after end|headers after they are sent|illegal (constructor|state)"
           - 'interface conversion|nil map|concurrent map|closed channel|index out of bounds|byte index \S{1,12} is|char boundary|attempt to \w{1,10} with overflow|already (mutably )?borrowed|poison(ed|error)|cannot invoke ''…''|cannot be cast to'
-          - 'cannot (delete|add|assign to|redefine|create) (read only )?propert|incompatible receiver|right-hand side of|is not (extensible|configurable)|can''t (find variable|access property)|cannot be invoked without|reduce of empty|cannot mix bigint'
+          - "cannot (delete|add|assign to|redefine|create) (read only )?propert|incompatible receiver|right-hand side of|is not (extensible|configurable)|can't (find variable|access property)|cannot be invoked without|reduce of empty|cannot mix bigint"
           - 'argument( \d| after \S{1,2})? must be \S{1,20}.{0,60}, not |\bobject (of type|does not support|cannot be|is not|has no)|pop from (an )?empty|no attribute|generator (didn''t|raised|already)|outside of \w{1,20} context|(wrong|incorrect) number of (arguments|bindings)|no implicit conversion'
           - "^'…'$|NODE_MODULE_VERSION|bindings file|undefined symbol|dll load failed|not (yet )?implemented"
       - code: 'ERR_(INVALID_ARG_TYPE|MODULE_NOT_FOUND|REQUIRE_ESM|DLOPEN_FAILED|STREAM_\w{1,30}|INVALID_STATE|ASSERTION|STRING_TOO_LONG|CHILD_PROCESS_\w{1,30})|MODULE_NOT_FOUND'
@@ -86,7 +86,7 @@ rules:
           - '^(mcp (server|client) )?(connection closed|not connected|transport (is )?closed)\W{0,2}$'
           - '\b(permission|approval|hook) (request|callback|check|channel|stream)\b.{0,20}\b(failed|closed)|\bbundled\b'
           - "too many open files|bad file descriptor|maxBuffer|closed file|(Closed|Broken)ResourceError"
-          - 'broken pipe|argument list too long|posix_spawnp? failed|\b(ripgrep|rg)( binary)? (is |was )?not found'
+          - 'broken pipe|argument list too long|posix_spawn|\b(ripgrep|rg)( binary)? (is |was )?not found'
           - '\bspawn(Sync)? \S{1,200} (ENOENT|EACCES|EINVAL)'
     examples:
       - "MCP error -32000: Connection closed"

@@ -33,7 +33,7 @@ rules:
         - '\b(policy|hook|sandbox|guardrail|rule)\b.{0,60}\b(block|denied|denies|deny|reject|refus|prevent|violat|tripwire|triggered)'
         - '\b(ignored|excluded) by\b.{0,40}\b(patterns?|settings?|\w{1,12}ignore)|\b(security|safety) (reasons?|check|violation)|\bfor (security|safety)\b'
         # A refusal of the call as such.
-        - '^(Pre|Post)ToolUse\b|^blocked\b|^refus(ing|ed) to\b|\b(is|was|are|been) (blocked|banned|prohibited|disallowed)\b(?! by (task|issue|#|''))'
+        - '^(Pre|Post)ToolUse\b|^blocked\b|^refus(ing|ed)\b|\b(commands?|operations?|files?) are not (allowed|permitted)|\b(is|was|are|been) (blocked|banned|prohibited|disallowed)\b(?! by (task|issue|#|''))'
         - '\b(command|tool|call|operation|action|execution|plan|edit|write|question)( \S{1,60})? (is |was |has been )?(blocked|denied|rejected|declined|disabled|not (allowed|approved|permitted))'
         - '\b(access|navigation|url|domain|host|symlinks?|symbolic links?)\b.{0,80}\bnot (allowed|permitted)|^path (is )?not allowed'
         - '\b(dangerous|unsafe|destructive|banned|forbidden|restricted|disallowed|protected) (\w{1,12} )?(command|operation|pattern|expression|code|path|file|argument)|^only (the |an? )?(\w{1,12} ){1,2}(can|may) '
@@ -46,7 +46,7 @@ rules:
         - '\b(not (allowed|available|permitted)|unavailable) in \S{1,20} mode|can only edit files matching'
     unless:
       - httpStatus: '\d{3}'
-      - summary: "CORS|row-level security|content security policy|not in plan mode|^path (is )?not in"
+      - summary: "CORS|row-level security|content security policy|not in plan mode|^path (is )?not in|^invalid "
     examples:
       - "Command blocked by policy: rm -rf"
       - Permission to use Bash has been denied.

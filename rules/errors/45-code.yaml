@@ -8,15 +8,15 @@ rules:
     match:
       summary:
         # Parts that only a program has.
-        - '(\b|[a-z_])(handler|executor|callback|dispatcher|scheduler|registry|transport|middleware|resolver|listener|emitter|spawner|constructor|invocation|manager|adapter|factory|controller|singleton|iterator)s?\b'
+        - '(\b|[a-z_])(handler|executor|callback|dispatcher|scheduler|registry|transport|middleware|resolver|listener|emitter|spawner|constructor|invocation|manager|adapter|factory|controller|singleton|iterator|logger|loader|accumulator)s?\b'
         - '\b(runtime|implementation|subclass|callable|coroutine|promise|mutex|lifespan|lifecycle|internal(ly)?|invariant|payload|delta|chunk|buffer|handoff|checkpointer|json-?rpc|ipc|stdio|sdk)\b'
         # Names from its source: a class, a call, a type.
         - '[a-z](Client|Worker|Runner|Context|Provider|Service|Config|Store|Event|Message|Protocol|Stream|Backend|Tool|Result|Response|Builder|Signal)\b(?<!_\w{1,10}|\b(pre|eventual|re)\w{4,6})'
-        - '\w\(\)|<class |\b(be|not|expected) (a function|an? (\S{1,40} )?instance)|\binstances? of\b|\bGo (struct|value)|\bobject expected|\bnon-(string|object|array)\b'
+        - '\w\(\)|<class |\b(be|not|expected|or) (a function|an? (\S{1,40} )?instance)|\binstances? of\b|\bGo (struct|value)|\bobject expected|\bnon-(string|object|array)\b'
         # Steps of its life and of its protocols.
         - 'initiali[sz]|seriali[sz]|\bdispos(ed|able)|\breconnect|\btransition|\bdied\b|(?<!(page|target|tab) )\bcrashed|\bunhandled\b|\bunreachable (state|branch)'
-        - '\b(tool_?|function_?)?call[_ ]?id\b|\b(assistant|tool|system|last) message|\btool( call)? (snapshot|result|response|output|definition|registration|module|schema|contract)|\b(json|object|input) ?schema\b'
-        - '(must|should) be (called|awaited|registered|used (with|in)(in|side))|\balready (been )?(registered|consumed|connected|called|resolved|settled)|this is a bug|please (report|file an? (bug|issue))'
+        - '\b(tool_?|function_?)?call[_ ]?id\b|\b(assistant|tool|system|last) message|\btool( call)? (snapshot|result|response|output|definition|registration|module|schema|contract|type)|\b(json|object|input) ?schema\b'
+        - '(must|should) be (called|awaited|registered|used (with|in)(in|side))|\balready (been )?(registered|consumed|connected|called|resolved|settled)|this is a bug|\bbug:|\bfatal error:|please (report|file an? (bug|issue))'
     unless: &models-own
       - summary:
           - '^invalid parameters|^InputValidationError|\b(invalid (arguments|value at)|validation errors? for|(required|unexpected|missing) (parameter|property))|(Params|Args|Input|Request)\.\w{1,40} of type'

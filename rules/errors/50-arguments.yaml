@@ -33,7 +33,7 @@ rules:
           - '\brequired (\w{1,12} )?(property|param(eter)?|field|argument)|\b(is|are) (a )?required\b(?!.{0,80}\b(but|install))|\b(parameter|argument|field)\b.{0,60}\b(missing|not provided)'
           - '\b(unknown|unexpected|unrecognized|additional|extra) (param(eter)?|argument|field|key|propert(y|ie)|input|variant|option|flag)s?\b'
           - '\bexpected .{1,60}\b(received|got|but (was|found|provided))\b|is not (of type|one of)|input should be'
-          - 'invalid literal for|could not convert string to|does not match format|cannot unmarshal \w{1,10} into|is not of type|: required$|\bmissing ''…'''
+          - 'invalid literal for|could not convert string to|does not match format|cannot unmarshal \w{1,10} into|is not of type|[\w:] required$|\bmatched \d{1,6} elements|\bmissing ''…'''
     examples:
       - "InputValidationError: Read failed due to the following issue:\nThe required parameter `file_path` is missing"
       - '[{"code":"too_small","path":["query"],"message":"Too short"}]'

@@ -1,9 +1,9 @@
 rules:
   - name: not-installed
     class: UnexpectedEnvironment
-    reason: A program that the tool relies on is not on this machine.
+    reason: A program that the tool relies on is not on this machine, or not turned on.
     match:
-      summary: '\bnot installed|\b(please|must|need to|to be) install|[.;] (install|update|upgrade) |\bis required\b.{0,80}\bnot (found|installed)|\bin (your |the )?\$?PATH$'
+      summary: '\bnot installed|\b(please|must|need to|to be) install|[.;] (please )?(install|update|upgrade|enable|start|open|launch|log ?in) |\bnot be (downloaded|installed)|\bis required\b.{0,80}\bnot (found|installed)|\bin (your |the )?\$?PATH$'
     examples: ffmpeg is missing. Install it to record video.
 
   - name: wrong-moment
@@ -12,6 +12,7 @@ rules:
     match:
       summary:
         - '\bno (\w{1,12} ){0,2}(page|tab|dialog|window|frame|element|file|folder|project|workspace|document|editor|notebook|terminal|shell|process|job|task|goal|recording|device|app|repository|branch|change)(e?s)?\b.{0,20}\b(open(ed)?|selected|visible|active|running|loaded|available|connected|in progress|to \w)'
+        - '\bno (\w{1,12} ){1,2}(is|are) (currently )?(open|selected|loaded|running)'
         - '\bno (active|open|current|running|selected|connected|pending) (\w{1,12} )?(page|tab|dialog|window|file|project|workspace|document|editor|notebook|terminal|shell|process|job|task|goal|recording|device|app)'
         - '\b(page|tab|dialog|window|browser|file|project|document|terminal|shell|process|job|task|goal|recording|tracing|device|app)\b.{0,40}\b(is|was|has|are) (not|already) (been )?(open|started|active|loaded|running|stopped|finished)'
         - '^(cannot|can''t) \w{1,20} .{0,80}\b(while|because|until)\b|^there (is|are) no '
@@ -31,18 +32,6 @@ rules:
     examples:
       - File has been modified since read, either by the user or by a linter.
       - "Target page, context or browser has been closed"
-
-  - name: not-allowed-in
-    class: UnexpectedEnvironment
-    reason: A credential or a right that the call needs is missing.
-    match:
-      - type: "(Authentication|Authorization|PermissionDenied|Unauthorized|Forbidden|NoCredentials)(Error|Exception)"
-      - summary:
-          - '\b(unauthori[sz]ed|unauthenticated|forbidden)\b|\bnot (authori[sz]ed|authenticated|logged in|accessible)|authentication (failed|required|error)|requires? (re-?)?(auth|login)'
-          - '\b(invalid|bad|expired|missing|incorrect|no) (api[ _-]?key|credentials|(access |auth )token)|\b(token|credentials|session) (has |have |is )?(expired|revoked)'
-          - 'insufficient (permission|scope|privilege)|\b(not|n''t) have (\w{1,12} )?(permission|access)|robots\.txt|captcha|invalid_auth|missing_scope|not_in_channel'
-          - '\b(environment variable|env var|\w{0,30}api[ _]?key|\w{1,30}_token)\b.{0,30}\b(not (set|configured|found|provided)|is (required|missing))'
-    examples: Bad credentials
 
   - name: not-enough
     class: UnexpectedEnvironment

@@ -6,18 +6,18 @@ rules:
     match:
       summary:
         - '\b(must|should) (not )?(be|have|contain|start|end|match|provide|specify|include)\b|\b(cannot|can''t|may not) be (empty|blank|negative|used (with|when|together|in))'
-        - '^(the )?(\S{1,40} ){1,2}must (not )?\w|^(\w{1,20} ){0,2}''…'' (must|cannot|should) '
+        - '^(the )?(\S{1,40} ){1,3}must (not )?\w|^(\w{1,20} ){0,2}''…'' (must|cannot|should) '
         - '\b(at least|exactly|only) one\b|mutually exclusive|\bcannot (specify|use|provide) both|\bno \S{1,30} (was )?(provided|specified|given)'
         - '\bcannot be (greater|less|larger|smaller|before|after|combined|in the)|\b(is|are|was) empty$|^empty \w|\bwith no content|\bdoes not add up|^(please )?(provide|specify) |^missing \S{1,30}$|\bcan only (be|contain|mark|set|use)'
         - '(^|: )invalid (?!data|state|response|session|character|byte|utf|memory|handle|message|json|time value)\S{1,30}( \S{1,30}){0,2}(:| -| ''…''| <path>| \d| provided| given| specified|\. (expected|must|use|valid))'
         - '\binvalid (\S{1,20} )?(path|url|uri|date|id|index|range|query|name|line|page|offset|limit|number|email|coordinates?|key|expression|status|args|syntax)\b'
         - '\bis (not (a )?valid|invalid)\b|^either \S{1,30} or|\bis ambiguous|\bdivi(de|sion) by zero'
         - '\b(requires?|expects|needs|takes) (both|either|an? (\S{1,30} ){0,2}(param|arg|value|input|path|string|number|list|array|''…'')|''…'')'
-        - '\bboth .{1,80} and .{0,80}\b(not|cannot)\b|\b(cannot|can''t) be \w{1,20} together|^(unknown|unsupported|unrecognized) (\w{1,20} ){0,2}\w{1,20}:? ["'']'
+        - '\bboth .{1,80} and .{0,80}\b(not|cannot)\b|\b(cannot|can''t) be \w{1,20} together|^(unknown|unsupported|unrecognized) (\w{1,20} ){0,2}\w{1,20}(:? ["'']|: [a-z][\w.-]{0,40}$)'
     unless:
       # A tool that turns a call down on purpose shows no stack.
       - message: '\n {1,8}at [^\n]{1,300}:\d'
-      - summary: 'must be (set|defined|configured|overridden|implemented)|\b(undefined|NoneType|NaN)\b'
+      - summary: 'must (be (set|defined|overridden)|return|implement|extend)|be configured|, received: |\b(undefined|NoneType|NaN)\b'
     examples: ["limit must be between 1 and 100", "Invalid date: next tuesday"]
 
   - name: tells-how-to-call
