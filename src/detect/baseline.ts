@@ -60,7 +60,7 @@ export interface Expectation {
 export interface CellHour {
   expectation: Expectation;
   counts: SessionCounts;
-  /** An alert was open on it, or nearly so, and the hour is not an example of normal. */
+  /** An alert was open on it, so the hour is not an example of normal. */
   isAlerting: boolean;
 }
 

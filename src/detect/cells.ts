@@ -10,6 +10,8 @@ import { addFailures, newSessionCounts } from "./session-counts.ts";
 
 /** A tool is judged once its baseline rests on this many calls. */
 const LEAST_CALLS_LEARNED = 100;
+/** A younger baseline is as likely to be wrong as the traffic is to have changed, so what it learns is a correction. */
+const SETTLED_HOURS = 36;
 /** For each class. A rise that took more failures than this to find is drawn from the latest of them. */
 const FAILURES_REMEMBERED = 500;
 
@@ -38,15 +40,35 @@ export function newCells(): Cells {
   return { hour: 0, pairs: new Map(), extentKeys: new Map(), latest: new Map([[UNKNOWN, []]]) };
 }
 
+/** By class and extent: the failures expected of the last hour's calls, before and after learning from them. */
+export type Shifts = Map<string, Map<number, { before: number; after: number }>>;
+
 /** At the top of an hour, the baselines learn from the one that ended. */
-export function turnHour(baselines: Baselines, cells: Cells, time: number, mayLearn: boolean): void {
+export function turnHour(baselines: Baselines, cells: Cells, time: number, mayLearn: boolean): Shifts | undefined {
   const hour = floorTo(time, HOUR_MS);
-  if (hour === cells.hour) return;
+  if (hour === cells.hour) return undefined;
   const ended = [...cells.pairs.values()].filter(({ calls }) => calls > 0);
   if (ended.length > 0 && mayLearn) learnHour(baselines, cells.hour, ended);
   cells.hour = hour;
   forecasts.delete(cells);
-  cells.pairs = new Map(ended.map((pair) => [pair.key, newPair(baselines, cells, pair, pair.calls)]));
+  cells.pairs = new Map();
+
+  const shifts: Shifts = new Map();
+  for (const old of ended) {
+    const pair = newPair(baselines, cells, old, old.calls);
+    cells.pairs.set(pair.key, pair);
+    const isSettled = (baselines.pairs.get(pair.key)?.hours ?? 0) >= SETTLED_HOURS;
+    for (const [errorClass, { expectation: before }] of old.classes) {
+      const after = isSettled ? cellHour(baselines, cells, pair, errorClass).expectation : before;
+      const byExtent = entryOf(shifts, errorClass, () => new Map());
+      for (const { key } of pair.extents) {
+        const shift = entryOf(byExtent, key, () => ({ before: 0, after: 0 }));
+        shift.before += (old.calls * before.rate) / before.season;
+        shift.after += (old.calls * after.rate) / after.season;
+      }
+    }
+  }
+  return shifts;
 }
 
 function newPair(

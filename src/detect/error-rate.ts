@@ -1,6 +1,6 @@
 import { HOUR_MS, MINUTE_MS } from "../shared/time.ts";
 import { type Baselines, newBaselines } from "./baseline.ts";
-import { accept, type Cells, markAlerting, newCells, observe, recall, turnHour } from "./cells.ts";
+import { accept, type Cells, markAlerting, newCells, observe, recall, type Shifts, turnHour } from "./cells.ts";
 import { type Context, cautionFor, covers, type Detector, overlaps } from "./detector.ts";
 import { oddsOfRise } from "./evidence.ts";
 import type { KeyedExtent } from "./extent.ts";
@@ -12,13 +12,13 @@ import { absorb, type CellObservation, followRise, openRise, type Rise } from ".
 /** The sizes of rise whose start is looked for. Each also serves for those within a factor of two of it. */
 const FACTORS = [2.5, 6, 15];
 /** The evidence, in nats, that opens an alert. */
-const THRESHOLD = 10;
+const THRESHOLD = 10.3;
+/** No session supplies more than its share of the evidence, so even three that are stuck at once raise nothing. */
+const LEAST_SESSIONS = 3.8;
 /** Past this many tool and model pairs the threshold grows, so that a large fleet has no more false alarms. */
 const PAIRS_AT_THRESHOLD = 60;
-/** An hour that ends with this much evidence of a rise is not learned, or a slow rise would teach itself as normal. */
-const SUSPICION = { evidence: 5, longestMs: 12 * HOUR_MS };
-/** A younger baseline is as likely to be wrong as the traffic is to have changed, so it learns from such hours. */
-const SETTLED_HOURS = 36;
+/** An onset of this age keeps the baseline that it began with. An older one gives way to a slow wander. */
+const FROZEN = { fromMs: 15 * MINUTE_MS, toMs: 6 * HOUR_MS };
 
 interface Series {
   extent: KeyedExtent;
@@ -38,7 +38,8 @@ export const errorRateDetector: Detector<Baselines, Watched> = {
   judgesProvisionally: true,
   start: () => ({ learned: newBaselines(), watched: { cells: newCells(), series: new Map(), open: [] } }),
   step(baselines, watched, minute, context) {
-    turnHour(baselines, watched.cells, minute.start, !context.isProvisional);
+    const shifts = turnHour(baselines, watched.cells, minute.start, !context.isProvisional);
+    if (shifts) discountLearning(watched, shifts, minute.start);
     const end = minute.start + MINUTE_MS;
     const byClass = observe(baselines, watched.cells, minute);
     const sums = new ExtentSums(watched.cells.extentKeys.size);
@@ -46,7 +47,6 @@ export const errorRateDetector: Detector<Baselines, Watched> = {
       const free = followRises(baselines, watched, { errorClass, observations, end }, context);
       if (free.length > 0) watchForRises(baselines, watched, { errorClass, observations: free, end, sums }, context);
     }
-    if (end % HOUR_MS === 0) withholdSuspicious(baselines, watched, end);
   },
 };
 
@@ -98,7 +98,10 @@ function watchForRises(
     if (!observation) continue;
     series.onsets = advanceOnsets(series.onsets, FACTORS, observation, end - MINUTE_MS);
     if (series.onsets.length === 0) all.delete(extent.key);
-    const strongest = observation.failures.length > 0 ? strongestOnset(series.onsets, oddsOfRise) : undefined;
+    const strongest =
+      observation.failures.length > 0
+        ? strongestOnset(series.onsets, oddsOfRise, threshold / LEAST_SESSIONS)
+        : undefined;
     if (strongest && strongest.evidence >= threshold + cautionFor(rules, extent.tool))
       passing.push({ extent, ...strongest });
   }
@@ -117,18 +120,16 @@ function watchForRises(
   }
 }
 
-function withholdSuspicious(baselines: Baselines, { cells, series }: Watched, now: number): void {
+/** Keeps a slow rise from teaching itself to the baseline before it has gathered the evidence to alert. */
+function discountLearning({ series }: Watched, shifts: Shifts, now: number): void {
   for (const [errorClass, all] of series) {
-    const suspicious = new Set<number>();
     for (const { extent, onsets } of all.values()) {
-      const { onset, evidence = 0 } = strongestOnset(onsets, oddsOfRise) ?? {};
-      if (onset && evidence >= SUSPICION.evidence && now - onset.since <= SUSPICION.longestMs)
-        suspicious.add(extent.key);
-    }
-    if (suspicious.size === 0) continue;
-    for (const { key, extents } of cells.pairs.values()) {
-      if ((baselines.pairs.get(key)?.hours ?? 0) < SETTLED_HOURS) continue;
-      if (extents.some((extent) => suspicious.has(extent.key))) markAlerting(cells, key, errorClass);
+      const shift = shifts.get(errorClass)?.get(extent.key);
+      if (!shift || shift.after <= shift.before) continue;
+      for (const onset of onsets) {
+        const age = now - onset.since;
+        if (age >= FROZEN.fromMs && age <= FROZEN.toMs) onset.learnedFactor *= shift.after / shift.before;
+      }
     }
   }
 }

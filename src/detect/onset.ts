@@ -17,6 +17,8 @@ export interface Observation extends Exposure {
 export interface Onset extends Exposure {
   factor: number;
   since: number;
+  /** How much of the rise the baseline has learned since. An onset is held against the baseline from before it. */
+  learnedFactor: number;
   counts: SessionCounts;
   spread: Spread;
 }
@@ -51,8 +53,8 @@ export function advanceOnsets(
     const onset = onsets[next]?.factor === factor ? onsets[next++] : hasFailures && newOnset(factor, minuteStart);
     if (!onset) continue;
     onset.calls += calls;
-    onset.expected += expected;
-    onset.doubt += doubt;
+    onset.expected += expected / onset.learnedFactor;
+    onset.doubt += doubt / onset.learnedFactor;
     if (hasFailures) {
       addFailures(onset.counts, failures);
       onset.spread = trimmed(onset.counts, SESSION_LIMIT);
@@ -64,7 +66,16 @@ export function advanceOnsets(
 
 function newOnset(factor: number, since: number): Onset {
   const counts = newSessionCounts();
-  return { factor, since, calls: 0, expected: 0, doubt: 0, counts, spread: { sessions: 0, failures: 0, squares: 0 } };
+  return {
+    factor,
+    since,
+    learnedFactor: 1,
+    calls: 0,
+    expected: 0,
+    doubt: 0,
+    counts,
+    spread: { sessions: 0, failures: 0, squares: 0 },
+  };
 }
 
 /** How many failures count as one, given how they bunch in sessions. */
@@ -77,13 +88,16 @@ export function bunchingOf({ spread, expected }: Pick<Onset, "spread" | "expecte
 export function strongestOnset(
   onsets: readonly Onset[],
   weigh: (tally: Tally, variance: number) => number,
+  mostPerSession = Number.POSITIVE_INFINITY,
 ): { onset: Onset; evidence: number } | undefined {
   let strongest: { onset: Onset; evidence: number } | undefined;
   for (const onset of onsets) {
     const { spread, expected, doubt } = onset;
     if (spread.sessions < LEAST_SESSIONS) continue;
     const bunching = bunchingOf(onset);
-    const evidence = weigh({ failures: spread.failures / bunching, expected: expected / bunching }, doubt / expected);
+    const weight = weigh({ failures: spread.failures / bunching, expected: expected / bunching }, doubt / expected);
+    // Kish's effective count: sessions with very unequal shares count as fewer.
+    const evidence = Math.min(weight, (mostPerSession * spread.failures ** 2) / spread.squares);
     if (evidence > (strongest?.evidence ?? 0)) strongest = { onset, evidence };
   }
   return strongest;
