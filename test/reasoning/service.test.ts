@@ -83,6 +83,7 @@ test("the cache's figures add up by cause, for each version", async () => {
 
   const { breaks } = await get("cache/breaks", "cause=tools_reordered");
   expect(breaks).toMatchObject([{ sessionId: "shuffle", cachedInputTokens: 0 }]);
+  expect((await get("cache/breaks", "sessionId=shuffle")).breaks).toEqual(breaks);
   expect(broken.causes).toMatchObject([
     { cause: "system_changed", calls: 3 },
     { cause: "tools_reordered", calls: 1, lostTokens: breaks[0].lostTokens },

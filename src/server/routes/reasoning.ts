@@ -6,13 +6,19 @@ import {
   listCacheBreaks,
   listCacheHealth,
 } from "../../store/cache.ts";
+import type { CallFilter } from "../../store/model-call-sql.ts";
 import { listLosses, listPreserved, preservedReasoningSchema, reasoningLossSchema } from "../../store/reasoning.ts";
 import { filterQuery, nextOffsetField, paged, pageFields, type Routes, withRange } from "../route.ts";
 
-const querystring = filterQuery.omit({ tool: true }).extend(pageFields);
+const querystring = filterQuery.omit({ tool: true }).extend({ sessionId: z.string().optional(), ...pageFields });
 const config = { access: "read" } as const;
 
-export const reasoningRoutes: Routes = (app, { store: { db }, clock }) => {
+export const reasoningRoutes: Routes = (app, { store: { db }, clock, identifiers }) => {
+  const filterOf = <Query extends z.infer<typeof querystring>>(query: Query): Query & CallFilter => ({
+    ...withRange(query, clock()),
+    sessionId: query.sessionId && identifiers.session(query.sessionId),
+  });
+
   app.get(
     "/api/v1/reasoning",
     {
@@ -24,7 +30,7 @@ export const reasoningRoutes: Routes = (app, { store: { db }, clock }) => {
       },
     },
     async ({ query }) => {
-      const { rows, nextOffset } = await paged(query, (page) => listLosses(db, withRange(query, clock()), page));
+      const { rows, nextOffset } = await paged(query, (page) => listLosses(db, filterOf(query), page));
       return { reasoning: rows, nextOffset };
     },
   );
@@ -40,7 +46,7 @@ export const reasoningRoutes: Routes = (app, { store: { db }, clock }) => {
       },
     },
     async ({ query }) => {
-      const { rows, nextOffset } = await paged(query, (page) => listPreserved(db, withRange(query, clock()), page));
+      const { rows, nextOffset } = await paged(query, (page) => listPreserved(db, filterOf(query), page));
       return { preserved: rows, nextOffset };
     },
   );
@@ -57,7 +63,7 @@ export const reasoningRoutes: Routes = (app, { store: { db }, clock }) => {
       },
     },
     async ({ query }) => {
-      const { rows, nextOffset } = await paged(query, (page) => listCacheHealth(db, withRange(query, clock()), page));
+      const { rows, nextOffset } = await paged(query, (page) => listCacheHealth(db, filterOf(query), page));
       return { cache: rows, nextOffset };
     },
   );
@@ -73,7 +79,7 @@ export const reasoningRoutes: Routes = (app, { store: { db }, clock }) => {
       },
     },
     async ({ query }) => {
-      const { rows, nextOffset } = await paged(query, (page) => listCacheBreaks(db, withRange(query, clock()), page));
+      const { rows, nextOffset } = await paged(query, (page) => listCacheBreaks(db, filterOf(query), page));
       return { breaks: rows, nextOffset };
     },
   );
