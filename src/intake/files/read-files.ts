@@ -35,7 +35,7 @@ export async function* readFiles(paths: readonly string[], options: ReadOptions)
   }
   collector.flush();
   if (foreign[0]) {
-    const others = foreign.length > 1 ? `, as were ${counted(foreign.length - 1, "more file")}` : "";
+    const others = foreign.length > 1 ? `, with ${counted(foreign.length - 1, "more file")}` : "";
     warn(foreign[0], `skipped${others}: neither events nor a transcript`);
   }
   yield* collector.drain();
