@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Follower } from "../intake/files/follow-files.ts";
 import type { FileBatch } from "../intake/files/read-files.ts";
-import { STANDARD_INPUT } from "../intake/files/sources.ts";
+import { isStandardInput } from "../intake/files/standard-input.ts";
 import { UserError } from "../shared/errors.ts";
 import { counted } from "../shared/format.ts";
 import { SECOND_MS } from "../shared/time.ts";
@@ -24,7 +24,7 @@ export interface ImportOptions {
 }
 
 export async function importFiles(paths: string[], options: ImportOptions): Promise<void> {
-  if (options.follow && paths.includes(STANDARD_INPUT)) {
+  if (options.follow && paths.some(isStandardInput)) {
     throw new UserError("--follow takes files and folders, not standard input.");
   }
   const client = new ServiceClient(options.url);

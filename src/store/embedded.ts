@@ -1,5 +1,7 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync, readFileSync, writeFileSync } from "node:fs";
+import { devNull } from "node:os";
 import { join, resolve } from "node:path";
+import { isatty } from "node:tty";
 import { type ClickHouseClientConfigOptions, createClient } from "@clickhouse/client";
 import { Session } from "chdb";
 import { createChdbConnection } from "chdb/connection";
@@ -17,6 +19,7 @@ export interface EmbeddedOptions {
 
 export async function openEmbedded({ folder, memoryLimitMb }: EmbeddedOptions): Promise<Database> {
   const path = resolve(folder, "clickhouse");
+  emptyStandardInput();
   const engine = startEngine(folder, path, memoryLimitMb * MIB);
   // A connection runs one query at a time, so inserts, upkeep and reads get one each.
   const writer = await connect(path, memoryLimitMb * MIB);
@@ -42,6 +45,14 @@ export async function openEmbedded({ folder, memoryLimitMb }: EmbeddedOptions): 
       engine.close();
     },
   };
+}
+
+/** The engine is ClickHouse's command-line client inside, which adds whatever waits on standard input to an INSERT. */
+function emptyStandardInput(): void {
+  if (isatty(0)) return;
+  closeSync(0);
+  // A new descriptor takes the lowest free number.
+  openSync(devNull, "r");
 }
 
 /** The first session on a folder starts the engine, and only it can pass server settings. */

@@ -131,12 +131,12 @@ test("an edit that succeeded inside the repository is a code change", async () =
     user(Number(id) + 1, result(id, "", failed)),
   ];
   const records = [
-    ...edit("2", "/home/dev/shop/a.ts"),
+    ...edit("2", "/home/dev/shop/src/a.ts"),
     ...edit("4", "/home/dev/shopping/b.ts"),
     ...edit("6", "c.ts", true),
   ];
   const { events } = await readOne(lines(records), { withCodeChanges: true });
   expect(events.filter(({ type }) => type === "code_change")).toMatchObject([
-    digestChange({ repository: "shop", files: [{ path: "a.ts", after: "const total = 1" }] }),
+    digestChange({ repository: "shop", files: [{ path: "src/a.ts", after: "const total = 1" }] }),
   ]);
 });

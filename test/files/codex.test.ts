@@ -86,7 +86,7 @@ test("usage is how much the totals grew: a repeated total is no request, and a t
   expect(modelCalls.map(({ usage }) => usage?.inputTokens)).toEqual([100, 150, 70]);
   expect(modelCalls[1]).toMatchObject({
     toolsCalled: ["exec_command"],
-    context: { toolResults: { exec_command: 107 } },
+    context: { toolResults: { exec_command: exited(2, "no such file").length } },
   });
 });
 

@@ -36,6 +36,12 @@ test("replay reads standard input, reports on standard output, and tells of bad 
   expect(stdout).toMatch(/grep \[2J +gpt +100 +98\.0% +1\.7 +2 Unknown\n +read +opus +100 +100% +≥ 1\.4\n/);
 });
 
+test("what waits on standard input does not reach the store when files are replayed", async () => {
+  const folder = folderWith({ "a.jsonl": lines(SESSION) });
+  const { code, stdout } = await runCli(["replay", folder, "--json"], { input: "the next path of a shell loop\n" });
+  expect([code, JSON.parse(stdout).events.accepted]).toEqual([0, 2]);
+});
+
 test("an import is backfill, and a later one adds nothing, even from a copy with another session and time", async () => {
   const { url, calls } = await service();
   const copy = SESSION.map((record) => ({ ...record, sessionId: "resumed", timestamp: at(9000) }));

@@ -122,6 +122,12 @@ test("events without ids are all kept, and get the same ids when their file is r
   expect(await ids(2)).toEqual(three.slice(0, 2));
 });
 
+test("tasks with scores are eval results, and like rows are separate trials", async () => {
+  const trial = { type: "eval_result", task: "1", passed: true };
+  expect((await readOne("Task ID,passed\n1,TRUE\n1,TRUE\n")).events).toMatchObject([trial, trial]);
+  expect((await readOne(lines([{ task: 1, passed: true }]))).events).toMatchObject([trial]);
+});
+
 test("the given model stands in only where the file names none", async () => {
   const { events } = await readOne(lines([EVENTS[0], { ...EVENTS[1], model: "own" }]), { model: "given" });
   expect(events.map(({ model }) => model)).toEqual(["given", "own"]);

@@ -26,12 +26,15 @@ export function addReplayCommand(program: Command): void {
 
 async function replay(paths: string[], options: ReplayOptions): Promise<void> {
   const { loadConfig } = await import("../../config/load.ts");
+  const { holdStandardInput } = await import("../../intake/files/standard-input.ts");
   const { replayBatches } = await import("../../service/replay.ts");
   const { readAloud } = await import("../reading.ts");
   const { buildReport } = await import("../report/report.ts");
   const { withScratchRuntime } = await import("../scratch.ts");
 
-  await withScratchRuntime(loadConfig(options.config), async (runtime) => {
+  const config = loadConfig(options.config);
+  await holdStandardInput(paths);
+  await withScratchRuntime(config, async (runtime) => {
     const counts = await replayBatches(runtime, readAloud(paths, options.model));
     if (counts.accepted === 0 && counts.rejected > 0) throw new UserError("No event in the input is valid.");
     const report = await buildReport(runtime, counts);

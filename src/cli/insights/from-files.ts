@@ -1,6 +1,7 @@
 import { loadConfig } from "../../config/load.ts";
 import type { Event } from "../../events/event.ts";
 import type { FormatOptions } from "../../intake/files/format.ts";
+import { holdStandardInput } from "../../intake/files/standard-input.ts";
 import type { Runtime } from "../../service/runtime.ts";
 import { UserError } from "../../shared/errors.ts";
 import { readAloud } from "../reading.ts";
@@ -15,11 +16,12 @@ export interface FileInput extends FormatOptions {
 }
 
 /** Lends a scratch store that holds the files' events. No detector runs, since no alert is asked for. */
-export function withFiles<Result>(
+export async function withFiles<Result>(
   config: string | undefined,
   inputs: readonly FileInput[],
   use: (runtime: Runtime, rejected: number) => Promise<Result>,
 ): Promise<Result> {
+  await holdStandardInput(inputs.flatMap(({ paths }) => paths));
   return withScratchRuntime(loadConfig(config), async (runtime) => {
     let rejected = 0;
     for (const { paths, edit = (event: Event) => event, ...options } of inputs) {

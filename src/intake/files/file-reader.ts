@@ -10,9 +10,10 @@ import { parseEvent } from "../parse-event.ts";
 import type { Collector, FileProblem } from "./collector.ts";
 import type { Format, FormatOptions, FormatReader } from "./format.ts";
 import { FORMATS } from "./formats.ts";
-import { isEvent, whyNotJson, wrappedEvents } from "./recognise.ts";
-import { type Source, STANDARD_INPUT } from "./sources.ts";
+import { isEvent, whyUnreadable, wrappedEvents } from "./recognise.ts";
+import type { Source } from "./sources.ts";
 import { findHeader, splitTable, type TableSink } from "./split-table.ts";
+import { isStandardInput } from "./standard-input.ts";
 
 /** Enough text to hold a title and a header. */
 const HEAD_LENGTH = 64 * 1024;
@@ -48,7 +49,7 @@ export class FileReader implements TableSink {
 
   constructor(source: Source, collector: Collector, options: ReaderOptions) {
     this.#source = source;
-    this.#name = source.path === STANDARD_INPUT ? "standard input" : source.path;
+    this.#name = isStandardInput(source.path) ? "standard input" : source.path;
     this.#collector = collector;
     this.#options = options;
     this.#openedAt = options.now;
@@ -111,7 +112,7 @@ export class FileReader implements TableSink {
     const head = this.#head.replace(/^\ufeff+/, "");
     this.#head = "";
     const header = findHeader(head);
-    const refusal = header ? undefined : whyNotJson(head);
+    const refusal = whyUnreadable(head, header !== undefined);
     if (refusal && this.#source.isNamed) throw new UserError(`Cannot read ${this.#name}: ${refusal}`);
     if (refusal) this.kind = "foreign";
     else if (header) this.kind = "events";

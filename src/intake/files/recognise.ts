@@ -1,15 +1,12 @@
-import { toolCallSchema } from "../../events/tool-call.ts";
 import { isObject, type JsonObject } from "../json/values.ts";
-import { targetOf } from "../tidy/fields.ts";
-import { EVENT_TYPES } from "../tidy/tidy-event.ts";
+import { EVENT_TYPES, impliedType } from "../tidy/tidy-event.ts";
 
 /** Exports often wrap their list in an object. */
 const WRAPPER_KEYS = ["events", "data", "items", "records", "rows", "results", "toolCalls", "tool_calls", "calls"];
 
 /** Whether a record is meant as one of our events, valid or not. */
 export const isEvent = (record: JsonObject): boolean =>
-  EVENT_TYPES.some((type) => type === record.type) ||
-  Object.keys(record).some((key) => targetOf(toolCallSchema, key)?.field === "tool");
+  EVENT_TYPES.some((type) => type === record.type) || impliedType(Object.keys(record)) !== undefined;
 
 export function wrappedEvents(record: JsonObject): unknown[] | undefined {
   return WRAPPER_KEYS.map((key) => record[key]).find(
@@ -17,11 +14,11 @@ export function wrappedEvents(record: JsonObject): unknown[] | undefined {
   );
 }
 
-/** Why a file that starts so, and is no table, cannot be read at all. */
-export function whyNotJson(head: string): string | undefined {
+/** Why a file that starts so cannot be read at all. */
+export function whyUnreadable(head: string, isTable: boolean): string | undefined {
   if (head.slice(0, 12).includes("\0")) {
     return "it is not UTF-8 text. Save a spreadsheet or UTF-16 text as UTF-8, and end a gzipped file's name in .gz";
   }
-  if (head.trim() === "" || /^[ \t]*[[{]/m.test(head)) return undefined;
-  return 'it is neither JSON nor a table whose header names a "tool" column';
+  if (isTable || head.trim() === "" || /^[ \t]*[[{]/m.test(head)) return undefined;
+  return 'it is neither JSON nor a table whose header names a "tool" column, or "task" and "score"';
 }

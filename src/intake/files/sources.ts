@@ -5,8 +5,7 @@ import { pipeline, type Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { Decompress } from "fzstd";
 import { messageOf, UserError } from "../../shared/errors.ts";
-
-export const STANDARD_INPUT = "-";
+import { isStandardInput, standardInput } from "./standard-input.ts";
 
 /** Small enough that a piece's records die young, which keeps garbage collection cheap. */
 const PIECE_BYTES = 256 * 1024;
@@ -52,7 +51,7 @@ export async function findSources(
   }
   for (const path of paths) {
     try {
-      const stats = path === STANDARD_INPUT ? undefined : await stat(path);
+      const stats = isStandardInput(path) ? undefined : await stat(path);
       if (stats?.isDirectory()) await walk(path);
       else add(path, stats, true);
     } catch (error) {
@@ -74,7 +73,7 @@ export function readBytes(path: string, start = 0, onRead?: (bytes: number) => v
   // A named pipe refuses any position, even 0.
   const options = { highWaterMark: PIECE_BYTES, start: start || undefined };
   async function* stored(): AsyncGenerator<Buffer> {
-    const stream: Readable = path === STANDARD_INPUT ? process.stdin : createReadStream(path, options);
+    const stream: Readable = isStandardInput(path) ? standardInput(PIECE_BYTES) : createReadStream(path, options);
     for await (const piece of stream) {
       onRead?.(piece.length);
       yield piece;

@@ -7,6 +7,7 @@ import { unwrapJson } from "../json/parse-json.ts";
 import type { Place, RecordSink, Splitter } from "../json/split-json.ts";
 import { targetOf } from "../tidy/fields.ts";
 import { NO_VALUE, ONE_SEPARATOR } from "../tidy/numbers.ts";
+import { impliedType } from "../tidy/tidy-event.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 /** How far down the header may stand, below a title and notes. */
@@ -29,7 +30,12 @@ export interface Header {
 
 const fieldOf = (name: string): string | undefined => targetOf(toolCallSchema, name)?.field;
 
-/** The first line that names a tool column and at least one other. */
+function namesEvents(names: readonly string[]): boolean {
+  const fields = names.map(fieldOf);
+  return impliedType(names) !== undefined || (fields.includes("type") && fields.includes("sessionId"));
+}
+
+/** The first line that names the columns of some type of event. */
 export function findHeader(start: string): Header | undefined {
   const lines = start.matchAll(/([^\r\n]*)(?:\r\n|\n|\r|$)/g);
   let line = 0;
@@ -38,7 +44,7 @@ export function findHeader(start: string): Header | undefined {
     for (const delimiter of DELIMITERS) {
       const [cells = []] = parse(text, { delimiter, relax_quotes: true, skip_records_with_error: true });
       const names = cells.map(unpad);
-      if (names.length > 1 && names.map(fieldOf).includes("tool")) {
+      if (names.length > 1 && namesEvents(names)) {
         return { line, end: index + whole.length, delimiter, names };
       }
     }

@@ -1,9 +1,15 @@
 import { z } from "zod";
+import { remembering } from "../identifiers.ts";
 
 /** The same for sessionId, session_id and "Session ID". */
 export function fold(name: string): string {
-  return name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+  return name.length > LONGEST_REMEMBERED ? foldAnew(name) : foldRemembering(name);
 }
+
+const foldAnew = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+/** Every row of a table has the same keys. */
+const foldRemembering = remembering(foldAnew);
+const LONGEST_REMEMBERED = 64;
 
 /** Other names for a field, folded. A `duration` with no unit is not among them, since it could be seconds. */
 const ALIASES: Record<string, readonly string[]> = {
@@ -18,6 +24,7 @@ const ALIASES: Record<string, readonly string[]> = {
   status: ["outcome"],
   durationMs: ["latencyms", "elapsedms"],
   arguments: ["args"],
+  task: ["taskid", "taskname"],
   inputTokens: ["prompttokens"],
   outputTokens: ["completiontokens"],
 };

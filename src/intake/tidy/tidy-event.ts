@@ -1,9 +1,10 @@
 import type { z } from "zod";
 import { eventSchema } from "../../events/event.ts";
+import { evalResultSchema } from "../../events/outcomes.ts";
 import { toolCallSchema } from "../../events/tool-call.ts";
 import { unwrapJson } from "../json/parse-json.ts";
 import { isObject, type JsonObject } from "../json/values.ts";
-import { fold } from "./fields.ts";
+import { fold, targetOf } from "./fields.ts";
 import { isAbsent, type Remarks, readBoolean, tidyObject } from "./tidy-value.ts";
 
 export const EVENT_TYPES: readonly string[] = eventSchema.options.map(({ shape }) => shape.type.value);
@@ -18,12 +19,20 @@ const STATUSES = new Map([
 ]);
 
 /** Keys that tell a call's status as true or false, with the status that true means. */
-export const STATUS_FLAGS: ReadonlyMap<string, "ok" | "error"> = new Map([
+const STATUS_FLAGS: ReadonlyMap<string, "ok" | "error"> = new Map([
   ["success", "ok"],
   ["ok", "ok"],
   ["iserror", "error"],
   ["failed", "error"],
 ]);
+
+/** The type of an event that states none, if its keys tell. */
+export function impliedType(keys: readonly string[]): "tool_call" | "eval_result" | undefined {
+  if (keys.some((key) => targetOf(toolCallSchema, key)?.field === "tool")) return "tool_call";
+  const fields = keys.map((key) => targetOf(evalResultSchema, key)?.field);
+  const isEval = fields.includes("task") && (fields.includes("score") || fields.includes("passed"));
+  return isEval ? "eval_result" : undefined;
+}
 
 /** An event as people write it, in the form that the schema asks for. */
 export function tidyEvent(given: JsonObject): Remarks & { tidied: JsonObject } {
@@ -31,7 +40,8 @@ export function tidyEvent(given: JsonObject): Remarks & { tidied: JsonObject } {
   const typeKey = "type" in given ? "type" : (Object.keys(given).find((key) => /^\s*type\s*$/i.test(key)) ?? "type");
   // `stored` is what an export adds to each event. Intake works that out again.
   const { [typeKey]: stated, stored: _, ...fields } = given;
-  const known = SCHEMAS.get(isAbsent(stated) ? "toolcall" : typeof stated === "string" ? fold(stated) : "");
+  const type = isAbsent(stated) ? (impliedType(Object.keys(fields)) ?? "tool_call") : stated;
+  const known = SCHEMAS.get(typeof type === "string" ? fold(type) : "");
   if (!known) return { tidied: given, faults: [`type: expected one of ${EVENT_TYPES.join(", ")}`], warnings: [] };
   const tidied =
     known.schema === toolCallSchema ? tidyToolCall(fields, remarks) : tidyObject(known.schema, fields, "", remarks);
