@@ -128,6 +128,7 @@ test("a bad token shows with its mend, holds up no other destination, and loses 
   slack.state.token = "another";
   await raise(anAlert());
   await pass();
+  await pass();
   expect(hook.requests).toHaveLength(1);
   expect((await get("deliveries")).failing).toMatchObject([
     { destination: "slack", error: "invalid_auth", mend: expect.stringContaining("TOOLNINES_SLACK_TOKEN") },
@@ -141,6 +142,7 @@ test("a bad token shows with its mend, holds up no other destination, and loses 
   await pass();
   expect(slack.threads()).toHaveLength(1);
   expect((await get("deliveries")).failing).toEqual([]);
+  await pass();
   expect((await app.inject("/metrics")).body).not.toContain("toolnines_destination_failing{");
 });
 

@@ -1,3 +1,4 @@
+import { vi } from "vitest";
 import { ALERT, type Alert, alertSchema } from "../../src/alerts/alert.ts";
 import { notifyJobs } from "../../src/notify/jobs.ts";
 import { repairJobs } from "../../src/repair/jobs.ts";
@@ -43,6 +44,7 @@ export async function outbound(settings: object) {
   const { time, store } = runtime;
   const newJobs = () => [...repairJobs(runtime), ...notifyJobs(runtime)];
   let jobs = newJobs();
+  const inserts = vi.spyOn(store.db, "insert");
 
   async function turn(some: readonly Job[] = jobs) {
     for (const job of some) await job.run(time.now);
@@ -61,11 +63,11 @@ export async function outbound(settings: object) {
     /** Moves the clock, and runs the jobs until a whole turn of them saves nothing. */
     async pass(ms = 0) {
       time.now += ms;
-      const stamp = async () => JSON.stringify(await store.db.tuples("SELECT max(version) FROM records"));
-      for (let turns = 0, before = "", after = await stamp(); before !== after; turns++) {
+      for (let turns = 0, before = -1; before !== inserts.mock.calls.length; turns++) {
         if (turns > 100) throw new Error("The jobs never come to rest");
-        await turn();
-        [before, after] = [after, await stamp()];
+        before = inserts.mock.calls.length;
+        // Housekeeping gets one turn, as it would in so short a time.
+        await turn(jobs.filter(({ everyMs }) => turns === 0 || everyMs < 10_000));
       }
     },
     raise: (...alerts: Alert[]) => store.records.saveAll(alerts.map((alert) => put(ALERT, alert))),

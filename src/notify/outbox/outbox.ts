@@ -91,11 +91,15 @@ export class Outbox {
     const load = onRecordChanges(this.#runtime.store.db, [DELIVERY], MINUTE_MS, async (now) => {
       await this.#load();
       await this.#dropOrphans(now);
-      await this.#measure(now);
     });
     const everyMs = this.#senders.length > 0 ? SECOND_MS : MINUTE_MS;
-    const prune = { name: "outbox-retention", everyMs: HOUR_MS, run: (now: number) => this.#prune(now) };
-    return [{ name: "outbox", everyMs, run: load }, prune, ...this.#senders.map((sender) => this.#jobOf(sender))];
+
+    return [
+      { name: "outbox", everyMs, run: load },
+      { name: "outbox-metrics", everyMs: 15 * SECOND_MS, run: (now) => this.#measure(now) },
+      { name: "outbox-retention", everyMs: HOUR_MS, run: (now) => this.#prune(now) },
+      ...this.#senders.map((sender) => this.#jobOf(sender)),
+    ];
   }
 
   #jobOf(sender: Sender): Job {

@@ -65,7 +65,9 @@ function error({ samples }: Brief): string {
   const shown = (samples.find((call) => call.error?.stack) ?? samples[0])?.error;
   if (!shown) return "";
   const heading = [shown.type, shown.code, shown.message].filter(Boolean).join(": ");
-  return [fenced(heading, 2000), shown.stack && fenced(shown.stack, 5000)].filter(Boolean).join("\n\n");
+  return [!shown.stack.includes(heading) && fenced(heading, 2000), shown.stack && fenced(shown.stack, 5000)]
+    .filter(Boolean)
+    .join("\n\n");
 }
 
 function sample(call: StoredCall, index: number, config: Config): string {
