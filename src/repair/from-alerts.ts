@@ -6,7 +6,7 @@ import type { Runtime } from "../service/runtime.ts";
 import { DAY_MS } from "../shared/time.ts";
 import { recordsById } from "../store/records-by-id.ts";
 import { afterAlert, newRepair } from "./lifecycle.ts";
-import { leadingGroupIds, spellOfAlert, unknownSpells } from "./problems.ts";
+import { leadingGroupIds, repairOfAlert, spellOfAlert, unknownSpells } from "./problems.ts";
 import { ERROR_GROUP, type Repair } from "./records.ts";
 
 /** Those that fire, those that came and went while the service was down, and those whose end a repair waits for. */
@@ -37,11 +37,7 @@ export async function takeAlerts(runtime: Runtime, repairs: Map<string, Repair>,
     const mayOpen = !alert.backfill && alert.silence === null;
     const groupIds = leadingGroupIds(alert);
     const spell = spellOfAlert(alert);
-    // An alert may widen, or set off another, and is still the same problem.
-    const known =
-      [...repairs.values()].find(
-        ({ kind, incidentIds }) => kind !== ERROR_GROUP && incidentIds.includes(alert.incidentId),
-      ) ?? repairs.get(spell.problem.id);
+    const known = repairOfAlert([...repairs.values()], alert);
     const isWanted = alert.errorClass !== UNKNOWN && runtime.config.repair.also.some((match) => matches(match, alert));
     const unknown = mayOpen
       ? await unknownSpells(

@@ -32,8 +32,7 @@ export function repairJobs(runtime: Runtime): Job[] {
 export function repairSenders(runtime: Runtime): Sender[] {
   const { repair } = runtime.config;
   if (repair.dryRun) return [];
-  const trackers = trackerNames(repair).map((name) => trackerSender(name, runtime));
-  return repair.agent.provider
-    ? [...trackers, agentSender(repair.agent.provider, loadRoutes(runtime.config), runtime)]
-    : trackers;
+  const routes = loadRoutes(runtime.config);
+  const trackers = trackerNames(repair).map((name) => trackerSender(name, routes, runtime));
+  return repair.agent.provider ? [...trackers, agentSender(repair.agent.provider, routes, runtime)] : trackers;
 }

@@ -1,4 +1,5 @@
 import type { AlertView } from "../alerts/view.ts";
+import { minuteOf } from "../notify/minute.ts";
 import { rankOf } from "../notify/prominence.ts";
 import { iso } from "../shared/time.ts";
 import { isUnknownGroup, type Spell } from "./problems.ts";
@@ -38,31 +39,35 @@ export function newRepair({ problem, since }: Spell, origin: Repair["origin"], t
   return withNews(repair, "opened", text, now);
 }
 
+/** The same fault on two models is one repair, of every model. */
+function widened(repair: Repair, alert: AlertView): Repair {
+  const [tool, model] = [
+    repair.tool === alert.tool ? repair.tool : null,
+    repair.model === alert.model ? repair.model : null,
+  ];
+  if (tool === repair.tool && model === repair.model) return repair;
+  const title = tool === alert.tool && model === alert.model ? alert.title : `${repair.title}, and elsewhere`;
+  return { ...repair, tool, model, title };
+}
+
+function linked(repair: Repair, alert: AlertView, now: number): Repair {
+  const next = { ...repair, alertIds: [...repair.alertIds, alert.id].slice(-ALERTS_KEPT) };
+  if (repair.incidentIds.includes(alert.incidentId)) return next;
+  next.incidentIds = [...repair.incidentIds, alert.incidentId].slice(-ALERTS_KEPT);
+  if (repair.state !== "open" || Date.parse(alert.firedAt) <= repair.createdAt) return next;
+  const spell = repair.kind === alert.kind ? { since: Date.parse(alert.since), until: null } : {};
+  return withNews({ ...next, ...spell }, "recurred", `It alerted again at ${minuteOf(alert.firedAt)}.`, now);
+}
+
 /** Only traffic reopens a closed repair, so an alert on one is linked and no more: old clients alert too. */
 export function afterAlert(repair: Repair, alert: AlertView, now: number): Repair {
-  let next = repair;
-  const isOpen = repair.state === "open";
-  if (!repair.alertIds.includes(alert.id)) {
-    const isNewIncident = !repair.incidentIds.includes(alert.incidentId);
-    next = {
-      ...repair,
-      alertIds: [...repair.alertIds, alert.id].slice(-ALERTS_KEPT),
-      incidentIds: isNewIncident ? [...repair.incidentIds, alert.incidentId].slice(-ALERTS_KEPT) : repair.incidentIds,
-    };
-    if (isOpen && isNewIncident && Date.parse(alert.firedAt) > repair.createdAt) {
-      next = withNews(
-        next,
-        "recurred",
-        `It alerted again at ${alert.firedAt.slice(0, 16).replace("T", " ")} UTC.`,
-        now,
-      );
-    }
-  }
-  if (!isOpen || next.alertIds.at(-1) !== alert.id) return next;
+  const next = repair.alertIds.includes(alert.id) ? repair : linked(repair, alert, now);
+  if (next.state !== "open") return next;
   const severity = next.severity && rankOf(next.severity) > rankOf(alert.severity) ? next.severity : alert.severity;
-  if (isUnknownGroup(next) || next.kind !== alert.kind) return { ...next, severity };
-  const until = alert.resolvedAt === null ? null : Date.parse(alert.resolvedAt);
-  return { ...next, severity, tool: alert.tool, model: alert.model, since: Date.parse(alert.since), until };
+  if (next.kind !== alert.kind) return { ...next, severity };
+  const endedAt = Date.parse(alert.resolvedAt ?? "");
+  const endsSpell = next.alertIds.at(-1) === alert.id && endedAt > next.since;
+  return { ...widened(next, alert), severity, until: endsSpell ? endedAt : next.until };
 }
 
 function closed(repair: Repair, closedAt: number, text: string, now: number): Repair {
@@ -97,7 +102,8 @@ export function afterRequest(known: Repair | undefined, request: RepairRequest, 
 export function afterIssue(repair: Repair, issue: Issue, now: number): Repair {
   const seenIssue = `${issue.state}/${issue.closedAt}`;
   if (seenIssue === repair.seenIssue) return repair;
-  let next: Repair = { ...repair, seenIssue };
+  const filing = repair.filing && { ...repair.filing, tracker: issue.tracker, project: issue.project };
+  let next: Repair = { ...repair, seenIssue, filing };
   if (repair.seenIssue === null) next = withNews(next, "filed", `Filed as ${issue.key}.`, now, issue.url);
   if (issue.state === "declined") return declined(next, "declined", `${issue.key} was closed as not planned.`, now);
   if (issue.state === "closed")

@@ -7,7 +7,7 @@ import { withNews } from "./lifecycle.ts";
 import { byHarm } from "./list.ts";
 import type { Issue, Repair } from "./records.ts";
 import type { RepairSettings } from "./settings.ts";
-import { projectFor, repositoryFor } from "./trackers/trackers.ts";
+import { projectFor, repositoryFor, trackerNames } from "./trackers/trackers.ts";
 
 export interface Backlog {
   repairs: readonly Repair[];
@@ -23,10 +23,15 @@ export interface Order {
 }
 
 /** The issues to file now: those that someone asked for, and the most harmful of the rest within the day's cap. */
-export function orderIssues({ repairs, routes, settings, now }: Backlog): Order[] {
+export function orderIssues({ repairs, issues, routes, settings, now }: Backlog): Order[] {
   const rehearsedAt = ({ history }: Repair): number =>
     Date.parse(history.find(({ event }) => event === "dry_run")?.at ?? "");
-  const filedAt = (repair: Repair): number => repair.filing?.at ?? (settings.dryRun ? rehearsedAt(repair) : Number.NaN);
+  function filedAt(repair: Repair): number {
+    const { id, filing } = repair;
+    // An order lapses if its tracker leaves the settings before taking it.
+    if (filing && (issues.has(id) || trackerNames(settings).includes(filing.tracker))) return filing.at;
+    return settings.dryRun ? rehearsedAt(repair) : Number.NaN;
+  }
   let room =
     settings.dailyCap - repairs.filter((repair) => !repair.isRequested && now - filedAt(repair) < DAY_MS).length;
   // One that has not happened for a week, while it waited for the cap or for a tracker, is not worth an issue.

@@ -5,7 +5,7 @@ import { stableId } from "../shared/digest.ts";
 import type { Database } from "../store/database.ts";
 import { findGroup, type Group } from "../store/groups.ts";
 import type { Cell, Target } from "../store/repair-evidence.ts";
-import { ERROR_GROUP, type Problem } from "./records.ts";
+import { ERROR_GROUP, type Problem, type Repair } from "./records.ts";
 
 /** A group with less of an alert's failures than this only happened to grow at the same time. */
 const LEAST_SHARE = 0.1;
@@ -68,4 +68,16 @@ export async function unknownSpells(db: Database, groupIds: readonly string[]): 
     if (group && !group.overflow && group.errorClass === UNKNOWN) spells.push(spellOfGroup(group));
   }
   return spells;
+}
+
+/** The repair of an alert that is not about error groups. It may have widened since its id was made. */
+export function repairOfAlert(repairs: readonly Repair[], alert: Finding & { incidentId: string }): Repair | undefined {
+  const others = repairs.filter(({ kind }) => kind !== ERROR_GROUP);
+  const { problem } = spellOfAlert(alert);
+  const scope = ["kind", "service", "environment", "tool", "model", "errorClass"] as const;
+  return (
+    others.find(({ incidentIds }) => incidentIds.includes(alert.incidentId)) ??
+    others.find(({ id }) => id === problem.id) ??
+    others.find((repair) => alert.subject === null && scope.every((field) => repair[field] === problem[field]))
+  );
 }

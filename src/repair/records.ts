@@ -66,7 +66,7 @@ const repairSchema = problemSchema.extend({
   alertIds: z.array(z.string()),
   incidentIds: z.array(z.string()),
   harm: harmSchema,
-  /** Set once, when the issue is ordered, so that changing a route never files a second one. */
+  /** Set when the issue is ordered, so that changing a route never files a second one. */
   filing: z.object({ tracker: trackerSchema, project: z.string(), at: z.number() }).nullable(),
   /** When the issue's text was last written. */
   rewrittenAt: z.number(),

@@ -4,8 +4,8 @@ import { UserError } from "../shared/errors.ts";
 import { findGroup } from "../store/groups.ts";
 import { put } from "../store/records.ts";
 import { afterRequest, newRepair } from "./lifecycle.ts";
-import { leadingGroupIds, type Spell, spellOfAlert, spellOfGroup, unknownSpells } from "./problems.ts";
-import { ERROR_GROUP, problemSchema, REPAIR, REPAIR_REQUEST, type Repair, type RepairRequest } from "./records.ts";
+import { leadingGroupIds, repairOfAlert, type Spell, spellOfAlert, spellOfGroup, unknownSpells } from "./problems.ts";
+import { problemSchema, REPAIR, REPAIR_REQUEST, type Repair, type RepairRequest } from "./records.ts";
 
 // Routes may run beside the evaluator, so they queue a request for it and answer with what that will lead to.
 
@@ -22,10 +22,7 @@ async function spellsOfAlert({ store }: Runtime, alertId: string): Promise<Spell
   if (!alert) return undefined;
   const groups = await unknownSpells(store.db, leadingGroupIds(alert));
   if (groups.length > 0) return groups;
-  // An alert may have widened since it got its repair, and would then seem to be another problem.
-  const known = (await store.records.list(REPAIR)).find(
-    ({ kind, alertIds }) => kind !== ERROR_GROUP && alertIds.includes(alertId),
-  );
+  const known = repairOfAlert(await store.records.list(REPAIR), alert);
   const spell = spellOfAlert(alert);
   return [known ? { ...spell, problem: { ...spell.problem, id: known.id } } : spell];
 }

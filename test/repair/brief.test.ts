@@ -67,19 +67,20 @@ test("the largest calls that intake keeps still fit in an issue", async () => {
   expect(markdown.length).toBeLessThan(60_000);
 });
 
-test("a slow tool gets one task by policy however its alert widens, and the detector judges the fix", async () => {
+test("a slow tool gets one task by policy however many models it alerts on, and the detector judges the fix", async () => {
   const { runtime, time, raise, pass, get, post } = await outbound({
     repair: { also: [{ kind: "latency_rise" }], verification: { deployHours: 1 } },
   });
   const slow = anAlert({ kind: "latency_rise", tool: "edit_file", errorClass: null });
   await raise(slow);
   await pass();
-  await raise({ ...slow, model: null });
+  const sibling = { ...slow, id: "a1b", model: "model-b" };
+  await raise(sibling);
   await pass();
   const { repairs } = await get("repairs");
-  expect(repairs).toMatchObject([{ kind: "latency_rise", model: null }]);
+  expect(repairs).toMatchObject([{ kind: "latency_rise", model: null, title: `${slow.title}, and elsewhere` }]);
   await post(`repairs/${repairs[0].id}/close`, { as: "fixed" });
-  await raise({ ...slow, model: null, resolvedAt: iso(time.now) });
+  await raise(...[slow, sibling].map((alert) => ({ ...alert, resolvedAt: iso(time.now) })));
   await runtime.send(editCalls(time.now + 2 * HOUR_MS, { calls: 1000 }));
   await pass(2 * HOUR_MS);
   expect((await get("repairs")).repairs).toMatchObject([

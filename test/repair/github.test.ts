@@ -167,3 +167,16 @@ test.each([
     expect(github.count(undo)).toBe(1);
   },
 );
+
+test("an issue that a mistyped repository blocked is filed once that is mended", async () => {
+  const service = await withGitHub({}, { repo: "acme/harnes" });
+  const { github, runtime, pass, restart, get } = service;
+  await raiseBug(service);
+  await pass();
+  expect((await get("deliveries")).failing).toMatchObject([{ mend: expect.stringContaining("acme/harnes exists") }]);
+  runtime.config.repair.github.repo = "acme/harness";
+  restart();
+  await pass();
+  expect(github.issues).toMatchObject([{ repository: "acme/harness" }]);
+  expect((await get("deliveries")).failing).toEqual([]);
+});

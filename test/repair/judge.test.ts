@@ -45,7 +45,7 @@ test.each<[string, string, Partial<Traffic>, object?]>([
   ["no versions, and failures after it", "failing", { spell: unversioned, after: unversioned, settled: unversioned }],
   ["no versions, and none after it", "verified", { spell: unversioned, after: unversioned, settled: [cell("", 500)] }],
   ["a history that has been erased", "waiting", { spell: [], after: [cell("1.4.3", 5000)] }],
-])("a bug with %s is %s", (_, expected, traffic, terms) => {
+])("after the close, %s: %s", (_, expected, traffic, terms) => {
   expect(outcome(traffic, terms)).toBe(expected);
 });
 
@@ -54,14 +54,17 @@ test.each([
   [50, 0, "waiting"],
   [2000, 70, "waiting"],
   [2000, 120, "failing"],
-])("an expected error at 6%%, usually 1%%, with %i calls and %i failures since is %s", (calls, failures, expected) => {
-  const traffic = {
-    spell: [cell("1.4.2", 1000, 60)],
-    usual: [cell("1.4.1", 9000, 90)],
-    after: [cell("1.4.3", calls, failures)],
-  };
-  expect(outcome(traffic, { mustVanish: false })).toBe(expected);
-});
+])(
+  "an expected error that rose from 1 to 6 in 100, with %i calls and %i failures since, is %s",
+  (calls, failures, expected) => {
+    const traffic = {
+      spell: [cell("1.4.2", 1000, 60)],
+      usual: [cell("1.4.1", 9000, 90)],
+      after: [cell("1.4.3", calls, failures)],
+    };
+    expect(outcome(traffic, { mustVanish: false })).toBe(expected);
+  },
+);
 
 test("versions are ordered by their numbers, and otherwise by when they were first seen", () => {
   const fixed = (before: ReturnType<typeof cell>[], ...after: ReturnType<typeof cell>[]) => [

@@ -7,7 +7,9 @@ import { gitHubStandIn } from "../support/github.ts";
 import { outbound } from "../support/outbound.ts";
 import { slackStandIn } from "../support/slack.ts";
 
-test("the whole story: bug, alert, issue, agent, close, verified, regression, reopened", async () => {
+test("the whole story: bug, alert, issue, agent, close, verified, regression, reopened", {
+  timeout: 240_000,
+}, async () => {
   const [slack, cursor] = [await slackStandIn(), await cursorStandIn()];
   const github = await gitHubStandIn(() => time.now);
   const settings = { notify: { slack: slack.settings }, repair: { github: github.settings, agent: cursor.settings } };

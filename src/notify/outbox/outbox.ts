@@ -62,10 +62,18 @@ export class Outbox {
   async #dropOrphans(now: number): Promise<void> {
     for (const delivery of this.#waiting.values()) {
       if (this.#senders.some(({ name }) => name === delivery.destination)) continue;
-      // One without an end, such as an issue to file, waits for its destination to come back.
-      const ending = delivery.expiresAt === null ? undefined : { state: "failed" as const, finishedAt: now };
-      if (ending)
-        await this.#save({ ...delivery, ...ending, error: "the destination is no longer set up", mend: null });
+      if (delivery.expiresAt !== null) {
+        await this.#save({
+          ...delivery,
+          state: "failed",
+          finishedAt: now,
+          error: "it is no longer set up",
+          mend: null,
+        });
+      } else if (delivery.error !== null) {
+        // One that never expires, such as a comment, waits for its destination to come back.
+        await this.#save({ ...delivery, state: "pending", error: null, mend: null });
+      }
     }
   }
 

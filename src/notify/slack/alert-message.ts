@@ -5,13 +5,13 @@ import { DEFAULT_SCOPE } from "../../events/common.ts";
 import { counted } from "../../shared/format.ts";
 import type { Notice } from "../destination.ts";
 import { linkTo } from "../links.ts";
+import { minuteOf } from "../minute.ts";
 import type { Delivery } from "../outbox/delivery.ts";
 import { isFiring } from "../prominence.ts";
 import { code, escaped, header, link, list, type Message, markup, paragraph, plainText, smallPrint } from "./blocks.ts";
 
 const ICONS = { critical: "🔴", warning: "🟠", info: "🔵" };
 const iconOf = (alert: AlertView): string => (isFiring(alert) ? ICONS[alert.severity] : "✅");
-const minuteOf = (time: string): string => `${time.slice(0, 10)} ${time.slice(11, 16)} UTC`;
 
 export const SILENCE_HOURS = 4;
 const BUTTONS = { acknowledge: "Acknowledge", silence: `Silence for ${SILENCE_HOURS} hours`, repair: "File a repair" };

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Delivery } from "../../notify/outbox/delivery.ts";
 import type { Sender } from "../../notify/outbox/outbox.ts";
 import { RefusedError } from "../../notify/outbox/send-errors.ts";
+import type { Route } from "../../notify/route-schema.ts";
 import type { Runtime } from "../../service/runtime.ts";
 import { MINUTE_MS } from "../../shared/time.ts";
 import { put, type RecordChange, type RecordKind } from "../../store/records.ts";
@@ -10,7 +11,7 @@ import { prose, titleText } from "../brief/inert.ts";
 import { briefMarkdown } from "../brief/markdown.ts";
 import { ISSUE, type Issue, REPAIR, type Repair, type TrackerName } from "../records.ts";
 import { IssueGoneError, type Tracker } from "./tracker.ts";
-import { loadTracker } from "./trackers.ts";
+import { loadTracker, projectFor } from "./trackers.ts";
 
 const POLL_EVERY_MS = 2 * MINUTE_MS;
 /** Polls overlap by this much, for clocks that differ and for changes that show late. */
@@ -25,7 +26,7 @@ const POLLED: RecordKind<Mark> = { name: "tracker_poll", schema: markSchema, id:
 /** A tracker's webhook only prompts a poll, so events that come twice or out of order do no harm. */
 export const NUDGE: RecordKind<Mark> = { name: "tracker_nudge", schema: markSchema, id: ({ id }) => id };
 
-export function trackerSender(name: TrackerName, runtime: Runtime): Sender {
+export function trackerSender(name: TrackerName, routes: readonly Route[], runtime: Runtime): Sender {
   const {
     config,
     store: { records },
@@ -35,7 +36,9 @@ export function trackerSender(name: TrackerName, runtime: Runtime): Sender {
   const bodyOf = async (repair: Repair): Promise<string> => briefMarkdown(await buildBrief(runtime, repair), config);
 
   async function file(repair: Repair, delivery: Delivery): Promise<RecordChange[]> {
-    const project = repair.filing?.project ?? "";
+    // The settings are read again, since mending a mistyped repository is how a blocked issue gets filed.
+    const place = projectFor(repair, routes, config.repair);
+    const project = (place?.tracker === name ? place : repair.filing)?.project ?? "";
     const draft = {
       repairId: repair.id,
       project,
@@ -95,8 +98,11 @@ export function trackerSender(name: TrackerName, runtime: Runtime): Sender {
       const repair = await records.get(REPAIR, delivery.subject);
       const issue = await records.get(ISSUE, delivery.subject);
       if (!repair) throw new RefusedError("the repair is no longer stored");
-      if (delivery.reason === "filed") return issue || repair.state === "declined" ? [] : file(repair, delivery);
-      if (!issue) throw new RefusedError("the issue was never filed");
+      if (delivery.reason === "filed") {
+        const isNeedless = issue || repair.state === "declined" || repair.filing?.tracker !== name;
+        return isNeedless ? [] : file(repair, delivery);
+      }
+      if (issue?.tracker !== name) throw new RefusedError("the issue was never filed");
       return update(repair, issue, delivery).catch((failure: unknown) => {
         if (!(failure instanceof IssueGoneError)) throw failure;
         return [put(ISSUE, { ...issue, state: "declined" })];
