@@ -9,7 +9,9 @@ test("the app's files need no token and come under a strict policy, and nothing 
   expect(page.headers["content-security-policy"]).not.toMatch(/unsafe|data:|\*/);
 
   const [script] = /\/assets\/[^"]+\.js/.exec(page.body) ?? [];
-  expect((await app.inject(`${script}`)).headers["cache-control"]).toContain("immutable");
+  const { headers } = await app.inject({ url: script, headers: { "accept-encoding": "br, gzip" } });
+  expect(headers).toMatchObject({ "content-encoding": "gzip", "cache-control": expect.stringContaining("immutable") });
+  expect((await app.inject({ url: script })).headers).not.toHaveProperty("content-encoding");
   for (const url of ["/assets/gone.js", "/assets/..%2F..%2Fconfig.schema.json", "/api/v1/gone", "/api/v1/status"]) {
     expect((await app.inject(url)).statusCode, url).toBeOneOf([401, 403, 404]);
   }

@@ -34,7 +34,7 @@ export type Status = z.infer<typeof statusSchema>;
 
 export const webRoutes: Routes = async (app, { store, clock }, { mode }) => {
   app.addHook("onRequest", async (_request, reply) => void reply.headers(SECURITY_HEADERS));
-  await app.register(fastifyStatic, { root: packagePath("dist", "web"), serve: false });
+  await app.register(fastifyStatic, { root: packagePath("dist", "web"), serve: false, preCompressed: true });
 
   const file = { config: { access: "public" }, schema: { hide: true } } as const;
   for (const page of PAGES) app.get(page, file, (_request, reply) => reply.sendFile("index.html"));

@@ -14,7 +14,7 @@ export function useMarks({
   tool,
   model,
 }: Params): (isShown?: (alert: AlertView) => boolean) => Marks {
-  const { now } = useView();
+  const { end } = useView();
   const scope = { from, to, service, environment };
   const deploys = useApi<Listed<"deploys", StoredDeploy>>("deploys", { ...scope, limit: 50 }).data?.deploys ?? [];
   const alerts =
@@ -24,7 +24,7 @@ export function useMarks({
     alerts: alerts.filter(isShown).map(({ title, since, resolvedAt }) => ({
       label: title,
       from: Date.parse(since),
-      to: resolvedAt ? Date.parse(resolvedAt) : now,
+      to: resolvedAt ? Date.parse(resolvedAt) : end,
     })),
   });
 }

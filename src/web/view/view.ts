@@ -21,6 +21,8 @@ export function useStatus(): Status {
 
 export interface View {
   now: number;
+  /** Where whatever is still open ends: now or, in a replay, with the files. */
+  end: number;
   range: Range;
   /** The range, the service and the environment, as the API takes them. */
   scope: Params;
@@ -57,6 +59,7 @@ export function useView(): View {
   const scope = { ...rangeParams(range), service: get("service"), environment: get("environment") };
   return {
     now,
+    end: status.mode === "replay" && span ? span.to : now,
     range,
     scope,
     filter: { ...scope, model: get("model"), harnessVersion: get("harnessVersion") },

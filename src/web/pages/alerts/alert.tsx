@@ -13,11 +13,12 @@ import { ViewLink } from "../../ui/links.tsx";
 import { Loaded } from "../../ui/states.tsx";
 import { type Step, Steps } from "../../ui/steps.tsx";
 import { Table } from "../../ui/table.tsx";
+import { rangeParams, useView } from "../../view/view.ts";
 import { AlertRepairs } from "../repairs/repairs.tsx";
 import { AlertActions } from "./alert-actions.tsx";
 import { AlertList, HandlingBadges, StateBadge } from "./alert-list.tsx";
 import { Deliveries } from "./deliveries.tsx";
-import { AlertChart, EvidenceStats } from "./evidence.tsx";
+import { AlertChart, EvidenceStats, rangeAround } from "./evidence.tsx";
 
 const TIMELINE: Record<TimelineEntry["type"], Pick<Step, "icon" | "tone">> = {
   deploy: { icon: Rocket, tone: "accent" },
@@ -107,11 +108,10 @@ function Groups({ groups }: Pick<AlertView, "groups">): ReactNode {
   );
 }
 
-function Details({
-  alert: { tool, model, errorClass, service, environment, silence, id },
-}: {
-  alert: AlertView;
-}): ReactNode {
+function Details({ alert }: { alert: AlertView }): ReactNode {
+  const { tool, model, errorClass, service, environment, silence, id, resolvedAt } = alert;
+  const { end } = useView();
+  const around = resolvedAt && { range: undefined, ...rangeParams(rangeAround(alert, end)) };
   return (
     <Facts
       of={{
@@ -119,7 +119,7 @@ function Details({
           tool === null ? (
             "All"
           ) : (
-            <ViewLink to={path`/tools/${tool}`} params={{ model }}>
+            <ViewLink to={path`/tools/${tool}`} params={{ model, ...around }}>
               {tool}
             </ViewLink>
           ),

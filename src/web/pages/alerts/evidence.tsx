@@ -13,7 +13,7 @@ import { Card, Stat, Stats } from "../../ui/card.tsx";
 import { formatDuration, formatRange } from "../../ui/format.ts";
 import { Loaded } from "../../ui/states.tsx";
 import { fitted, type Range } from "../../view/range.ts";
-import { rangeParams, stepParams, useStatus, useView } from "../../view/view.ts";
+import { rangeParams, stepParams, useView } from "../../view/view.ts";
 import { ExperimentResults } from "../experiments/experiment.tsx";
 import { Breaks, Cache } from "../reasoning/cache.tsx";
 import { Losses, Preserved } from "../reasoning/preserved.tsx";
@@ -26,13 +26,13 @@ const TRAFFIC_KINDS = ["latency_rise", "tool_silent", "feed_silent"];
 
 /** What broke, since when, for whom and why. */
 export function EvidenceStats({ alert }: { alert: AlertView }): ReactNode {
-  const { now } = useView();
+  const { end } = useView();
   const { evidence, since, resolvedAt, suspects, deploy } = alert;
   const { failures, calls, sessions, baselineRate } = evidence;
   const usually = baselineRate === null ? "" : `, usually ${formatPercent(baselineRate)}`;
   return (
     <Stats>
-      {calls > 0 && failures > 0 && (
+      {alert.kind !== "experiment_harm" && calls > 0 && failures > 0 && (
         <Stat label="Calls affected" basis={`${formatCount(failures)} of ${counted(calls, "call")}${usually}`}>
           {formatPercent(failures / calls)}
         </Stat>
@@ -45,7 +45,7 @@ export function EvidenceStats({ alert }: { alert: AlertView }): ReactNode {
           </>
         }
       >
-        {formatDuration(Math.max(0, (resolvedAt ? Date.parse(resolvedAt) : now) - Date.parse(since)))}
+        {formatDuration(Math.max(0, (resolvedAt ? Date.parse(resolvedAt) : end) - Date.parse(since)))}
       </Stat>
       {sessions > 0 && (
         <Stat label="Sessions affected" basis={alert.model ? `On ${alert.model}` : "Across models"}>
@@ -74,17 +74,14 @@ export function EvidenceStats({ alert }: { alert: AlertView }): ReactNode {
 }
 
 /** From well before it began until a while after it ended. */
-function rangeAround({ since, resolvedAt }: AlertView, now: number): Range {
+export function rangeAround({ since, resolvedAt }: AlertView, now: number): Range {
   const to = ceilTo(resolvedAt ? Math.min(now, Date.parse(resolvedAt) + 2 * HOUR_MS) : now, MINUTE_MS);
   const from = Date.parse(since) - Math.max(LEAST_LEAD_MS, to - Date.parse(since));
   return fitted("custom", { from: Math.max(from, to - LONGEST_CHART_MS), to });
 }
 
 export function AlertChart({ alert }: { alert: AlertView }): ReactNode {
-  const { now } = useView();
-  const { span, mode } = useStatus();
-  // In a replay, an alert that never resolved ends with the files.
-  const range = rangeAround(alert, mode === "replay" && span ? Date.parse(span.to) : now);
+  const range = rangeAround(alert, useView().end);
   const { id, kind, service, environment, tool, model, errorClass } = alert;
   const filter = { ...stepParams(range), service, environment, tool, model };
   const frame = { range, height: 240, marks: useMarks(filter)((marked) => marked.id === id) };
