@@ -80,7 +80,7 @@ export function ClassesChart({ points, classes, ...frame }: PointsProps & { clas
   const curves = classes.map((name) => ({
     name,
     ...classStyle(name),
-    filled: classes.length === 1,
+    ...(classes.length === 1 && { filled: true, dash: "" }),
     at: reader(points, ({ byClass, calls }) => (byClass[name] ?? 0) / calls),
   }));
   return (

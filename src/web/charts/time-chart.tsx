@@ -4,7 +4,6 @@ import {
   CartesianGrid,
   ComposedChart,
   DefaultZIndexes,
-  type DotItemDotProps,
   Line,
   ReferenceArea,
   ReferenceLine,
@@ -107,6 +106,7 @@ export function TimeChart(props: TimeChartProps): ReactNode {
           ticks={ticks}
           domain={[0, ticks.at(-1) ?? 1]}
           allowDataOverflow
+          padding={{ top: 3, bottom: 3 }}
           tickFormatter={format}
         />
         {merged(alerts).map(({ from, to }) => (
@@ -128,7 +128,7 @@ export function TimeChart(props: TimeChartProps): ReactNode {
             activeDot={false}
           />
         )}
-        {curves.map((curve) => drawCurve(curve, range.stepMs))}
+        {curves.map((curve) => drawCurve(curve, steps))}
         {/* The last step is not over, and a dip in it must not be taken for a recovery. */}
         {isFilling && (
           <ReferenceArea
@@ -171,12 +171,10 @@ function scaleOf(steps: readonly Step[], curves: readonly Curve[], band: Band | 
   return valueTicks(highest, highest > 1 && values.every(Number.isInteger));
 }
 
-function drawCurve({ name, color, dash, filled, at }: Curve, stepMs: number): ReactNode {
-  // A step with no neighbour makes no line, and would not be seen without a dot.
-  const dot = ({ cx, cy, payload: { time } }: DotItemDotProps): ReactNode =>
-    at(time) !== null &&
-    at(time - stepMs) === null &&
-    at(time + stepMs) === null && <circle key={time} cx={cx} cy={cy} r={2.5} fill={color} />;
+function drawCurve({ name, color, dash, filled, at }: Curve, steps: readonly Step[]): ReactNode {
+  // Where traffic is sparse, lines are too short to be seen without dots.
+  const isSparse = steps.filter(({ time }) => at(time) === null).length > 1;
+  const dot = isSparse && { r: 2, fill: color, fillOpacity: 1, strokeWidth: 0 };
   const shared = {
     ...STILL,
     name,

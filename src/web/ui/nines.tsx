@@ -39,7 +39,7 @@ export function NinesChip({ of }: { of: Nines & Pick<Health, "calls" | "byClass"
     <span className={`nines ${level}`} title={`${sample}. ${describeInterval(of)}.`}>
       <Icon size={13} />
       <b>{formatNines(of)}</b>
-      <small>{formatCompact(of.calls)}</small>
+      <small>{of.ninesIsBound && unknownOf(of) > 0 ? `${unknownOf(of)}/${of.calls}` : formatCompact(of.calls)}</small>
     </span>
   );
 }

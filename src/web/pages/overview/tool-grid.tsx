@@ -19,7 +19,7 @@ import { stepsOf } from "../../view/range.ts";
 import { stepParams, useView } from "../../view/view.ts";
 import { useOpenAlerts } from "../alerts/alert-list.tsx";
 
-const MOST_MODELS = 6;
+const MOST_MODELS = 5;
 /** A trend's bars are full at 2% or at the row's own peak, so that a stray failure does not look like an outage. */
 const LEAST_TREND_TOP = 0.02;
 
@@ -90,8 +90,8 @@ function Grid({ rows, cells }: { rows: readonly Series[]; cells: readonly ToolHe
               </th>
             )}
             {columns.map(({ model }) => (
-              <th key={model} scope="col" className="cell" title={model}>
-                <span className="clip">{model}</span>
+              <th key={model} scope="col" className="cell">
+                {model}
               </th>
             ))}
             <th scope="col">Unknown rate</th>
@@ -136,7 +136,12 @@ function Grid({ rows, cells }: { rows: readonly Series[]; cells: readonly ToolHe
 
 /** The API has a row for each service and environment, which the grid adds up. */
 function Cell({ tool, model, scopes }: { tool: string; model: string; scopes: ToolHealth[] | undefined }): ReactNode {
-  if (!scopes) return <span className="nines note">No calls</span>;
+  if (!scopes)
+    return (
+      <span className="nines note" role="img" aria-label="No calls">
+        –
+      </span>
+    );
   const calls = sum(scopes, (scope) => scope.calls);
   const unknown = sum(scopes, unknownOf);
   return (
