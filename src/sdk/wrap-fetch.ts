@@ -30,7 +30,6 @@ export function wrapFetch(begin: BeginExchange, inner: Fetch | undefined): Fetch
     const call = modelCallOf(input, init);
     if (!call) return send(input, init);
     const exchange = begin();
-    // Runs once the request is on its way, so that the parsing overlaps the wait for the provider.
     void call.body.then((text) => {
       const request = parseJson(text);
       if (isObject(request)) exchange.asked({ api: call.api, model: call.model, request });

@@ -22,6 +22,7 @@ export function wrapTool<Tool extends ToolFunction>(
   name: string,
   tool: Tool,
   options: ToolOptions,
+  owner?: object,
 ): Tool {
   // A proxy keeps the function's name, length and properties, which some frameworks read.
   return new Proxy(tool, {
@@ -30,7 +31,7 @@ export function wrapTool<Tool extends ToolFunction>(
       const call = begin(name, parameters[0], options);
       let result: unknown;
       try {
-        result = Reflect.apply(target, self, parameters);
+        result = Reflect.apply(target, owner ?? self, parameters);
       } catch (error) {
         call.threw(error);
         throw error;
@@ -96,12 +97,12 @@ const FUNCTION_FIELDS = ["execute", "handler", "run"] as const;
 /** A copy of a map or a list of tools. A tool is a function, or an object that holds one. */
 export function wrapTools<Tools extends object>(begin: BeginCall, tools: Tools, options: ToolOptions): Tools {
   function wrap(name: string, tool: unknown): unknown {
-    if (typeof tool === "function") return wrapTool(begin, name, tool.bind(tools) as ToolFunction, options);
+    if (typeof tool === "function") return wrapTool(begin, name, tool as ToolFunction, options, tools);
     if (typeof tool !== "object" || tool === null) return tool;
     const fields = tool as Record<string, unknown>;
     const field = FUNCTION_FIELDS.find((candidate) => typeof fields[candidate] === "function");
     if (!field) return tool;
-    const value = wrapTool(begin, name, (fields[field] as ToolFunction).bind(tool), options);
+    const value = wrapTool(begin, name, fields[field] as ToolFunction, options, tool);
     return Object.create(Object.getPrototypeOf(tool), {
       ...Object.getOwnPropertyDescriptors(tool),
       [field]: { value, enumerable: true, writable: true, configurable: true },
@@ -109,5 +110,16 @@ export function wrapTools<Tools extends object>(begin: BeginCall, tools: Tools, 
   }
   if (Array.isArray(tools)) return tools.map((tool, index) => wrap(tool?.name || `tool ${index}`, tool)) as Tools;
   if (tools instanceof Map) return new Map([...tools].map(([name, tool]) => [name, wrap(name, tool)])) as Tools;
-  return Object.fromEntries(Object.entries(tools).map(([name, tool]) => [name, wrap(name, tool)])) as Tools;
+  const entries = [...methodsOf(Object.getPrototypeOf(tools)), ...Object.entries(tools)];
+  return Object.fromEntries(entries.map(([name, tool]) => [name, wrap(name, tool)])) as Tools;
+}
+
+/** For tools that are the methods of a class. Those of a subclass come last, and so win. */
+function methodsOf(prototype: object | null): [string, unknown][] {
+  // The end of the chain is Object's own prototype.
+  if (!prototype || !Object.getPrototypeOf(prototype)) return [];
+  const own = Object.entries(Object.getOwnPropertyDescriptors(prototype))
+    .filter(([name, { value }]) => name !== "constructor" && typeof value === "function")
+    .map(([name, { value }]): [string, unknown] => [name, value]);
+  return [...methodsOf(Object.getPrototypeOf(prototype)), ...own];
 }

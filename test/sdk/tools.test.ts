@@ -135,6 +135,20 @@ test("a map or a list of tools keeps its shape, and each tool its own state", as
   expect((await sent()).map(({ tool }) => tool)).toEqual(["read", "count", "list"]);
 });
 
+test("a class's methods are tools too, and a function keeps its properties", async () => {
+  class Files {
+    #root = "/work";
+    grep = Object.assign(() => "", { description: "Searches" });
+    list() {
+      return this.#root;
+    }
+  }
+  const { session, sent } = await testClient();
+  const { list, grep } = session.wrapTools(new Files());
+  expect([list(), grep.description]).toEqual(["/work", "Searches"]);
+  expect(await sent()).toMatchObject([{ tool: "list" }]);
+});
+
 test("tools that sessions share report to the session that runs them", async () => {
   const { toolnines, session, sent } = await testClient();
   const { read } = toolnines.wrapTools({ read: async (_path) => "" });
