@@ -13,7 +13,7 @@ const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}";
 const TIME = anyOf(
   "g",
   new RegExp(`\\b(?:${DAY},? )?(?:${MONTH} {1,2}\\d{1,2}(?:st|nd|rd|th)?\\b|\\d{1,2} ${MONTH} \\d{4})`),
-  /\b(?:\d{4}-\d\d-\d\d[T ])?\d{1,2}:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?:Z|[+-]\d\d:?\d\d| ?[AaPp][Mm]| (?:UTC|GMT|[A-Z]{1,2}[SDE]T))?(?![\w:])/,
+  /(?<!\w|[a-z]-)(?:\d{4}-\d\d-\d\d[T ])?\d{1,2}:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?:Z|[+-]\d\d:?\d\d| ?[AaPp][Mm]| (?:UTC|GMT|[A-Z]{1,2}[SDE]T))?(?![\w:])/,
 );
 
 const URL = /\b[a-z][a-z0-9+.-]{1,20}:\/\/[^\s"'`<>)\]]{0,400}[^\s"'`<>)\].,;:]/gi;
@@ -22,11 +22,12 @@ const REDACTION = /\[(?:redacted|email)\]|\*{3,}/g;
 /** IPv6 and hardware addresses, whose parts may hold no digit, and any name with a port. */
 const ADDRESS =
   /(?<![\w:.-])(?:(?=[a-f:]{0,30}\d)[\da-f]{1,4}(?:::?[\da-f]{1,4}){2,7}|(?:[a-z\d-]{1,63}\.){1,8}[a-z]{2,12}:\d{2,5})(?![\w.]\w)/gi;
-const QUOTED = /(?<![\w\ue000-\ue006])(?:'[^']{0,400}'|"[^"]{0,400}"|`[^`]{0,400}`|‘[^’]{0,400}’|“[^”]{0,400}”)(?!\w)/g;
+const QUOTED =
+  /(?<![\w\ue000-\ue006])(?:'[^']{0,400}'|"[^"]{0,400}"|`[^`]{0,400}`|`[^`'\s]{1,80}'|‘[^’]{0,400}’|“[^”]{0,400}”)(?!\w)/g;
 
 /** Beside these words a quoted name comes from the code, and so tells one bug from another. */
 const BEFORE_CODE_NAME =
-  /(?:reading|setting|evaluating|value at|property|attribute|argument|parameter|param|field|method|function|variable|module|named|name|type|class|column|table|constraint|operator|called|KeyError|\bkey|\bof|\bfrom|\band)s?:? $/i;
+  /(?:reading|setting|evaluating|value at|property|attribute|argument|parameter|param|field|method|function|variable|module|named|import name|type|class|column|table|constraint|operator|called|KeyError|\bkey|\bof|' and|' from)s?:? $/i;
 const AFTER_CODE_NAME = /^ (?:object|is (?:not (?:a function|defined|iterable)|required|a required)|before init|value)/;
 const CODE_NAME = /^[A-Za-z_$][A-Za-z_$.:]{0,60}(?:\(\))?$/;
 /** A quoted sentence after a colon or a bracket is an inner error's message. */
@@ -37,8 +38,14 @@ const SENTENCE = /^[A-Za-z][A-Za-z:]{0,30}(?: [^\s{};=]{1,80}){2}/;
 const WORD = /\.{3,}|(?:[^\s"'`=,;:()[\]{}<>|#.\u3000-\u9fff\uff00-\uffef\ue000-\ue006]|\.(?!\.\.))+/g;
 const EXTENSION =
   /\.(?:[cm]?[jt]sx?|jsonl?|pyc?|ipynb|rb|go|rs|java|kt|swift|php|cs|cpp|hpp|cc|[ch]|sh|sql|mdx?|txt|rst|ya?ml|toml|ini|cfg|conf|xml|html?|s?css|vue|svelte|csv|tsv|lock|log|pdf|png|jpe?g|gif|svg|zip|gz|tar|jar|docx?|xlsx?|exe|dll|so|env|tmp|plist)$/i;
-const HOST =
-  /^localhost$|^(?:www|com|org)\.[a-z]{2,30}\.[a-z.]{2,80}$|\.(?:com|org|net|edu|gov|io|dev|ai|app|co|cloud|local|internal|test|example|info|de|fr|uk|cn|jp|ru|br|nl|[a-z]{2}\.[a-z]{2})$/;
+const HOST = anyOf(
+  "",
+  /^localhost$|\.(?:com|org|net|edu|gov|io|dev|ai|app|co|cloud|local|internal|test|example|info|de|fr|uk|cn|jp|ru|br|nl)$/,
+  // Any country, but not a field such as `row.user.id`.
+  /^(?:[a-z-]{2,63}\.){2,8}(?!id|to|fn|ok|db|at|by|on|of)[a-z]{2}$/,
+  // A package, named for a domain. A class in it has a capital, and is kept.
+  /^(?:www|com|org|net|io)\.[a-z_]{2,30}\.[a-z_.]{2,80}$/,
+);
 /** Words whose digits or slash are part of their spelling. */
 const FIXED_WORD =
   /^(?:utf-?(?:8|16|32)|base(?:32|64)|sha-?(?:1|256|512)|md5|[iuf](?:8|16|32|64)|(?:u?int|float)(?:8|16|32|64)|oauth2|s3|E2BIG|TS\d{4}|i\/o|and\/or|n\/a|(?:tools|resources|prompts)\/(?:list|call|read|get))$/i;
@@ -52,7 +59,8 @@ const NAMED_VALUE = anyOf(
   "gi",
   /(?<=\w=)(?<!(?:type|code|kind|reason|error|status|state|cause|op|method|action|event|msg|message|desc)=)[^\s"'=,;()[\]{}\ue000-\ue006]{1,80}(?:\{[^{}]{0,80}\})?/,
   /(?<=\b(?:for|invalid|unknown|illegal|such) (?:user|username|account|branch):? )(?!(?:is|was|has|not|to|in|or|and|input|id|name)\b)[\w.-]{1,40}/,
-  /(?<=\bfor )[\w.-]{1,40}(?= from \ue006)/,
+  /(?<=\b(?:for|user) )[\w.-]{1,40}(?= from [\ue004-\ue006])/,
+  /(?<=\b(?:user|account|host|hostname) )(?!(?:id|name)\b)[\w.-]{1,40}(?= does not (?:exist|resolve))/,
   /(?<=[=:] ?)(?:true|false|null)\b/,
   /(?<=\b(?:(?:unknown|no such|invalid|unsupported) [a-z]{1,20}(?: [a-z]{1,20})?|not found|does not exist): )[a-z][\w.-]{0,80}(?=$|\. )/,
   /(?<=\b(?:with name|with id|named) )[\w.-]{1,80}(?= (?:not found|does not exist|already exists))/,
@@ -65,6 +73,8 @@ const EXPRESSION =
 const RUN = /([\ue000-\ue006])(?:[\s,;:|#.-]{0,3}[\ue000-\ue006]| ?\([\ue000-\ue006]?\)){1,250}/g;
 /** Where a dumped object or list starts. Its keys are masked or quoted by now. */
 const PAYLOAD_START = /[{[](?=\s?(?:["'{]|\ue000\s?[:,]))/;
+/** In a key, a value is the same with quotes or without, and so is the lack of one after `name=`. */
+const ANY_VALUE = /["'`]?[\ue000-\ue006]["'`]?|(?<=\w=)(?= |$)/g;
 const REQUEST_LINE = /^(?:GET|HEAD|POST|PUT|PATCH|DELETE) /;
 
 export interface Template {
@@ -92,7 +102,7 @@ export function mask(line: string): Template {
     text: marked.replace(ANY_MARK, (found) => `<${NAMES[found.charCodeAt(0) - FIRST_MARK]}>`),
     key: marked
       .replace(PLURAL, "")
-      .replace(ANY_MARK, "*")
+      .replace(ANY_VALUE, "*")
       .replace(/[.\s]$/, ""),
   };
 }

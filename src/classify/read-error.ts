@@ -64,10 +64,12 @@ const GRPC_CODE = /(?:^\d{1,2} |StatusCode\.)([A-Z_]{5,20})\b/g;
 /** A status among other measurements, as in a line of an access log, is not the error's own. */
 const STATED_STATUS = anyOf(
   "i",
-  /\b(?:HTTP(?:\/[\d.]{1,3})?|HTTP ?(?:Status)?Error|status(?:[ _]?code)?|error[ _]code|response code|API error)\\?["']?[ :=([]{1,3}(?:of |is |was )?["']?([45]\d\d)(?![\w.-]\w| [a-z]{1,12}: \d)\b/,
+  /\b(?:HTTP(?:\/[\d.]{1,3})?|HTTP ?(?:Status)?Error|(?<!exit |exited with )status(?:[ _]?code)?|error[ _]code|response code|API error)\\?["']?[ :=([]{1,3}(?:of |is |was )?["']?([45]\d\d)(?![\w.-]\w| [a-z]{1,12}: \d)\b/,
   /\b(?:responded|returned|answered|replied|received|failed)(?: with)?(?: an?| error)?:? \(?([45]\d\d)(?:$|[):,]|\.(?!\d)| (?:error|status|response|from|for|-))/,
   /^([45]\d\d)(?::| [-{]| (?:Client|Server) Error| status)|\b(?:error|failed|exception):? [([]([45]\d\d)[)\]]|\bError:? ([45]\d\d)(?::|$| [-{])|(?:error|fail|fetch|request|respon|API)[^\n]{0,120}: ([45]\d\d)(?: [-{[]|$| (?:Client|Server) Error)|(?:timeout|unavailable|denied) \(([45]\d\d)\)/,
 );
+/** Other numbers from 400 to 599 are sizes, ids and codes of some other kind. */
+const USED_STATUS = /^(?:40\d|41[0-6]|42[2-9]|431|451|499|50[0-47]|52\d|530)$/;
 const STATED_IN_JSON = /["'](?:code|status|status_?code)["']: ?["']?([45]\d\d)\b/i;
 const NUMBER_AND_WORDS = /\b([45]\d\d)[ :(-]{1,3}([A-Za-z][A-Za-z ]{3,40})|([A-Za-z ]{4,40}) \(([45]\d\d)\)/g;
 
@@ -126,7 +128,7 @@ function codesIn(text: string): string[] {
 
 function httpStatusIn(headline: string, opening: string): string | undefined {
   const stated = firstGroup(STATED_STATUS.exec(headline) ?? STATED_IN_JSON.exec(opening));
-  if (stated) return stated;
+  if (stated && USED_STATUS.test(stated)) return stated;
   for (const [, before, wordsAfter, wordsBefore, after] of headline.matchAll(NUMBER_AND_WORDS)) {
     const status = before ?? after ?? "";
     const phrase = STATUS_CODES[status]?.toLowerCase();
