@@ -9,23 +9,31 @@ rules:
           - "(Import|ModuleNotFound|Memory|Overflow|NoMethod|UnicodeEncode|JSONDecode|StackOverflow|OutOfMemory|NoClassDefFound|NoSuchMethod)Error"
           - '(NullPointer|NullReference|ClassCast|InvalidCast|\w{0,6}IndexOutOf\w{5,6}|ConcurrentModification|ObjectDisposed|ClassNotFound|KeyNotFound)Exception'
       - summary:
-          - "cannot (read|set|destructure) propert|cannot convert undefined or null|before initialization"
-          - '\bis not (a function|a constructor|(async )?iterable)\b|(undefined|null) is not an object|[\w''] is not defined$'
-          - "object (has no attribute|is not (subscriptable|callable))|unsupported operand type|(list|tuple|string) index out of range"
-          - '\(\) (got (an unexpected keyword|multiple values for)|missing \d{1,2} required|takes \d{1,2} positional)'
-          - 'undefined method|nil pointer dereference|^panic\b|panicked at|runtime error: |called ''…'' on an? |object reference not set'
-          - "maximum (call stack|recursion depth)|heap out of memory|invalid (string|array) length|segmentation fault"
-          - 'argument must be of type|must be of type \w{1,20}\. Received|circular structure|not JSON serializable|serialize a BigInt'
-          - "assertion failed|invariant (violation|failed)|unreachable code|should (never|not) happen"
-          - "cannot find (module|package)|no module named|dynamic require of"
-          - "event loop is (closed|already running)|running event loop|never awaited|cancel scope|different (event )?loop"
-          - 'can''t be used in ''…'' expression|expected str instance|can only concatenate|unhashable type|values to unpack|not supported between instances|indices must be|\bNoneType\b|\bcoroutine\b|\b(str|dict|list|tuple|bytes)\b.{0,20}\bobject\b|expected str, bytes|bytes-like object|codec can''t encode|referenced before assignment|cannot access local variable|changed size during'
-          - "cannot import name|is not a? ?(subscriptable|callable)|unhandled errors in a TaskGroup|cannot (pickle|unpack)|can't compare offset|threads can only|created in a thread"
-          - "assignment to constant|illegal invocation|cannot use '…' operator|only a getter|could not be cloned|invalid time value|cannot access '…' before|body (is unusable|has already been)|controller is already closed|write after end|headers after they are sent|illegal (constructor|state)"
-          - 'interface conversion|nil map|concurrent map|closed channel|index out of bounds|byte index \S{1,12} is|char boundary|attempt to \w{1,10} with overflow|already (mutably )?borrowed|poison(ed|error)|cannot invoke ''…''|cannot be cast to'
-          - "cannot (delete|add|assign to|redefine|create) (read only )?propert|incompatible receiver|right-hand side of|is not (extensible|configurable)|can't (find variable|access property)|cannot be invoked without|reduce of empty|cannot mix bigint"
-          - 'argument( \d| after \S{1,2})? must be \S{1,20}.{0,60}, not |\bobject (of type|does not support|cannot be|is not|has no)|pop from (an )?empty|no attribute|generator (didn''t|raised|already)|outside of \w{1,20} context|(wrong|incorrect) number of (arguments|bindings)|no implicit conversion'
-          - "^'…'$|NODE_MODULE_VERSION|bindings file|undefined symbol|dll load failed|not (yet )?implemented"
+          # JavaScript
+          - "cannot (read|set|destructure|delete|add|assign to|redefine|create) (read only )?propert|cannot convert undefined or null"
+          - '\bis not (a function|a constructor|(async )?iterable|extensible)\b|(undefined|null) is not an object|[\w''] is not defined$'
+          - "before initialization|can't (find variable|access property)|assignment to constant|only a getter|reduce of empty"
+          - "illegal (invocation|constructor|state)|incompatible receiver|right-hand side of|cannot use '…' operator|cannot be invoked without"
+          - 'argument must be of type|must be of type \w{1,20}\. Received|circular structure|(serialize a|mix) BigInt|could not be cloned'
+          - "invalid (time value|(string|array) length)|maximum call stack|heap out of memory|dynamic require of"
+          - "body (is unusable|has already been)|controller is already closed|write after end|headers after they are sent"
+          # Python. A KeyError's text is the key alone.
+          - '^''…''$|has no attribute|is not (subscriptable|callable)|\bNoneType\b|\bcoroutine\b|\b(str|dict|list|tuple|bytes)\b.{0,20}\bobject\b'
+          - '\bobject (of type|does not support|cannot be|is not|has no)|unsupported operand type|not supported between instances|unhashable type'
+          - '\(\) (got (an unexpected keyword|multiple values for)|missing \d{1,2} required|takes \d{1,2} positional)|argument( \d)? must be .{1,80}, not '
+          - "(list|tuple|string) index out of range|indices must be|values to unpack|pop from (an )?empty|changed size during|cannot (pickle|unpack)"
+          - "expected str(,| instance)|can only concatenate|codec can't encode|not JSON serializable|can't compare offset"
+          - "referenced before assignment|cannot access local variable|cannot import name|no module named|maximum recursion depth"
+          - "event loop is (closed|already running)|(running|different) (event )?loop|never awaited|cancel scope|can't be used in '…' expression"
+          - 'unhandled errors in a TaskGroup|created in a thread|threads can only|generator (didn''t|raised|already)|outside of \w{1,20} context'
+          # Go and Rust
+          - '^panic\b|runtime error: |nil (pointer|map)|interface conversion|concurrent map|closed channel'
+          - 'panicked at|called ''…'' on an? |index out of bounds|char boundary|attempt to \w{1,10} with overflow|already (mutably )?borrowed|poison(ed|error)'
+          # The JVM, .NET and Ruby
+          - "cannot invoke '…'|cannot be cast to|object reference not set|undefined method|no implicit conversion|wrong number of arguments \\(given"
+          # Any language
+          - "assertion failed|invariant (violation|failed)|unreachable code|should (never|not) happen|not (yet )?implemented"
+          - "cannot find (module|package)|NODE_MODULE_VERSION|bindings file|undefined symbol|dll load failed|segmentation fault"
       - code: 'ERR_(INVALID_ARG_TYPE|MODULE_NOT_FOUND|REQUIRE_ESM|DLOPEN_FAILED|STREAM_\w{1,30}|INVALID_STATE|ASSERTION|STRING_TOO_LONG|CHILD_PROCESS_\w{1,30})|MODULE_NOT_FOUND'
     unless:
       # fetch and URL raise a TypeError for faults that are not the caller's code.

@@ -98,7 +98,7 @@ rules:
     match:
       - type: "(Authentication|Authorization|PermissionDenied|Unauthorized|Forbidden|NoCredentials)(Error|Exception)"
       - summary:
-          - '\b(unauthori[sz]ed|unauthenticated|forbidden)\b|\bnot (authori[sz]ed|authenticated|logged in|accessible|writable|readable)|authentication (failed|required|error)|requires? (re-?)?(auth|login)'
+          - '\b(unauthori[sz]ed|unauthenticated|forbidden)\b|\bnot (authori[sz]ed|authenticated|logged in|accessible)|authentication (failed|required|error)|requires? (re-?)?(auth|login)'
           - '\b(invalid|bad|expired|missing|incorrect|no) (\w{1,12} )?(api[ _-]?key|credentials|(access|auth|bearer|oauth) token)'
           - '(api[ _]?key|credentials|(access |auth |bearer |_)token|environment variable|env var)\b.{0,40}\b(not (set|configured|found|provided)|required|missing|invalid)|\b(token|credentials|session) (has |have |is )?(expired|revoked)'
           - 'insufficient (permission|scope|privilege)|\bhave (\w{1,12} )?(permission|access)|\baccess\b.{0,60}\bdenied|\bcannot write to\b(?!.{0,30}(stream|closed))|robots\.txt(?!.{0,200}connection)|captcha|invalid_auth|missing_scope|not_in_channel'

@@ -13,7 +13,7 @@ rules:
         - '\binvalid (\S{1,20} )?(path|url|uri|date|id|index|range|query|name|line|page|offset|limit|number|email|coordinates?|key|expression|status|args|syntax)\b'
         - '\bis (not (a )?valid|invalid)\b|^either \S{1,30} or|\bis ambiguous|\bdivi(de|sion) by zero'
         - '\b(requires?|expects|needs|takes) (both|either|an? (\S{1,30} ){0,2}(param|arg|value|input|path|string|number|list|array|''…'')|''…'')'
-        - '\bboth .{1,80} and .{0,80}\b(not|cannot)\b|\b(cannot|can''t) be \w{1,20} together|^(unknown|unsupported|unrecognized) (\w{1,20} ){0,2}\w{1,20}(:? ["'']|: [a-z][\w.-]{0,40}$)'
+        - '\bboth .{1,80} and .{0,80}\b(not|cannot)\b|\b(cannot|can''t) be \w{1,20} together|^(unknown|unsupported|unrecognized) (\w{1,20} ){0,2}\w{1,20}:? ["'']'
     unless:
       # A tool that turns a call down on purpose shows no stack.
       - message: '\n {1,8}at [^\n]{1,300}:\d'
