@@ -85,6 +85,13 @@ const UNITS = [
   ],
   ...[
     "cookie: a",
+    "key ",
+    "key=aaaaaaaaaaaaaaaaaaa",
+    "redis-cli ",
+    "login a ",
+    "<password>",
+    "timeout ",
+    "no a ",
     " -u a",
     "mysql ",
     "-----BEGIN PRIVATE KEY",

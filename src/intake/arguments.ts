@@ -91,7 +91,10 @@ export function createArgumentCapture(redact: Redact, isSecretKey: (key: string)
       const before: unknown = parent[Number(key) - 1];
       return namesSecret(before) && (parent.length === 2 || `${before}`.startsWith("--"));
     }
-    const { name, key: label, element } = parent as Record<string, unknown>;
+    const { name, key: label, element, [key]: value } = parent as Record<string, unknown>;
+    // Under a name such as `openai_key` it depends on the value, as it would in text.
+    const isShort = typeof value === "string" && value.length + key.length <= VALUES.stringLength;
+    if (isShort && /key|pat$/i.test(key) && redact(`${key}=${value}`) === `${key}=${REDACTED}`) return true;
     return isSecretKey(key) || ((key === "value" || key === "text") && [name, label, element].some(namesSecret));
   }
 

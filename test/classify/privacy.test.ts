@@ -28,6 +28,15 @@ describe("redaction", () => {
     [`a -----BEGIN RSA PRIVATE KEY-----\n${BODY}\n-----END RSA PRIVATE KEY----- b`, "a [redacted] b"],
     [`a -----BEGIN PRIVATE KEY-----\n${BODY}`, "a [redacted]"],
     [`eyJ${BODY}.eyJ${BODY}.${BODY} expired`, "[redacted] expired"],
+    [`MAPS_KEY=${BODY} node a.js`, "MAPS_KEY=[redacted] node a.js"],
+    [`Incorrect API key provided: ${BODY}.`, "Incorrect API key provided: [redacted]."],
+    [`api_key=SecretStr('${BODY}')`, "api_key=SecretStr('[redacted]')"],
+    [`git clone https://${BODY}@git.example.com/a`, "git clone https://[redacted]@git.example.com/a"],
+    ["DB_PASSWORD=a&b;c next", "DB_PASSWORD=[redacted] next"],
+    ["password_prod: hunter2", "password_prod: [redacted]"],
+    ["<password>hunter2</password>", "<password>[redacted]</password>"],
+    ["CREATE USER a WITH PASSWORD 'hunter2'", "CREATE USER a WITH PASSWORD '[redacted]'"],
+    ['{"Cookie": "sid=abc"}', '{"Cookie": "[redacted]"}'],
     ["mail <zoë.o+x@mail.example.co.uk>, a%40example.org", "mail <[email]>, [email]"],
   ])("takes the secret out of %j", (text, redacted) => {
     expect(redact(text)).toBe(redacted);
@@ -36,6 +45,12 @@ describe("redaction", () => {
   test.each([
     "Unexpected token: '<'",
     "Cannot refresh the token: connection refused",
+    "Cannot refresh the token: TypeError: rows is not iterable",
+    "Cannot reset the password: 503 Service Unavailable",
+    "Basic authentication/authorization failed",
+    "const token = await load(); password: z.string(); GH_TOKEN=$GH_TOKEN",
+    "git push -u origin:main",
+    "No value for key defaultRequestTimeoutMillis",
     "max_tokens: 4096, tokens=12",
     "git@github.com:acme/shop.git and react@18.2.0 and logo@2x.png",
     "http://localhost:3000/@vite/client",
@@ -101,6 +116,8 @@ describe("arguments", () => {
       pin_code: 1234,
       argv: ["x", "--password", "b"],
       headers: [{ name: "Cookie", value: "c" }],
+      maps_key: BODY,
+      issue_key: "SHOP-1",
       max_tokens: 5,
     };
     expect(JSON.parse(read({ arguments: args }, { redaction: { keys: ["pinCode"] } }).argumentValues)).toEqual({
@@ -108,6 +125,8 @@ describe("arguments", () => {
       pin_code: "[redacted]",
       argv: ["x", "--password", "[redacted]"],
       headers: [{ name: "Cookie", value: "[redacted]" }],
+      maps_key: "[redacted]",
+      issue_key: "SHOP-1",
       max_tokens: 5,
     });
   });
