@@ -93,7 +93,7 @@ describe("answers", () => {
     const { app, runtime } = await testApp();
     const write = vi.spyOn(runtime.intake, "write");
     const faults = [
-      [new UnavailableError("full", 429), 429, "1"],
+      [new UnavailableError("full", 429), 503, "1"],
       [new UnavailableError("down", 503), 503, "5"],
       [new TypeError("bug"), 503, "5"],
     ];

@@ -75,6 +75,10 @@ describe("tool spans", () => {
     ]);
   });
 
+  test.each([2, "2", "STATUS_CODE_ERROR"])("the status code %j is a failure", (code) => {
+    expect(read(traces([{ ...span(1, tool("read")), status: { code } }])).tools[0].status).toBe("error");
+  });
+
   test("an exception that the tool recovered from is no failure", () => {
     expect(only(tool("read"), { exception: { "exception.type": "Retry" } }).tools[0].status).toBe("ok");
   });
@@ -176,9 +180,9 @@ describe("model spans", () => {
       "AI SDK 5 on Anthropic",
       {
         ...aiSdk,
-        "ai.model.provider": "anthropic.messages",
-        "ai.request.headers.user-agent": "ai/5.0.1",
-        "ai.response.providerMetadata": json({ anthropic: { usage: { cache_creation_input_tokens: 100 } } }),
+        "ai.response.providerMetadata": json({
+          anthropic: { usage: { input_tokens: 100, cache_creation_input_tokens: 100 } },
+        }),
         ...prefixed("ai.usage.", ["inputTokens", "cachedInputTokens", "outputTokens"], [100, 800, 50]),
       },
     ],

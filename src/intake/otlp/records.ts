@@ -82,7 +82,7 @@ function toSpan(span: JsonObject, resource: Attributes): Span {
     name: asText(span.name) ?? "",
     start: start || end,
     end: end || start,
-    hasErrorStatus: status.code === 2 || status.code === "STATUS_CODE_ERROR",
+    hasErrorStatus: toNumber(status.code) === 2 || status.code === "STATUS_CODE_ERROR",
     statusMessage: asText(status.message),
     exception: exception && new Attributes(exception.attributes),
   };

@@ -1,5 +1,5 @@
 import type { Usage } from "../../../events/model-call.ts";
-import { asObject, asObjects, asText, type JsonObject } from "../../json/values.ts";
+import { asNumber, asObject, asObjects, asText, type JsonObject } from "../../json/values.ts";
 import type { Attributes } from "../attributes.ts";
 import type { RequestedCall, SpanDialect } from "./dialect.ts";
 import { type MessageFormat, unrunCalls } from "./unrun-calls.ts";
@@ -59,19 +59,15 @@ function usageOf(attributes: Attributes): Usage {
     outputTokens: tokens("outputTokens", "completionTokens"),
     reasoningTokens: tokens("outputTokenDetails.reasoningTokens", "reasoningTokens"),
   };
-  const isAnthropic = attributes.text("ai.model.provider")?.includes("anthropic");
-  const isVersion5 = attributes.text("ai.request.headers.user-agent")?.includes("ai/5.");
-  return isAnthropic && isVersion5 ? withAnthropicCache(usage, attributes.json("ai.response.providerMetadata")) : usage;
+  return withAnthropicCache(usage, attributes.json("ai.response.providerMetadata"));
 }
 
-/** Version 5 passes on Anthropic's count of input, which leaves out what was read from or written to the cache. */
+/** Version 5 passes on Anthropic's own count of input, which leaves out what was read from or written to the cache. */
 function withAnthropicCache(usage: Usage, metadata: unknown): Usage {
   const stated = asObject(asObject(asObject(metadata).anthropic).usage);
-  const count = (key: string): number | undefined =>
-    Number.isSafeInteger(stated[key]) ? Number(stated[key]) : undefined;
-  const cachedInputTokens = usage.cachedInputTokens ?? count("cache_read_input_tokens");
-  const cacheWriteTokens = count("cache_creation_input_tokens");
-  if (usage.inputTokens === undefined) return usage;
+  if (usage.inputTokens === undefined || usage.inputTokens !== stated.input_tokens) return usage;
+  const cachedInputTokens = asNumber(stated.cache_read_input_tokens) ?? usage.cachedInputTokens;
+  const cacheWriteTokens = asNumber(stated.cache_creation_input_tokens);
   const inputTokens = usage.inputTokens + (cachedInputTokens ?? 0) + (cacheWriteTokens ?? 0);
   return { ...usage, inputTokens, cachedInputTokens, cacheWriteTokens };
 }
