@@ -61,6 +61,8 @@ export class Judge {
       const traffic = (await reading) ?? [];
       // The store reads the next stretch while this one is judged.
       reading = read(stop, stops[index + 1]);
+      // A failure is met when its turn comes.
+      reading?.catch(() => undefined);
       await nextTurn();
       ended.push(...settle(this.#state, { to: stop, traffic, rules: this.#rules, downtime }));
       for (const { minutes } of traffic) {

@@ -8,7 +8,7 @@ const LONGEST_SESSION_MS = HOUR_MS;
 const MEDIAN_CALLS = 15;
 const MEAN_PAUSE_MS = 15 * SECOND_MS;
 /** Rates drift from one random level to the next over this long. */
-const WANDER_MS = 8 * HOUR_MS;
+const WANDER_HOURS = 8;
 
 /** The fields that every event of a session carries, and when it starts. */
 export interface SimulatedSession {
@@ -27,7 +27,7 @@ export type SimulatedEvent = (ToolCall | Deploy) & { time: string };
 /** The fleet's events in the range, in time order. Cutting a range in two gives the same events. */
 export function simulate(fleet: Fleet, { from, to }: TimeRange): SimulatedEvent[] {
   const { service, environment } = fleet;
-  const rateFactor = rateFactors(fleet);
+  const factorsOf = rateFactors(fleet);
   const timed: [number, SimulatedEvent][] = fleet.releases.map(({ time, harnessVersion }) => [
     time,
     {
@@ -41,7 +41,7 @@ export function simulate(fleet: Fleet, { from, to }: TimeRange): SimulatedEvent[
     },
   ]);
   for (const session of simulateSessions(fleet, { from: from - LONGEST_SESSION_MS, to })) {
-    timed.push(...callsOf(fleet, session, rateFactor, { from, to }));
+    timed.push(...callsOf(fleet, session, factorsOf, { from, to }));
   }
   return timed
     .filter(([time]) => from <= time && time < to)
@@ -92,30 +92,32 @@ function drawSession(fleet: Fleet, random: Random, minute: number, index: number
   };
 }
 
-type RateFactor = (tool: string, model: string, errorIndex: number, time: number) => number;
+type RateFactors = (tool: SimulatedTool, model: string, time: number) => readonly number[];
 
-/** How far a rate is from the tool's usual one, on this model at this time. */
-function rateFactors({ seed, spread }: Fleet): RateFactor {
-  const draws = new Map<string, number>();
-  function normalFor(key: string): number {
-    const draw = draws.get(key) ?? new Random(seed, key).normal();
-    draws.set(key, draw);
-    return draw;
-  }
-  return (tool, model, errorIndex, time) => {
-    const series = `${tool} ${model} ${errorIndex}`;
-    const step = Math.floor(time / WANDER_MS);
-    const angle = (time / WANDER_MS - step) * (Math.PI / 2);
+/** How far each of a tool's error rates is from its usual one, on a model in an hour. */
+function rateFactors({ seed, spread }: Fleet): RateFactors {
+  const known = new Map<string, number[]>();
+  const normalFor = (key: string): number => new Random(seed, key).normal();
+  function factorOf(series: string, hour: number): number {
+    const step = Math.floor(hour / WANDER_HOURS);
+    const angle = (hour / WANDER_HOURS - step) * (Math.PI / 2);
     const wander =
       Math.cos(angle) * normalFor(`${series} ${step}`) + Math.sin(angle) * normalFor(`${series} ${step + 1}`);
     return Math.exp(spread.models * normalFor(series) + spread.hours * wander);
+  }
+  return ({ name, errors }, model, time) => {
+    const hour = Math.floor(time / HOUR_MS);
+    const key = `${name} ${model} ${hour}`;
+    const factors = known.get(key) ?? errors.map((_, index) => factorOf(`${name} ${model} ${index}`, hour));
+    known.set(key, factors);
+    return factors;
   };
 }
 
 function* callsOf(
   fleet: Fleet,
   { start, fields }: SimulatedSession,
-  rateFactor: RateFactor,
+  factorsOf: RateFactors,
   range: TimeRange,
 ): Generator<[number, SimulatedEvent]> {
   const random = new Random(fleet.seed, fields.sessionId);
@@ -137,8 +139,8 @@ function* callsOf(
       (one) => (one.tool ?? tool.name) === tool.name && one.from <= time && time < (one.to ?? end),
     );
     if (time >= range.from && !active.some(({ silent }) => silent)) {
-      const usualFactor = (errorIndex: number): number =>
-        proneness * rateFactor(tool.name, fields.model, errorIndex, time);
+      const factors = factorsOf(tool, fields.model, time);
+      const usualFactor = (errorIndex: number): number => proneness * (factors[errorIndex] ?? 1);
       const error = isStuck ? tool.errors[0] : drawError(chance, tool, active, usualFactor);
       const slowdown = active.reduce((product, incident) => product * (incident.slowdown ?? 1), 1);
       const durationMs = Math.round(tool.medianMs * repositorySize * pace * slowdown);

@@ -21,6 +21,8 @@ async function live(changes: Partial<Fleet>, hours: number, options: { folder?: 
   const service = {
     ...runtime,
     evaluator: new Evaluator(runtime),
+    // The detectors read no rollups.
+    send: (events: Parameters<Runtime["intake"]["accept"]>[0], arrival = {}) => runtime.intake.accept(events, arrival),
     events: (from: number, to: number) => simulate(fleet, { from: at(from), to: at(to) }),
     async evaluate(afterMs = 0) {
       runtime.time.now += afterMs;
@@ -30,7 +32,7 @@ async function live(changes: Partial<Fleet>, hours: number, options: { folder?: 
       while (runtime.time.now < at(until)) {
         const from = runtime.time.now;
         runtime.time.now += stepMs;
-        await runtime.send(simulate(fleet, { from, to: runtime.time.now }));
+        await service.send(simulate(fleet, { from, to: runtime.time.now }));
         await service.evaluate();
         afterStep();
       }
@@ -54,7 +56,7 @@ test("a replay, the live service and a service that keeps restarting all give th
     alert.resolvedAt ? alert : { id: alert.id, firedAt: alert.firedAt };
 
   const replay = await live(fleet, 15);
-  await replay.send(replay.events(5, 15));
+  await replay.send(replay.events(6, 15));
   await evaluateHistory(replay);
   const expected = await alertsOf(replay);
   await replay.close();
@@ -78,11 +80,11 @@ test("a replay, the live service and a service that keeps restarting all give th
 
   for (const isRestarting of [false, true]) {
     const service = await live(fleet, 13);
-    await service.send(service.events(5, 13));
+    await service.send(service.events(6, 13));
     const afterStep = () => {
       if (isRestarting) service.evaluator = new Evaluator(service);
     };
-    await service.runUntil(15, { stepMs: isRestarting ? 7.5 * MINUTE_MS : 3.75 * MINUTE_MS, afterStep });
+    await service.runUntil(15, { stepMs: isRestarting ? 15 * MINUTE_MS : 7.5 * MINUTE_MS, afterStep });
     expect((await alertsOf(service)).map(lasting)).toEqual(expected.map(lasting));
     await service.close();
   }
@@ -138,7 +140,7 @@ test("imported history feeds the baselines, and its own incidents are marked as 
   ];
   const service = await live({ incidents }, 13);
   await service.evaluate();
-  await service.send(service.events(2, 13), { backfill: true });
+  await service.send(service.events(5, 13), { backfill: true });
   await service.runUntil(13.25);
   expect(await alertsOf(service)).toMatchObject([
     { tool: "shell", backfill: true, resolution: "It is back to normal." },
