@@ -84,3 +84,9 @@ test("token counts alone show a miss after a pause, and none after a compaction 
     undefined,
   ]);
 });
+
+test("token counts that were logged as text are read", () => {
+  const response = { usageMetadata: { promptTokenCount: "348", cachedContentTokenCount: "" } };
+  const [{ call: stored }] = judge(exchange("gemini", [TASK], first, { response }));
+  expect(stored).toMatchObject({ inputTokens: 348, cachedInputTokens: 0 });
+});

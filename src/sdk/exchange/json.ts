@@ -14,8 +14,11 @@ export const asText = (value: unknown): string | undefined => (typeof value === 
 
 const LARGEST_COUNT = 1e12;
 
-export const asCount = (value: unknown): number | undefined =>
-  typeof value === "number" && Number.isInteger(value) && value >= 0 && value <= LARGEST_COUNT ? value : undefined;
+/** Some loggers and gateways write numbers as text. */
+export function asCount(value: unknown): number | undefined {
+  const count = typeof value === "number" || asText(value) ? Number(value) : Number.NaN;
+  return Number.isInteger(count) && count >= 0 && count <= LARGEST_COUNT ? count : undefined;
+}
 
 /** Undefined when none of them is a count. */
 export function sumOfCounts(...values: unknown[]): number | undefined {
