@@ -2,6 +2,7 @@ import { z } from "zod";
 import { type Event, eventSchema } from "../events/event.ts";
 import { LIMITS } from "../events/limits.ts";
 import { describeIssues } from "../shared/errors.ts";
+import { formatCount, truncate } from "../shared/format.ts";
 import { TOO_DEEP } from "./json/parse-json.ts";
 import { isObject, type JsonObject, nestsDeeperThan } from "./json/values.ts";
 import { tidyEvent } from "./tidy/tidy-event.ts";
@@ -20,13 +21,35 @@ const TYPE_NAMES: Record<string, string> = {
   record: "an object",
   array: "an array",
 };
+/** What the schema does not look into. */
+const FREE_FIELDS = new Set(["arguments", "args", "request", "response"]);
+/** As deep as the schema of any event goes. */
+const SCHEMA_DEPTH = 6;
 const cleanEvent = z.compile(eventSchema);
 
 /** One value from a request, a file or a topic, as an event or as the reason that it is none. */
 export function parseEvent(value: unknown, now: number): Parsed {
   if (!isObject(value)) return { reason: "expected a JSON object" };
+  const crowded = crowdedField(value, "the event");
+  if (crowded) return { reason: crowded };
   const result = cleanEvent.safeParse("type" in value ? value : { type: "tool_call", ...value });
   return result.success ? withinLimits(result.data, now) : parseUntidyEvent(value, now);
+}
+
+/** Checked first, because the schema would describe every one of a million faulty entries before it refused them. */
+function crowdedField(value: object, field: string, depth = 0): string | undefined {
+  const most = field === "labels" || field === "experiments" ? LIMITS.labelsPerEvent : LIMITS.entriesPerField;
+  const refusal = (): string => `${field}: more than ${formatCount(most)} entries`;
+  if (Array.isArray(value) && value.length > most) return refusal();
+  let count = 0;
+  for (const key in value) {
+    if (++count > most) return refusal();
+    const entry = (value as JsonObject)[key];
+    if (typeof entry !== "object" || entry === null || depth === SCHEMA_DEPTH || FREE_FIELDS.has(key)) continue;
+    const crowded = crowdedField(entry, depth === 0 ? truncate(key, 64) : field, depth + 1);
+    if (crowded) return crowded;
+  }
+  return undefined;
 }
 
 /** The slow path, for keys and values as people and other programs write them. */

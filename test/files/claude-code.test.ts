@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { digestChange } from "../../src/sdk/code-change.ts";
 import { at, claude, lines, readFolder, readOne } from "./support.ts";
@@ -123,6 +124,18 @@ test("a broken line is skipped with a warning, and the rest is read", async () =
   const { calls, rejected, warnings } = await readOne(`{"type":"user",\n${lines(SESSION)}`);
   expect([calls.length, rejected]).toEqual([2, []]);
   expect(warnings).toEqual([expect.stringMatching(/^file:1: skipped: not valid JSON/)]);
+});
+
+test("whatever value stands in a field of a record, the rest of the file is still read", async () => {
+  const junk = fc.sample(fc.jsonValue({ maxDepth: 2 }), { seed: 1, numRuns: 20 });
+  const spoilt = junk.flatMap((value, n) => [
+    ...Object.keys(user(0, "")).map((key) => ({ ...user(100 + n, "Hi"), [key]: value })),
+    ...["id", "model", "usage", "content"].map((key) => assistant(200 + n, use("8", "Edit"), { [key]: value })),
+    ...["name", "input"].map((key) => assistant(300 + n, { ...use("9", "Edit"), [key]: value })),
+    user(400 + n, result("9", value)),
+  ]);
+  const { calls } = await readOne(lines([SESSION[1], ...spoilt, ...SESSION]), { withCodeChanges: true });
+  expect(calls.slice(-2).map(({ tool }) => tool)).toEqual(["Read", "Bash"]);
 });
 
 test("an edit that succeeded inside the repository is a code change", async () => {

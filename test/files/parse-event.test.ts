@@ -94,6 +94,8 @@ test.each([
   [{ time: 46083.4 }, "not a time in this century"],
   [{ time: "1999-12-31T23:59:59Z" }, "before the year 2000"],
   [{ time: "2026-03-04T00:00:01Z" }, "more than a day in the future"],
+  [{ labels: { ...Array(65).fill("x") } }, "labels: more than 64 entries"],
+  [{ error: { stack: Array(20_001).fill(0) } }, "error: more than 20,000 entries"],
   [{ arguments: nested(100) }, "nested more than 100 levels"],
   [{ arguments: nested(50_000), status: "OK" }, "nested more than 100 levels"],
 ])("refusal %# names the field and the cause", (fields, reason) => {
@@ -101,6 +103,7 @@ test.each([
 });
 
 test("what is just within the limits is taken", () => {
+  expect(parse({ labels: { ...Array(64).fill("x") }, arguments: Array(20_001).fill(0) }).reason).toBeUndefined();
   expect(parse({ arguments: nested(99), time: "2026-03-04T00:00:00Z" }).reason).toBeUndefined();
 });
 

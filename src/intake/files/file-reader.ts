@@ -66,7 +66,7 @@ export class FileReader implements TableSink {
 
   /** Reads the whole records so far of a file that may still grow. */
   catchUp(): void {
-    if (!this.#splitter && /\S[^\n]*\n/.test(this.#head.slice(0, HEAD_LENGTH))) this.#start();
+    if (!this.#splitter && this.#head.trimStart().includes("\n")) this.#start();
   }
 
   flush(): void {

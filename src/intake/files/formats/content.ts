@@ -28,7 +28,7 @@ export function sizeOf(value: unknown): number {
 
 /** A model can call a tool by any name or none, and that call is a failure worth keeping. */
 export function toolName(name: unknown): string {
-  return truncate(asText(name) ?? "(no name)", LIMITS.nameLength);
+  return truncate(asText(name)?.trim() || "(no name)", LIMITS.nameLength);
 }
 
 export function timeOf(value: unknown): string | undefined {

@@ -1,7 +1,16 @@
+import { LIMITS } from "../../../events/limits.ts";
 import type { ModelCall } from "../../../events/model-call.ts";
 import { stableId } from "../../../shared/digest.ts";
 import { unwrapJson } from "../../json/parse-json.ts";
-import { asNumber, asObject, asObjects, asText, isObject, type JsonObject } from "../../json/values.ts";
+import {
+  asNumber,
+  asObject,
+  asObjects,
+  asText,
+  isObject,
+  type JsonObject,
+  nestsDeeperThan,
+} from "../../json/values.ts";
 import type { Emit } from "../format.ts";
 import { elapsedMs, justAfter, outcomeOf, sizeOf, textOf, timeOf, toolName } from "./content.ts";
 import { ContextTally } from "./context-tally.ts";
@@ -38,7 +47,8 @@ export class Conversation {
 
   take(message: JsonObject): void {
     const time = timeOf(message.timestamp);
-    const text = isObject(message.content) ? JSON.stringify(message.content) : textOf(message.content);
+    const isStructured = isObject(message.content) && !nestsDeeperThan(message.content, LIMITS.nestingDepth);
+    const text = isStructured ? JSON.stringify(message.content) : textOf(message.content);
     const blocks = asObjects(message.content);
     this.#time = time ?? justAfter(this.#time);
     if (message.role === "tool") {
