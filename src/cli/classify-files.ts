@@ -28,7 +28,7 @@ export async function classifyFiles(paths: string[], options: { json?: boolean; 
   const redact = createRedact(config);
   const readCall = createCallReader(config, redact, loadRules(config));
   const seen = { events: 0, rejected: 0, failures: 0 };
-  for await (const { events, rejected } of readAloud(paths, undefined)) {
+  for await (const { events, rejected } of readAloud(paths, undefined, { isPrinting: true })) {
     const lines = events.flatMap((event): Line[] => {
       if (event.type !== "tool_call" || event.status === "ok") return [];
       const { failure } = readCall({ ...event, tool: redact(event.tool) });

@@ -28,11 +28,16 @@ class FirstProblems {
   }
 }
 
+interface AloudOptions extends FormatOptions {
+  /** The caller prints as it goes, so on a terminal a bar would run into its lines. */
+  isPrinting?: boolean;
+}
+
 /** Reads files as a command does: with progress on a terminal, and what was wrong with them on standard error. */
 export async function* readAloud(
   paths: readonly string[],
   model: string | undefined,
-  options: FormatOptions = {},
+  { isPrinting, ...options }: AloudOptions = {},
 ): AsyncGenerator<FileBatch> {
   const format = "Reading {bar} {percentage}%  {size} MB, {events} events";
   const bar = new SingleBar({ format, clearOnComplete: true, barsize: 24, linewrap: true }, Presets.shades_grey);
@@ -40,7 +45,7 @@ export async function* readAloud(
   let events = 0;
   const onProgress = (done: number, total: number): void =>
     bar.update(done <= total ? done / total : 0, { size: formatCount(done / MIB), events: formatCount(events) });
-  bar.start(1, 0, { size: 0, events: 0 });
+  if (!(isPrinting && process.stdout.isTTY)) bar.start(1, 0, { size: 0, events: 0 });
   try {
     for await (const batch of readFiles(paths, { ...options, now: Date.now(), model, onProgress })) {
       events += batch.events.length;

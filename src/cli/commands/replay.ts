@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import type { FileBatch } from "../../intake/files/read-files.ts";
 import { UserError } from "../../shared/errors.ts";
 import { configOption, jsonOption, modelOption, portOption } from "../options.ts";
 import { print, printJson } from "../output.ts";
@@ -35,11 +36,26 @@ async function replay(paths: string[], options: ReplayOptions): Promise<void> {
   const config = loadConfig(options.config);
   await holdStandardInput(paths);
   await withScratchRuntime(config, async (runtime) => {
-    const counts = await replayBatches(runtime, readAloud(paths, options.model));
-    if (counts.accepted === 0 && counts.rejected > 0) throw new UserError("No event in the input is valid.");
-    const report = await buildReport(runtime, counts);
+    async function* batches(): AsyncGenerator<FileBatch> {
+      yield* readAloud(paths, options.model);
+      showStatus("Working out baselines and alerts…");
+    }
+    const report = await replayBatches(runtime, batches())
+      .then((counts) => {
+        if (counts.accepted === 0 && counts.rejected > 0) throw new UserError("No event in the input is valid.");
+        return buildReport(runtime, counts);
+      })
+      .finally(() => showStatus(""));
     if (options.json) printJson(report.data);
     else print(report.text());
     if (options.open) await (await import("../show.ts")).showReplay(runtime, options.port);
   });
+}
+
+/** On a terminal, a line that the next one replaces. */
+function showStatus(text: string): void {
+  if (!process.stderr.isTTY) return;
+  process.stderr.cursorTo(0);
+  process.stderr.clearLine(1);
+  process.stderr.write(text);
 }
