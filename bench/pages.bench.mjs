@@ -30,10 +30,12 @@ function requestsByPage({ hours, stepMinutes }, { groupIds, sessionId }) {
       .slice(0, count)
       .map((id) => `key=${id}`)
       .join("&")}`;
+  const ofSession = `sessionId=${sessionId}&from=1970-01-01&limit=6`;
   const tool = "tool=tool-0";
   return {
     overview: [
       "status",
+      "objectives",
       `series?${steps}`,
       `series?by=tool&${steps}&limit=25`,
       `tools?${range}`,
@@ -49,15 +51,19 @@ function requestsByPage({ hours, stepMinutes }, { groupIds, sessionId }) {
     ],
     groups: [`groups?${range}&limit=25`, `groups?search=error+7&${range}&limit=25`, trends(25)],
     group: [`groups/${groupIds[0]}?${range}`, `repairs/${groupIds[0]}/brief`],
-    sessions: [`sessions?${range}&limit=25`, `sessions?order=failures&${range}&limit=25`],
-    session: [`sessions/${sessionId}/calls`],
+    sessions: [
+      `sessions?${range}&limit=25`,
+      `sessions?order=failures&${range}&limit=25`,
+      `stuck-sessions?${range}&limit=3`,
+    ],
+    session: [`sessions/${sessionId}/calls`, `reasoning?${ofSession}`, `cache/breaks?${ofSession}`],
     reasoning: [
       `reasoning/preserved?${range}&limit=25`,
       `reasoning?${range}&limit=6`,
       `cache?${range}&limit=25`,
       `cache/breaks?${range}&limit=6`,
     ],
-    experiments: ["experiments?limit=25", "evals", "keep-rate", "satisfaction"],
+    experiments: ["experiments?limit=25", "evals?from=2000-01-01", "keep-rate", "satisfaction?from=2000-01-01"],
     spend: [`spend?${range}`],
     advice: [`advice?${range}`],
   };

@@ -4,7 +4,7 @@ import { CACHE_CAUSES } from "../../../reasoning/verdict.ts";
 import { counted, formatCount } from "../../../shared/format.ts";
 import type { CacheBreak, CacheHealth } from "../../../store/cache.ts";
 import { type Params, path } from "../../api/client.ts";
-import { type Listed, useApi } from "../../api/use-api.ts";
+import { type Listed, type Query, useApi } from "../../api/use-api.ts";
 import { Badge, Time } from "../../ui/badges.tsx";
 import { Card } from "../../ui/card.tsx";
 import { formatCompact, inWords } from "../../ui/format.ts";
@@ -64,8 +64,12 @@ export function Cache({ filter }: { filter: Params }): ReactNode {
   );
 }
 
+export function useBreaks(filter: Params): Query<Listed<"breaks", CacheBreak>> {
+  return useApi("cache/breaks", { ...filter, limit: 6 });
+}
+
 export function Breaks({ filter }: { filter: Params }): ReactNode {
-  const listed = useApi<Listed<"breaks", CacheBreak>>("cache/breaks", { ...filter, limit: 6 });
+  const listed = useBreaks(filter);
   return (
     <Card title="Latest breaks of the cache" flush>
       <Loaded query={listed}>

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { formatCount } from "../../../shared/format.ts";
 import type { PreservedReasoning, ReasoningLoss } from "../../../store/reasoning.ts";
 import { type Params, path } from "../../api/client.ts";
-import { type Listed, useApi } from "../../api/use-api.ts";
+import { type Listed, type Query, useApi } from "../../api/use-api.ts";
 import { Badge, Time } from "../../ui/badges.tsx";
 import { Card } from "../../ui/card.tsx";
 import { inWords } from "../../ui/format.ts";
@@ -77,8 +77,12 @@ export function Preserved({ filter }: { filter: Params }): ReactNode {
   );
 }
 
+export function useLosses(filter: Params): Query<Listed<"reasoning", ReasoningLoss>> {
+  return useApi("reasoning", { ...filter, limit: 6 });
+}
+
 export function Losses({ filter }: { filter: Params }): ReactNode {
-  const listed = useApi<Listed<"reasoning", ReasoningLoss>>("reasoning", { ...filter, limit: 6 });
+  const listed = useLosses(filter);
   return (
     <Card title="Latest losses of reasoning" flush>
       <Loaded query={listed}>

@@ -3,7 +3,7 @@ import { type ReactNode, useState } from "react";
 import { useParams } from "react-router";
 import { UNKNOWN } from "../../../events/error-classes.ts";
 import { formatCount } from "../../../shared/format.ts";
-import type { TimeRange } from "../../../shared/time.ts";
+import { ALL_TIME, type TimeRange } from "../../../shared/time.ts";
 import type { StoredCall } from "../../../store/calls.ts";
 import { path } from "../../api/client.ts";
 import { type Listed, useApi } from "../../api/use-api.ts";
@@ -15,7 +15,9 @@ import { formatDuration, formatSecond, sum } from "../../ui/format.ts";
 import { ViewLink } from "../../ui/links.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
 import { Pager, usePage } from "../../ui/table.tsx";
-import { useView } from "../../view/view.ts";
+import { rangeParams, useView } from "../../view/view.ts";
+import { Breaks, useBreaks } from "../reasoning/cache.tsx";
+import { Losses, useLosses } from "../reasoning/preserved.tsx";
 import { CallDetails } from "./call-details.tsx";
 
 const CALLS_PER_PAGE = 1000;
@@ -50,6 +52,7 @@ export function SessionPage(): ReactNode {
           return (
             <>
               <Totals calls={calls} span={span} isWhole={nextOffset === null && page.offset === 0} />
+              <ModelFaults sessionId={id} />
               <Card
                 title="Timeline"
                 note={
@@ -84,6 +87,20 @@ export function SessionPage(): ReactNode {
         }}
       </Loaded>
     </Page>
+  );
+}
+
+/** Shown only for a session that lost reasoning or broke the cache. */
+function ModelFaults({ sessionId }: { sessionId: string }): ReactNode {
+  const filter = { sessionId, ...rangeParams(ALL_TIME) };
+  const hasLosses = Boolean(useLosses(filter).data?.reasoning.length);
+  const hasBreaks = Boolean(useBreaks(filter).data?.breaks.length);
+  if (!hasLosses && !hasBreaks) return null;
+  return (
+    <div className="columns">
+      {hasLosses && <Losses filter={filter} />}
+      {hasBreaks && <Breaks filter={filter} />}
+    </div>
   );
 }
 
