@@ -21,8 +21,10 @@ const RANGES = [
   { name: "30 days", hours: 720, stepMinutes: 720 },
 ];
 
-function requestsByPage({ hours, stepMinutes }, { groupIds, sessionId }) {
-  const range = `from=${iso(floorTo(END - hours * HOUR_MS, stepMinutes * MINUTE_MS))}&to=${iso(END)}`;
+async function requestsByPage({ hours, stepMinutes }, { groupIds, sessionId, get }) {
+  const from = iso(floorTo(END - hours * HOUR_MS, stepMinutes * MINUTE_MS));
+  const range = `from=${from}&to=${iso(END)}`;
+  const { cutAt } = await get(`sessions?${range}&limit=1`);
   const steps = `${range}&stepMinutes=${stepMinutes}`;
   const marks = [`deploys?${range}`, `alerts?${range}`];
   const trends = (count) =>
@@ -50,11 +52,12 @@ function requestsByPage({ hours, stepMinutes }, { groupIds, sessionId }) {
       `groups?${tool}&${range}&limit=6`,
     ],
     groups: [`groups?${range}&limit=25`, `groups?search=error+7&${range}&limit=25`, trends(25)],
-    group: [`groups/${groupIds[0]}?${range}`, `repairs/${groupIds[0]}/brief`],
+    group: [`groups/${groupIds[0]}?${range}`, "classes"],
+    brief: [`repairs/${groupIds[0]}/brief`],
     sessions: [
       `sessions?${range}&limit=25`,
       `sessions?order=failures&${range}&limit=25`,
-      `stuck-sessions?${range}&limit=3`,
+      `stuck-sessions?from=${cutAt ?? from}&to=${iso(END)}&limit=3`,
     ],
     session: [`sessions/${sessionId}/calls`, `reasoning?${ofSession}`, `cache/breaks?${ofSession}`],
     reasoning: [
@@ -93,6 +96,7 @@ try {
   }
 
   const subjects = {
+    get,
     groupIds: (await get("groups?limit=25")).groups.map(({ id }) => id),
     sessionId: (await get("sessions?limit=1")).sessions[0].id,
   };
@@ -100,7 +104,7 @@ try {
   console.log(`${stored.toLocaleString("en-US")} tool calls. Each request's median of ${RUNS}, in ms.`);
   const [rows, timed] = [[], new Map()];
   for (const range of RANGES) {
-    for (const [page, urls] of Object.entries(requestsByPage(range, subjects))) {
+    for (const [page, urls] of Object.entries(await requestsByPage(range, subjects))) {
       if (only.length > 0 && !only.includes(page)) continue;
       for (const url of urls) if (!timed.has(url)) timed.set(url, await time(url));
       const times = urls.map((url) => timed.get(url));

@@ -20,30 +20,35 @@ export const contentsSchema = z.object({
 });
 export type Contents = z.infer<typeof contentsSchema>;
 
-type Names = Omit<Contents, "span">;
+/** The earliest and the latest time, which are 0 where there is no row. */
+interface Bounds {
+  first: number;
+  last: number;
+}
 
-// Each of the raw tables answers this from its parts' own bounds. Totals outlive raw rows, so they count too.
-const SPAN = `
-  SELECT count() AS sources, toUnixTimestamp64Milli(min(first)) AS from, toUnixTimestamp64Milli(max(last)) AS to
-  FROM (
-    ${EVENT_TABLES.map((table) => `SELECT min(time) AS first, max(time) AS last FROM ${table} UNION ALL`).join("\n")}
-    SELECT min(firstAt), max(lastAt) FROM tool_hours FINAL WHERE calls > 0
-  )
-  WHERE last > 0`;
+const bounds = (first: string, last: string): string =>
+  `toUnixTimestamp64Milli(min(${first})) AS first, toUnixTimestamp64Milli(max(${last})) AS last`;
+
+// Each of the raw tables answers this from its parts' own bounds.
+const RAW_BOUNDS = EVENT_TABLES.map((table) => `SELECT ${bounds("time", "time")} FROM ${table}`).join(" UNION ALL ");
 
 const distinct = (column: string): string =>
   `arraySort(arraySlice(arrayDistinct(groupArrayIf(${column}, ${column} != '')), 1, ${MOST_NAMES}))`;
 
-const NAMES = `
+const ROLLED_UP = `
   SELECT ${distinct("service")} AS services, ${distinct("environment")} AS environments,
-    ${distinct("model")} AS models, ${distinct("harnessVersion")} AS harnessVersions
+    ${distinct("model")} AS models, ${distinct("harnessVersion")} AS harnessVersions, ${bounds("earliest", "latest")}
   FROM (
-    SELECT service, environment, model, harnessVersion FROM tool_hours FINAL
-    WHERE calls > 0 GROUP BY ALL ORDER BY max(time) DESC
+    SELECT service, environment, model, harnessVersion, min(firstAt) AS earliest, max(lastAt) AS latest
+    FROM tool_hours FINAL
+    WHERE calls > 0 GROUP BY ALL ORDER BY latest DESC
   )`;
 
-/** What the store holds, in outline. */
+/** What the store holds, in outline. Totals outlive raw rows, so they count towards the span too. */
 export async function describeContents(db: Database): Promise<Contents> {
-  const { sources, from, to } = await onlyRow<{ sources: number; from: number; to: number }>(db, SPAN);
-  return { span: sources > 0 ? { from: iso(from), to: iso(to) } : null, ...(await onlyRow<Names>(db, NAMES)) };
+  const { first, last, ...names } = await onlyRow<Omit<Contents, "span"> & Bounds>(db, ROLLED_UP);
+  const held = [{ first, last }, ...(await db.rows<Bounds>(RAW_BOUNDS))].filter((one) => one.last > 0);
+  if (held.length === 0) return { span: null, ...names };
+  const [from, to] = [Math.min(...held.map((one) => one.first)), Math.max(...held.map((one) => one.last))];
+  return { span: { from: iso(from), to: iso(to) }, ...names };
 }

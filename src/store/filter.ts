@@ -40,13 +40,14 @@ export function rollupRows(filter: Filter, stepMs: number = HOUR_MS): Sql {
   const between = (from: string, to: string): string =>
     `time >= toDateTime({${from}:UInt32}) AND time < toDateTime({${to}:UInt32})`;
   const edges = Object.entries({ start, end, hoursStart, hoursEnd });
+  // PREWHERE drops rows before FINAL picks among them, which is safe for columns of the sort key and no others.
   return {
     sql: `(
       SELECT * FROM tool_hours FINAL
-      WHERE ${between("hoursStart", "hoursEnd")} AND calls > 0${sql}
+      PREWHERE ${between("hoursStart", "hoursEnd")}${sql} WHERE calls > 0
       UNION ALL
       SELECT * FROM tool_minutes FINAL
-      WHERE (${between("start", "hoursStart")} OR ${between("hoursEnd", "end")}) AND calls > 0${sql}
+      PREWHERE (${between("start", "hoursStart")} OR ${between("hoursEnd", "end")})${sql} WHERE calls > 0
     )`,
     params: { ...params, ...Object.fromEntries(edges.map(([edge, time]) => [edge, time / SECOND_MS])) },
   };

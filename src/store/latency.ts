@@ -7,6 +7,17 @@ export const LATENCY_BUCKET_SQL = `toUInt8(floor(${BUCKETS_PER_DOUBLING} * log2(
 /** The duration in the middle of a bucket. */
 export const bucketMiddleSql = (bucket: string): string => `exp2((${bucket} + 0.5) / ${BUCKETS_PER_DOUBLING}) - 1`;
 
+/** The longest duration that an event may give is in bucket 159. */
+const BUCKETS = 160;
+
+/** Adds rollup rows' `latency` up into an array with a place for each bucket, which is twice as fast as into a map. */
+export const LATENCY_COUNTS_SQL = `sumResampleArray(0, ${BUCKETS}, 1)(mapValues(latency), mapKeys(latency))`;
+
+/** Such an array as a `LatencyHistogram`. */
+export function histogramSql(counts: string): string {
+  return `mapFilter((bucket, timed) -> timed > 0, mapFromArrays(range(${BUCKETS}), ${counts}))`;
+}
+
 /** Calls by bucket. */
 export type LatencyHistogram = Record<string, number>;
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { iso } from "../shared/time.ts";
 import type { Database } from "./database.ts";
 import { type Filter, PAGE_SQL, type Page, rollupRows } from "./filter.ts";
-import { healthOf, healthSchema, TOTALS_SQL, type Totals } from "./tools.ts";
+import { byClassSql, healthOf, healthSchema, TOTALS_SQL, type Totals } from "./tools.ts";
 
 export const SPLITS = ["tool", "model", "harnessVersion", "groupId"] as const;
 export type Split = (typeof SPLITS)[number];
@@ -26,13 +26,13 @@ export interface SeriesShape {
 /** Health over time, the busiest series first. */
 export async function listSeries(db: Database, filter: Filter, shape: SeriesShape, page: Page): Promise<Series[]> {
   const source = rollupRows(filter, shape.stepMs);
-  const key = shape.by ? "toString({by:Identifier})" : "''";
+  const key = shape.by ? "{by:Identifier}" : "''";
+  const start = "toNullable(intDiv(toUnixTimestamp(time) * 1000, {stepMs:UInt64}) * {stepMs:UInt64})";
+  const chosen = shape.by ? `${source.sql} WHERE {by:Identifier} IN (${busiestKeys(source.sql, shape)})` : source.sql;
   // The first grouping set gives the total of each key, as a row without a start, in the same pass.
   const rows = await db.rows<Totals & { key: string; start: number | null }>(
-    `SELECT ${key} AS key, toNullable(intDiv(toUnixTimestamp(time) * 1000, {stepMs:UInt64}) * {stepMs:UInt64}) AS start,
-      ${TOTALS_SQL}
-    FROM ${source.sql}
-    ${shape.by ? `WHERE key IN (${busiestKeys(key, source.sql, shape)})` : ""}
+    `SELECT key, start, ${TOTALS_SQL}
+    FROM ${byClassSql(`${key} AS key, ${start} AS start`, chosen)}
     GROUP BY GROUPING SETS ((key), (key, start))
     HAVING total > 0
     ORDER BY start NULLS FIRST, total DESC, key`,
@@ -46,7 +46,7 @@ export async function listSeries(db: Database, filter: Filter, shape: SeriesShap
   return shape.by || page.offset === 0 ? [...series.values()] : [];
 }
 
-function busiestKeys(key: string, source: string, { keys }: SeriesShape): string {
-  return `SELECT ${key} AS key FROM ${source} ${keys ? "WHERE key IN {keys:Array(String)}" : ""}
-    GROUP BY key ORDER BY sum(calls) DESC, key ${PAGE_SQL}`;
+function busiestKeys(source: string, { keys }: SeriesShape): string {
+  return `SELECT {by:Identifier} AS name FROM ${source} ${keys ? "WHERE name IN {keys:Array(String)}" : ""}
+    GROUP BY name ORDER BY sum(calls) DESC, name ${PAGE_SQL}`;
 }

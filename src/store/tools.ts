@@ -3,7 +3,7 @@ import { UNKNOWN } from "../events/error-classes.ts";
 import { ninesOf, ninesSchema } from "../shared/nines.ts";
 import type { Database } from "./database.ts";
 import { EVERY_ROW, type Filter, PAGE_SQL, type Page, rollupRows } from "./filter.ts";
-import { type LatencyHistogram, latencyQuantileMs, timedCalls } from "./latency.ts";
+import { histogramSql, LATENCY_COUNTS_SQL, type LatencyHistogram, latencyQuantileMs, timedCalls } from "./latency.ts";
 
 export const healthSchema = z.object({
   calls: z.number(),
@@ -24,17 +24,22 @@ export const toolHealthSchema = z.object({
 });
 export type ToolHealth = z.infer<typeof toolHealthSchema>;
 
-/** What `TOTALS_SQL` selects from rollup rows. */
+/** What `TOTALS_SQL` selects from `byClassSql`. */
 export interface Totals {
   total: number;
   byClass: Record<string, number>;
   histogram: LatencyHistogram;
 }
 
+/** A subquery that adds rollup rows up by these columns and by class. Maps are slow, so they are made from its few rows. */
+export function byClassSql(columns: string, rows: string): string {
+  return `(SELECT ${columns}, errorClass, sum(calls) AS ofClass, ${LATENCY_COUNTS_SQL} AS counts FROM ${rows} GROUP BY ALL)`;
+}
+
 export const TOTALS_SQL = `
-  sum(calls) AS total,
-  sumMapIf([toString(errorClass)], [calls], errorClass != '')::Map(String, UInt64) AS byClass,
-  sumMap(mapKeys(latency), mapValues(latency))::Map(UInt8, UInt64) AS histogram`;
+  sum(ofClass) AS total,
+  sumMapIf([toString(errorClass)], [ofClass], errorClass != '')::Map(String, UInt64) AS byClass,
+  ${histogramSql("sumForEach(counts)")} AS histogram`;
 
 export function healthOf({ total: calls, byClass, histogram }: Totals): Health {
   const failures = Object.values(byClass).reduce((sum, count) => sum + count, 0);
@@ -57,7 +62,7 @@ export async function listTools(db: Database, filter: Filter, page: Page = EVERY
   const source = rollupRows(filter);
   const rows = await db.rows<Totals & Omit<ToolHealth, keyof Health>>(
     `SELECT service, environment, tool, model, ${TOTALS_SQL}
-    FROM ${source.sql}
+    FROM ${byClassSql("service, environment, tool, model", source.sql)}
     GROUP BY service, environment, tool, model
     ORDER BY total DESC, service, environment, tool, model
     ${PAGE_SQL}`,

@@ -106,6 +106,7 @@ browserTest("the grid leads to a tool, its error and the session, and error text
 
   await card("Top error groups").getByRole("link", { name: /broke/ }).click();
   expect(await card("Sample 1 of 2").locator("pre").first().innerText()).toBe(HOSTILE);
+  await click("button", "Show");
   await card("Repair brief").getByText("onerror").first().waitFor();
   expect(await page.locator("main img, main a[href^=javascript]").count()).toBe(0);
 
@@ -172,6 +173,24 @@ browserTest("the range, the filters and the theme outlast a reload, and the keyb
   await page.keyboard.press("Enter");
   await page.getByRole("heading", { level: 1, name: TOOL }).waitFor();
   expect(new URL(page.url()).search).toBe("?range=1h&model=a");
+});
+
+browserTest("a chart reads out its steps to the arrow keys, and dragging across it narrows the range", async () => {
+  const { page, sees, card } = await serving();
+  await page.goto("/?range=1h");
+  const chart = card("Unknown failures").getByRole("application");
+  await chart.focus();
+  await page.keyboard.press("ArrowRight");
+  await sees("Mar 2, 09:01 – 09:02 UTC");
+
+  const { x, y, width } = (await chart.boundingBox()) ?? { x: 0, y: 0, width: 0 };
+  await page.mouse.move(x + width / 2, y + 60, { steps: 2 });
+  await sees(/Mar 2, 09:2\d – /);
+  await page.mouse.down();
+  await page.mouse.move(x + width * 0.75, y + 60, { steps: 2 });
+  await sees(/Mar 2, 09:4\d – /);
+  await page.mouse.up();
+  await page.waitForURL(/\?from=2026-03-02T09%3A2\d.*&to=2026-03-02T09%3A4\d/);
 });
 
 browserTest("it refreshes itself, says what it cannot find, and keeps its figures when the service stops", async () => {

@@ -15,28 +15,31 @@ const ELEMENTS: Components = {
   a: ({ href, children }) => <OutsideLink href={href}>{children}</OutsideLink>,
 };
 
+/** A brief takes many queries to make, so it is asked for only once it is opened. */
 export function Brief({ id, startsOpen = false }: { id: string; startsOpen?: boolean }): ReactNode {
   const [isOpen, setOpen] = useState(startsOpen);
-  const brief = useApi<{ markdown: string }>(path`repairs/${id}/brief`, {}, SLOW_REFRESH_MS);
+  const brief = useApi<{ markdown: string }>(isOpen ? path`repairs/${id}/brief` : null, {}, SLOW_REFRESH_MS);
   const actions = (
     <>
-      {brief.data && <CopyButton text={brief.data.markdown} label="Copy as Markdown" />}
+      {isOpen && brief.data && <CopyButton text={brief.data.markdown} label="Copy as Markdown" />}
       <button type="button" className="button" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
-        {isOpen ? "Show less" : "Show all"}
+        {isOpen ? "Hide" : "Show"}
       </button>
     </>
   );
   return (
     <Card title="Repair brief" note="What a coding agent needs to fix it" actions={actions}>
-      <Loaded query={brief}>
-        {({ markdown }) => (
-          <div className={isOpen ? "prose" : "prose folded"}>
-            <Markdown remarkPlugins={[remarkGfm]} components={ELEMENTS} disallowedElements={["img"]} skipHtml>
-              {markdown}
-            </Markdown>
-          </div>
-        )}
-      </Loaded>
+      {isOpen && (
+        <Loaded query={brief}>
+          {({ markdown }) => (
+            <div className="prose">
+              <Markdown remarkPlugins={[remarkGfm]} components={ELEMENTS} disallowedElements={["img"]} skipHtml>
+                {markdown}
+              </Markdown>
+            </div>
+          )}
+        </Loaded>
+      )}
     </Card>
   );
 }

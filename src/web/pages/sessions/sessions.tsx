@@ -62,7 +62,7 @@ export function SessionsPage(): ReactNode {
   const cutAt = listed.data?.cutAt;
   return (
     <Page title="Sessions" filters={FILTERS}>
-      <StuckSessions />
+      {listed.data && <StuckSessions from={cutAt ?? filter.from} />}
       <Card
         title="Sessions with tool calls"
         note={

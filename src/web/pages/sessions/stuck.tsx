@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { formatCount } from "../../../shared/format.ts";
 import type { StuckSession } from "../../../store/stuck-sessions.ts";
-import { path } from "../../api/client.ts";
+import { type Params, path } from "../../api/client.ts";
 import { type Listed, SLOW_REFRESH_MS, useApi } from "../../api/use-api.ts";
 import { Time } from "../../ui/badges.tsx";
 import { Card } from "../../ui/card.tsx";
@@ -21,8 +21,9 @@ const session = ({ sessionId, tool, title }: StuckSession): ReactNode => (
   </>
 );
 
-export function StuckSessions(): ReactNode {
-  const asked = { ...useView().filter, limit: 3 };
+/** Looks only as far back as the list of sessions does, since this too reads single calls. */
+export function StuckSessions({ from }: Params): ReactNode {
+  const asked = { ...useView().filter, from, limit: 3 };
   return (
     <Loaded query={useApi<Listed<"stuckSessions", StuckSession>>("stuck-sessions", asked, SLOW_REFRESH_MS)} height={0}>
       {({ stuckSessions }) =>
