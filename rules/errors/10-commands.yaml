@@ -2,23 +2,26 @@
 rules:
   - name: command-timed-out
     class: Timeout
-    reason: The harness ended the command at its time limit, and said so before the output.
+    reason: The harness ended the command at its time limit, and said so before or after the output.
     match:
+      - message: '\n\[?(the )?command (timed out|has no new output) after \d[^\n]{0,600}$'
       - exitCode: ".{1,11}"
         summary: "^(the )?(command|process|execution) (timed out|was (killed|terminated) (after|due to|because).{0,40}time)"
       - exitCode: "124|137|143|-1"
         message: '(^|\n)\W{0,3}(the )?command timed out after'
     examples:
+      - "TypeError: x is not a function\n[The command timed out after 30 seconds.]"
       - "Exit code 143\nCommand timed out after 2m 0s"
       - "Exit code: 124\nWall time: 10 seconds\nOutput:\ncompiling\ncommand timed out after 10012 milliseconds"
     counterexamples: "Exit code 1\nTest timed out after 5000 ms"
 
   - name: command-interrupted
     class: UserAborted
-    reason: The user or the sandbox stopped the command, and the harness said so before the output.
+    reason: The user or the sandbox stopped the command, and the harness said so before or after the output.
     match:
-      exitCode: ".{1,11}"
-      summary: '^\W{0,3}((request|command|process) (was )?)?(interrupted|aborted|cancell?ed) by (the )?user'
+      - message: '\n\[?(the )?command (was )?(aborted|cancell?ed|interrupted)( by (the )?user)?\W{0,3}$'
+      - exitCode: ".{1,11}"
+        summary: '^\W{0,3}((request|command|process) (was )?)?(interrupted|aborted|cancell?ed) by (the )?user'
     examples: "Exit code 137\n[Request interrupted by user for tool use]"
 
   - name: command-exit
@@ -63,7 +66,7 @@ rules:
       tool: "(.{0,80}[_.-])?(bash|sh|shell|terminal|command|cmd|git)([_.-].{0,40})?"
       summary:
         - '^(fatal|usage|(<path>|\w{0,4}sh|\(eval\))|git|ls|cat|cp|mv|rm|mkdir|sed|grep|find|curl|make|go|docker|npm|pip|cargo)(:\d{1,5}){0,2}: '
-        - '^command failed: |\bexit(ed with)? (status|code):? [1-9]\d{0,2}$|^git \S{1,30} .{0,100}failed|\b\d{1,5} (tests?|checks?) failed'
+        - '^(\w{1,10} )?command failed(: |$)|\bexit(ed with)? (status|code):? [1-9]\d{0,2}$|^git \S{1,30} .{0,100}failed|\b\d{1,5} (tests?|checks?) failed'
     unless:
       message: '\n {0,12}(at \S|File ")|^Traceback'
     examples: { tool: bash, message: "fatal: refusing to merge unrelated histories" }

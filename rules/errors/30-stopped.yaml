@@ -30,19 +30,19 @@ rules:
       summary:
         # A refusal and who made it, in either order.
         - '\b(blocked|denied|rejected|refused|prevented|disallowed|forbidden|prohibited|restricted|disabled|stopped|not (allowed|permitted))\b.{0,60}\b(polic(y|ies)|hooks?|sandbox|guard(rail)?s?|rules?|(allow|deny|block|white|black) ?list|admin(istrator)?|classifier|settings?|\w{1,12}ignore)\b'
-        - '\b(policy|hook|sandbox|guardrail|rule)\b.{0,60}\b(block|denied|denies|deny|reject|refus|prevent|violat|tripwire|triggered)'
+        - '\b(policy|hook|sandbox|guard(rail)?|rule)\b.{0,60}\b(block|denied|denies|deny|reject|refus|prevent|violat|restrict|tripwire|triggered)'
         - '\b(ignored|excluded) by\b.{0,40}\b(patterns?|settings?|\w{1,12}ignore)|\b(security|safety) (reasons?|check|violation)|\bfor (security|safety)\b'
         # A refusal of the call as such.
         - '^(Pre|Post)ToolUse\b|^blocked\b|^refus(ing|ed)\b|\b(commands?|operations?|files?) are not (allowed|permitted)|\b(is|was|are|been) (blocked|banned|prohibited|disallowed)\b(?! by (task|issue|#|''))'
         - '\b(command|tool|call|operation|action|execution|plan|edit|write|question)( \S{1,60})? (is |was |has been )?(blocked|denied|rejected|declined|disabled|not (allowed|approved|permitted))'
         - '\b(access|navigation|url|domain|host|symlinks?|symbolic links?)\b.{0,80}\bnot (allowed|permitted)|^path (is )?not allowed'
         - '\b(dangerous|unsafe|destructive|banned|forbidden|restricted|disallowed|protected) (\w{1,12} )?(command|operation|pattern|expression|code|path|file|argument)|^only (the |an? )?(\w{1,12} ){1,2}(can|may) '
-        - '\bnot (in|on) (the )?(allow|white) ?list|outside (of )?(the )?(allowed|permitted|sandbox)'
+        - '\bnot (in|on) (the )?(allow|white) ?list|(outside|escapes) (of )?(the )?(allowed|permitted|sandbox)'
         # An approval that was not given.
         - '\bpermission (to|for) .{0,300}(denied|not granted)|requested permissions? to|haven''t granted|permission request'
         - '\b(requires?|needs?|awaiting) (\w{1,12} ){0,2}(approval|confirmation)|approval (is |was )?(required|denied|rejected|policy)'
         # A mode that rules the call out.
-        - '\b(in|during) (the )?(plan(ning)?|read-?only|ask|architect|safe|restricted) mode|\bread-?only (sandbox|session)'
+        - '\b(in|during) (the )?(plan(ning)?|read-?only|ask|architect|safe|restricted) mode|\bread-?only( sandbox| session|: )'
         - '\b(not (allowed|available|permitted)|unavailable) in \S{1,20} mode|can only edit files matching'
     unless:
       - httpStatus: '\d{3}'
@@ -63,7 +63,7 @@ rules:
           # The word itself, unless it is the name of an argument or a setting.
           - '(?<![\w.-])(timed[ -]?out|time-?out)(?![\w-]|\.\w)'
           - 'deadline (has )?(exceeded|elapsed|expired)|\btook (too long|longer than)|time limit (exceeded|reached)'
-          - '\bexceed(ed|s) (the |its )?(\w{1,12} ){0,3}(time ?limit|deadline|execution time|time budget)'
+          - '\bexceed(ed|s) (the |its )?(\w{1,12} ){0,3}(time ?limit|deadline|execution time|time budget|\d{1,9} ?(ms|s|seconds?)\b)'
           # Nothing came, or it was ended, after a stated time.
           - '\b(not|n''t|failed to|no) (\w{1,12} ){0,2}(respond(ed)?|response|completed?|finish(ed)?|return(ed)?|answer|output|ready|appear|start|load)\b.{0,20}\b(within|in|after|for) (\d{1,9}(\.\d{1,3})? ?(ms|s|sec|m|milli)|time\b|the (allotted|time))'
           - '\b((killed|terminated|stopped|gave up) after|ran|running|took|waited|exceeded) (for )?(more than |over |longer than )?\d{1,9}(\.\d{1,3})? ?(ms|s|sec|seconds?|minutes?)\b'
@@ -88,7 +88,7 @@ rules:
     reason: The call was called off before it ended.
     match:
       - type: '(\w{0,20}Abort|\w{0,20}Cancell?ed|Cancellation|Interrupted)(Error|Exception)|KeyboardInterrupt'
-      - code: "ABORT_ERR|ECANCELED|ERR_CANCELED|CANCELL?ED|-32800"
+      - code: "ABORT_ERR|ECANCELED|ERR_CANCELED|CANCELL?ED|DENIED|DECLINED|-32800"
       - summary:
           - '^\W{0,2}(cancell?ed|aborted|interrupted|rejected|declined)(\W{0,2}$|:| (by|before|due|while|after|because))'
           - '\b(operation|request|call|execution|task|tool|command|context|run|search|edit|signal|turn|use|action|fetch)( was| has been| is)? (cancell?ed|aborted|interrupted)'

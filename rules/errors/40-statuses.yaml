@@ -23,10 +23,10 @@ rules:
       - type: "(InternalServer|ServiceUnavailable|BadGateway|Overloaded|APIConnection)(Error|Exception)"
       - code: "UNAVAILABLE|overloaded_error|api_error|server_error|service_unavailable"
       - summary:
-          - 'internal server error|bad gateway|gateway time-?out|\boverloaded\b|no healthy upstream|upstream (connect |service |server )?error'
+          - 'internal ?server ?error|bad ?gateway|gateway ?time-?out|service ?unavailable|\boverloaded\b|no healthy upstream|upstream (connect |service |server )?error'
           - '\b(service|server|api|backend|provider|model|upstream|search)\b.{0,30}\b(unavailable(?! tool)|at capacity|is down|under maintenance|high demand|had an error)'
           - "temporarily unavailable|try again later"
-          - '\b(api|provider|upstream|vendor|search engine)\b.{0,20}\b(internal error|outage)|\bbot detection|detected an anomaly|high (demand|traffic)|server is busy'
+          - '\b(api|provider|upstream|vendor|search engine)\b.{0,20}\b(internal error|outage)|\bbot[ -]detection|detected an anomaly|high (demand|traffic)|server is busy'
           - '\bon our (end|side)|\bno response from (the )?(\w{1,12} )?(provider|api|model|upstream|remote)'
     unless:
       - summary: "resource temporarily unavailable"
@@ -71,7 +71,7 @@ rules:
       - summary:
           - "no such (file|host|process)|permission denied|operation not permitted|access (is )?denied|read-only file system|no space left"
           - "connection refused|could not resolve host|name or service not known|name resolution|nodename nor servname|address already in use"
-          - "certificate (verify|has expired)|self[- ]signed cert|unable to (verify|get local issuer)|(network|host) is unreachable"
+          - "certificate (verify|has expired)|self[- ]signed cert|unable to (verify|get local issuer)|(network|host) is unreachable|too many redirects"
           - "cannot find the (file|path)|being used by another process|not recognized as (an internal|the name)"
           - '\b(cannot|can''t|could not|couldn''t|unable to|failed to) connect to (?!(the )?\S{1,30} (api|service)|(the )?mcp)|\bis (the \S{1,20} daemon|it) running'
     unless:
@@ -89,7 +89,7 @@ rules:
       - summary:
           - "socket hang up|connection (was )?(reset|aborted)|other side closed|remote end closed|server disconnected|stream disconnected"
           - "(^|: )(fetch failed|network ?error|connection error)|error sending request"
-          - '\b(connection|network) (issue|problem|failure)|\bunable to (reach|connect to) (the )?\S{1,30} (api|service)|\bunexpected EOF|premature close|incomplete (chunked )?read'
+          - '\b(connection|network) (issue|problem|failure)|\bnetwork request\b.{0,40}failed|\bunable to (reach|connect to) (the )?\S{1,30} (api|service)|\bunexpected EOF|premature close|incomplete (chunked )?read'
     examples: ["read ECONNRESET", "TypeError: fetch failed"]
 
   - name: not-allowed-in
@@ -98,8 +98,8 @@ rules:
     match:
       - type: "(Authentication|Authorization|PermissionDenied|Unauthorized|Forbidden|NoCredentials)(Error|Exception)"
       - summary:
-          - '\b(unauthori[sz]ed|unauthenticated|forbidden)\b|\bnot (authori[sz]ed|authenticated|logged in|accessible)|authentication (failed|required|error)|requires? (re-?)?(auth|login)'
-          - '\b(invalid|bad|expired|missing|incorrect|no) (\w{1,12} )?(api[ _-]?key|credentials|(access|auth|bearer|oauth) token)'
+          - '\b(unauthori[sz]ed|unauthenticated|forbidden)\b|\bnot (authori[sz]ed|authenticated|logged in|accessible)|authentication (is )?(failed|required|error)|requires? (re-?)?(auth|login)'
+          - '\b(invalid|bad|expired|missing|incorrect|no) (\w{1,12}[ _])?(api[ _-]?key|credentials|(access|auth\w{0,10}|bearer|oauth) token)'
           - '(api[ _]?key|credentials|(access |auth |bearer |_)token|environment variable|env var)\b.{0,40}\b(not (set|configured|found|provided)|required|missing|invalid)|\b(token|credentials|session) (has |have |is )?(expired|revoked)'
           - 'insufficient (permission|scope|privilege)|\bhave (\w{1,12} )?(permission|access)|\baccess\b.{0,60}\bdenied|\bcannot write to\b(?!.{0,30}(stream|closed))|robots\.txt(?!.{0,200}connection)|captcha|invalid_auth|missing_scope|not_in_channel'
     unless:

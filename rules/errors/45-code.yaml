@@ -9,13 +9,13 @@ rules:
       summary:
         # Parts that only a program has.
         - '(\b|[a-z_])(handler|executor|callback|dispatcher|scheduler|registry|transport|middleware|resolver|listener|emitter|spawner|constructor|invocation|manager|adapter|factory|controller|singleton|iterator|logger|loader|accumulator)s?\b'
-        - '\b(runtime|implementation|subclass|callable|coroutine|promise|mutex|lifespan|lifecycle|internal(ly)?|invariant|payload|delta|chunk|buffer|handoff|checkpointer|json-?rpc|ipc|stdio|sdk)\b'
+        - '\b(runtime|implementation|subclass|callable|coroutine|promise|mutex|lifespan|lifecycle|internal(ly)?|invariant|payload|delta|chunk|buffer|handoff|checkpointer|binding|json-?rpc|ipc|stdio|sdk)\b'
         # Names from its source: a class, a call, a type.
         - '[a-z](Client|Worker|Runner|Context|Provider|Service|Config|Store|Event|Message|Protocol|Stream|Backend|Tool|Result|Response|Builder|Signal)\b(?<!_\w{1,10}|\b(pre|eventual|re)\w{4,6})'
         - '\w\(\)|<class |\b(be|not|expected|or) (a function|an? (\S{1,40} )?instance)|\binstances? of\b|\bGo (struct|value)|\bobject expected|\bnon-(string|object|array)\b'
         # Steps of its life and of its protocols.
         - 'initiali[sz]|seriali[sz]|\bdispos(ed|able)|\breconnect|\btransition|\bdied\b|(?<!(page|target|tab) )\bcrashed|\bunhandled\b|\bunreachable (state|branch)'
-        - '\b(tool_?|function_?)?call[_ ]?id\b|\b(assistant|tool|system|last) message|\btool( call)? (snapshot|result|response|output|definition|registration|module|schema|contract|type)|\b(json|object|input) ?schema\b'
+        - '\b(tool_?|function_?)?call[_ ]?id\b|\b(assistant|tool|system|last) message|\btool( call)? (snapshot|result|response|output|definition|registration|module|schema|contract|type)|\b(json|object|input|zod) ?schema\b|^schema\b(?! validation)|\b(text|reasoning|tool|content) (part|block)\b'
         - '(must|should) be (called|awaited|registered|used (with|in)(in|side))|\balready (been )?(registered|consumed|connected|called|resolved|settled)|this is a bug|\bbug:|\bfatal error:|please (report|file an? (bug|issue))'
     unless: &models-own
       - summary:
@@ -36,12 +36,12 @@ rules:
     reason: Something that the harness keeps for itself is absent or wrong. Had the model named it, the error would give the name.
     match:
       summary:
-        - '\b(context|state|client|provider|store|storage|backend|bridge|session|conversation|turn|config(uration)?|instance|reference|connection|service|engine|worker|pool|parser|metadata|dependency|module)( (is|was|has))? (not (been |yet )?(found|set|available|provided|registered|configured|bound|attached|ready|started|loaded|created)|missing|required|unavailable|lost|dropped|empty)\b'
-        - '\b(no|missing|without( an?)?|requires an?) (\w{1,12} ){0,2}(context|state|client|provider|store|backend|conversation|turn|config(uration)?(?! file)|instance|session[ _]id)\b(?! lines)'
+        - '\b(context|state|client|provider|store|storage|backend|bridge|session|conversation|turn|config(uration)?|instance|reference|connection|service|engine|worker|pool|parser|metadata|dependency|module)( (is|was|has))? (not (been |yet )?(found|set|available|provided|registered|configured|bound|attached|ready|started|loaded|created)|missing|required|invalid|unavailable|lost|dropped|empty)\b'
+        - '\b(no|missing|without( an?)?|requires an?) (\w{1,12} ){0,2}(context|state|client|provider|store|backend|conversation|turn|config(uration)?(?! file)|instance|session[ _]id|request)\b(?! (lines|found))'
         - '\b(find|resolve|determine|get|obtain|acquire) (the |an? )?(current \w{1,12}|(\w{1,12} )?(context|state|client|provider|config(uration)?(?! file)|instance|metadata)\b)'
-        - '(base_?url|endpoint|client_?id|working_?dir(ectory)?|data_?dir|\bcwd)( (is|was))? (required|missing|not (set|provided|configured))'
+        - '(base_?url|endpoint|client_?id|working_?dir(ectory)?|data_?dir|\bcwd|session id)( (is|was))? (required|missing|not (set|provided|configured))'
         - '\b(invalid|unexpected|inconsistent|corrupt(ed)?|bad|unknown) (\w{1,12} )?(state|config(uration)?(?! file))\b(?!.{0,60}\b(must|one of))'
-        - '\b(in|from|for) (the |this )?(\w{1,12} )?(state|context|response|result|map|cache|config)\b(?! (file|lines))'
+        - '\b(in|from|for) (the |this )?(?!browser|page)(\w{1,12} ){0,2}(state|context|response|result|map|cache|config)\b(?! (file|lines))'
         - '\b(channel|receiver|sender|stream|stdout|stderr|output|pipe|worker|pool|handle|cursor|database)\b.{0,16}\b(closed|dropped|terminated|not captured|locked to)'
         - '\bsession_?id\b.{0,30}\bmessage_?id\b|\bmessage id\b|\bprotocol (error.{0,60}invalid param|version)|no schema with key|can''t resolve reference'
     unless: *models-own
@@ -56,7 +56,7 @@ rules:
     reason: Code got a value from other code that it did not expect. A model's arguments are JSON, and hold no such values.
     match:
       - type: "(Runtime|IllegalState|InvalidOperation|UnsupportedOperation|Programming|Interface)(Error|Exception)"
-        summary: '^(?!.{0,400}\b(not found|does not exist|cancell?ed)\b)'
+        summary: '^(?!.{0,400}\b(not (found|installed)|does not exist|cancell?ed)\b)'
       - code: "-32600|-32700"
       - summary:
           - '\b(received|got|was|is|type:?) (undefined|null|nil|None)\b(?! or)|invalid type: null|^the ''…'' argument must|^the argument ''…''.{0,80}received'

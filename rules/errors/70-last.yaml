@@ -11,8 +11,8 @@ rules:
         - '\bcannot be (greater|less|larger|smaller|before|after|combined|in the)|\b(is|are|was) empty$|^empty \w|\bwith no content|\bdoes not add up|^(please )?(provide|specify) |^missing \S{1,30}$|\bcan only (be|contain|mark|set|use)'
         - '(^|: )invalid (?!data|state|response|session|character|byte|utf|memory|handle|message|json|time value)\S{1,30}( \S{1,30}){0,2}(:| -| ''…''| <path>| \d| provided| given| specified|\. (expected|must|use|valid))'
         - '\binvalid (\S{1,20} )?(path|url|uri|date|id|index|range|query|name|line|page|offset|limit|number|email|coordinates?|key|expression|status|args|syntax)\b'
-        - '\bis (not (a )?valid|invalid)\b|^either \S{1,30} or|\bis ambiguous|\bdivi(de|sion) by zero'
-        - '\b(requires?|expects|needs|takes) (both|either|an? (\S{1,30} ){0,2}(param|arg|value|input|path|string|number|list|array|''…'')|''…'')'
+        - '\bis (not (a )?valid|invalid)\b|^either \S{1,30} or|\bis (ambiguous|duplicated)|\bcannot .{1,40} itself|\bdivi(de|sion) by zero'
+        - '\b(requires?|expects|needs|takes) (both|either|(\S{1,30} ){0,3}(param|arg|value|input|path|string|number|list|array|name|id\b|''…''))|\b(requires|needs) (an? \w{1,20}|\w{1,20}_\w{1,20})\W?$'
         - '\bboth .{1,80} and .{0,80}\b(not|cannot)\b|\b(cannot|can''t) be \w{1,20} together|^(unknown|unsupported|unrecognized) (\w{1,20} ){0,2}\w{1,20}:? ["'']'
     unless:
       # A tool that turns a call down on purpose shows no stack.

@@ -14,7 +14,7 @@ const PREFIX = anyOf(
   /^(?:(?:tool|mcp|execution|unexpected|internal|unhandled|uncaught|api) ?){0,2}(?:error|exception)(?: occurred)?(?::| -)(?=\s)/,
   /^(?:mcp error|jsonrpc error|rpc error):? -32\d{3}:|^-32\d{3}:/,
   /^(?:[\w.]{1,60}\.)?(?:Mcp|ToolRetry|Tool|ToolExecution|ToolCall|ToolInvocation|AI_ToolExecution|AgentToolExecution)(?:Error|Exception):/,
-  /^(?:an? )?(?:unexpected )?(?:error|exception)(?: occurred)? (?:while |when |in |during |from )?(?:executing|calling|running|invoking|execution of) (?:the )?(?:mcp )?(?:tool|function|action|remote method)(?: call)?(?: ["'`]?[\w.:-]{1,80}["'`]?)?(?:\. please try again\. error)?:/,
+  /^(?:an? )?(?:unexpected )?(?:error|exception)(?: occurred)? (?:while |when |in |during |from )?(?:executing|calling|running|invoking|execution of) (?:the )?(?:mcp )?(?:tool|function|action|remote method)(?: call)?(?: ["'`(]?[\w.:-]{1,80}["'`)]?)?(?:\. please try again\. error)?:/,
   // LangGraph and smolagents repeat the arguments, which can hold any word.
   /^error (?:when )?(?:executing|invoking) tool \S{1,80} with (?:kwargs|arguments) [\s\S]{0,2000}?(?: with error:|[}'"]:(?= \w{1,40}(?:Error|Exception)))/,
   /^(?:an )?error occurred (?:while )?(?:invoking|executing) ["'`][\w.-]{1,80}["'`][.:]|^tool call error: tool call failed for `[^`\n]{1,120}`/,
@@ -32,6 +32,8 @@ const TRACEBACK = "Traceback (most recent call last):";
 const RAISED = /^[A-Za-z_][\w.]{0,120}(?::|$)/;
 
 const MESSAGE_KEYS = ["error", "errors", "message", "msg", "errorMessage", "detail", "content", "text", "reason"];
+/** An envelope's own message, beside the error that it carries. */
+const ONLY_FAILED = /^(?:the )?tool (?:call |execution )?failed\.?$/i;
 /** Words of one line, then a JSON body to the end: `API error (529): {"error": …}`. */
 const BODY_AFTER_WORDS = /^([^\n{[]{1,200})([[{]\s{0,8}["{][\s\S]*[\]}])$/;
 
@@ -84,7 +86,9 @@ function messageIn(value: unknown, depth: number): string | undefined {
   if (typeof value !== "object" || value === null || depth === 0) return undefined;
   if (Array.isArray(value)) return messageIn(value[0], depth - 1);
   const fields = value as Record<string, unknown>;
-  const found = MESSAGE_KEYS.flatMap((key) => messageIn(fields[key], depth - 1) ?? []);
+  const found = MESSAGE_KEYS.flatMap((key) => messageIn(fields[key], depth - 1) ?? []).filter(
+    (text, index) => index === 0 || !ONLY_FAILED.test(text),
+  );
   if (found.length === 0) return undefined;
   const type = [fields.name, fields.type].find((name) => typeof name === "string" && /[a-z]Error$/.test(name));
   // zod and pydantic name the field that is wrong.

@@ -57,6 +57,12 @@ describe("the shipped rules", () => {
     ["Unknown", 'Lost the value of "READ_TIMEOUT"'],
     ["Unknown", "Queue depth: 500"],
     ["Unknown", {}],
+    ["Unknown", "A checkpoint store is required"],
+    ["InvalidArguments", "A title is required"],
+    ["Unknown", "Session not found"],
+    ["UnexpectedEnvironment", "Session 41 not found"],
+    ["Unknown", "Cannot refresh the token: TypeError: Cannot read properties of null (reading 'expired')"],
+    ["ProviderError", "Cannot refresh the token: 502 Bad Gateway"],
     [
       "UnexpectedEnvironment",
       "Exit code 1\nTypeError: total is not a function\n    at Object.<anonymous> (a.test.js:3:1)",
@@ -82,6 +88,8 @@ describe("the shipped rules", () => {
     (text) => `<tool_use_error>${text}</tool_use_error>`,
     (text) => `\u001b[31mError: ${text}\u001b[0m\r\n`,
     (text) => `MCP error -32603: Error executing tool find: ${text}`,
+    (text) => `Error calling tool (find): ${text}`,
+    (text) => JSON.stringify({ message: "The tool execution failed", error: text }),
     (text) => JSON.stringify({ isError: true, content: [{ type: "text", text }] }),
     (text) => `Error invoking tool 'find' with kwargs {'q': 'timed out'} with error:\n ${text}`,
   ])("see through wrapper %#", (wrap) => {
