@@ -12,6 +12,7 @@ type ReadTraits = (args: unknown) => Traits;
 
 const NONE: Traits = [];
 const LINT: Traits = [TRAITS.lint];
+const UNSEEN_SHELL: Traits = [TRAITS.shell, TRAITS.unseen];
 const ASSIGNMENT = /^\w+=/;
 /** More launchers and assignments than this before a command is no real script. */
 const LONGEST_PRELUDE = 8;
@@ -35,7 +36,8 @@ export function createTraitFinder(config: Config): (call: ToolCall) => Traits {
       return formats.find(({ when }) => when.every(([key, value]) => values[key] === value))?.traits ?? NONE;
     };
   }
-  return (call) => readers(call.tool, readerFor)(call.arguments);
+  const readsArguments = config.captureArguments !== "none";
+  return (call) => readers(call.tool, readerFor)(readsArguments ? call.arguments : undefined);
 }
 
 function scriptReader(rules: HabitRules): (script: string) => Traits {
@@ -79,6 +81,7 @@ function scriptReader(rules: HabitRules): (script: string) => Traits {
   }
 
   return (script) => {
+    if (script === "") return UNSEEN_SHELL;
     const traits = new Set<string>([TRAITS.shell]);
     for (const command of simpleCommands(script)) noteCommand(command, script, traits);
     return [...traits];

@@ -140,6 +140,7 @@ test("each model's edit tools, shell habits, unchecked edits and idle turns are 
   ];
   await runtime.send([
     ...inSession("s", events, { model: "m" }),
+    ...inSession("commands-not-sent", [ok("write"), ok("bash")], { model: "o", service: "quiet" }),
     ...inSession("t", [cat], { model: "n", service: "has-no-read-tool" }),
   ]);
   const { models }: Advice = await get("advice");
@@ -155,6 +156,7 @@ test("each model's edit tools, shell habits, unchecked edits and idle turns are 
       uncheckedEdits: { value: 0.5, of: 2 },
       idleTurns: { value: 1 / 3, of: 3 },
     },
+    { model: "o", uncheckedEdits: { value: null } },
     { model: "n", shellCalls: 1, shellHabits: [], idleTurns: { value: null } },
   ]);
 });

@@ -7,6 +7,7 @@ import { readAnswer } from "../../src/insights/satisfaction/judge.ts";
 import { judgeWaiting } from "../../src/insights/satisfaction/judge-waiting.ts";
 import { waitingText } from "../../src/insights/satisfaction/waiting-text.ts";
 import { DAY_MS, MINUTE_MS } from "../../src/shared/time.ts";
+import { runCli } from "../support/cli.ts";
 import { START, testConfig } from "../support/runtime.ts";
 import { inSession, insightApp, times } from "./support.ts";
 
@@ -28,7 +29,7 @@ async function withJudge(settings = {}) {
   });
   // Without FINAL, so that replaced copies show too.
   const stored = async () => (await runtime.store.db.tuples("SELECT body FROM other_events")).join();
-  return { judge, runtime, get, stored, run: () => judgeWaiting(runtime, runtime.time.now) };
+  return { url, judge, runtime, get, stored, run: () => judgeWaiting(runtime, runtime.time.now) };
 }
 
 const says = (text: string, more = {}) => ({ type: "user_message", text, model: "m", ...more });
@@ -92,6 +93,17 @@ test("an outage loses nothing and spends none of the cap, which holds until the 
     signals: { approved: 6 },
   });
   expect(await stored()).not.toContain("zebra");
+});
+
+test("files are sent to the judge only when the command is told to", async () => {
+  const { url, judge } = await withJudge();
+  const options = {
+    env: { TOOLNINES_JUDGE_URL: url, TOOLNINES_JUDGE_MODEL: "small" },
+    input: JSON.stringify([says("approved"), says("corrected")]),
+  };
+  expect((await runCli(["satisfaction", "-"], options)).stdout).toContain("2 messages are not judged yet");
+  expect(judge.requests).toEqual([]);
+  expect((await runCli(["satisfaction", "-", "--judge"], options)).stdout).toMatch(/model-labelled +50\.0%/);
 });
 
 test("with no judge, text is never stored", async () => {

@@ -21,6 +21,7 @@ export function addInsightCommands(program: Command): void {
       );
     if (name === "experiments") command.option("--name <name>", "only this experiment");
     else command.option("--model <name>", "only this model");
+    if (name === "satisfaction") command.option("--judge", "send the files' messages to the configured judge");
     withScope(withRange(command));
   }
 

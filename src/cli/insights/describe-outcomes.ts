@@ -32,7 +32,7 @@ export function describeKeepRate(rows: readonly KeepRateRow[]): string {
 
 export function describeSatisfaction({ judge, messages, waiting, scores, signals }: Satisfaction): string {
   if (messages === 0) return "";
-  const queue = waiting > 0 ? ` ${counted(waiting, "message is", "messages are")} waiting for the judge.` : "";
+  const queue = waiting > 0 ? ` ${counted(waiting, "message is", "messages are")} not judged yet.` : "";
   if (scores.length === 0) {
     const why = judge ? queue : " To have a model judge them, set TOOLNINES_JUDGE_URL and TOOLNINES_JUDGE_MODEL.";
     return `Satisfaction: no score yet for ${counted(messages, "user message")}.${why}`;

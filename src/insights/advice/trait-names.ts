@@ -2,6 +2,8 @@
 export const TRAITS = {
   shell: "shell",
   lint: "lint",
+  /** A shell call whose command was not sent, and so may have been anything. */
+  unseen: "unseen",
   /** The call changes a file, whether through an edit tool or the shell. */
   edit: "edit",
   format: "format:",

@@ -1,5 +1,6 @@
+import { DAY_MS } from "../../shared/time.ts";
 import { type ExperimentFilter, readExperiments, type StoredExperiment } from "../../store/insights/experiments.ts";
-import { hasExperiments } from "../../store/insights/exposure.ts";
+import { firstExposure } from "../../store/insights/exposure.ts";
 import { compareEvals } from "../evals/evals.ts";
 import type { InsightSource } from "../insight-source.ts";
 import { settingsOf } from "../settings.ts";
@@ -9,8 +10,11 @@ import type { Experiment } from "./schema.ts";
 
 export async function storedExperiments(source: InsightSource, filter: ExperimentFilter): Promise<StoredExperiment[]> {
   const { store, config } = source;
-  if (!(await hasExperiments(store.db, filter))) return [];
-  return readExperiments(store.db, filter, await rateCardsFor(source, filter), config.keepRate.experimentInterval);
+  const first = await firstExposure(store.db, filter);
+  if (first === undefined) return [];
+  // Traffic from before the experiments is not read, but for the start of a session that names its variant later.
+  const range = { ...filter, from: Math.max(filter.from, first - DAY_MS) };
+  return readExperiments(store.db, range, await rateCardsFor(source, range), config.keepRate.experimentInterval);
 }
 
 /** The experiments with traffic in the range, the most recently active first. */

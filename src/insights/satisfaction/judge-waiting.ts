@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { messageOf, UserError } from "../../shared/errors.ts";
 import { DAY_MS, floorTo } from "../../shared/time.ts";
 import { eraseText, type Judgement, listWaitingMessages, saveJudgements } from "../../store/insights/user-messages.ts";
 import { put, type RecordKind } from "../../store/records.ts";
@@ -25,13 +26,29 @@ export async function judgeWaiting(source: InsightSource, now: number): Promise<
   }
 }
 
-async function judgeSome({ store, config, clock }: InsightSource, endpoint: JudgeEndpoint, now: number): Promise<void> {
+/** For a command that was asked to judge files: goes on until nothing waits or the cap is reached. */
+export async function judgeAll(source: InsightSource): Promise<void> {
+  const { url, model, apiKey } = source.config.satisfaction;
+  if (!url || !model) throw new UserError("No judge is configured. Set TOOLNINES_JUDGE_URL and TOOLNINES_JUDGE_MODEL.");
+  try {
+    while ((await judgeSome(source, { url, model, apiKey }, source.clock())) > 0);
+  } catch (error) {
+    throw new UserError(messageOf(error));
+  }
+}
+
+/** Gives the number of messages that were judged. */
+async function judgeSome(
+  { store, config, clock }: InsightSource,
+  endpoint: JudgeEndpoint,
+  now: number,
+): Promise<number> {
   const day = floorTo(now, DAY_MS);
   const usage = await store.records.get(USAGE, "today");
   let requests = usage?.day === day ? usage.requests : 0;
   const room = Math.min(MESSAGES_PER_RUN, config.satisfaction.dailyCap - requests);
   const waiting = room > 0 ? await listWaitingMessages(store.db, now - LONGEST_WAIT_MS, room) : [];
-  if (waiting.length === 0) return;
+  if (waiting.length === 0) return 0;
 
   // Counted before they are sent, so that a crash cannot take the day past its cap.
   await store.records.save(put(USAGE, { day, requests: requests + waiting.length }));
@@ -54,4 +71,5 @@ async function judgeSome({ store, config, clock }: InsightSource, endpoint: Judg
   await saveJudgements(store.db, judged);
   await store.records.save(put(USAGE, { day, requests }));
   if (failures.length > 0) throw failures[0];
+  return judged.size;
 }

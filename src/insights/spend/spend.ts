@@ -13,7 +13,7 @@ import { rateCardsFor } from "./prices.ts";
 import { BILLING_TYPES, type BillingType, type Spend } from "./schema.ts";
 
 /** The split by source reads each call's context sizes, and is an estimate in any case. Totals are always exact. */
-const SOURCE_SAMPLE_CALLS = 50_000;
+const SOURCE_SAMPLE_CALLS = 20_000;
 const TOOLS_LISTED = 100;
 
 type Cells = readonly SpendCell[];

@@ -10,7 +10,7 @@ export const CHECKS_SQL = `(
   SELECT sessionId AS changeSession, JSONExtractString(body, 'changeId') AS changeId,
     toUInt32(JSONExtractUInt(body, 'afterSeconds')) AS afterSeconds,
     argMin(JSONExtractUInt(body, 'lines'), (receivedAt, id)) AS checkedLines,
-    argMin(JSONExtractUInt(body, 'kept'), (receivedAt, id)) AS keptLines
+    argMin(JSONExtractUInt(body, 'kept'), (receivedAt, id)) AS keptLines, min(time) AS checkedAt
   FROM other_events FINAL
   WHERE type = 'code_check' AND time >= fromUnixTimestamp64Milli({from:Int64})
   GROUP BY changeSession, changeId, afterSeconds

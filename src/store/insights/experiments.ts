@@ -89,7 +89,10 @@ function sessionsSql(condition: string, modelCalls: string): string {
     }),
     part(
       `(SELECT * FROM other_events FINAL WHERE type = 'code_change' AND ${condition}) AS changes
-      LEFT JOIN (SELECT * FROM ${CHECKS_SQL} WHERE afterSeconds = {keptAfterSeconds:UInt32}) AS checks
+      LEFT JOIN (
+        SELECT * FROM ${CHECKS_SQL}
+        WHERE afterSeconds = {keptAfterSeconds:UInt32} AND checkedAt < fromUnixTimestamp64Milli({to:Int64})
+      ) AS checks
         ON changes.sessionId = checks.changeSession AND changes.id = checks.changeId`,
       { linesChecked: "checkedLines", linesKept: "keptLines" },
     ),

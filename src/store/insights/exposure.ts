@@ -2,18 +2,23 @@ import type { Scope } from "../../events/common.ts";
 import type { Database } from "../database.ts";
 import { rawCondition } from "../filter.ts";
 import { EVENT_TABLES } from "../rows.ts";
-import type { InsightFilter } from "./scope.ts";
+import type { ExperimentFilter } from "./experiments.ts";
 
 // Only the lengths of the maps are read, so traffic with no experiments costs next to nothing.
 const HAS_VARIANT = "experiments.size0 > 0";
 
-export async function hasExperiments(db: Database, filter: InsightFilter): Promise<boolean> {
+/** When the first event in the range that names one of the experiments, or any if none is named, happened. */
+export async function firstExposure(db: Database, filter: ExperimentFilter): Promise<number | undefined> {
   const { sql, params } = rawCondition(filter);
-  for (const table of EVENT_TABLES) {
-    const found = await db.tuples(`SELECT 1 FROM ${table} WHERE ${HAS_VARIANT} AND ${sql} LIMIT 1`, params);
-    if (found.length > 0) return true;
-  }
-  return false;
+  const isNamed = filter.names ? "AND hasAny(experiments.keys, {names:Array(String)})" : "";
+  const firsts = EVENT_TABLES.map(
+    (table) => `SELECT minOrNull(time) AS first FROM ${table} WHERE ${HAS_VARIANT} AND ${sql} ${isNamed}`,
+  );
+  const [[first] = []] = await db.tuples<[number | null]>(
+    `SELECT toUnixTimestamp64Milli(min(first)) FROM (${firsts.join(" UNION ALL ")})`,
+    { ...params, names: filter.names ?? [] },
+  );
+  return first ?? undefined;
 }
 
 export interface Exposure extends Scope {

@@ -35,7 +35,7 @@ export interface TurnTotals {
 
 /**
  * A turn starts with a user's message, or after a response that called no tool. Where a session shows neither, it is
- * one turn, and nothing can be said of its ending idle.
+ * one turn, and nothing can be said of its ending idle. Nor can it of an edit followed by a command that was not sent.
  */
 export function listTurnTotals(db: Database, filter: InsightFilter): Promise<TurnTotals[]> {
   const { sql, params } = rawCondition({ ...filter, model: undefined });
@@ -43,22 +43,24 @@ export function listTurnTotals(db: Database, filter: InsightFilter): Promise<Tur
     `SELECT agent, ${momentsSql("idleTurns", "turns")} AS idle, ${momentsSql("uncheckedTurns", "editTurns")} AS unchecked
     FROM (
       SELECT agent, countIf(isBounded) AS turns, countIf(isBounded AND NOT acted) AS idleTurns,
-        countIf(lastEdit > 0) AS editTurns, countIf(lastEdit > lastLint) AS uncheckedTurns
+        countIf(lastEdit > greatest(lastLint, lastUnseen)) AS uncheckedTurns,
+        countIf(lastEdit > 0 AND lastLint >= lastEdit) + uncheckedTurns AS editTurns
       FROM (
         SELECT session, argMaxIf(model, position, NOT starts) AS agent, max(starts OR ends) AS isBounded, max(acts) AS acted,
-          maxIf(position, edits) AS lastEdit, maxIf(position, lints) AS lastLint
+          maxIf(position, edits) AS lastEdit, maxIf(position, lints) AS lastLint, maxIf(position, unseen) AS lastUnseen
         FROM (
           SELECT *, row_number() OVER soFar AS position, sum(starts + ends) OVER soFar - ends AS turn
           FROM (
             SELECT cityHash64(sessionId) AS session, time, id, model, 0 AS starts, 0 AS ends, 1 AS acts,
-              errorClass = '' AND has(traits, '${TRAITS.edit}') AS edits, has(traits, '${TRAITS.lint}') AS lints
+              errorClass = '' AND has(traits, '${TRAITS.edit}') AS edits, has(traits, '${TRAITS.lint}') AS lints,
+              has(traits, '${TRAITS.unseen}') AS unseen
             FROM tool_calls FINAL WHERE ${sql}
             UNION ALL
             SELECT cityHash64(sessionId), time, id, model, 0, (JSONExtractRaw(body, 'toolsCalled') AS called) = '[]',
-              called NOT IN ('', '[]'), 0, 0
+              called NOT IN ('', '[]'), 0, 0, 0
             FROM model_calls FINAL WHERE ${sql}
             UNION ALL
-            SELECT cityHash64(sessionId), time, id, model, 1, 0, 0, 0, 0
+            SELECT cityHash64(sessionId), time, id, model, 1, 0, 0, 0, 0, 0
             FROM other_events FINAL WHERE type = 'user_message' AND ${sql}
           )
           WINDOW soFar AS (PARTITION BY session ORDER BY time, starts DESC, ends, id ROWS UNBOUNDED PRECEDING)
