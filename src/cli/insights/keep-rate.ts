@@ -106,11 +106,13 @@ async function checkDueChanges(
 
 function serviceLedger(url: string, query: DueQuery): Ledger {
   const client = new ServiceClient(url);
+  // Only an admin token may both read and send, and a job on a developer's machine should not need one.
+  const sender = new ServiceClient(url, process.env.TOOLNINES_INGEST_TOKEN || undefined);
   const scope = { service: query.service, environment: query.environment };
   return {
     due: (offset) =>
       client.json("GET", "/api/v1/keep-rate/due", { query: { ...query, offset, limit: CHANGES_PER_PAGE } }),
-    record: (checks) => client.json("POST", "/v1/events", { body: checks }),
+    record: (checks) => sender.json("POST", "/v1/events", { body: checks }),
     totals: async () =>
       (await client.json<Pick<Outcome, "keepRate">>("GET", "/api/v1/keep-rate", { query: scope })).keepRate,
   };
