@@ -61,7 +61,7 @@ export function trackerSender(name: TrackerName, routes: readonly Route[], runti
       return [];
     }
     const { text, url } = delivery.note;
-    const comment = url ? `${prose(text)} <${encodeURI(url)}>` : prose(text);
+    const comment = url ? `${prose(text)} <${new URL(url).href}>` : prose(text);
     if (delivery.reason !== "reopened") {
       await tracker.comment(issue, comment, delivery);
       return [];
