@@ -1,5 +1,5 @@
 import { Check, ChevronDown, Copy, type LucideIcon, Search, X } from "lucide-react";
-import { type ReactNode, useEffect, useEffectEvent, useId, useState } from "react";
+import { type ReactNode, useEffect, useEffectEvent, useId, useRef, useState } from "react";
 import { useView } from "../view/view.ts";
 
 export type Option = readonly [value: string, label: string];
@@ -74,8 +74,17 @@ export function SearchBox({ label }: { label: string }): ReactNode {
   const { get, set } = useView();
   const inUrl = get("search") ?? "";
   const [text, setText] = useState(inUrl);
-  const submit = useEffectEvent((search: string) => search !== inUrl && set({ search }, { replace: true }));
-  useEffect(() => setText(inUrl), [inUrl]);
+  const submitted = useRef(inUrl);
+  const submit = useEffectEvent((search: string) => {
+    if (search === submitted.current) return;
+    submitted.current = search;
+    set({ search }, { replace: true });
+  });
+  // The URL trails the typing, so it leads only when something else changed it, such as the Back button.
+  useEffect(() => {
+    if (inUrl !== submitted.current) setText(inUrl);
+    submitted.current = inUrl;
+  }, [inUrl]);
   useEffect(() => {
     const timer = setTimeout(() => submit(text), TYPING_PAUSE_MS);
     return () => clearTimeout(timer);

@@ -53,7 +53,9 @@ export function useView(): View {
   const range = rangeOf(search, { now, span, isReplay: status.mode === "replay" });
   const get: View["get"] = (name) => search.get(name) || undefined;
   const set: View["set"] = (changes, options) => {
-    const params = Object.entries({ ...Object.fromEntries(search), page: undefined, ...changes });
+    // Read afresh, since an earlier change may not have been drawn yet.
+    const current = Object.fromEntries(new URLSearchParams(location.search));
+    const params = Object.entries({ ...current, page: undefined, ...changes });
     setSearch(queryString(Object.fromEntries(params.filter(([, value]) => value !== ""))), options);
   };
   const scope = { ...rangeParams(range), service: get("service"), environment: get("environment") };
