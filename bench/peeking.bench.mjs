@@ -5,7 +5,7 @@ import { METRIC_NAMES } from "../dist/insights/experiments/metrics.js";
 import { isSampleRatioMismatch } from "../dist/insights/experiments/sample-ratio.js";
 import { Random } from "../dist/simulate/random.js";
 
-const RUNS = Number(process.env.RUNS ?? 400);
+const RUNS = Number(process.env.RUNS ?? 200);
 const UNITS = 10_000;
 const UNITS_BETWEEN_LOOKS = 100;
 const SCENARIOS = [

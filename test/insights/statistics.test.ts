@@ -197,6 +197,12 @@ describe("paired evals", () => {
     expect(result).toMatchObject({ verdict: "no_clear_change", tasks: 3, unpairedTasks: 1 });
   });
 
+  test("five tasks are the fewest that can show a regression", () => {
+    const allLost = (tasks: number) => comparePaired(scores(times(tasks, () => 1)), scores(times(tasks, () => 0)));
+    expect(allLost(4).summary).toContain("It takes 5 tasks");
+    expect([4, 5].map((tasks) => allLost(tasks).verdict)).toEqual(["no_clear_change", "worse"]);
+  });
+
   test("two runs of the same flaky agent seldom differ", () => {
     const verdicts = times(1000, (seed) => {
       const random = new Random("evals", seed);

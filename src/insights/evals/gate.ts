@@ -27,7 +27,7 @@ export function gateOf(evals: EvalComparison[], comparisons: Comparison[]): Gate
   return { regressed: regressions.length > 0, regressions, evals, comparisons };
 }
 
-/** Whether the gate could have failed. One that had nothing to go on must not pass. */
+/** A gate that had nothing to go on must not pass. */
 export function hasEvidence({ evals, comparisons }: Gate): boolean {
   const isJudged = ({ controlUnits, units }: Comparison): boolean =>
     Math.min(controlUnits, units) >= LEAST_UNITS_FOR_ONE_LOOK;

@@ -4,6 +4,8 @@ import { sumOf } from "../group-by.ts";
 import type { EvalComparison } from "./schema.ts";
 
 const REGRESSIONS_LISTED = 10;
+/** With fewer, the interval takes in 0 even when every task goes from a pass to a failure. */
+const LEAST_TELLING_TASKS = 5;
 /** Means of the same trials in another order differ by rounding, which is no change. */
 const ROUNDING = 1e-9;
 
@@ -64,6 +66,7 @@ function summarise(result: Omit<PairedResult, "summary">): string {
   const points = (share: number): string => `${share < 0 ? "" : "+"}${(share * 100).toFixed(1)}`;
   return (
     `${OPENINGS[result.verdict]}: ${formatPercent(score)} against ${formatPercent(controlScore)} on ` +
-    `${counted(tasks, "task")}, ${points(difference)} points (${points(low)} to ${points(high)}).`
+    `${counted(tasks, "task")}, ${points(difference)} points (${points(low)} to ${points(high)}).` +
+    (tasks < LEAST_TELLING_TASKS ? ` It takes ${LEAST_TELLING_TASKS} tasks to show any change.` : "")
   );
 }
