@@ -1,17 +1,17 @@
-import { CircleCheck, DatabaseZap } from "lucide-react";
+import { DatabaseZap } from "lucide-react";
 import type { ReactNode } from "react";
 import { CACHE_CAUSES } from "../../../reasoning/verdict.ts";
 import { counted, formatCount } from "../../../shared/format.ts";
 import type { CacheBreak, CacheHealth } from "../../../store/cache.ts";
-import { type Params, path } from "../../api/client.ts";
+import type { Params } from "../../api/client.ts";
 import { type Listed, type Query, useApi } from "../../api/use-api.ts";
-import { Badge, Time } from "../../ui/badges.tsx";
+import { Badge } from "../../ui/badges.tsx";
 import { Card } from "../../ui/card.tsx";
 import { formatCompact, inWords } from "../../ui/format.ts";
-import { ViewLink } from "../../ui/links.tsx";
 import { ShareCell } from "../../ui/share.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
 import { Table } from "../../ui/table.tsx";
+import { FaultList } from "./faults.tsx";
 import { ReleaseName, releaseKey } from "./release.tsx";
 
 function causesOf({ causes }: CacheHealth): ReactNode {
@@ -74,32 +74,13 @@ export function Breaks({ filter }: { filter: Params }): ReactNode {
     <Card title="Latest breaks of the cache" flush>
       <Loaded query={listed}>
         {({ breaks }) => (
-          <ul className="items">
-            {breaks.map(({ sessionId, eventId, cause, model, time, lostTokens, inputTokens }) => (
-              <li key={`${sessionId} ${eventId}`}>
-                <div className="row spread">
-                  <div className="row">
-                    <Badge tone="warn">{inWords(CACHE_CAUSES[cause])}</Badge>
-                    <ViewLink to={path`/sessions/${sessionId}`} className="title">
-                      {sessionId}
-                    </ViewLink>
-                    <span className="note">{model}</span>
-                  </div>
-                  <span className="note">
-                    <Time at={time} />
-                  </span>
-                </div>
-                <p className="note">
-                  {formatCount(lostTokens)} of {counted(inputTokens, "input token")} should have come from the cache.
-                </p>
-              </li>
-            ))}
-            {breaks.length === 0 && (
-              <li>
-                <Empty icon={CircleCheck} title="None in this range" />
-              </li>
-            )}
-          </ul>
+          <FaultList
+            faults={breaks.map(({ cause, lostTokens, inputTokens, ...call }) => ({
+              ...call,
+              badge: <Badge tone="warn">{inWords(CACHE_CAUSES[cause])}</Badge>,
+              explanation: `${formatCount(lostTokens)} of ${counted(inputTokens, "input token")} should have come from the cache.`,
+            }))}
+          />
         )}
       </Loaded>
     </Card>

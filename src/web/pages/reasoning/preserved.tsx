@@ -2,15 +2,15 @@ import { BrainCircuit, CircleCheck, CircleDashed, OctagonAlert } from "lucide-re
 import type { ReactNode } from "react";
 import { formatCount } from "../../../shared/format.ts";
 import type { PreservedReasoning, ReasoningLoss } from "../../../store/reasoning.ts";
-import { type Params, path } from "../../api/client.ts";
+import type { Params } from "../../api/client.ts";
 import { type Listed, type Query, useApi } from "../../api/use-api.ts";
-import { Badge, Time } from "../../ui/badges.tsx";
+import { Badge } from "../../ui/badges.tsx";
 import { Card } from "../../ui/card.tsx";
 import { inWords } from "../../ui/format.ts";
-import { ViewLink } from "../../ui/links.tsx";
 import { ShareCell } from "../../ui/share.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
 import { Table } from "../../ui/table.tsx";
+import { FaultList } from "./faults.tsx";
 import { ReleaseName, releaseKey } from "./release.tsx";
 
 function stateOf({ lost, calls }: PreservedReasoning): ReactNode {
@@ -87,31 +87,9 @@ export function Losses({ filter }: { filter: Params }): ReactNode {
     <Card title="Latest losses of reasoning" flush>
       <Loaded query={listed}>
         {({ reasoning }) => (
-          <ul className="items">
-            {reasoning.map((loss) => (
-              <li key={JSON.stringify([loss.sessionId, loss.eventId, loss.stepEventId, loss.kind])}>
-                <div className="row spread">
-                  <div className="row">
-                    <Badge tone="bad">{inWords(loss.kind)}</Badge>
-                    <ViewLink to={path`/sessions/${loss.sessionId}`} className="title">
-                      {loss.sessionId}
-                    </ViewLink>
-                    <span className="note">{loss.model}</span>
-                    {loss.refused && <Badge>Refused by the provider</Badge>}
-                  </div>
-                  <span className="note">
-                    <Time at={loss.time} />
-                  </span>
-                </div>
-                <p className="note">{loss.explanation}</p>
-              </li>
-            ))}
-            {reasoning.length === 0 && (
-              <li>
-                <Empty icon={CircleCheck} title="None in this range" />
-              </li>
-            )}
-          </ul>
+          <FaultList
+            faults={reasoning.map((loss) => ({ ...loss, badge: <Badge tone="bad">{inWords(loss.kind)}</Badge> }))}
+          />
         )}
       </Loaded>
     </Card>
