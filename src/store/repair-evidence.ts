@@ -1,4 +1,4 @@
-import { MINUTE_MS, type TimeRange } from "../shared/time.ts";
+import { MINUTE_MS, SECOND_MS, type TimeRange } from "../shared/time.ts";
 import type { Database } from "./database.ts";
 import { type Filter, rawCondition, rollupRows, type Sql } from "./filter.ts";
 
@@ -87,14 +87,19 @@ export interface CallTraits {
   argumentShape: unknown;
 }
 
-/** An even draw of the calls that succeeded, one from a session, and the same on every run. */
-export async function sampleSuccesses(db: Database, filter: Filter, limit: number): Promise<CallTraits[]> {
+/** An even draw of the calls that succeeded in these minutes, one from a session, and the same on every run. */
+export async function sampleSuccesses(
+  db: Database,
+  filter: Filter,
+  minutes: readonly number[],
+  limit: number,
+): Promise<CallTraits[]> {
   const where = rawCondition(filter);
   const rows = await db.rows<CallTraits & { argumentShape: string }>(
     `SELECT model, harnessVersion, program, labels, experiments, argumentShape FROM tool_calls FINAL
-    WHERE ${where.sql} AND errorClass = ''
+    WHERE ${where.sql} AND toStartOfMinute(time) IN {minutes:Array(DateTime('UTC'))} AND errorClass = ''
     ORDER BY cityHash64(sessionId, id) LIMIT 1 BY sessionId LIMIT {limit:UInt32}`,
-    { ...where.params, limit },
+    { ...where.params, limit, minutes: minutes.map((minute) => minute / SECOND_MS) },
   );
   return rows.map((row) => ({ ...row, argumentShape: row.argumentShape ? JSON.parse(row.argumentShape) : null }));
 }

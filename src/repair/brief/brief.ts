@@ -3,7 +3,7 @@ import { ALERT, alertSchema } from "../../alerts/alert.ts";
 import { ownFrames } from "../../classify/stack.ts";
 import { modelCallEvidence, modelCallEvidenceSchema } from "../../reasoning/evidence.ts";
 import type { Runtime } from "../../service/runtime.ts";
-import { ALL_TIME, DAY_MS, HOUR_MS, iso } from "../../shared/time.ts";
+import { ALL_TIME, DAY_MS, floorTo, iso, MINUTE_MS } from "../../shared/time.ts";
 import { listFailures, listSessionCalls, type StoredCall, storedCallSchema } from "../../store/calls.ts";
 import type { Database } from "../../store/database.ts";
 import { type Cell, callsOf, failuresOf, sampleSuccesses } from "../../store/repair-evidence.ts";
@@ -14,7 +14,8 @@ import { sum } from "../verify/judge.ts";
 import { definitionOfFixed } from "./definition-of-fixed.ts";
 import { differenceSchema, differencesBetween } from "./differences.ts";
 
-const FAILURES_READ = 1000;
+const FAILURES_READ = 300;
+const MINUTES_COMPARED = 40;
 const SAMPLES = 3;
 const CALLS_BEFORE = 5;
 
@@ -65,6 +66,15 @@ function pickUnlike(failures: readonly StoredCall[]): StoredCall[] {
   return chosen;
 }
 
+/** Successes are drawn from beside the failures, or what differs would be the time and not the cause. */
+function minutesAround(failures: readonly StoredCall[]): number[] {
+  const minutes = [...new Set(failures.map(({ time }) => floorTo(Date.parse(time), MINUTE_MS)))];
+  const stride = Math.ceil(minutes.length / MINUTES_COMPARED);
+  return minutes
+    .filter((_, index) => index % stride === 0)
+    .flatMap((minute) => [minute - MINUTE_MS, minute, minute + MINUTE_MS]);
+}
+
 function sharesBy(cells: readonly Cell[], field: "model" | "version"): Brief["byModel"] {
   return [...new Set(cells.map((cell) => cell[field]).filter(Boolean))]
     .map((value) => {
@@ -109,11 +119,11 @@ async function readCalls(
     { from: Math.max(0, at - DAY_MS), to: at + 1 },
   );
   const position = earlier.findIndex(({ id }) => id === newest.id);
-  // Successes from the same hours, or what differs would be the time and not the cause.
-  const from = Math.max(Date.parse(failures.at(-1)?.time ?? newest.time), at - DAY_MS);
-  const range = { from: Math.min(from, Math.max(past?.range.from ?? 0, at - HOUR_MS)), to: at + 1 };
   const onePerSession = [...new Map(failures.map((call) => [call.sessionId, call])).values()];
-  const successes = target.tool === null ? [] : await sampleSuccesses(db, callsOf(target, range), FAILURES_READ);
+  const successes =
+    target.tool === null
+      ? []
+      : await sampleSuccesses(db, callsOf(target, ALL_TIME), minutesAround(onePerSession), FAILURES_READ);
   const callsBefore = earlier.slice(Math.max(0, position - CALLS_BEFORE), Math.max(0, position));
   return { samples, callsBefore, differences: differencesBetween(onePerSession, successes) };
 }
