@@ -16,12 +16,13 @@ const chargers = new WeakMap<FastifyRequest, (bytes: number) => Error | undefine
 
 /** Bytes count as they arrive and until the answer, so a slow client holds only what it has really sent. */
 function openAccount(reply: FastifyReply): (bytes: number) => Error | undefined {
-  let charged = 0;
+  let [charged, isClosed] = [0, false];
   reply.raw.once("close", () => {
     bytesUnderWay -= charged;
+    isClosed = true;
   });
   return (bytes) => {
-    if (reply.raw.closed) return undefined;
+    if (isClosed) return undefined;
     if (bytesUnderWay + bytes > BYTES_UNDER_WAY) return new UnavailableError("Too many bytes are under way", 429);
     charged += bytes;
     bytesUnderWay += bytes;

@@ -85,6 +85,11 @@ function engineConfig(memoryBytes: number): string {
   <mark_cache_size>${Math.round(memoryBytes / 16)}</mark_cache_size>
   <index_mark_cache_size>${Math.round(memoryBytes / 64)}</index_mark_cache_size>
   <timezone>UTC</timezone>
+  <!-- Fewer and cheaper merges, which are a quarter of the cost of intake. No query here gains from statistics. -->
+  <merge_tree>
+    <merge_selector_base>10</merge_selector_base>
+    <auto_statistics_types></auto_statistics_types>
+  </merge_tree>
 </clickhouse>
 `;
 }
@@ -100,9 +105,8 @@ async function connect(path: string, memoryBytes: number) {
     ...SESSION_SETTINGS,
     max_bytes_before_external_group_by: spillBytes,
     max_bytes_before_external_sort: spillBytes,
-    // Together these are half of an insert's cost. Copies are dropped on reading, and merges make the statistics.
+    // Copies are dropped on reading, so an insert need not look for them.
     optimize_on_insert: 0,
-    materialize_statistics_on_insert: 0,
   };
   const assignments = Object.entries(settings).map(([setting, value]) => `${setting} = '${value}'`);
   await queries.command(`SET ${assignments.join(", ")}`);
