@@ -64,7 +64,7 @@ export async function storeMonth({ db, rollups }, calls) {
   for (let day = Math.floor(stored / count); day < DAYS; day++) {
     for (const sql of [MODEL_CALLS, CHECKS, TOOL_CALLS]) await db.command(sql, { ...pace, first: day * count });
     await rollups.refresh();
-    process.stderr.write(`\rStored day ${day + 1} of ${DAYS}${day + 1 === DAYS ? "\n" : ""}`);
+    if (process.stderr.isTTY) process.stderr.write(`\rStored day ${day + 1} of ${DAYS}${day + 1 === DAYS ? "\n" : ""}`);
   }
   await rollups.refresh();
 }
