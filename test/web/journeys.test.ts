@@ -2,6 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { ALERT } from "../../src/alerts/alert.ts";
+import { checkReasoningHistory } from "../../src/reasoning/history.ts";
+import { simulateExchanges } from "../../src/reasoning/simulate.ts";
 import { put } from "../../src/store/records.ts";
 import { startCli } from "../support/cli.ts";
 import { START, scratchFolder, testApp } from "../support/runtime.ts";
@@ -113,6 +115,15 @@ browserTest("the grid leads to a tool, its error and the session, and error text
   await click("link", "s/0");
   expect(await page.locator("details[open] pre").innerText()).toBe(HOSTILE);
   expect(await page.locator("details").count()).toBe(20);
+});
+
+browserTest("a session that made no tool call still shows the reasoning that it lost", async () => {
+  const times = [START - 120_000, START - 60_000];
+  const events = simulateExchanges({ sessionId: "talk", model: "gpt-5", times, damage: "dropped" });
+  const { page, card, runtime } = await serving({ events });
+  await checkReasoningHistory(runtime);
+  await page.goto("/sessions/talk");
+  await card("Latest losses of reasoning").getByText("sent back without its reasoning").waitFor();
 });
 
 browserTest("one click marks an error as expected, which corrects the history and can be undone", async () => {

@@ -89,7 +89,7 @@ export function TimeChart(props: TimeChartProps): ReactNode {
         onMouseUp={endDrag}
         onMouseLeave={() => setDrag(undefined)}
       >
-        <CartesianGrid vertical={false} stroke="var(--line)" />
+        <CartesianGrid syncWithTicks vertical={false} stroke="var(--line)" />
         <XAxis
           {...AXIS}
           dataKey="time"

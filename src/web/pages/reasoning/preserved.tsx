@@ -49,8 +49,7 @@ export function Preserved({ filter }: { filter: Params }): ReactNode {
             keyOf={releaseKey}
             empty={empty}
             columns={[
-              { heading: "Model", kind: "main", cell: ReleaseName },
-              { heading: "State", optional: true, cell: stateOf },
+              { heading: "Model", kind: "main", cell: (row) => <ReleaseName {...row}>{stateOf(row)}</ReleaseName> },
               {
                 heading: "Preserved",
                 kind: "number",

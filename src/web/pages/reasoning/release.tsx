@@ -8,10 +8,12 @@ export function releaseKey({ service, environment, model, harnessVersion }: Rele
   return JSON.stringify([service, environment, model, harnessVersion]);
 }
 
-export function ReleaseName(release: Release): ReactNode {
+export function ReleaseName({ children, ...release }: Release & { children?: ReactNode }): ReactNode {
   return (
     <>
-      <p className="title">{release.model}</p>
+      <p className="row">
+        <span className="title">{release.model}</span> {children}
+      </p>
       <div className="row note">
         {release.harnessVersion && `Harness ${release.harnessVersion}`} <ScopeBadges of={release} />
       </div>

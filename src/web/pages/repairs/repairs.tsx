@@ -119,6 +119,7 @@ export function RepairPage(): ReactNode {
               <div className="stack tight">
                 <h2>{repair.title}</h2>
                 <div className="row">
+                  <RepairBadge state={repair.state} />
                   {repair.kind === "error_group" && <ViewLink to={path`/groups/${id}`}>Error group</ViewLink>}
                   {repair.alertIds.slice(-1).map((alertId) => (
                     <ViewLink key={alertId} to={path`/alerts/${alertId}`}>

@@ -38,9 +38,12 @@ export function SessionPage(): ReactNode {
           const [first] = calls;
           if (!first) {
             return (
-              <Empty icon={ListTree} title="No tool calls are stored for this session">
-                It made none, or they have expired or been erased.
-              </Empty>
+              <>
+                <ModelFaults sessionId={id} />
+                <Empty icon={ListTree} title="No tool calls are stored for this session">
+                  It made none, or they have expired or been erased.
+                </Empty>
+              </>
             );
           }
           const span = {
