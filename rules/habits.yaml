@@ -114,6 +114,10 @@ shellHabits:
     tools: *editTools
     commands: ["sed -i*", "sed -E -i*", "perl -pi*", "perl -i*", "perl -0pi*"]
     edits: true
+  - name: patching files through the shell
+    tools: *editTools
+    commands: [apply_patch]
+    edits: true
   - name: inline scripts that write files
     tools: *editTools
     commands: ["python* -", "python* -c", node -, node -e, ruby -e, python, python3, node]

@@ -30,6 +30,7 @@ describe("traits", () => {
     ["python3 - <<EOF\nopen('a','w').write('x')\nEOF", ["habit:inline scripts that write files", "edit"]],
     ["python3 -c 'print(1)'", []],
     ["sed -i.bak s/a/b/ a.ts", ["habit:editing files with sed or perl", "edit"]],
+    ["apply_patch <<'END'\n*** Begin Patch\nEND", ["habit:patching files through the shell", "edit"]],
     ["uv run python -m mypy .", ["lint"]],
     ["npm run lint:fix", ["lint"]],
   ])("%j shows %j", (command, traits) => {
@@ -121,6 +122,13 @@ test("a failure is read again by each later request until the context is compact
   expect([...(await contextRotOfGroups(runtime.store.db, [worst.groupId, "gone"], ALL_TIME))]).toEqual([
     [worst.groupId, worst],
   ]);
+});
+
+test("a failed call's arguments count at their full size, however little of them is stored", async () => {
+  const { runtime, get } = await insightApp();
+  const call = { ...failed("edit"), resultSize: 400, arguments: { patch: "a line\n".repeat(4000) } };
+  await runtime.send(inSession("s", [call]));
+  expect((await get("advice")).contextRot.tokensLeft).toBe(7100);
 });
 
 test("each model's edit tools, shell habits, unchecked edits and idle turns are counted", async () => {

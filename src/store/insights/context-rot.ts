@@ -4,6 +4,9 @@ import { rawCondition } from "../filter.ts";
 import { CHARACTERS_PER_TOKEN, type InsightFilter, momentsSql } from "./scope.ts";
 
 const GROUPS_LISTED = 1000;
+/** Stored values are cut short or absent, as for the large patch that failed. The shape has each text's true length. */
+const ARGUMENTS_SIZE = `greatest(lengthUTF8(arguments),
+  arraySum(size -> toUInt64OrZero(size), extractAll(argumentShape, '"string[(]([0-9]+)')))`;
 
 export interface RotTotals {
   /** An error group's id, or `ok` or `failed` for all the calls that ended so. */
@@ -47,7 +50,7 @@ export function listRotTotals(db: Database, filter: InsightFilter, groupIds?: re
           FROM (
             SELECT cityHash64(sessionId) AS session, time, id, 0 AS isRequest, 0 AS compacted,
               errorClass != '' AS failed, tool, errorClass, groupId, title,
-              if(failed, greatest(ifNull(resultSize, 0), lengthUTF8(errorMessage)) + lengthUTF8(arguments), 0)
+              if(failed, greatest(ifNull(resultSize, 0), lengthUTF8(errorMessage)) + ${ARGUMENTS_SIZE}, 0)
                 / ${CHARACTERS_PER_TOKEN} AS tokens
             FROM tool_calls FINAL WHERE ${sql} ${sessions}
             UNION ALL
