@@ -31,11 +31,13 @@ async function cost(runs, round) {
 
 const CALLS = 20_000;
 const CALLS_PER_BATCH = 1000;
-const toolnines = new Toolnines({ url, service: "agent", harnessVersion: "1.4.2", labels: { os: "linux" } });
-const session = toolnines.session({ model: "gpt-5.5", experiments: { "short-prompt": "on" } });
+const harness = { service: "agent", harnessVersion: "1.4.2", labels: { os: "linux" } };
+const fields = { ...harness, model: "gpt-5.5", experiments: { "short-prompt": "on" } };
+const toolnines = new Toolnines({ url });
+const session = toolnines.session(fields);
 const input = { command: "npm test -- cart", timeout: 30_000, description: "Run the cart's tests" };
 const result = "x".repeat(4000);
-const event = { ...session.fields, type: "tool_call", sessionId: session.id, tool: "shell", arguments: input };
+const event = { ...fields, type: "tool_call", sessionId: session.id, tool: "shell", arguments: input };
 
 const calling = (tool) =>
   cost(CALLS, async () => {

@@ -20,7 +20,7 @@ export type Moments = readonly [
  * A session that loses its reasoning or its cache does so in call after call, so its calls are not separate
  * evidence. The interval is Wilson's, for as many independent trials as would vary as much as the sessions do.
  */
-export function clusteredRate(moments: Moments, calls: number, z?: number): Rate {
+export function clusteredRate(moments: Moments, calls: number): Rate {
   const [sessions, hits, trials, hitsSquared, trialsSquared, product] = moments;
   if (trials === 0) return { rate: null, low: 0, high: 1 };
   const rate = hits / trials;
@@ -28,5 +28,5 @@ export function clusteredRate(moments: Moments, calls: number, z?: number): Rate
   const variance = (scatter / trials ** 2) * (sessions / (sessions - 1));
   const isMeasurable = sessions > 1 && hits > 0 && hits < trials;
   const effective = isMeasurable ? Math.min(calls, (rate * (1 - rate)) / variance) : sessions;
-  return { rate, ...wilsonInterval(rate * effective, effective, z) };
+  return { rate, ...wilsonInterval(rate * effective, effective) };
 }

@@ -7,7 +7,14 @@ import { EventQueue, type Stats } from "./queue.ts";
 import { Session, type SessionOptions, type SessionParts } from "./session.ts";
 import { httpTransport } from "./transport.ts";
 import { type Fetch, wrapFetch } from "./wrap-fetch.ts";
-import { type BeginCall, type ToolFunction, type ToolOptions, wrapTool, wrapTools } from "./wrap-tool.ts";
+import {
+  type BeginCall,
+  type ResultOf,
+  type ToolFunction,
+  type ToolOptions,
+  wrapTool,
+  wrapTools,
+} from "./wrap-tool.ts";
 
 export interface ToolninesOptions extends HarnessFields {
   /** By default TOOLNINES_URL, or else http://127.0.0.1:4318. */
@@ -71,7 +78,7 @@ export class Toolnines {
   }
 
   /** For a tool that sessions share: each call belongs to the current session. */
-  wrapTool<Tool extends ToolFunction>(name: string, tool: Tool, options: ToolOptions = {}): Tool {
+  wrapTool<Tool extends ToolFunction>(name: string, tool: Tool, options: ToolOptions<ResultOf<Tool>> = {}): Tool {
     return wrapTool(this.#beginCall, name, tool, options);
   }
 

@@ -1,6 +1,6 @@
 export { assignVariant, type Variants } from "./assign-variant.ts";
 export { Toolnines, type ToolninesOptions } from "./client.ts";
-export { type CodeEdit, digestChange, type FileEdit } from "./code-change.ts";
+export type { CodeEdit, FileEdit } from "./code-change.ts";
 export {
   InvalidArgumentsError,
   ProviderError,

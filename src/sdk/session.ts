@@ -20,7 +20,14 @@ import type { EventQueue } from "./queue.ts";
 import { sizeOf } from "./size.ts";
 import { toolCallLine } from "./tool-call-line.ts";
 import { type BeginExchange, type Fetch, wrapFetch } from "./wrap-fetch.ts";
-import { type BeginCall, type ToolFunction, type ToolOptions, wrapTool, wrapTools } from "./wrap-tool.ts";
+import {
+  type BeginCall,
+  type ResultOf,
+  type ToolFunction,
+  type ToolOptions,
+  wrapTool,
+  wrapTools,
+} from "./wrap-tool.ts";
 
 export interface SessionOptions extends SessionFields {
   /** Made up when absent. Give the same one again to go on with a session after a restart. */
@@ -54,10 +61,6 @@ export class Session {
     this.update(fields);
   }
 
-  get fields(): Readonly<SessionFields> {
-    return this.#fields;
-  }
-
   /** Changes what later events carry, such as the model after a switch. Experiments and labels are added to. */
   update(changes: SessionFields): void {
     this.#guarded(() => {
@@ -69,7 +72,8 @@ export class Session {
   /** A subagent's session, which starts with this one's fields. */
   child({ id, ...fields }: SessionOptions = {}): Session {
     const model = this.#followsModel ? undefined : this.#fields.model;
-    const inherited = { ...this.#fields, model, parentSessionId: this.id };
+    // The service follows one link only, so a subagent's own subagents name the conversation too.
+    const inherited = { ...this.#fields, model, parentSessionId: this.#fields.parentSessionId ?? this.id };
     return new Session(this.#parts, { ...mergeFields(inherited, fields), id });
   }
 
@@ -122,7 +126,7 @@ export class Session {
     return wrapFetch(this.beginExchange, inner);
   }
 
-  wrapTool<Tool extends ToolFunction>(name: string, tool: Tool, options: ToolOptions = {}): Tool {
+  wrapTool<Tool extends ToolFunction>(name: string, tool: Tool, options: ToolOptions<ResultOf<Tool>> = {}): Tool {
     return wrapTool(this.beginCall, name, tool, options);
   }
 

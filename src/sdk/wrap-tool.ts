@@ -3,9 +3,15 @@ import type { ToolFailure } from "./events.ts";
 
 export type ToolFunction = (...parameters: never[]) => unknown;
 
-export interface ToolOptions {
+/** What a tool ends with: the value of its promise, or the last that its stream gave. */
+export type ResultOf<Tool extends ToolFunction> =
+  ReturnType<Tool> extends AsyncGenerator<infer Yielded, infer Returned>
+    ? Yielded | Exclude<Returned, void>
+    : Awaited<ReturnType<Tool>>;
+
+export interface ToolOptions<Result = unknown> {
   /** For a tool that returns its failures. By default a result with `isError: true` is one. */
-  failureOf?(result: unknown): ToolFailure | undefined;
+  failureOf?(result: Result): ToolFailure | undefined;
 }
 
 /** Neither method throws. */

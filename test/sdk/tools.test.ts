@@ -163,6 +163,14 @@ test("tools that sessions share report to the session that runs them", async () 
   ]);
 });
 
+test("a subagent's subagent belongs to the conversation, and gets its variants", async () => {
+  const { session, sent } = await testClient();
+  const grandchild = session.child().child();
+  for (const name of "abcdefgh") expect(grandchild.variant(name)).toBe(session.variant(name));
+  grandchild.userMessage({});
+  expect(await sent()).toMatchObject([{ parentSessionId: "s1" }]);
+});
+
 test("messages, edits and scores are valid events", async () => {
   const { session, sent } = await testClient();
   session.userMessage({ size: 12, opening: true });
