@@ -55,6 +55,7 @@ rules:
           - '(^|\n)(--- FAIL: |={3,80} (FAILURES|test session starts|short test summary)|test result: FAILED|npm (ERR!|error) |error\[E\d{4}\]|make(\[\d\])?: \*\*\*)'
           - '(^|\n) {0,8}(Tests?:? {1,8}\d{1,5} failed|\d{1,5} failing\b|BUILD FAILED|FAILED \((failures|errors)=)'
           - '[):] ?-? ?error TS\d{4,5}:'
+      - summary: '^\W{0,80}\d{1,5} failed\b|^(the )?(build|compilation|lint|tests?|type ?check) failed|^(the )?(command|script)\b.{0,40}\bsignal\b|\bnon-?zero (exit|status|return)'
     examples:
       - "FAIL src/cart.test.ts\n  TypeError: total is not a function"
       - "src/a.ts(3,7): error TS2322: Type 'string' is not assignable to type 'number'."

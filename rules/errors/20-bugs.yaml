@@ -8,10 +8,11 @@ rules:
           - "(Type|Reference|Range|Attribute|Key|Index|Name|UnboundLocal|ZeroDivision|Recursion|Assertion|NotImplemented)Error"
           - "(Import|ModuleNotFound|Memory|Overflow|NoMethod|UnicodeEncode|JSONDecode|StackOverflow|OutOfMemory|NoClassDefFound|NoSuchMethod)Error"
           - '(NullPointer|NullReference|ClassCast|InvalidCast|\w{0,6}IndexOutOf\w{5,6}|ConcurrentModification|ObjectDisposed|ClassNotFound|KeyNotFound)Exception'
+          - '(ArgumentNull|UninitializedPropertyAccess|NoSuchBean\w{0,20}|Arithmetic|EmptyStack|Frozen)(Error|Exception)'
       - summary:
           # JavaScript
           - "cannot (read|set|destructure|delete|add|assign to|redefine|create) (read only )?propert|cannot convert undefined or null"
-          - '\bis not (a function|a constructor|(async )?iterable|extensible)\b|(undefined|null) is not an object|[\w''] is not defined$'
+          - '\bis not (a function|a constructor|(async )?iterable|extensible)\b|(undefined|null) is not an object|[\w''] is not defined$|\w\.\w{1,60} is undefined'
           - "before initialization|can't (find variable|access property)|assignment to constant|only a getter|reduce of empty"
           - "illegal (invocation|constructor|state)|incompatible receiver|right-hand side of|cannot use '…' operator|cannot be invoked without"
           - 'argument must be of type|must be of type \w{1,20}\. Received|circular structure|(serialize a|mix) BigInt|could not be cloned'
@@ -31,7 +32,11 @@ rules:
           - 'panicked at|called ''…'' on an? |index out of bounds|char boundary|attempt to \w{1,10} with overflow|already (mutably )?borrowed|poison(ed|error)'
           # The JVM, .NET and Ruby
           - "cannot invoke '…'|cannot be cast to|object reference not set|undefined method|no implicit conversion|wrong number of arguments \\(given"
+          - "sequence contains (no|more)|no value present|outside the bounds of the array|can't modify frozen|resolve service for type"
+          # PHP, Lua, Swift, Dart and C++
+          - 'call to (a member|undefined)|undefined (array key|index|variable|property)|\bargument #\d|\ban? (nil|null) value|found nil|is not a subtype of|\bstd::\w|^\*\* \((\w{1,20}Clause|Match|Key|Argument|UndefinedFunction)Error\)'
           # Any language
+          - 'Scanner: token too long|^the value of \S{1,40} is out of range|bind(ing)? (message|parameter)'
           - "assertion failed|invariant (violation|failed)|unreachable code|should (never|not) happen|not (yet )?implemented"
           - "cannot find (module|package)|NODE_MODULE_VERSION|bindings file|undefined symbol|dll load failed|segmentation fault"
       - code: 'ERR_(INVALID_ARG_TYPE|MODULE_NOT_FOUND|REQUIRE_ESM|DLOPEN_FAILED|STREAM_\w{1,30}|INVALID_STATE|ASSERTION|STRING_TOO_LONG|CHILD_PROCESS_\w{1,30})|MODULE_NOT_FOUND'
@@ -66,7 +71,7 @@ rules:
           - "unexpected end of JSON|in JSON at position|unexpected token.{0,80}is not valid JSON|expecting value: line"
           - '\b(tool|handler|executor|function|callback|server)\b.{0,60}\b(must|should|did not|didn''t) return|\breturned (an? )?(invalid|unexpected|malformed|no |none|null|undefined|non-|empty)'
           - '\b(invalid|malformed|unexpected|unparse?able) \w{1,20} (output|result|response)\b|\bunexpected (response|result|content|message|event) (type|shape|format|structure)|unsupported content type:? ''?(resource|audio|image)\b'
-          - '\b(response|result|output) (validation|body|format|does not match|is (not|missing|invalid))|\bresponse\b.{0,40}\bmissing (field|required)|serializ(ation|e) (error|fail)|(unable|failed) to serializ'
+          - '\b(response|result|output) (validation|body|format|does not match|is (not|missing|invalid))|\bresponse\b.{0,40}\bmissing (field|required)|\bmissing field\b.{0,80}\b(response|reply)\b|serializ(ation|e) (error|fail)|(unable|failed) to serializ'
           - 'invalid character ''…'' looking for|\bparse error\b.{0,30}json|invalid json-?rpc'
     unless:
       - httpStatus: '\d{3}'
@@ -94,7 +99,7 @@ rules:
           - '^(mcp (server|client) )?(connection closed|not connected|transport (is )?closed)\W{0,2}$'
           - '\b(permission|approval|hook) (request|callback|check|channel|stream)\b.{0,20}\b(failed|closed)|\bbundled\b'
           - "too many open files|bad file descriptor|maxBuffer|closed file|(Closed|Broken)ResourceError"
-          - 'broken pipe|argument list too long|posix_spawn|\b(ripgrep|rg)( binary)? (is |was )?not found'
+          - 'broken pipe|argument list too long|posix_spawn|\b(ripgrep|rg)( binary)? (is |was )?not found|find (the )?ripgrep'
           - '\bspawn(Sync)? \S{1,200} (ENOENT|EACCES|EINVAL)'
     examples:
       - "MCP error -32000: Connection closed"

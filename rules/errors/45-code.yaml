@@ -8,20 +8,22 @@ rules:
     match:
       summary:
         # Parts that only a program has.
-        - '(\b|[a-z_])(handler|executor|callback|dispatcher|scheduler|registry|transport|middleware|resolver|listener|emitter|spawner|constructor|invocation|manager|adapter|factory|controller|singleton|iterator|logger|loader|accumulator)s?\b'
+        - '(\b|[a-z_])(handler|executor|callback|dispatcher|scheduler|registry|transport|middleware|resolver|listener|emitter|spawner|constructor|invocation|manager|adapter|factory|controller|singleton|iterator|logger|loader|accumulator|reducer|broker|watcher|serializer|tokenizer|orchestrator|coordinator|tracker|interceptor|allocator)s?\b'
         - '\b(runtime|implementation|subclass|callable|coroutine|promise|mutex|lifespan|lifecycle|internal(ly)?|invariant|payload|delta|chunk|buffer|handoff|checkpointer|binding|json-?rpc|ipc|stdio|sdk)\b'
+        - '\b(nil|tuple|asyncio|goroutine|semaphore|closure|entry ?point|weak ?(map|ref)|substring|return (value|type)|(specified|invalid) cast|downcast|garbage collected|(?<!stale )file handle|sequence element|state of the object)\b|\bthis\.\w|(?<!un)marshal'
         # Names from its source: a class, a call, a type.
-        - '[a-z](Client|Worker|Runner|Context|Provider|Service|Config|Store|Event|Message|Protocol|Stream|Backend|Tool|Result|Response|Builder|Signal)\b(?<!_\w{1,10}|\b(pre|eventual|re)\w{4,6})'
+        - '[a-z](Client|Worker|Runner|Context|Provider|Service|Config|Store|Event|Message|Protocol|Stream|Backend|Tool|Result|Response|Builder|Signal)\b(?<!_\w{1,10}|\b(pre|eventual|re)\w{4,6}|(up|down)stream)'
         - '\w\(\)|<class |\b(be|not|expected|or) (a function|an? (\S{1,40} )?instance)|\binstances? of\b|\bGo (struct|value)|\bobject expected|\bnon-(string|object|array)\b'
         # Steps of its life and of its protocols.
-        - 'initiali[sz]|seriali[sz]|\bdispos(ed|able)|\breconnect|\btransition|\bdied\b|(?<!(page|target|tab) )\bcrashed|\bunhandled\b|\bunreachable (state|branch)'
-        - '\b(tool_?|function_?)?call[_ ]?id\b|\b(assistant|tool|system|last) message|\btool( call)? (snapshot|result|response|output|definition|registration|module|schema|contract|type)|\b(json|object|input|zod) ?schema\b|^schema\b(?! validation)|\b(text|reasoning|tool|content) (part|block)\b'
+        - 'initiali[sz]|seriali[sz]|\bdispos(ed|able)|\breconnect|\btransition(?! [''"])|\bdied\b|(?<!(page|target|tab) )\bcrashed|\bunhandled\b|\bunreachable (state|branch)'
+        - '\b(tool_?|function_?)?call[_ ]?id\b|\b(assistant|tool|system|last) message|\btool( call)? (snapshot|result|response|output|definition|registration|module|schema|contract|type)|\b(json|object|input|zod) ?schema\b|^schema\b(?! validation)|\b(text|reasoning|tool|content) (part|block)s?\b'
         - '(must|should) be (called|awaited|registered|used (with|in)(in|side))|\balready (been )?(registered|consumed|connected|called|resolved|settled)|this is a bug|\bbug:|\bfatal error:|please (report|file an? (bug|issue))'
     unless: &models-own
       - summary:
           - '^invalid parameters|^InputValidationError|\b(invalid (arguments|value at)|validation errors? for|(required|unexpected|missing) (parameter|property))|(Params|Args|Input|Request)\.\w{1,40} of type'
           - '\b(old_?(str|string|text)|patch|hunk|anchor|snippet|strict mode|package manager|API key|credentials)\b|\b(int|float)\(\)|invalid context'
           - '\b(available|valid|allowed) (tools|agents|skills|options|values|types)\b|\b(no such|unknown) (tool|skill)\b|execution context was destroyed'
+          - '\bin (an? )?(draft|open|closed|pending|running|stopped|terminal) state|\byaml: line \d|^reference not found'
     examples:
       - No handler registered for this request
       - StdioClientTransport already started
@@ -50,6 +52,16 @@ rules:
       - The store is required
       - No conversation for this turn
     counterexamples: ["Session 41 not found", "state must be one of open, closed"]
+
+  - name: own-database
+    class: Unknown
+    reason: The database refused a statement of a tool that takes no SQL, so the statement was the tool's own.
+    match:
+      summary: '\bno such (table|column)|\b(relation|column) \S{1,80} does not exist|\bNOT NULL constraint|not-null constraint|disk image is malformed'
+    unless:
+      tool: ".{0,200}(sql|query|db|database|postgres|pg|supabase|table|schema|migrat|exec|run|bash|shell|python).{0,200}"
+    examples: { tool: remember, message: "no such column: notes.vector" }
+    counterexamples: { tool: read_query, message: "no such column: totl" }
 
   - name: code-met-a-surprise
     class: Unknown

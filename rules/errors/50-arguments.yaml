@@ -18,7 +18,7 @@ rules:
       - summary:
           - '\b(no such|unknown|unrecognized|unsupported|invalid|unavailable|nonexistent) (\w{1,12} )?(tool|function|action|command|sub-?command|operation|skill|agent|subagent|call)\b'
           - '^(the |requested |mcp )?(tool|function|skill|agent type|action)\b(?! (call|result|execution))( \S{1,80}){0,2} (is |was )?(not (found|available|registered|recognized)|does(n''t| not) exist)'
-          - 'is not an? (\w{1,20} )?(tool|action|command)\b|no tool (named|called|with)'
+          - 'is not an? (\w{1,20} )?(tool|action|command)\b|\b(no|a) tool (named|called|with|by)'
           - '\b(available|valid|allowed|supported) (\w{1,20} )?\w{1,20}s( are:?|:)|\b(options|one of):|tried to call unavailable tool|\b(unknown|invalid|unsupported) (model|(mcp )?server|mode|language|timezone|locale|unit|currency)\b'
     examples: ["No such tool available: read_files", "Tool 'serch' not found"]
 
@@ -34,7 +34,7 @@ rules:
           - '\brequired (\w{1,12} )?(property|param(eter)?|field|argument)|\b(is|are) (a )?required\b(?!.{0,80}\b(but|install))|\b(parameter|argument|field)\b.{0,60}\b(missing|not provided)'
           - '\b(unknown|unexpected|unrecognized|additional|extra) (param(eter)?|argument|field|key|propert(y|ie)|input|variant|option|flag)s?\b'
           - '\bexpected .{1,60}\b(received|got|but (was|found|provided))\b|is not (of type|one of)|input should be'
-          - 'invalid literal for|could not convert string to|does not match format|cannot unmarshal \w{1,10} into|is not of type|[\w:] required$|\bmatched \d{1,6} elements|\bmissing ''…'''
+          - 'invalid literal for|could not convert string to|does not match format|cannot unmarshal \w{1,10} into|is not of type|[\w:] required$|\bmatched \d{1,6} elements|\bmissing ''…''|\bmandatory\b.{0,30}\b(param|arg|field)|^expected an? \w{1,20}, found an? '
     examples:
       - "InputValidationError: Read failed due to the following issue:\nThe required parameter `file_path` is missing"
       - '[{"code":"too_small","path":["query"],"message":"Too short"}]'
@@ -51,7 +51,7 @@ rules:
         - '\b(text|string|snippet|context|pattern)\b.{0,40}\bnot found in\b|\b(\d{1,6}|multiple|no|several) (exact )?(occurrences|match(es)? (of|for))|not unique|no replacement'
         - '\b(invalid|malformed|corrupt|empty) (patch|diff|hunk|context|anchor|edit)|\b(patch|hunk|diff)\b.{0,40}\b(failed|not apply|rejected)|(failed|unable) to apply (the )?(patch|diff|edit|hunk)'
         - "no changes (to|were|made|detected)|(are|is) (exactly )?(the same|identical)|introduced (new )?syntax error"
-        - 'did not appear verbatim|(does|did)(n''t| not) (exactly )?match (anything|any|the (file|content|current))|failed to exactly match|\bappears (multiple|\d{1,6}) times|found \d{1,6} (matches|times)|ambiguous (match|edit)|\boverlap|\bduplicate path|\bedits? (failed|could not be applied)|\bno edits?\b'
+        - 'did not appear verbatim|(does|did)(n''t| not) (exactly )?match (anything|any|the (file|content|current))|failed to exactly match|\bappears (multiple|\d{1,6}) times|found \d{1,6} (matches|times)|ambiguous (match|edit)|\boverlap|\bduplicate path|\bedits? (failed|could not be applied)|\bno edits?\b(?! history)'
         - '\b(patch|hunk)\b.{0,40}\b(does not contain|is empty|directive|header)|\b(unexpected|unknown|duplicate|missing|no) .{0,50}\b(in (the )?patch|end patch|begin patch|hunk)\b|\bno files were (modified|changed)'
     unless:
       - summary: "failed to read file"

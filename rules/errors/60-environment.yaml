@@ -15,7 +15,7 @@ rules:
         - '\bno (\w{1,12} ){1,2}(is|are) (currently )?(open|selected|loaded|running)'
         - '\bno (active|open|current|running|selected|connected|pending|previous) (\w{1,12} )?(command|page|tab|dialog|window|file|project|workspace|document|editor|notebook|terminal|shell|process|job|task|goal|recording|device|app)'
         - '\b(page|tab|dialog|window|browser|file|project|document|terminal|shell|process|job|task|goal|recording|tracing|device|app)\b.{0,40}\b(is|was|has|are) (not|already) (been )?(open|started|active|loaded|running|stopped|finished)'
-        - '^(cannot|can''t) \w{1,20} .{0,80}\b(while|because|until)\b|^there (is|are) no '
+        - '^(cannot|can''t) \w{1,20} .{0,80}\b(while|because|until)\b|^there (is|are) no (?!tool)'
         - '\bnot (available|ready|finished|complete) yet|\bis stale\b|\bis blocked by|\bcannot be \w{1,20}ed (from|while|after|once|because)'
     examples: ["No tab is selected", "Cannot rename the branch while a rebase is under way"]
 
@@ -26,7 +26,7 @@ rules:
       summary:
         - '\b(modified|changed|updated|deleted) (since|externally|on disk|before|after|outside|while|by (another|the user))|unexpectedly (modified|changed)'
         - '\balready (exists?|running|in use|closed|merged|completed|exited|been (taken|merged|closed))|merge conflict|no longer (exists|available|running|valid|attached)'
-        - '\bstale (element|ref)|not attached|detached from|\bnot (visible|clickable|interactable|enabled|editable)\b|intercepts pointer'
+        - '\bstale (element|ref)|not attached|detached from|\bnot (visible|clickable|interactable|enabled|editable)\b|intercepts pointer|click intercepted'
         - '\b(page|browser|tab|target|window)\b.{0,30}\b(has been|was|is) closed|execution context was destroyed|no open (pages?|tabs?)'
         - '\bnothing to (commit|undo|merge|push)|uncommitted changes|\b(is|are) (locked|busy|archived|closed|suspended|deactivated|still running)\b|\b(has|have) (expired|exited|been (deleted|removed|archived))|duplicate (key|entry)|unique constraint|(page|target|tab) crashed|page may have changed|stdin is closed|\balready (\w{1,12}ed|in|has|a member)\b'
     examples:
@@ -57,5 +57,5 @@ rules:
       - summary: '^invalid |(^|: )method\b'
       - code: "-32601"
       - summary: '\b(undefined|null|None|NaN)\b|\b(tool|function) (call|result|output)'
-    examples: ["Issue 12 was not found", 'relation "orders" does not exist']
+    examples: ["Issue 12 was not found", { tool: query, message: 'relation "orders" does not exist' }]
     counterexamples: "MCP error -32601: Method not found"

@@ -33,6 +33,8 @@ const CODE_NAME = /^[A-Za-z_$][A-Za-z_$.:]{0,60}(?:\(\))?$/;
 /** A quoted sentence after a colon or a bracket is an inner error's message. */
 const BEFORE_SENTENCE = /(?:Error\(|Exception\(|(?:error|message|msg|reason|detail|cause)["']?[:=] ?|: )$/i;
 const SENTENCE = /^[A-Za-z][A-Za-z:]{0,30}(?: [^\s{};=]{1,80}){2}/;
+/** In a line of `key=value` pairs these hold the message, however short it is. */
+const BEFORE_MESSAGE = /\b(?:msg|message|err|error)=$/;
 
 /** Chinese and Japanese have no spaces, so their characters end a word, or one digit would mask a whole sentence. */
 const WORD = /\.{3,}|(?:[^\s"'`=,;:()[\]{}<>|#.\u3000-\u9fff\uff00-\uffef\ue000-\ue006]|\.(?!\.\.))+/g;
@@ -40,11 +42,11 @@ const EXTENSION =
   /\.(?:[cm]?[jt]sx?|jsonl?|pyc?|ipynb|rb|go|rs|java|kt|swift|php|cs|cpp|hpp|cc|[ch]|sh|sql|mdx?|txt|rst|ya?ml|toml|ini|cfg|conf|xml|html?|s?css|vue|svelte|csv|tsv|lock|log|pdf|png|jpe?g|gif|svg|zip|gz|tar|jar|docx?|xlsx?|exe|dll|so|env|tmp|plist)$/i;
 const HOST = anyOf(
   "",
-  /^localhost$|\.(?:com|org|net|edu|gov|io|dev|ai|app|co|cloud|local|internal|test|example|info|de|fr|uk|cn|jp|ru|br|nl)$/,
+  /^localhost$|\.(?:com|org|net|edu|gov|io|dev|ai|app|co|cloud|local|localdomain|lan|svc|corp|internal|test|example|info|de|fr|uk|cn|jp|ru|br|nl)$/,
   // Any country, but not a field such as `row.user.id`.
   /^(?:[a-z-]{2,63}\.){2,8}(?!id|to|fn|ok|db|at|by|on|of)[a-z]{2}$/,
   // A package, named for a domain. A class in it has a capital, and is kept.
-  /^(?:www|com|org|net|io)\.[a-z_]{2,30}\.[a-z_.]{2,80}$/,
+  /^(?:www|com|org|net|io|android)\.[a-z_]{2,30}\.[a-z_.]{2,80}$/,
 );
 /** Words whose digits or slash are part of their spelling. */
 const FIXED_WORD =
@@ -58,10 +60,14 @@ const PLURAL = /(?<=\ue004 (?:[a-z]{1,20} )?[a-z]{2,20}[a-rt-z])s\b/g;
 const NAMED_VALUE = anyOf(
   "gi",
   /(?<=\w=)(?<!(?:type|code|kind|reason|error|status|state|cause|op|method|action|event|msg|message|desc)=)[^\s"'=,;()[\]{}\ue000-\ue006]{1,80}(?:\{[^{}]{0,80}\})?/,
-  /(?<=\b(?:for|invalid|unknown|illegal|such) (?:user|username|account|branch):? )(?!(?:is|was|has|not|to|in|or|and|input|id|name)\b)[\w.-]{1,40}/,
+  /(?<=\b(?:for|of|by|as|invalid|unknown|illegal|such) (?:user|username|account|branch):? )(?!(?:is|was|has|not|to|in|or|and|input|id|name)\b)[\w.-]{1,40}/,
   /(?<=\b(?:for|user) )[\w.-]{1,40}(?= from [\ue004-\ue006])/,
+  /(?<=\buser )(?!(?:from|at|on|to|with|id)\b)[\w.-]{1,40}(?= \ue006| (?:logged|signed) (?:in|out))/,
+  // A kind of thing and its name, unless the two words together are a kind of thing.
+  /(?<=\b(?:tool|skill|agent|branch|tag|symbol|table|label|project|package|namespace) )(?!(?:is|was|id|name|type|call|use|result|output|handler|state|context|config|definition)\b)[\w.-]{1,80}(?= (?:(?:was |is )?not found|does not exist|already exists))/,
+  /(?<= )[#@][a-z][\w-]{0,80}(?![\w/])(?<!member #\w{1,80})/,
   /(?<=\b(?:user|account|host|hostname) )(?!(?:id|name)\b)[\w.-]{1,40}(?= does not (?:exist|resolve))/,
-  /(?<=[=:] ?)(?:true|false|null)\b/,
+  /(?<=[=:] ?)null\b|\b(?:true|false)\b/,
   /(?<=\b(?:(?:unknown|no such|invalid|unsupported) [a-z]{1,20}(?: [a-z]{1,20})?|not found|does not exist): )[a-z][\w.-]{0,80}(?=$|\. )/,
   /(?<=\b(?:with name|with id|named) )[\w.-]{1,80}(?= (?:not found|does not exist|already exists))/,
 );
@@ -116,7 +122,7 @@ function maskQuotes(line: string): string {
     const isCodeName = CODE_NAME.test(inner) && (BEFORE_CODE_NAME.test(before) || AFTER_CODE_NAME.test(after));
     const [root = "", ...members] = inner.split(".");
     if (isCodeName && members.length > 0 && looksMinified(root)) return quoted.replace(root, mark("id"));
-    const isSentence = SENTENCE.test(inner) && BEFORE_SENTENCE.test(before);
+    const isSentence = BEFORE_MESSAGE.test(before) || (SENTENCE.test(inner) && BEFORE_SENTENCE.test(before));
     return isCodeName || isSentence || REQUEST_LINE.test(inner) ? quoted : mark("value");
   });
 }

@@ -59,7 +59,8 @@ const ERRNO_NAMES = new Map(Object.entries(constants.errno).map(([name, number])
 
 const NAMED_CODE = /(?<![\w/.'"`$-])(?:E[A-Z2]{2,14}|[A-Z]{2,20}(?:_[A-Z0-9]{2,20}){1,6}|-32\d{3})(?![\w/-])/g;
 const STATED_CODE = /\b(?:code|type|status|reason)\\?["']?(?: = |: ?|=)\\?["']?(-32\d{3}|[A-Za-z_]{4,50})/g;
-const GRPC_CODE = /(?:^\d{1,2} |StatusCode\.)([A-Z_]{5,20})\b/g;
+/** As gRPC and the AWS SDKs put it. */
+const LEADING_CODE = /(?:^\d{1,2} |StatusCode\.)([A-Z_]{5,20})\b|error occurred \((\w{4,60})\) when calling/g;
 
 /** A status among other measurements, as in a line of an access log, is not the error's own. */
 const STATED_STATUS = anyOf(
@@ -121,7 +122,7 @@ function codesIn(text: string): string[] {
   const errno = Number(firstGroup(ERRNO_NUMBER.exec(text)));
   return [
     ...(text.match(NAMED_CODE) ?? []),
-    ...[...text.matchAll(STATED_CODE), ...text.matchAll(GRPC_CODE)].map(([, code = ""]) => code),
+    ...[...text.matchAll(STATED_CODE), ...text.matchAll(LEADING_CODE)].map((match) => firstGroup(match) ?? ""),
     errno <= LAST_PORTABLE_ERRNO ? (ERRNO_NAMES.get(errno) ?? "") : "",
   ];
 }

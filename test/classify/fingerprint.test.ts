@@ -39,6 +39,8 @@ test.each([
   ["times", "Lease ended at Mon Mar 2 10:00:00 2026", "Lease ended at 2026-11-30T23:59:59.120Z"],
   ["quoted values", 'No match for "let x"', "No match for 'return the total'"],
   ["names that the model made up", "Unknown skill: deploy", "Unknown skill: release-notes"],
+  ["names of things that are missing", "Branch main not found", "Branch fix/cart not found"],
+  ["channels and flags", "Posting to #ops is False", "Posting to #sales is True"],
   ["quoted constants", 'No match for "MAX_ROWS"', 'No match for "READ_TIMEOUT"'],
   [
     "lines that were looked for",
@@ -78,6 +80,8 @@ test.each([
   ["inner error", 'Save failed: {"message":"the disk is gone"}', 'Save failed: {"message":"rows is not iterable"}'],
   ["field", '[{"path":["query"],"message":"Required"}]', '[{"path":["limit"],"message":"Required"}]'],
   ["words after a dumped object", 'Frame {"a":1} was lost', 'Frame {"a":1} came twice'],
+  ["message among pairs", 'level=error msg="sync failed" n=1', 'level=error msg="save failed" n=1'],
+  ["missing part", "Tool result not found", "Tool grep not found"],
   ["program", { message: "Exit code 1", program: "git" }, { message: "Exit code 1", program: "pytest" }],
 ])("errors that differ in their %s stay apart", (_, first, second) => {
   expect(print(first).fingerprint).not.toBe(print(second).fingerprint);
