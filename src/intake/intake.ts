@@ -2,10 +2,11 @@ import { randomUUID } from "node:crypto";
 import { DEFAULT_SCOPE, UNKNOWN_MODEL } from "../events/common.ts";
 import type { Event } from "../events/event.ts";
 import { HistoryShortener } from "../sdk/exchange/shorten.ts";
+import { memo } from "../shared/memo.ts";
 import { type Clock, DAY_MS } from "../shared/time.ts";
 import { namesInUse } from "../store/names.ts";
 import type { CommonColumns, Row, RowSink } from "../store/rows.ts";
-import { type Identifiers, remembering } from "./identifiers.ts";
+import type { Identifiers } from "./identifiers.ts";
 import { modelCallOf, modelCallRow } from "./model-call-row.ts";
 import { createNameLimits, type NameKind, type NameLimit } from "./name-limits.ts";
 import { outcomeRow } from "./outcome-row.ts";
@@ -33,6 +34,9 @@ export interface IntakeParts extends RowParts {
 /** A week, so that a tool that rests over the weekend keeps its place. */
 const NAME_KEPT_MS = 7 * DAY_MS;
 
+/** In characters. Names recur from event to event, so each is worked out once. */
+const REMEMBERED_NAMES = 2_000_000;
+
 const NO_LABELS: Record<string, string> = Object.freeze({});
 
 /** The one door: valid events from every source are redacted, classified and stored here. */
@@ -45,8 +49,10 @@ export class Intake {
 
   constructor(parts: IntakeParts) {
     this.#parts = parts;
-    this.#redactName = remembering(parts.redact);
-    this.#isSecretKey = remembering(createSecretKeyTest(parts.config));
+    const [names, keys] = [memo<string>(REMEMBERED_NAMES), memo<boolean>(REMEMBERED_NAMES)];
+    const isSecretKey = createSecretKeyTest(parts.config);
+    this.#redactName = (name) => names(name, parts.redact);
+    this.#isSecretKey = (key) => keys(key, isSecretKey);
     this.#limits = createNameLimits(parts.config.distinctNames);
   }
 

@@ -1,15 +1,14 @@
 import { z } from "zod";
-import { remembering } from "../identifiers.ts";
+import { memo } from "../../shared/memo.ts";
 
 /** The same for sessionId, session_id and "Session ID". */
 export function fold(name: string): string {
-  return name.length > LONGEST_REMEMBERED ? foldAnew(name) : foldRemembering(name);
+  return folded(name, foldAnew);
 }
 
 const foldAnew = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 /** Every row of a table has the same keys. */
-const foldRemembering = remembering(foldAnew);
-const LONGEST_REMEMBERED = 64;
+const folded = memo<string>(200_000);
 
 /** Other names for a field, folded. A `duration` with no unit is not among them, since it could be seconds. */
 const ALIASES: Record<string, readonly string[]> = {
