@@ -11,7 +11,7 @@ rules:
         - '\buser (reject|cancell?|deny|declin|interrupt)ing|\buser (has )?chosen? (not )?to|\b(queued|new|pending) user (message|input)|\buser (sent|requested|provided) (a |an )?(new message|stop|cancel|feedback)'
         - '\b(rejected|denied|cancell?ed|declined) (permission|approval)|\b(confirmation|approval|consent|elicitation) (was )?(cancell?ed|declined|rejected|denied|withheld|not (granted|given))|\bnot (approved|confirmed)\b'
         # Whatever the verb, when a person is the one who acted.
-        - '(^|: )(the )?(user|operator|reviewer)( has)? (said|left|chose|closed|pressed|clicked|hit|ended|discarded|reverted|undid|quit|exited|took over|asked|wants|(did|does)(n''t| not) (answer|respond|reply))'
+        - "(^|: )(the )?(user|operator|reviewer)( has)? (said|left|chose|closed|pressed|clicked|hit|ended|discarded|reverted|undid|quit|exited|took over|asked|wants|(did|does)(n't| not) (answer|respond|reply))"
         - '\b(discarded|reverted|undone|closed|ended|halted|vetoed|paused|not accepted)\b.{0,20}\bby (the )?(user|operator|reviewer)|\b(at|on|due to) (the )?user(''s)? request|\bSIGINT\b|\bctrl[-+]c$'
     examples:
       - The user declined this edit.
