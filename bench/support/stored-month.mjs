@@ -1,5 +1,5 @@
 // A month of traffic, written by ClickHouse itself: sending 20 million events through intake would measure intake.
-import { DAY_MS } from "../../dist/shared/time.js";
+import { DAY_MS, iso } from "../../dist/shared/time.js";
 
 export const DAYS = 30;
 export const END = Date.parse("2026-03-31T14:37:00Z");
@@ -67,4 +67,17 @@ export async function storeMonth({ db, rollups }, calls) {
     if (process.stderr.isTTY) process.stderr.write(`\rStored day ${day + 1} of ${DAYS}${day + 1 === DAYS ? "\n" : ""}`);
   }
   await rollups.refresh();
+  await settle(db);
+}
+
+/** The store merges each day into one part an hour after its last write. This spares waiting for that hour. */
+async function settle(db) {
+  const days = await db.tuples(
+    `SELECT table, partition_id FROM system.parts
+    WHERE active AND database = currentDatabase() AND table IN ('tool_calls', 'model_calls', 'model_call_checks')
+      AND partition < {today:String}
+    GROUP BY ALL HAVING count() > 1`,
+    { today: iso(END).slice(0, 10) },
+  );
+  for (const [table, day] of days) await db.command(`OPTIMIZE TABLE ${table} PARTITION ID '${day}' FINAL`);
 }

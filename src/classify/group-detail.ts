@@ -50,8 +50,7 @@ export async function describeGroup({ db, records }: Store, group: Group, asked:
       : null,
     stepMs,
     series: await listGroupCounts(db, life, stepMs),
-    byModel: await listGroupShares(db, group, asked, "model"),
-    byVersion: await listGroupShares(db, group, asked, "harnessVersion"),
+    ...(await listGroupShares(db, group, asked)),
     samples: newest.filter((call) => picked.has(call)),
   };
 }

@@ -41,14 +41,14 @@ export async function listCacheHealth(
     `SELECT
       service, environment, model, release AS harnessVersion, sum(sessionCalls) AS calls,
       ${momentsSql("cached", "input")} AS tokens, ${momentsSql("cold", "expected")} AS misses,
-      sumMap(breaks) AS breaksByCause, sumMap(losses) AS lostByCause
+      sumMap(causes, arrayMap(cause -> 1, causes))::Map(String, UInt64) AS breaksByCause,
+      sumMap(causes, losses)::Map(String, UInt64) AS lostByCause
     FROM (
       SELECT
         service, environment, model, if({acrossVersions:Bool}, '', harnessVersion) AS release,
         count() AS sessionCalls, sum(inputTokens) AS input, sum(cachedInputTokens) AS cached,
         countIf(previousId != '') AS expected, countIf(previousId != '' AND cachedInputTokens = 0) AS cold,
-        sumMapIf(map(cacheCause::String, toUInt64(1)), cacheCause != '') AS breaks,
-        sumMapIf(map(cacheCause::String, lostTokens), cacheCause != '') AS losses
+        groupArrayIf(cacheCause, cacheCause != '') AS causes, groupArrayIf(lostTokens, cacheCause != '') AS losses
       FROM ${sql}
       WHERE inputTokens > 0
       GROUP BY service, environment, model, release, sessionId

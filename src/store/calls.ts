@@ -90,7 +90,7 @@ async function startOfNewest(db: Database, filter: FailureFilter, page: Page): P
   const where = rawCondition(filter);
   const hours = await db.tuples<[start: number, failures: number]>(
     `SELECT toUnixTimestamp(time) * 1000, sum(calls) FROM tool_hours FINAL
-    WHERE ${where.sql} AND errorClass != '' AND lastAt < fromUnixTimestamp64Milli({to:Int64})
+    PREWHERE ${where.sql} AND errorClass != '' WHERE lastAt < fromUnixTimestamp64Milli({to:Int64})
     GROUP BY time ORDER BY time DESC`,
     where.params,
   );

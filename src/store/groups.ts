@@ -99,29 +99,29 @@ export const groupShareSchema = z.object({
 });
 export type GroupShare = z.infer<typeof groupShareSchema>;
 
-/** A group's calls by model or by harness version, the most first. */
+/** A group's calls by model and by harness version, the most first. */
 export async function listGroupShares(
   db: Database,
   { id, service, environment, tool }: Group,
   range: TimeRange,
-  dimension: "model" | "harnessVersion",
-): Promise<GroupShare[]> {
+): Promise<{ byModel: GroupShare[]; byVersion: GroupShare[] }> {
   const source = rollupRows({ ...range, service, environment, tool });
-  const rows = await db.tuples<[value: string, count: number, toolCalls: number, first: number, last: number]>(
+  const rows = await db.tuples<[string, string, count: number, toolCalls: number, first: number, last: number]>(
     `WITH groupId = {id:String} AS isOurs
-    SELECT ${dimension}, sumIf(calls, isOurs) AS total, sum(calls),
+    SELECT model, harnessVersion, sumIf(calls, isOurs) AS total, sum(calls),
       toUnixTimestamp64Milli(minIf(firstAt, isOurs)), toUnixTimestamp64Milli(maxIf(lastAt, isOurs))
-    FROM ${source.sql} WHERE ${dimension} != ''
-    GROUP BY ${dimension} HAVING total > 0 ORDER BY total DESC, ${dimension} LIMIT 100`,
+    FROM ${source.sql}
+    GROUP BY GROUPING SETS ((model), (harnessVersion)) HAVING total > 0
+    ORDER BY total DESC, model, harnessVersion LIMIT 100 BY model = ''`,
     { ...source.params, id },
   );
-  return rows.map(([value, count, toolCalls, first, last]) => ({
-    value,
-    count,
-    toolCalls,
-    firstSeen: iso(first),
-    lastSeen: iso(last),
-  }));
+  const [byModel, byVersion]: [GroupShare[], GroupShare[]] = [[], []];
+  for (const [model, version, count, toolCalls, first, last] of rows) {
+    const share = { count, toolCalls, firstSeen: iso(first), lastSeen: iso(last) };
+    if (model) byModel.push({ value: model, ...share });
+    if (version) byVersion.push({ value: version, ...share });
+  }
+  return { byModel, byVersion };
 }
 
 /** The group's calls in each step of the range that had any. */

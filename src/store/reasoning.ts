@@ -30,7 +30,7 @@ export async function listLosses(db: Database, filter: CallFilter, page: Page = 
       kind, sessionId, ${RELEASE}, api, nullIf(stepId, '') AS stepEventId,
       argMin(id, (time, id)) AS eventId, toUnixTimestamp64Milli(min(time)) AS at,
       nullIf(argMin(stepNumber, (time, id)), 0) AS step, count() AS calls, max(refused) AS refused
-    FROM ${sql}
+    FROM (SELECT * FROM ${sql} WHERE notEmpty(lossSteps))
     ARRAY JOIN lossKinds AS kind, lossStepIds AS stepId, lossSteps AS stepNumber
     GROUP BY kind, sessionId, ${RELEASE}, api, stepId
     ORDER BY at DESC, sessionId, eventId, stepId, kind

@@ -103,6 +103,10 @@ test("a group has its counts, sessions, versions, times and samples, and can be 
     { value: "b", count: 15 },
     { value: "a", count: 1, toolCalls: 2 },
   ]);
+  expect(detail.byVersion).toMatchObject([
+    { value: "1.10.0", count: 15 },
+    { value: "1.9.0", count: 1, toolCalls: 1 },
+  ]);
   expect(detail.samples).toHaveLength(10);
   expect(detail.samples.at(-1)).toMatchObject({ sessionId: "s2", error: { message: "shard 9 is cold" } });
   expect(await get(`groups/${group.id}?from=2020-01-01&to=2020-01-02`)).toMatchObject({

@@ -1,7 +1,9 @@
 const DURABLE = "fsync_after_insert = 1, fsync_part_directory = 1, old_parts_lifetime = 20";
 // Merged parts replace ones that were acknowledged, so they must reach the disk as well.
 const DURABLE_MERGES = "min_rows_to_fsync_after_merge = 1";
-const SETTINGS = `SETTINGS ${DURABLE}, ${DURABLE_MERGES}`;
+// A partition that has had no write for an hour is merged into one part, which FINAL reads at no extra cost.
+const SETTLING = "min_age_to_force_merge_seconds = 3600, min_age_to_force_merge_on_partition_only = 1";
+const SETTINGS = `SETTINGS ${DURABLE}, ${DURABLE_MERGES}, ${SETTLING}`;
 
 /**
  * Of two copies of an event, the one with the higher `version` is kept: the more certain, and then the first to
@@ -43,7 +45,7 @@ const rollup = (table: string): string => `
     model LowCardinality(String),
     harnessVersion LowCardinality(String),
     errorClass LowCardinality(String),
-    groupId String CODEC(ZSTD(1)),
+    groupId LowCardinality(String),
     receivedDay Date,
     calls UInt64 CODEC(T64, ZSTD(1)),
     durationSumMs Float64 CODEC(ZSTD(1)),
@@ -51,8 +53,8 @@ const rollup = (table: string): string => `
     failedSessions Array(UInt64) CODEC(ZSTD(1)),
     firstAt DateTime64(3, 'UTC') CODEC(Delta, ZSTD(1)),
     lastAt DateTime64(3, 'UTC') CODEC(Delta, ZSTD(1)),
-    fingerprint String CODEC(ZSTD(1)),
-    title String CODEC(ZSTD(1)),
+    fingerprint LowCardinality(String),
+    title LowCardinality(String),
     generation UInt64 CODEC(ZSTD(1))
   )
   ENGINE = ReplacingMergeTree(generation) PARTITION BY toYYYYMM(time)
