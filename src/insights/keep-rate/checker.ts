@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import type { CodeCheck } from "../../events/outcomes.ts";
-import type { LineDigests, SignificantLine } from "../../sdk/line-digests.ts";
+import type { LineDigests } from "../../sdk/line-digests.ts";
 import { stableId } from "../../shared/digest.ts";
 import { iso, MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
 import { groupBy, sumOf } from "../group-by.ts";
 import type { Commit, GitRepository, Tree } from "./git.ts";
 import type { OpenChange } from "./schema.ts";
-import { countSurvivors, type NewLine, NewLines } from "./survivors.ts";
+import { countSurvivors, type FileLine, type NewLine } from "./survivors.ts";
 
 /** A check is on time within a quarter of its interval, or a quarter of an hour if that is longer. */
 const ON_TIME_SHARE = 0.25;
@@ -22,7 +22,7 @@ interface Snapshot {
 }
 
 interface Content {
-  lines: (SignificantLine & { copy: number })[];
+  lines: FileLine[];
   copies: Map<string, number>;
 }
 
@@ -34,7 +34,7 @@ export class KeepChecker {
   readonly #workingTree: Snapshot;
   readonly #names = new Map<string, string[]>();
   readonly #snapshots = new LRUCache<string, Snapshot>({ max: CACHED_TREES });
-  readonly #newLines = new LRUCache<string, NewLines>({ max: CACHED_TREES });
+  readonly #newLines = new LRUCache<string, NewLine[]>({ max: CACHED_TREES });
   readonly #contents = new LRUCache<string, Content>({
     maxSize: CACHED_LINES,
     sizeCalculation: ({ lines }) => lines.length + 1,
@@ -83,23 +83,21 @@ export class KeepChecker {
       lines,
       namesakes: pathsOf(name).map((path) => ({ path, copies: contentOf(snapshot.tree.get(path)).copies })),
     }));
-    return countSurvivors(files, () =>
+    const newLines = (): NewLine[] =>
       cached(this.#newLines, `${base?.id} ${snapshot.id}`, () =>
         this.#gained(base ? this.#at(base).tree : new Map(), snapshot.tree),
-      ),
-    );
+      );
+    return countSurvivors(files, newLines, this.#digests);
   }
 
-  #gained(before: Tree, after: Tree): NewLines {
+  #gained(before: Tree, after: Tree): NewLine[] {
     const changed = [...after].filter(([path, key]) => before.get(path) !== key);
     const contentOf = this.#read(changed.flatMap(([path, key]) => [key, before.get(path)]));
-    const lines = changed.flatMap(([path, key]): NewLine[] => {
+    return changed.flatMap(([path, key]) => {
       const had = contentOf(before.get(path)).copies;
-      return contentOf(key).lines.flatMap((line) =>
-        line.copy > (had.get(line.digest) ?? 0) ? [{ ...line, path }] : [],
-      );
+      const gained = contentOf(key).lines.filter(({ digest, copy }) => copy > (had.get(digest) ?? 0));
+      return gained.map((line) => ({ path, line }));
     });
-    return new NewLines(lines, this.#digests);
   }
 
   #read(keys: readonly (string | undefined)[]): (key: string | undefined) => Content {
