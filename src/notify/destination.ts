@@ -37,6 +37,8 @@ export interface Sending {
 export interface Destination extends Manner {
   name: string;
   spacingMs: number;
+  /** News that calls for someone's attention, which is dropped if the alert has ended by the time it can leave. */
+  onlyWhileFiring?: readonly Reason[];
   send(notice: Notice, sending: Sending): Promise<RecordChange[]>;
   /** Absent for one that only pages. */
   sendSweep?(sweep: Sweep, sending: Sending): Promise<void>;

@@ -12,7 +12,7 @@ import { DELIVERY, type Delivery, NOTICE_LIFETIME_MS, newDelivery } from "./outb
 import type { Sender } from "./outbox/outbox.ts";
 import { RefusedError } from "./outbox/send-errors.ts";
 import { planThreads } from "./plan-threads.ts";
-import { byProminence } from "./prominence.ts";
+import { byProminence, isFiring } from "./prominence.ts";
 import type { Route } from "./route-schema.ts";
 import { subjectOf, THREAD, threadId } from "./thread.ts";
 
@@ -97,14 +97,13 @@ export function senderFor(destination: Destination, runtime: Runtime): Sender {
       const stored = await recordsById(records, ALERT, thread?.alertIds ?? []);
       const [first, ...rest] = (await viewAlerts(records, stored, now)).sort(byProminence);
       if (!thread || !first) throw new RefusedError("the alert is no longer stored");
+      const reason = delivery.reason as Reason;
+      if (!isFiring(first) && destination.onlyWhileFiring?.includes(reason)) return [];
       const linked = (await records.list(REPAIR)).filter(({ alertIds }) =>
         alertIds.some((id) => thread.alertIds.includes(id)),
       );
       const repairs = await viewsOf(records, linked);
-      return destination.send(
-        { reason: delivery.reason as Reason, thread, alerts: [first, ...rest], repairs },
-        sending,
-      );
+      return destination.send({ reason, thread, alerts: [first, ...rest], repairs }, sending);
     },
   };
 }

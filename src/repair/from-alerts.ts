@@ -1,5 +1,5 @@
-import { ALERT } from "../alerts/alert.ts";
-import { type AlertView, viewAlerts } from "../alerts/view.ts";
+import { ALERT, type Alert } from "../alerts/alert.ts";
+import { SILENCE, silenceOf } from "../alerts/silence.ts";
 import { UNKNOWN } from "../events/error-classes.ts";
 import { matches } from "../notify/routes.ts";
 import type { Runtime } from "../service/runtime.ts";
@@ -14,7 +14,7 @@ async function alertsToRead(
   { store: { records } }: Runtime,
   repairs: readonly Repair[],
   now: number,
-): Promise<AlertView[]> {
+): Promise<Alert[]> {
   const awaited = repairs
     .filter(({ kind, state, until }) => kind !== ERROR_GROUP && state === "open" && until === null)
     .flatMap(({ alertIds }) => alertIds.slice(-1));
@@ -24,17 +24,17 @@ async function alertsToRead(
     ...(await recordsById(records, ALERT, awaited)),
   ];
   const distinct = [...new Map(alerts.map((alert) => [alert.id, alert])).values()];
-  return viewAlerts(
-    records,
-    distinct.sort((a, b) => a.firedAt.localeCompare(b.firedAt)),
-    now,
-  );
+  return distinct.sort((a, b) => a.firedAt.localeCompare(b.firedAt));
 }
 
 /** Opens the repairs that alerts call for, and links each alert to those that it is about. Changes `repairs`. */
 export async function takeAlerts(runtime: Runtime, repairs: Map<string, Repair>, now: number): Promise<void> {
-  for (const alert of await alertsToRead(runtime, [...repairs.values()], now)) {
-    const mayOpen = !alert.backfill && alert.silence === null;
+  const alerts = await alertsToRead(runtime, [...repairs.values()], now);
+  const from = Date.parse(alerts[0]?.firedAt ?? "") || now;
+  const silences = await runtime.store.records.list(SILENCE, { from });
+  for (const alert of alerts) {
+    // One that ended under a silence stays silenced.
+    const mayOpen = !alert.backfill && !silenceOf(alert, silences, Date.parse(alert.resolvedAt ?? "") || now);
     const groupIds = leadingGroupIds(alert);
     const spell = spellOfAlert(alert);
     const known = repairOfAlert([...repairs.values()], alert);

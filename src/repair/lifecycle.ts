@@ -1,4 +1,4 @@
-import type { AlertView } from "../alerts/view.ts";
+import type { Alert } from "../alerts/alert.ts";
 import { minuteOf } from "../notify/minute.ts";
 import { rankOf } from "../notify/prominence.ts";
 import { iso } from "../shared/time.ts";
@@ -8,6 +8,7 @@ import type { Verdict } from "./verify/judge.ts";
 
 const HISTORY_KEPT = 100;
 const ALERTS_KEPT = 50;
+export const OPENED_ON_REQUEST = "A repair was opened on request.";
 
 export function withNews(repair: Repair, event: string, text: string, now: number, url: string | null = null): Repair {
   const history = [...repair.history, { at: iso(now), event, text, url }].slice(-HISTORY_KEPT);
@@ -40,7 +41,7 @@ export function newRepair({ problem, since }: Spell, origin: Repair["origin"], t
 }
 
 /** The same fault on two models is one repair, of every model. */
-function widened(repair: Repair, alert: AlertView): Repair {
+function widened(repair: Repair, alert: Alert): Repair {
   const [tool, model] = [
     repair.tool === alert.tool ? repair.tool : null,
     repair.model === alert.model ? repair.model : null,
@@ -50,7 +51,7 @@ function widened(repair: Repair, alert: AlertView): Repair {
   return { ...repair, tool, model, title };
 }
 
-function linked(repair: Repair, alert: AlertView, now: number): Repair {
+function linked(repair: Repair, alert: Alert, now: number): Repair {
   const next = { ...repair, alertIds: [...repair.alertIds, alert.id].slice(-ALERTS_KEPT) };
   if (repair.incidentIds.includes(alert.incidentId)) return next;
   next.incidentIds = [...repair.incidentIds, alert.incidentId].slice(-ALERTS_KEPT);
@@ -60,7 +61,7 @@ function linked(repair: Repair, alert: AlertView, now: number): Repair {
 }
 
 /** Only traffic reopens a closed repair, so an alert on one is linked and no more: old clients alert too. */
-export function afterAlert(repair: Repair, alert: AlertView, now: number): Repair {
+export function afterAlert(repair: Repair, alert: Alert, now: number): Repair {
   const next = repair.alertIds.includes(alert.id) ? repair : linked(repair, alert, now);
   if (next.state !== "open") return next;
   const severity = next.severity && rankOf(next.severity) > rankOf(alert.severity) ? next.severity : alert.severity;
@@ -88,11 +89,13 @@ export function afterRequest(known: Repair | undefined, request: RepairRequest, 
   const { action, origin, text } = request;
   const isRequested = origin === "request" && action === "open";
   if (!known) {
-    const repair = { ...newRepair(request, origin, action === "open" ? text : "Opened on request.", now), isRequested };
+    const repair = { ...newRepair(request, origin, action === "open" ? text : OPENED_ON_REQUEST, now), isRequested };
     return action === "open" ? repair : afterRequest(repair, request, now);
   }
-  if (action === "close") return closed(known, request.at, text, now);
-  if (action === "decline") return declined(known, "declined", text, now);
+  // Ending it withdraws the order for an issue that has yet to be filed.
+  const ending = known.seenIssue === null ? { ...known, filing: null } : known;
+  if (action === "close") return closed(ending, request.at, text, now);
+  if (action === "decline") return declined(ending, "declined", text, now);
   if (known.state === "open") return isRequested ? { ...known, isRequested } : withNews(known, "recurred", text, now);
   // Where there is an issue, it is reopened there.
   return isRequested && !known.filing ? openAgain({ ...known, isRequested }, "resumed", text, now) : known;
@@ -102,17 +105,16 @@ export function afterRequest(known: Repair | undefined, request: RepairRequest, 
 export function afterIssue(repair: Repair, issue: Issue, now: number): Repair {
   const seenIssue = `${issue.state}/${issue.closedAt}`;
   if (seenIssue === repair.seenIssue) return repair;
-  const filing = repair.filing && { ...repair.filing, tracker: issue.tracker, project: issue.project };
+  const filing = { tracker: issue.tracker, project: issue.project, at: repair.filing?.at ?? now };
   let next: Repair = { ...repair, seenIssue, filing };
   if (repair.seenIssue === null) next = withNews(next, "filed", `Filed as ${issue.key}.`, now, issue.url);
   if (issue.state === "declined") return declined(next, "declined", `${issue.key} was closed as not planned.`, now);
-  if (issue.state === "closed")
-    return closed(
-      next,
-      issue.closedAt ?? now,
-      `${issue.key} was closed. Traffic will show whether the fix works.`,
-      now,
-    );
+  if (issue.state === "closed") {
+    // One that ended while its issue was open, by being reclassed, has no fix to verify: the close only tidies up.
+    if (repair.state === "declined" && !repair.seenIssue?.startsWith("declined")) return next;
+    const text = `${issue.key} was closed. Traffic will show whether the fix works.`;
+    return closed(next, issue.closedAt ?? now, text, now);
+  }
   return next.state === "open" || repair.seenIssue === null
     ? next
     : openAgain(next, "resumed", `${issue.key} was reopened.`, now);

@@ -8,7 +8,9 @@ import type { News, Repair } from "./records.ts";
 const FOR_THE_ISSUE = ["recurred", "agent_started", "agent_ended", "verified", "reopened", "reclassified"];
 const FOR_THE_THREAD = ["filed", "agent_ended", "verified", "reopened"];
 
-function newsSince(repair: Repair, told: number): (News & { sequence: number })[] {
+type Numbered = News & { sequence: number };
+
+function newsSince(repair: Repair, told: number): Numbered[] {
   const first = repair.newsCount - repair.history.length;
   return repair.history
     .map((news, index) => ({ ...news, sequence: first + index }))
@@ -38,15 +40,20 @@ export function isBriefStale(repair: Repair, before: Repair, now: number): boole
   return repair.harm.failures > 0 && now - repair.rewrittenAt >= waitMs;
 }
 
+export function threadNews(repair: Repair, told: number): Numbered[] {
+  // Whoever pressed the button needs an answer, also when no issue is going to follow.
+  const isAnswer = (event: string): boolean => event === "opened" && repair.isRequested && !repair.filing;
+  return newsSince(repair, told).filter(({ event }) => FOR_THE_THREAD.includes(event) || isAnswer(event));
+}
+
 /** News goes to the thread of the latest incident that each destination was told of. */
 export function threadReplies(
   repair: Repair,
-  told: number,
+  fresh: readonly Numbered[],
   threads: readonly Thread[],
   destinations: readonly Destination[],
   now: number,
 ): Delivery[] {
-  const fresh = newsSince(repair, told).filter(({ event }) => FOR_THE_THREAD.includes(event));
   return destinations.flatMap(({ name, reasons }) => {
     const thread = threads.find(
       ({ destination, incidentIds }) =>
@@ -62,12 +69,9 @@ export function threadReplies(
         note: noteOf(repair, news),
       };
       const reply = newDelivery({ ...order, reason: "repair" }, now);
-      // The thread's first message links to the issue.
-      const needsEdit = news.event === "filed" && reasons.includes("refresh");
+      // The thread's first message links to the repair, and says how it stands.
+      const needsEdit = reasons.includes("refresh");
       return needsEdit ? [reply, newDelivery({ ...order, reason: "refresh", isMinor: true }, now)] : [reply];
     });
   });
 }
-
-export const hasThreadNews = (repair: Repair, told: number): boolean =>
-  newsSince(repair, told).some(({ event }) => FOR_THE_THREAD.includes(event));

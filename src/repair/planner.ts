@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
 import { ALERT } from "../alerts/alert.ts";
-import { viewAlerts } from "../alerts/view.ts";
 import type { Destination } from "../notify/destination.ts";
 import { DELIVERY, type Delivery, newDelivery } from "../notify/outbox/delivery.ts";
 import type { Route } from "../notify/route-schema.ts";
@@ -9,7 +8,7 @@ import type { Runtime } from "../service/runtime.ts";
 import { put, remove } from "../store/records.ts";
 import { takeAlerts } from "./from-alerts.ts";
 import { afterAgentRun, afterAlert, afterIssue, afterRequest } from "./lifecycle.ts";
-import { hasThreadNews, isBriefStale, issueComments, threadReplies } from "./news.ts";
+import { isBriefStale, issueComments, threadNews, threadReplies } from "./news.ts";
 import { orderAgents, orderIssues } from "./orders.ts";
 import { AGENT_RUN, ISSUE, type Issue, REPAIR, REPAIR_REQUEST, type Repair, type RepairRequest } from "./records.ts";
 import { review, reviewEveryMs } from "./review.ts";
@@ -81,8 +80,8 @@ export class RepairPlanner {
     const deliveries: Delivery[] = [];
     for (const request of requests) {
       let repair = afterRequest(repairs.get(request.problem.id), request, now);
-      const alerts = request.alertId ? await records.list(ALERT, { ids: [request.alertId] }) : [];
-      for (const alert of await viewAlerts(records, alerts, now)) repair = afterAlert(repair, alert, now);
+      const alert = request.alertId && (await records.get(ALERT, request.alertId));
+      if (alert) repair = afterAlert(repair, alert, now);
       repairs.set(repair.id, repair);
       // Asking again is the way to retry an issue that the tracker refused.
       if (request.origin === "request" && repair.filing && !issues.has(repair.id)) {
@@ -121,13 +120,10 @@ export class RepairPlanner {
     const deliveries: Delivery[] = [];
     for (const repair of repairs.values()) {
       const before = stored.get(repair.id);
-      if (!before) continue;
-      if (hasThreadNews(repair, before.newsCount)) {
-        deliveries.push(
-          ...threadReplies(repair, before.newsCount, await store.records.list(THREAD), this.#destinations, now),
-        );
-      }
-      if (config.repair.dryRun || !before.filing) continue;
+      const news = threadNews(repair, before?.newsCount ?? 0);
+      const threads = news.length > 0 ? await store.records.list(THREAD) : [];
+      deliveries.push(...threadReplies(repair, news, threads, this.#destinations, now));
+      if (config.repair.dryRun || !before?.filing) continue;
       deliveries.push(...issueComments(repair, before.newsCount, now));
       if (!isBriefStale(repair, before, now)) continue;
       const order = {

@@ -3,9 +3,9 @@ import type { Runtime } from "../service/runtime.ts";
 import { UserError } from "../shared/errors.ts";
 import { findGroup } from "../store/groups.ts";
 import { put } from "../store/records.ts";
-import { afterRequest, newRepair } from "./lifecycle.ts";
+import { afterRequest, newRepair, OPENED_ON_REQUEST } from "./lifecycle.ts";
 import { leadingGroupIds, repairOfAlert, type Spell, spellOfAlert, spellOfGroup, unknownSpells } from "./problems.ts";
-import { problemSchema, REPAIR, REPAIR_REQUEST, type Repair, type RepairRequest } from "./records.ts";
+import { ISSUE, problemSchema, REPAIR, REPAIR_REQUEST, type Repair, type RepairRequest } from "./records.ts";
 
 // Routes may run beside the evaluator, so they queue a request for it and answer with what that will lead to.
 
@@ -58,7 +58,7 @@ export async function requestRepairs(
     origin: "request",
     at: runtime.clock(),
     alertId,
-    text: "Opened on request.",
+    text: OPENED_ON_REQUEST,
   } as const;
   return Promise.all(spells.map((spell) => queue(runtime, { ...spell, ...order })));
 }
@@ -67,7 +67,8 @@ export async function requestRepairs(
 export async function closeRepair(runtime: Runtime, id: string, as: "fixed" | "declined"): Promise<Repair> {
   const repair = await findRepair(runtime, id);
   if (!repair) throw new UserError(`No repair has the id "${id}"`, 404);
-  if (repair.filing) throw new UserError(`This repair has an issue in ${repair.filing.project}: close that`, 409);
+  const issue = await runtime.store.records.get(ISSUE, id);
+  if (issue) throw new UserError(`This repair has an issue, so close that: ${issue.url}`, 409);
   if (as === "fixed" && repair.verification) return repair;
   const ending =
     as === "fixed"

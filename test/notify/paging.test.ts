@@ -53,6 +53,22 @@ test("only a critical alert pages, under one key until it resolves; a webhook he
   expect(new Set(receiver.requests.map(({ headers }) => headers["webhook-id"])).size).toBe(4);
 });
 
+test("a page that was held up until its alert ended wakes nobody, and no error shows the key in an address", async () => {
+  const pagerDuty = await standIn(() => ({ status: 202 }));
+  const receiver = await standIn(({ path }) => ({ status: 404, body: `Cannot POST ${path}` }));
+  const url = `${receiver.url.replace("//", "//me:100%sure@")}/hooks/k3y-of-the-receiver`;
+  const notify = { pagerduty: { routingKey: "key", apiUrl: pagerDuty.url }, webhook: { url, secret: SECRET } };
+  const { raise, pass, get, time } = await outbound({ notify });
+  pagerDuty.fail(/POST/, { status: 503 });
+  await raise(anAlert({ severity: "critical" }));
+  await pass();
+  await raise(anAlert({ severity: "critical", resolvedAt: iso(time.now) }));
+  await pass(MINUTE_MS);
+  expect(pagerDuty.requests.slice(1).map(({ text }) => JSON.parse(text).event_action)).toEqual(["resolve"]);
+  expect((await get("deliveries")).failing).toMatchObject([{ error: 'HTTP 404 "Cannot POST /hooks/…"' }]);
+  expect(receiver.requests[0]?.headers.authorization).toBe(`Basic ${btoa("me:100%sure")}`);
+});
+
 test.skipIf(!ALERTMANAGER)(
   "the real Alertmanager holds an alert for as long as it fires, also after its own restart",
   async () => {

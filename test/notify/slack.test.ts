@@ -223,7 +223,7 @@ test("signed buttons acknowledge, silence and open a repair, and others are refu
   for (const action of ["acknowledge", "silence", "repair"]) expect((await send(action)).statusCode).toBe(200);
   await pass();
   expect(JSON.stringify(slack.messages[0])).toContain("silenced by `on-call` until 2026-03-02 14:00 UTC");
-  expect(buttons()).toEqual(["repair"]);
+  expect(JSON.stringify(slack.messages[0]?.blocks.at(-1))).toMatch(/nines.example\/repairs\/\w+\|Repair>/);
   expect((await get("repairs?alertId=a1")).repairs).toMatchObject([
     { origin: "request", tool: "grep", errorClass: "Timeout" },
   ]);
@@ -232,7 +232,7 @@ test("signed buttons acknowledge, silence and open a repair, and others are refu
   expect(slack.threads()).toHaveLength(1);
   await pass(5 * HOUR_MS);
   expect(slack.threads()).toHaveLength(2);
-  expect(slack.replies()).toEqual(["👀 Acknowledged by on-call."]);
+  expect(slack.replies()).toEqual(["🔧 A repair was opened on request.", "👀 Acknowledged by on-call."]);
 });
 
 test("buttons arrive over Socket Mode, also after the connection drops", async () => {

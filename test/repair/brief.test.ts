@@ -28,7 +28,7 @@ test("a brief has all that it takes to reproduce the fault, and traffic verifies
     "since 2026-03-02 09:55 UTC",
     "60 of 300 calls (20.0%) in 60 sessions",
     "0 of 300 calls (0%) in the week before",
-    "The excess sits in `harnessVersion = 1.4.2`",
+    "Most of the extra failures have `harnessVersion = 1.4.2`",
     '"path": "src/cart-299.ts"',
     "`arguments.edits is empty` in 60 of 60 failing calls, and 0 of 61 that succeeded",
     "on a harness version later than those that fail",

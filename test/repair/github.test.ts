@@ -1,7 +1,7 @@
 import { createHmac, generateKeyPairSync } from "node:crypto";
 import { expect, test } from "vitest";
 import { ISSUE, REPAIR } from "../../src/repair/records.ts";
-import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/shared/time.ts";
+import { DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../../src/shared/time.ts";
 import { remove } from "../../src/store/records.ts";
 import { editCalls, raiseBug } from "../support/bugs.ts";
 import { cursorStandIn } from "../support/cursor.ts";
@@ -127,6 +127,9 @@ test("a group that turns out to be expected is no longer a bug to verify", async
   await pass(HOUR_MS);
   expect((await get(`repairs/${id}`)).state).toBe("declined");
   expect(github.comments(1)).toEqual([expect.stringContaining("now classed as InvalidArguments")]);
+  github.close(1);
+  await pass(HOUR_MS);
+  expect((await get(`repairs/${id}`)).state).toBe("declined");
 });
 
 test("no more agents run than the cap allows, and one that never ends gives up its place", async () => {
@@ -153,26 +156,60 @@ test.each([
     const id = await raiseBug(service);
     await pass();
     expect(github.issues).toMatchObject([marked]);
-    const issue = { html_url: "https://github.example/acme/harness/pull/2", pull_request: {} };
-    github.issues[0]?.timeline.push({
-      event: "cross-referenced",
-      created_at: new Date(time.now).toISOString(),
-      source: { issue },
-    });
+    const issue = { html_url: "https://github.example/acme/harness/pull/2", title: "[WIP] Fix", pull_request: {} };
+    const foreign = { ...issue, html_url: "https://github.example/other/fork/pull/1", title: "Mine" };
+    for (const one of [foreign, issue]) {
+      github.issues[0]?.timeline.push({ event: "cross-referenced", created_at: iso(time.now), source: { issue: one } });
+    }
+    await pass(MINUTE_MS);
+    expect((await get(`repairs/${id}`)).agent).toMatchObject({ state: "running", pullRequestUrl: issue.html_url });
+    issue.title = "Fix";
+    await pass(MINUTE_MS);
+
     github.close(1);
+    github.fail(undo, { status: 502 });
+    github.fail(/POST .*(assignees|labels)$/, { status: 502, afterWrite: true });
     await runtime.send(editCalls(time.now + HOUR_MS, { harnessVersion: "1.4.3" }));
-    await pass(HOUR_MS);
+    for (const waitMs of [HOUR_MS, 2000, 4000]) await pass(waitMs);
     expect((await get(`repairs/${id}`)).history).toContainEqual(expect.objectContaining({ url: issue.html_url }));
     expect(github.issues).toMatchObject([{ ...marked, state: "open" }]);
-    expect(github.count(undo)).toBe(1);
+    expect(github.issues[0]?.timeline.filter((event) => !("source" in event))).toHaveLength(2);
   },
 );
 
+test("an alert that ends under a silence gets no repair, then or later", async () => {
+  const service = await withGitHub();
+  const { pass, post, get, time } = service;
+  const silence = { matchers: { tool: "edit_file" }, endsAt: iso(time.now + HOUR_MS), author: "me", reason: "Known" };
+  await post("silences", silence);
+  await raiseBug(service, {}, { resolvedAt: iso(time.now + MINUTE_MS) });
+  await pass(2 * HOUR_MS);
+  expect((await get("repairs")).repairs).toEqual([]);
+});
+
+test("a token that expires shows though nothing is being sent, and turning issues off declines none", async () => {
+  const service = await withGitHub();
+  const { github, pass, get } = service;
+  const id = await raiseBug(service);
+  await pass();
+  github.state.token = "another";
+  await pass(2 * MINUTE_MS);
+  expect((await get("deliveries")).failing).toMatchObject([{ mend: expect.stringContaining("GITHUB_TOKEN") }]);
+  github.state.token = github.settings.token;
+  github.fail(/GET .*issues\/1$/, { status: 410, body: { message: "Issues are disabled for this repo" } });
+  await pass(HOUR_MS);
+  expect(github.count(/GET .*issues\/1$/)).toBe(1);
+  expect((await get("deliveries")).failing).toEqual([]);
+  expect((await get(`repairs/${id}`)).state).toBe("open");
+});
+
 test("an issue that a mistyped repository blocked is filed once that is mended", async () => {
   const service = await withGitHub({}, { repo: "acme/harnes" });
-  const { github, runtime, pass, restart, get } = service;
+  const { github, runtime, pass, restart, get, post } = service;
   await raiseBug(service);
+  const unwanted = await raiseBug(service, { tool: "other" });
   await pass();
+  expect((await post(`repairs/${unwanted}/close`, { as: "declined" })).json()).toMatchObject({ state: "declined" });
   expect((await get("deliveries")).failing).toMatchObject([{ mend: expect.stringContaining("acme/harnes exists") }]);
   runtime.config.repair.github.repo = "acme/harness";
   restart();

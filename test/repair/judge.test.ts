@@ -44,6 +44,12 @@ test.each<[string, string, Partial<Traffic>, object?]>([
   ["no versions, and failures while the deploy is due", "waiting", { spell: unversioned, after: unversioned }],
   ["no versions, and failures after it", "failing", { spell: unversioned, after: unversioned, settled: unversioned }],
   ["no versions, and none after it", "verified", { spell: unversioned, after: unversioned, settled: [cell("", 500)] }],
+  [
+    "a day of old clients alone, once a release was verified",
+    "waiting",
+    { after: [...stillFailing, cell("1.4.3", 300)], latest: stillFailing, settled: stillFailing },
+    { isVerified: true, mustVanish: false },
+  ],
   ["a history that has been erased", "waiting", { spell: [], after: [cell("1.4.3", 5000)] }],
 ])("after the close, %s: %s", (_, expected, traffic, terms) => {
   expect(outcome(traffic, terms)).toBe(expected);
@@ -77,6 +83,8 @@ test("versions are ordered by their numbers, and otherwise by when they were fir
   ).toEqual(["03fd", "b2"]);
   // It was out before the close, so it may never have held the fix.
   expect(fixed([seen("1.0", 1, 5), seen("1.1", 2)], cell("1.1", 9, 1))).toEqual([]);
+  // An old client that had not called before.
+  expect(fixed([seen("cli/1.1", 1, 50), seen("cli/1.3", 2, 5)], cell("cli/1.2", 9, 1))).toEqual([]);
   expect(fixed([seen("1.0", 1, 50), seen("9.9-dev", 2, 1)], cell("1.1", 9))).toEqual(["1.1"]);
 });
 

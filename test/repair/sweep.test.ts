@@ -43,7 +43,7 @@ test("a new store has missed no sweep, and runs missed while down happen once", 
     ...editCalls(time.now, { every: 150 }),
   ]);
   expect((await post("sweeps", { dryRun: true })).json().groups).toMatchObject([
-    { change: "new", failures: 2, getsTask: true },
+    { change: "new", since: iso(time.now - 151_000), failures: 2, getsTask: true },
   ]);
   expect((await get("repairs")).repairs).toEqual([]);
   for (const waitMs of [0, HOUR_MS]) {

@@ -85,8 +85,14 @@ export async function gitHubStandIn(clock: () => number = Date.now) {
       case "GET timeline":
         return paged(issue.timeline, request);
       case "POST labels":
+        for (const name of sent.labels.filter((label: string) => !issue.labels.includes(label))) {
+          issue.timeline.push({ event: "labeled", created_at: now(), label: { name } });
+        }
         return { body: change(issue, { labels: [...new Set([...issue.labels, ...sent.labels])] }).labels };
       case "POST assignees":
+        if (state.hasCopilot && issue.assignees.length === 0) {
+          issue.timeline.push({ event: "assigned", created_at: now(), assignee: { login: "Copilot" } });
+        }
         return { status: 201, body: change(issue, { assignees: state.hasCopilot ? [{ login: "Copilot" }] : [] }) };
       case "DELETE assignees":
         return { body: change(issue, { assignees: [] }) };

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { HOUR_MS, iso, MINUTE_MS } from "../../shared/time.ts";
-import type { Records } from "../../store/records.ts";
+import type { RecordKind, Records } from "../../store/records.ts";
 import { DELIVERY, type Delivery } from "./delivery.ts";
 
 /** A few failed tries in a row are an outside service's ordinary weather. */
@@ -16,11 +16,22 @@ export const failingSchema = z.object({
 });
 export type FailingDestination = z.infer<typeof failingSchema>;
 
-/** The destinations that are blocked, have failed for five minutes, or refused their latest message within the hour. */
+const pollFaultSchema = z.object({ destination: z.string(), at: z.number(), error: z.string(), mend: z.string() });
+
+/** A destination that cannot be read, as when a token has expired. Polls renew it, so it lapses once that is mended. */
+export const POLL_FAULT: RecordKind<z.infer<typeof pollFaultSchema>> = {
+  name: "poll_fault",
+  schema: pollFaultSchema,
+  id: ({ destination }) => destination,
+  time: ({ at }) => at,
+};
+
+/** Those that are blocked or cannot be read, have failed for five minutes, or refused their latest message within the hour. */
 export async function failingDestinations(records: Records, now: number): Promise<FailingDestination[]> {
   const waiting = await records.list(DELIVERY, { activeOnly: true });
   const recent = await records.list(DELIVERY, { from: now - FAILURE_SHOWN_MS });
-  const names = new Set([...waiting, ...recent].map(({ destination }) => destination));
+  const unread = await records.list(POLL_FAULT, { from: now - PATIENCE_MS });
+  const names = new Set([...waiting, ...recent, ...unread].map(({ destination }) => destination));
   return [...names].flatMap((destination) => {
     const isOwn = (delivery: Delivery): boolean => delivery.destination === destination && !delivery.isMinor;
     const own = waiting.filter(isOwn);
@@ -28,8 +39,10 @@ export async function failingDestinations(records: Records, now: number): Promis
       return state === "blocked" || (error !== null && now - createdAt >= PATIENCE_MS);
     });
     const latest = recent.find((delivery) => isOwn(delivery) && delivery.finishedAt !== null);
-    const fault = stuck ?? (latest?.state === "failed" ? latest : undefined);
+    const refused = latest?.state === "failed" ? latest : undefined;
+    const fault = stuck ?? unread.find((one) => one.destination === destination) ?? refused;
     if (!fault?.error) return [];
-    return [{ destination, waiting: own.length, since: iso(fault.createdAt), error: fault.error, mend: fault.mend }];
+    const since = iso("at" in fault ? fault.at : fault.createdAt);
+    return [{ destination, waiting: own.length, since, error: fault.error, mend: fault.mend }];
   });
 }

@@ -7,7 +7,7 @@ import { put, type RecordChange, remove } from "../../store/records.ts";
 import { afterFailure, begun, nextDue, pauseAfter, sent } from "./attempts.ts";
 import { claim } from "./claim.ts";
 import { DELIVERY, type Delivery } from "./delivery.ts";
-import { failingDestinations } from "./health.ts";
+import { failingDestinations, POLL_FAULT } from "./health.ts";
 import { type OutboxMetrics, outboxMetrics } from "./metrics.ts";
 import { describeFailure, RefusedError, SetupError } from "./send-errors.ts";
 
@@ -131,7 +131,9 @@ export class Outbox {
       return 0;
     } catch (failure) {
       const mend = failure instanceof SetupError ? failure.mend : undefined;
-      this.#runtime.log.warn({ destination: sender.name, error: describeFailure(failure), mend }, "polling failed");
+      const fault = { destination: sender.name, error: describeFailure(failure) };
+      this.#runtime.log.warn({ ...fault, mend }, "polling failed");
+      if (mend) await this.#runtime.store.records.save(put(POLL_FAULT, { ...fault, mend, at: now }));
       return pauseAfter(failure);
     }
   }

@@ -1,3 +1,4 @@
+import querystring from "node:querystring";
 import { truncate } from "../../shared/format.ts";
 import { VERSION } from "../../shared/package-files.ts";
 import { MINUTE_MS } from "../../shared/time.ts";
@@ -19,7 +20,7 @@ export async function request({ url, body, headers, mend }: JsonRequest): Promis
   if (!httpUrl.safeParse(url).success) throw new SetupError("its address is not an http or https URL", mend);
   const target = new URL(url);
   // fetch refuses a URL with credentials in it.
-  const login = target.username && decodeURIComponent(`${target.username}:${target.password}`);
+  const login = target.username && querystring.unescape(`${target.username}:${target.password}`);
   [target.username, target.password] = ["", ""];
   return fetch(target, {
     method: body === undefined ? "GET" : "POST",
@@ -36,10 +37,21 @@ export async function request({ url, body, headers, mend }: JsonRequest): Promis
   });
 }
 
+/** Shorter parts of an address are ordinary words, and no key. */
+const LEAST_SECRET_LENGTH = 12;
+
+/** What an answer says, without the key in its address: error pages commonly quote the path that was asked for. */
+async function wordsOf(response: Response): Promise<string> {
+  const { pathname, search } = new URL(response.url);
+  const keys = `${pathname}${search}`.split(/[^\w-]+/).filter(({ length }) => length >= LEAST_SECRET_LENGTH);
+  const text = keys.reduce((rest, key) => rest.replaceAll(key, "…"), await response.text());
+  return truncate(text.replace(/\s+/g, " "), 200);
+}
+
 /** The error that tells the outbox what to do about an answer other than 2xx. */
 export async function failureOf(response: Response, mend: string, now: number): Promise<Error> {
   const { status, headers } = response;
-  const message = `HTTP ${status} ${truncate((await response.text()).replace(/\s+/g, " "), 200)}`.trim();
+  const message = `HTTP ${status} ${await wordsOf(response)}`.trim();
   const waitMs = retryAfterMs(headers.get("retry-after"), now);
   if (status === 429 || (status >= 500 && waitMs)) return new RateLimitError(message, waitMs ?? MINUTE_MS);
   if (status >= 500 || status === 408) return new Error(message);

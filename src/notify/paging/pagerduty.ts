@@ -24,6 +24,7 @@ export function pagerDuty(name: string, settings: { routingKey: Secret; apiUrl: 
     spacingMs: 500,
     isChat: false,
     reasons: ["opened", "reopened", "escalated", "acknowledged", "resolved"],
+    onlyWhileFiring: ["opened", "reopened", "escalated"],
     async send({ reason, thread, alerts: [alert] }, { runtime, delivery, now }) {
       const dedup_key = `toolnines/${delivery.subject}`;
       if (reason === "acknowledged" || reason === "resolved") {

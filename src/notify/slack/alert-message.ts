@@ -2,8 +2,10 @@ import type { Button, KnownBlock } from "@slack/web-api";
 import type { AlertView } from "../../alerts/view.ts";
 import type { Config } from "../../config/config.ts";
 import { DEFAULT_SCOPE } from "../../events/common.ts";
+import { trackerNames } from "../../repair/trackers/trackers.ts";
+import type { RepairView } from "../../repair/view.ts";
 import { counted } from "../../shared/format.ts";
-import type { Notice } from "../destination.ts";
+import type { Notice, Reason } from "../destination.ts";
 import { linkTo } from "../links.ts";
 import { minuteOf } from "../minute.ts";
 import type { Delivery } from "../outbox/delivery.ts";
@@ -12,6 +14,9 @@ import { code, escaped, header, link, list, type Message, markup, paragraph, pla
 
 const ICONS = { critical: "🔴", warning: "🟠", info: "🔵" };
 const iconOf = (alert: AlertView): string => (isFiring(alert) ? ICONS[alert.severity] : "✅");
+
+/** News that the whole channel is shown, and not only the thread. */
+export const LOUD: readonly Reason[] = ["escalated", "reopened", "reminder"];
 
 export const SILENCE_HOURS = 4;
 const BUTTONS = { acknowledge: "Acknowledge", silence: `Silence for ${SILENCE_HOURS} hours`, repair: "File a repair" };
@@ -37,11 +42,12 @@ function statusOf({ alerts }: Notice): string[] {
   ];
 }
 
-function buttonsOf({ alerts: [alert], repairs }: Notice): KnownBlock[] {
+function buttonsOf({ alerts: [alert], repairs }: Notice, config: Config): KnownBlock[] {
   const isOffered = {
     acknowledge: isFiring(alert) && alert.acknowledgement === null,
     silence: isFiring(alert) && alert.silence === null,
-    repair: !repairs.some(({ issue }) => issue),
+    // It also takes a repair past the daily cap.
+    repair: !repairs.some(({ issue }) => issue || trackerNames(config.repair).length === 0),
   };
   const elements = (Object.keys(BUTTONS) as (keyof typeof BUTTONS)[])
     .filter((action) => isOffered[action])
@@ -56,13 +62,16 @@ function buttonsOf({ alerts: [alert], repairs }: Notice): KnownBlock[] {
   return elements.length > 0 ? [{ type: "actions", elements }] : [];
 }
 
-function linesOf(alerts: readonly AlertView[], config: Config): string[] {
-  return alerts.map((alert) => {
-    const url = linkTo(config, "alerts", alert.id);
-    return [iconOf(alert), code(alert.title, 160), ...scopeOf(alert), url && link(url, "open")]
-      .filter(Boolean)
-      .join(" ");
-  });
+function lineOf(alert: AlertView, config: Config, scope: readonly string[] = []): string {
+  const url = linkTo(config, "alerts", alert.id);
+  return [iconOf(alert), code(alert.title, 160), ...scope, url && link(url, "open")].filter(Boolean).join(" ");
+}
+
+/** A state other than open tells on-call that this is known: it may be old clients, or have been declined. */
+function repairLink({ id, issue, state }: RepairView, config: Config): string {
+  const url = issue?.url ?? linkTo(config, "repairs", id);
+  const name = issue ? `Issue ${issue.key}` : url ? "Repair" : `Repair ${id}`;
+  return link(url, state === "open" ? name : `${name} (${state})`);
 }
 
 function stormMessage({ alerts }: Notice, config: Config): Message {
@@ -75,7 +84,8 @@ function stormMessage({ alerts }: Notice, config: Config): Message {
     "They share this message, so as not to flood the channel",
     link(linkTo(config, "alerts"), "All alerts"),
   ]);
-  return { text: title, blocks: [header(title), list(linesOf(incidents, config)), footer] };
+  const lines = incidents.map((alert) => lineOf(alert, config, scopeOf(alert)));
+  return { text: title, blocks: [header(title), list(lines), footer] };
 }
 
 /** The message that heads a thread, as it should read now. */
@@ -88,7 +98,6 @@ export function alertMessage(notice: Notice, config: Config, { hasButtons, chart
     { url: linkTo(config, "alerts", alert.id), label: "Alert" },
     { url: alert.tool && linkTo(config, "tools", alert.tool), label: "Tool" },
     { url: top && linkTo(config, "groups", top.id), label: "Error group" },
-    ...notice.repairs.slice(0, 2).map(({ issue }) => ({ url: issue?.url, label: `Issue ${issue?.key}` })),
   ];
   const blocks = [
     header(title),
@@ -96,13 +105,17 @@ export function alertMessage(notice: Notice, config: Config, { hasButtons, chart
     top && markup(`*Top error*, ${counted(top.count, "time")}: ${code(top.title, 300)}`),
     chart,
     others.length > 0 &&
-      list(["*The same problem also set off*", ...linesOf(others.slice(0, 5), config)], others.length + 1),
+      list(
+        ["*The same problem also set off*", ...others.slice(0, 5).map((other) => lineOf(other, config))],
+        others.length + 1,
+      ),
     smallPrint([
       ...statusOf(notice),
       ...scopeOf(alert),
       ...pages.map(({ url, label }) => (url ? link(url, label) : "")),
+      ...notice.repairs.slice(0, 2).map((repair) => repairLink(repair, config)),
     ]),
-    ...(hasButtons ? buttonsOf(notice) : []),
+    ...(hasButtons ? buttonsOf(notice, config) : []),
   ];
   return { text: escaped(title, 300), blocks: blocks.filter((block) => typeof block === "object") };
 }

@@ -40,6 +40,7 @@ export function slackClient(settings: NotifySettings["slack"]): WebClient {
 }
 
 const NEW_TOKEN = "Set TOOLNINES_SLACK_TOKEN to the app's Bot User OAuth Token (xoxb-…), and restart.";
+const ASK_ADMIN = "Ask a workspace admin to let the app post in this channel, from this address.";
 const MENDS: Record<string, string> = {
   invalid_auth: NEW_TOKEN,
   not_authed: NEW_TOKEN,
@@ -50,10 +51,24 @@ const MENDS: Record<string, string> = {
   channel_not_found: "Give the channel's ID, such as C0123456789, and invite the app to it with /invite.",
   not_in_channel: "Invite the app to the channel with /invite.",
   is_archived: "Unarchive the channel, or choose another.",
-  restricted_action: "Ask a workspace admin to let the app post in this channel.",
+  restricted_action: ASK_ADMIN,
+  restricted_action_read_only_channel: ASK_ADMIN,
+  restricted_action_thread_only_channel: ASK_ADMIN,
+  team_access_not_granted: ASK_ADMIN,
+  no_permission: ASK_ADMIN,
+  access_denied: ASK_ADMIN,
+  accesslimited: ASK_ADMIN,
+  ekm_access_denied: ASK_ADMIN,
   missing_scope: "Give the app the scopes in deploy/slack-app-manifest.yaml, and install it again.",
 };
-const PASSING = ["service_unavailable", "internal_error", "fatal_error", "request_timeout"];
+const PASSING = [
+  "service_unavailable",
+  "internal_error",
+  "fatal_error",
+  "request_timeout",
+  "team_added_to_org",
+  "org_login_required",
+];
 
 /** The word with which Slack refused a call, if it did. */
 export const refusalOf = (failure: unknown): string | undefined =>

@@ -1,8 +1,10 @@
 import { PNG } from "pngjs";
 import type { Finding } from "../../alerts/alert.ts";
+import { REASONING_DROPPED } from "../../reasoning/lost-reasoning.ts";
 import { formatPercent } from "../../shared/format.ts";
-import { ceilTo, HOUR_MS, MINUTE_MS } from "../../shared/time.ts";
+import { ceilTo, HOUR_MS, MINUTE_MS, type TimeRange } from "../../shared/time.ts";
 import type { Database } from "../../store/database.ts";
+import { loadTrends } from "../../store/model-call-trends.ts";
 import { countByStep } from "../../store/repair-evidence.ts";
 
 const STEPS = 30;
@@ -17,21 +19,36 @@ export interface Chart {
   caption: string;
 }
 
-/** The alert's failure rate, from well before it began. Undefined for an alert that is not about a class of failure. */
-export async function chartOf(db: Database, alert: Finding, now: number): Promise<Chart | undefined> {
-  if (alert.errorClass === null) return undefined;
-  const since = Date.parse(alert.since);
-  const stepMs = ceilTo(Math.max(3 * (now - since), HOUR_MS) / STEPS, MINUTE_MS);
-  const to = ceilTo(now, MINUTE_MS);
-  const from = to - STEPS * stepMs;
-  const steps = await countByStep(
+async function stepsOf(
+  db: Database,
+  alert: Finding,
+  range: TimeRange,
+  stepMs: number,
+): Promise<{ step: number; calls: number; failures: number }[]> {
+  if (alert.kind === REASONING_DROPPED) {
+    const trend = (await loadTrends(db, "reasoning", range, stepMs)).find((one) =>
+      (["service", "environment", "model"] as const).every((field) => one[field] === alert[field]),
+    );
+    return trend?.periods.map((period) => ({ ...period, step: (period.start - range.from) / stepMs })) ?? [];
+  }
+  if (alert.errorClass === null) return [];
+  return countByStep(
     db,
     { ...alert, groupId: alert.kind === "new_unknown_group" ? alert.subject : null },
-    { from, to },
+    range,
     stepMs,
   );
+}
+
+/** The alert's failure rate, from well before it began. Undefined for an alert that has none, such as slowness. */
+export async function chartOf(db: Database, alert: Finding, now: number): Promise<Chart | undefined> {
+  const since = Date.parse(alert.since);
+  const stepMs = ceilTo(Math.max(3 * (now - since), HOUR_MS) / STEPS, MINUTE_MS);
+  const to = ceilTo(now, stepMs);
+  const from = to - STEPS * stepMs;
+  const steps = await stepsOf(db, alert, { from, to }, stepMs);
   const rates: Chart["rates"] = Array(STEPS).fill(null);
-  for (const { step, calls, failures } of steps) rates[step] = failures / calls;
+  for (const { step, calls, failures } of steps) rates[step] = calls > 0 ? failures / calls : null;
   const peak = Math.max(...rates.map((rate) => rate ?? 0));
   if (peak === 0) return undefined;
   const usual = alert.evidence.baselineRate;

@@ -2,7 +2,7 @@ import type { Destination } from "../destination.ts";
 import { postJson } from "../outbox/post-json.ts";
 import { TEST_TITLE } from "../paging/page-text.ts";
 import { reveal, type Secret } from "../secret.ts";
-import { alertMessage, updateMessage } from "./alert-message.ts";
+import { alertMessage, LOUD, updateMessage } from "./alert-message.ts";
 import { type Message, paragraph } from "./blocks.ts";
 import { INERT } from "./post-once.ts";
 import { sweepMessage } from "./sweep-message.ts";
@@ -20,6 +20,7 @@ export function incomingWebhook(name: string, settings: { url: Secret }): Destin
     spacingMs: 1000,
     isChat: true,
     reasons: ["opened", "reopened", "escalated", "joined", "reminder", "resolved"],
+    onlyWhileFiring: LOUD,
     async send(notice, sending) {
       const { reason, thread, alerts } = notice;
       if (reason === "joined" && !thread.isStorm) return [];

@@ -1,8 +1,8 @@
 import type { WebClient } from "@slack/web-api";
 import { MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
 import type { Delivery } from "../outbox/delivery.ts";
-import { RefusedError } from "../outbox/send-errors.ts";
-import { refusalOf, slackFailure } from "./api.ts";
+import { RefusedError, SetupError } from "../outbox/send-errors.ts";
+import { slackFailure } from "./api.ts";
 import type { Message } from "./blocks.ts";
 
 export interface Place {
@@ -46,8 +46,9 @@ async function findPosted(
       if (!cursor) break;
     }
   } catch (failure) {
-    const isForbidden = ["missing_scope", "channel_not_found", "not_in_channel"].includes(refusalOf(failure) ?? "");
-    if (!isForbidden && !(slackFailure(failure) instanceof RefusedError)) throw failure;
+    // An app that may not read can often still post, and if it cannot, the post says why.
+    const meaning = slackFailure(failure);
+    if (!(meaning instanceof SetupError || meaning instanceof RefusedError)) throw failure;
   }
   return undefined;
 }

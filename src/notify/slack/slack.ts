@@ -5,7 +5,7 @@ import type { Destination, Notice, Sending } from "../destination.ts";
 import { TEST_TITLE } from "../paging/page-text.ts";
 import type { NotifySettings } from "../settings.ts";
 import { threadId } from "../thread.ts";
-import { alertMessage, updateMessage } from "./alert-message.ts";
+import { alertMessage, LOUD, updateMessage } from "./alert-message.ts";
 import { refusalOf, slackClient, slackFailure } from "./api.ts";
 import { paragraph, plainText } from "./blocks.ts";
 import { chartOf, drawChart } from "./chart.ts";
@@ -103,10 +103,9 @@ export function slack(name: string, channel: string, settings: NotifySettings["s
     if (notice.reason === "opened") return [];
     if (notice.reason === "refresh") return refresh(head, notice, sending);
     if (notice.reason === "picture") return addPicture(head, notice, sending);
-    const isBroadcast = ["escalated", "reopened", "reminder"].includes(notice.reason);
     await postOnce(
       slackClient(settings),
-      { channel: head.channel, threadTs: head.ts, isBroadcast },
+      { channel: head.channel, threadTs: head.ts, isBroadcast: LOUD.includes(notice.reason) },
       updateMessage(notice, delivery),
       delivery,
     );
@@ -130,6 +129,7 @@ export function slack(name: string, channel: string, settings: NotifySettings["s
       "refresh",
       ...(settings.pictures ? ["picture" as const] : []),
     ],
+    onlyWhileFiring: LOUD,
     send: (notice, sending) => send(notice, sending).catch(rethrow),
     async sendSweep(sweep, { runtime, delivery }) {
       await postOnce(slackClient(settings), { channel }, sweepMessage(sweep, runtime.config), delivery).catch(rethrow);

@@ -53,14 +53,8 @@ export function agentSender(provider: AgentRun["provider"], routes: readonly Rou
       const { round } = repair.agentOrder;
       if (repair.state !== "open" || (await records.get(AGENT_RUN, repair.id))?.round === round) return [];
       const brief = briefMarkdown(await buildBrief(runtime, repair), config);
-      const assignment = {
-        issue,
-        repository,
-        title: titleText(repair.title, 200),
-        brief,
-        round,
-        isRetry: delivery.attempts > 1,
-      };
+      const title = titleText(repair.title, 200);
+      const assignment = { issue, repository, title, brief, round, orderedAt: delivery.createdAt };
       const launched = await (await load()).launch(assignment);
       return [
         put(AGENT_RUN, {

@@ -9,8 +9,8 @@ export interface Assignment {
   brief: string;
   /** Above zero, an earlier fix did not work. */
   round: number;
-  /** An earlier try may have arrived. */
-  isRetry: boolean;
+  /** A try since then may have arrived without our knowing. */
+  orderedAt: number;
 }
 
 export type Progress = Pick<AgentRun, "state" | "pullRequestUrl">;

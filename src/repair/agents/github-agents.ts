@@ -1,41 +1,69 @@
 import { z } from "zod";
 import { SetupError } from "../../notify/outbox/send-errors.ts";
+import { MINUTE_MS } from "../../shared/time.ts";
+import type { Issue } from "../records.ts";
 import type { RepairSettings } from "../settings.ts";
-import { type GitHubApi, gitHubApi, hasStatus } from "../trackers/github-api.ts";
+import { type GitHubApi, gitHubApi, hasStatus, type Repository } from "../trackers/github-api.ts";
 import { type Agent, instructionsFor } from "./agent.ts";
 
 const COPILOT = "copilot-swe-agent[bot]";
 /** Allows for our clock being ahead of GitHub's. */
-const CLOCK_SKEW_MS = 60_000;
+const CLOCK_SKEW_MS = MINUTE_MS;
 
-const mentionSchema = z.object({
-  event: z.literal("cross-referenced"),
+const eventSchema = z.object({
+  event: z.string(),
   created_at: z.string(),
-  source: z.object({ issue: z.object({ html_url: z.string(), pull_request: z.object({}) }) }),
+  label: z.object({ name: z.string() }).optional(),
+  assignee: z.object({ login: z.string() }).optional(),
+  source: z
+    .object({ issue: z.object({ html_url: z.string(), title: z.string(), pull_request: z.object({}) }) })
+    .optional(),
 });
+
+const isCopilot = (user: { login: string } | undefined): boolean => /^copilot/i.test(user?.login ?? "");
+
+async function eventsSince(
+  { octokit, owner, repo }: Repository,
+  issue: Issue,
+  since: number,
+): Promise<z.infer<typeof eventSchema>[]> {
+  const query = { owner, repo, issue_number: Number(issue.ref), per_page: 100 };
+  return (await octokit.paginate(octokit.rest.issues.listEventsForTimeline, query))
+    .flatMap((event) => eventSchema.safeParse(event).data ?? [])
+    .filter(({ created_at }) => Date.parse(created_at) >= since - CLOCK_SKEW_MS);
+}
 
 /** Neither agent reports to us, so each counts as done once a pull request names the issue, or the issue is closed. */
 function progressOn(api: GitHubApi): Agent["progress"] {
   return ({ startedAt }, issue) =>
-    api(issue.project, async ({ octokit, owner, repo }) => {
-      const query = { owner, repo, issue_number: Number(issue.ref), per_page: 100 };
-      const events = await octokit.paginate(octokit.rest.issues.listEventsForTimeline, query);
-      const pullRequest = events
-        .flatMap((event) => mentionSchema.safeParse(event).data ?? [])
-        .find(({ created_at }) => Date.parse(created_at) >= startedAt - CLOCK_SKEW_MS);
-      const pullRequestUrl = pullRequest?.source.issue.html_url ?? null;
-      return { state: pullRequestUrl || issue.state !== "open" ? "finished" : "running", pullRequestUrl };
+    api(issue.project, async (repository) => {
+      // Anyone can name an issue from a repository of their own.
+      const ours = issue.url.replace(/\/issues\/\d+$/, "/pull/");
+      const pullRequest = (await eventsSince(repository, issue, startedAt))
+        .map(({ source }) => source?.issue)
+        .find((source) => source?.html_url.startsWith(ours));
+      // Copilot opens its pull request before it begins, and marks the title until it is done.
+      const isDone = (pullRequest && !pullRequest.title.includes("[WIP]")) || issue.state !== "open";
+      return { state: isDone ? "finished" : "running", pullRequestUrl: pullRequest?.html_url ?? null };
     });
 }
+
+const LAUNCHED = { ref: null, url: null };
 
 export function copilot({ github, agent }: RepairSettings): Agent {
   const api = gitHubApi(github);
   return {
     launch: (assignment) =>
-      api(assignment.issue.project, async ({ octokit, owner, repo }) => {
-        const place = { owner, repo, issue_number: Number(assignment.issue.ref), assignees: [COPILOT] };
+      api(assignment.issue.project, async (repository) => {
+        const { octokit, owner, repo } = repository;
+        const { issue, round, orderedAt } = assignment;
+        const place = { owner, repo, issue_number: Number(issue.ref), assignees: [COPILOT] };
         // Only a new assignment starts it again.
-        if (assignment.round > 0 && !assignment.isRetry) await octokit.rest.issues.removeAssignees(place);
+        if (round > 0) {
+          const events = await eventsSince(repository, issue, orderedAt);
+          if (events.some(({ event, assignee }) => event === "assigned" && isCopilot(assignee))) return LAUNCHED;
+          await octokit.rest.issues.removeAssignees(place);
+        }
         const agent_assignment = {
           target_repo: assignment.repository,
           base_branch: agent.branch,
@@ -43,7 +71,7 @@ export function copilot({ github, agent }: RepairSettings): Agent {
         };
         const { data } = await octokit.rest.issues.addAssignees({ ...place, agent_assignment });
         // GitHub drops an assignee that it does not accept, and still answers 201.
-        if (data.assignees?.some(({ login }) => /^copilot/i.test(login))) return { ref: null, url: null };
+        if (data.assignees?.some(isCopilot)) return LAUNCHED;
         throw new SetupError(
           "GitHub did not assign Copilot",
           "Turn on Copilot's coding agent for the repository, and use a user's token.",
@@ -56,17 +84,20 @@ export function copilot({ github, agent }: RepairSettings): Agent {
 export function claude({ github, agent }: RepairSettings): Agent {
   const api = gitHubApi(github);
   return {
-    launch: ({ issue, round, isRetry }) =>
-      api(issue.project, async ({ octokit, owner, repo }) => {
+    launch: ({ issue, round, orderedAt }) =>
+      api(issue.project, async (repository) => {
+        const { octokit, owner, repo } = repository;
         const place = { owner, repo, issue_number: Number(issue.ref) };
         // Only a label that is added anew starts the workflow again.
-        if (round > 0 && !isRetry) {
+        if (round > 0) {
+          const events = await eventsSince(repository, issue, orderedAt);
+          if (events.some(({ event, label }) => event === "labeled" && label?.name === agent.label)) return LAUNCHED;
           await octokit.rest.issues.removeLabel({ ...place, name: agent.label }).catch((failure: unknown) => {
             if (!hasStatus(failure, 404)) throw failure;
           });
         }
         await octokit.rest.issues.addLabels({ ...place, labels: [agent.label] });
-        return { ref: null, url: null };
+        return LAUNCHED;
       }),
     progress: progressOn(api),
   };

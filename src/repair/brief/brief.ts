@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { ALERT, alertSchema } from "../../alerts/alert.ts";
+import { ALERT, type Alert, alertSchema } from "../../alerts/alert.ts";
 import { ownFrames } from "../../classify/stack.ts";
+import { rankOf } from "../../notify/prominence.ts";
 import { modelCallEvidence, modelCallEvidenceSchema } from "../../reasoning/evidence.ts";
 import type { Runtime } from "../../service/runtime.ts";
 import { ALL_TIME, DAY_MS, floorTo, iso, MINUTE_MS } from "../../shared/time.ts";
@@ -18,6 +19,7 @@ const FAILURES_READ = 300;
 const MINUTES_COMPARED = 40;
 const SAMPLES = 3;
 const CALLS_BEFORE = 5;
+const ALERTS_SHOWN = 3;
 
 const countsSchema = z.object({ failures: z.number(), calls: z.number() });
 const sharesSchema = z.array(countsSchema.extend({ value: z.string() }));
@@ -84,6 +86,13 @@ function sharesBy(cells: readonly Cell[], field: "model" | "version"): Brief["by
     .sort((a, b) => b.failures - a.failures || b.calls - a.calls);
 }
 
+/** The gravest and earliest first: the last to fire is mostly an error budget, which says the least about the cause. */
+function latestIncident(newestFirst: readonly Alert[]): Alert[] {
+  return newestFirst
+    .filter(({ incidentId }) => incidentId === newestFirst[0]?.incidentId)
+    .sort((a, b) => rankOf(b.severity) - rankOf(a.severity) || a.firedAt.localeCompare(b.firedAt));
+}
+
 function spellOf({ spell, range }: Past, since: number): Brief["spell"] {
   const failures = sum(spell, "failures");
   if (failures === 0) return null;
@@ -143,7 +152,7 @@ export async function buildBrief({ store, config }: Runtime, repair: Repair): Pr
     baseline: { failures: sum(usual, "failures"), calls: sum(usual, "calls") },
     byModel: sharesBy(spell, "model"),
     byVersion: sharesBy(spell, "version"),
-    alerts: await store.records.list(ALERT, { ids: repair.alertIds, limit: 3 }),
+    alerts: latestIncident(await store.records.list(ALERT, { ids: repair.alertIds })).slice(0, ALERTS_SHOWN),
     frame: frame ? [frame.function, place].filter(Boolean).join(" at ") : null,
     ...calls,
     modelCalls: past ? await modelCallEvidence(store.db, repair, past.range) : null,

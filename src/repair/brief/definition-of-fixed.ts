@@ -25,5 +25,5 @@ export function definitionOfFixed(
   }
   const needed = counted(callsToProveSilence(sum(exposed, "sessions"), calls), "call");
   const otherWay = " If the error is one that the model should get, have the harness report it with an expected class.";
-  return `There is no such failure ${where}, in at least ${needed}. A single one there reopens this.${problem.kind === ERROR_GROUP ? otherWay : ""}`;
+  return `At least ${needed} pass without this failure, ${where}. A single such failure there reopens this.${problem.kind === ERROR_GROUP ? otherWay : ""}`;
 }

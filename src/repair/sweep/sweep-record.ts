@@ -10,6 +10,7 @@ const sweptGroupSchema = z.object({
   errorClass: z.string(),
   title: z.string(),
   change: z.enum(["new", "spiked"]),
+  since: z.iso.datetime().describe("Its first failure in the week"),
   failures: z.number(),
   sessions: z.number(),
   calls: z.number().describe("The tool's calls in the week"),

@@ -18,5 +18,7 @@ export function describeChange({ change, failures, calls, sessions, expected }: 
 }
 
 export function describeNines({ week, weekBefore, calls }: Sweep["tools"][number]): string {
-  return `${formatNines(week)} nines in ${counted(calls, "call")}${weekBefore ? `, from ${formatNines(weekBefore)}` : ""}`;
+  // Two bounds differ by their traffic alone, and would read as a change.
+  const isComparable = weekBefore && !(week.ninesIsBound && weekBefore.ninesIsBound);
+  return `${formatNines(week)} nines in ${counted(calls, "call")}${isComparable ? `, from ${formatNines(weekBefore)}` : ""}`;
 }

@@ -55,7 +55,9 @@ export async function findSweep({ store: { db }, config }: Runtime, dueAt: numbe
     const change = changeOf(errorClass, current, usual);
     if (!change || group.overflow) return [];
     const expected = Math.round((usual.failures / Math.max(1, usual.calls)) * current.calls);
-    return [{ id, service, environment, tool, errorClass, title, change, ...current, expected }];
+    return [
+      { id, service, environment, tool, errorClass, title, change, since: group.firstSeen, ...current, expected },
+    ];
   });
   const isBug = ({ errorClass }: { errorClass: string }): number => Number(errorClass === UNKNOWN);
   const groups = changed
@@ -88,7 +90,7 @@ export function changesOfSweep({ config }: Runtime, sweep: Sweep, now: number): 
         action: "open",
         origin: "sweep",
         problem: problemOfGroup(group),
-        since: Date.parse(sweep.from),
+        since: Date.parse(group.since),
         at: now,
         alertId: null,
         text,

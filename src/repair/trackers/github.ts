@@ -1,5 +1,6 @@
 import type { Delivery } from "../../notify/outbox/delivery.ts";
 import { SetupError } from "../../notify/outbox/send-errors.ts";
+import { messageOf } from "../../shared/errors.ts";
 import { iso, MINUTE_MS } from "../../shared/time.ts";
 import type { Issue } from "../records.ts";
 import type { RepairSettings } from "../settings.ts";
@@ -59,7 +60,8 @@ export function gitHub(settings: RepairSettings["github"]): Tracker {
   ): Promise<Result> {
     return api(issue.project, ({ octokit, owner, repo }) =>
       use(octokit, { owner, repo, issue_number: Number(issue.ref) }).catch((failure: unknown) => {
-        throw hasStatus(failure, 410) ? new IssueGoneError() : failure;
+        // A repository whose issues are turned off answers 410 too, and that can be undone.
+        throw hasStatus(failure, 410) && /deleted/i.test(messageOf(failure)) ? new IssueGoneError() : failure;
       }),
     );
   }

@@ -11,7 +11,7 @@ import { prose, titleText } from "../brief/inert.ts";
 import { briefMarkdown } from "../brief/markdown.ts";
 import { ISSUE, type Issue, REPAIR, type Repair, type TrackerName } from "../records.ts";
 import { IssueGoneError, type Tracker } from "./tracker.ts";
-import { loadTracker, projectFor } from "./trackers.ts";
+import { defaultsOf, loadTracker, projectFor, projectsOf } from "./trackers.ts";
 
 const POLL_EVERY_MS = 2 * MINUTE_MS;
 /** Polls overlap by this much, for clocks that differ and for changes that show late. */
@@ -113,11 +113,14 @@ export function trackerSender(name: TrackerName, routes: readonly Route[], runti
       if (nudgedAt === last.nudgedAt && Math.abs(now - last.polledAt) < POLL_EVERY_MS) return;
       last = { polledAt: now, nudgedAt };
       const issues = await records.list(ISSUE, { where: { tracker: name } });
-      // One project that cannot be read must not hide the others.
+      const named = [...routes, defaultsOf(config.repair)].flatMap((place) => projectsOf(place, config.repair));
+      // One project that cannot be read must not hide the others. One that has left the settings may be gone for good.
       const failures: unknown[] = [];
       for (const project of new Set(issues.map((issue) => issue.project))) {
         const own = issues.filter((issue) => issue.project === project);
-        await pollProject(project, own, now).catch((failure: unknown) => failures.push(failure));
+        await pollProject(project, own, now).catch((failure: unknown) => {
+          if (named.some((one) => one.project === project)) failures.push(failure);
+        });
       }
       if (failures.length > 0) throw failures[0];
     },

@@ -18,6 +18,8 @@ export interface Traffic {
   /** Since the close, and since the time that a deploy is allowed to take ran out. */
   after: readonly Cell[];
   settled: readonly Cell[];
+  /** The part of `after` to judge by, when that is not all of it. */
+  latest?: readonly Cell[] | undefined;
 }
 
 export interface Terms {
@@ -37,11 +39,11 @@ export function sum(cells: readonly Cell[], field: "calls" | "failures" | "sessi
 
 /** The calls that show the fix, and whether failures among them disprove it. */
 function witnessesOf(
-  { before, after, settled }: Traffic,
+  { before, after, settled, latest = after }: Traffic,
   isVerified: boolean,
 ): { cells: readonly Cell[]; canFail: boolean } {
   const fixed = versionsThatMayBeFixed(before, after);
-  if (fixed.size > 0) return { cells: after.filter(({ version }) => fixed.has(version)), canFail: true };
+  if (fixed.size > 0) return { cells: latest.filter(({ version }) => fixed.has(version)), canFail: true };
   // With no later version, the fix may be on its way, or be one that needs no release.
   const isUnversioned = after.every(({ version }) => version === "");
   if (isUnversioned && sum(after, "failures") === 0) return { cells: after, canFail: true };

@@ -30,9 +30,10 @@ export async function verify(runtime: Runtime, repair: Repair, closedAt: number,
   // A rate that comes back would be lost in the average of the good weeks since.
   const from = isVerified && !terms.mustVanish ? Math.max(closeMinute, now - DAY_MS) : closeMinute;
 
-  const after = await measure({ from, to: now });
+  const after = await measure({ from: closeMinute, to: now });
+  const latest = from > closeMinute ? await measure({ from, to: now }) : undefined;
   const settled = await measure({ from: Math.max(from, deployedAt), to: now });
-  return judge({ ...past, after, settled }, terms);
+  return judge({ ...past, after, settled, latest }, terms);
 }
 
 /** For slowness and silence, which have no failures to count: the detector, reading the traffic, is the judge. */

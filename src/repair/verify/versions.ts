@@ -1,8 +1,12 @@
 import type { Cell } from "../../store/repair-evidence.ts";
 
+const NUMBER = /(?<!\d)\d+(?:\.\d+)+/;
+/** Unlike 9.9-dev, which may be numbered ahead of the release that will hold the fix. */
+const isRelease = (version: string): boolean => /\.\d+$/.test(version);
+
 /** Negative when `a` is the earlier release. Zero when their names do not tell, as with two commit hashes. */
 function compareNumbers(a: string, b: string): number {
-  const [left, right] = [a, b].map((version) => /^v?(\d+(?:\.\d+)+)/.exec(version)?.[1]?.split(".").map(Number));
+  const [left, right] = [a, b].map((version) => NUMBER.exec(version)?.[0].split(".").map(Number));
   if (!left || !right) return 0;
   const places = Array.from(
     { length: Math.max(left.length, right.length) },
@@ -29,17 +33,17 @@ function byVersion(cells: readonly Cell[]): Map<string, { failures: number; firs
  *
  * One that was already out counts only while it is clean, and later than every version that failed: the fix may have
  * shipped before the issue was closed, but nothing says so. One that is new counts unless its number is below that of
- * the version that failed most, which makes it an old client that had not called before.
+ * a release that failed, or of the version that failed most, which makes it an old client that had not called before.
  */
 export function versionsThatMayBeFixed(before: readonly Cell[], after: readonly Cell[]): Set<string> {
   const earlier = byVersion(before);
   const failing = [...earlier]
     .filter(([, { failures }]) => failures > 0)
     .sort(([, a], [, b]) => b.failures - a.failures);
-  const [worst = ""] = failing[0] ?? [];
+  const floors = failing.map(([version]) => version).filter((version, rank) => rank === 0 || isRelease(version));
   const fixed = [...byVersion(after)].filter(([version, { failures }]) => {
     const known = earlier.get(version);
-    if (!known) return compareNumbers(version, worst) >= 0;
+    if (!known) return floors.every((floor) => compareNumbers(version, floor) >= 0);
     const isLater = failing.every(
       ([other, { firstCallAt }]) => (compareNumbers(version, other) || known.firstCallAt - firstCallAt) > 0,
     );
