@@ -11,8 +11,8 @@ export interface SliceCounts {
 export interface Slice extends Suspect, SliceCounts {
   /** Those that had a failure. */
   sessions: number;
-  /** The sum of the squares of each session's failures. */
-  squares: number;
+  /** Sums over its sessions of failures², failures × calls and calls². */
+  moments: [number, number, number];
   before: SliceCounts;
   firstCallAt: number;
 }
@@ -68,8 +68,14 @@ function evidenceAgainst(slice: Slice, whole: Slice): number {
   const share = slice.failures / whole.failures;
   if (!(share > fairShare)) return 0;
   const rest = share < 1 ? (1 - share) * Math.log((1 - share) / (1 - fairShare)) : 0;
-  const independentFailures = whole.failures ** 2 / whole.squares;
-  return independentFailures * (share * Math.log(share / fairShare) + rest);
+  return independentFailures(whole) * (share * Math.log(share / fairShare) + rest);
+}
+
+/** Failures count for less as far as they bunch in sessions, beyond what the sessions' lengths explain. */
+function independentFailures({ failures, calls, moments: [squares, products, callSquares] }: Slice): number {
+  const rate = failures / calls;
+  const residuals = squares - 2 * rate * products + rate ** 2 * callSquares;
+  return failures ** 2 / Math.max(failures, Math.min(squares, residuals));
 }
 
 /** How many times as often as the rest the slice failed before. What always fails more is no news. */

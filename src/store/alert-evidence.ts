@@ -77,7 +77,8 @@ export async function readEvidence(db: Database, query: EvidenceQuery): Promise<
   const { sql, params, isBad } = conditions(query);
   const rows = await db.rows<SliceRow>(
     `SELECT slice.1 AS dimension, slice.2 AS value,
-      sum(own) AS calls, sum(bad) AS failedCalls, sum(capped) AS failures, sum(capped * capped) AS squares,
+      sum(own) AS calls, sum(bad) AS failedCalls, sum(capped) AS failures,
+      [sum(capped * capped), sum(capped * own), sum(own * own)] AS moments,
       uniqExactIf(session, bad > 0) AS sessions, uniqExactIf(session, live > 0) AS liveSessions,
       uniqExactIf(session, own > 0) AS allSessions, groupUniqArrayIf(2)(model, bad > 0) AS models,
       sum(earlier) AS callsBefore, sum(least(earlierBad, ${MOST_FAILURES_A_SESSION})) AS failuresBefore,

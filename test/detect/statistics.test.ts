@@ -81,14 +81,14 @@ test("the simulator gives the same events however a range is cut, and others for
 
 type Counts = [calls: number, failures: number, callsBefore: number, failuresBefore: number];
 
-function suspectsOf(dimension: string, byValue: Record<string, Counts>, { perSession = 1 } = {}) {
+function suspectsOf(dimension: string, byValue: Record<string, Counts>, { perSession = 1, sessionCalls = 5 } = {}) {
   const slice = (value: string, [calls, failures, callsBefore, failuresBefore]: Counts) => ({
     dimension,
     value,
     calls,
     failures,
     sessions: failures / perSession,
-    squares: failures * perSession,
+    moments: [failures * perSession, failures * sessionCalls, calls * sessionCalls],
     before: { calls: callsBefore, failures: failuresBefore },
     firstCallAt: callsBefore > 0 ? at(-6) : at(0),
   });
@@ -121,4 +121,10 @@ test("failures bunched in a few sessions do not make their label a suspect", () 
   const byValue: Record<string, Counts> = { windows: [400, 15, 4000, 4], mac: [600, 0, 6000, 6] };
   expect(suspectsOf("os", byValue)).toEqual(["windows"]);
   expect(suspectsOf("os", byValue, { perSession: 5 })).toEqual([]);
+});
+
+test("failures that repeat only because sessions are long count in full", () => {
+  const byValue: Record<string, Counts> = { windows: [1000, 30, 4000, 4], mac: [1500, 12, 6000, 6] };
+  expect(suspectsOf("os", byValue, { perSession: 3, sessionCalls: 5 })).toEqual([]);
+  expect(suspectsOf("os", byValue, { perSession: 3, sessionCalls: 100 })).toEqual(["windows"]);
 });
