@@ -1,4 +1,5 @@
 import { type Band, bandsOf } from "../detect/band.ts";
+import { covers } from "../detect/detector.ts";
 import { UserError } from "../shared/errors.ts";
 import { DAY_MS, floorTo, HOUR_MS, MINUTE_MS, type TimeRange } from "../shared/time.ts";
 import { listAlerts } from "../store/alerts.ts";
@@ -69,17 +70,14 @@ export async function loadAlertBand(db: Database, alert: Alert, now: number): Pr
 }
 
 function alertingTest(alerts: readonly Alert[]) {
-  const spans = alerts
-    .map((alert) => ({ alert, from: Date.parse(alert.since), to: Date.parse(alert.resolvedAt ?? "") }))
-    // What lasted for a day became the new normal.
-    .map((span) => ({ ...span, to: Math.min(span.to || Number.POSITIVE_INFINITY, span.from + DAY_MS) }));
+  const spans = alerts.map((alert) => ({
+    alert,
+    from: Date.parse(alert.since),
+    to: alert.resolvedAt ? Date.parse(alert.resolvedAt) : Number.POSITIVE_INFINITY,
+  }));
   return (hour: number, tool: string, model: string, errorClass: string): boolean =>
     spans.some(
       ({ alert, from, to }) =>
-        from < hour + HOUR_MS &&
-        hour < to &&
-        alert.errorClass === errorClass &&
-        (alert.tool ?? tool) === tool &&
-        (alert.model ?? model) === model,
+        from < hour + HOUR_MS && hour < to && alert.errorClass === errorClass && covers(alert, tool, model),
     );
 }

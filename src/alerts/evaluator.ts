@@ -99,6 +99,8 @@ export class Evaluator {
       judgedUpTo: judge.cursor,
       recentFrom: judge.checkpoint.cursor,
     });
+    // To the old baselines, failures that have moved to another class would be a rise in that class.
+    if (late.corrected > 0) return undefined;
     watch.unlearned += late.old;
     watch.hasUnlearnedImport ||= late.oldBackfill > 0;
     this.#hasLateCalls ||= late.recent > 0;

@@ -7,12 +7,27 @@ export function problemId({ kind, service, environment, errorClass, subject, ori
   return stableId(kind, service, environment, errorClass, subject, origin, firedAt);
 }
 
+/** The id of the problem's latest alert, and the one it gets if it turns out to outlast that alert. */
+function idsOf(
+  problem: ScopedProblem,
+  alerts: ReadonlyMap<string, Alert>,
+): { taken: string | undefined; free: string } {
+  let taken: string | undefined;
+  let free = problemId(problem);
+  while (alerts.has(free)) [taken, free] = [free, stableId(free)];
+  return { taken, free };
+}
+
+export const freeId = (problem: ScopedProblem, alerts: ReadonlyMap<string, Alert>): string =>
+  idsOf(problem, alerts).free;
+
 /**
  * Pairs problems with the stored alerts that stand for them. Judging a minute again, with more of its events, may fire
  * at another minute or extent. That is still the alert that people were told of, so it keeps its id.
  */
 export function matchAlerts(problems: readonly ScopedProblem[], alerts: readonly Alert[]): Map<ScopedProblem, Alert> {
-  const unclaimed = new Map(alerts.map((alert) => [alert.id, alert]));
+  const byId = new Map(alerts.map((alert) => [alert.id, alert]));
+  const unclaimed = new Map(byId);
   const matches = new Map<ScopedProblem, Alert>();
   function claim(problem: ScopedProblem, alert: Alert | undefined): void {
     if (!alert || !mayStandFor(alert, problem)) return;
@@ -20,17 +35,19 @@ export function matchAlerts(problems: readonly ScopedProblem[], alerts: readonly
     // A stretch of time that people have heard of is not told again, however it is now divided.
     if (alert.resolvedAt === null) unclaimed.delete(alert.id);
   }
-  for (const problem of problems) claim(problem, unclaimed.get(problemId(problem)));
+  for (const problem of problems) claim(problem, unclaimed.get(idsOf(problem, byId).taken ?? ""));
   for (const problem of problems.filter((one) => !matches.has(one))) {
     const alike = [...unclaimed.values()].filter((alert) => isAlike(alert, problem) && mayStandFor(alert, problem));
+    const apartMs = ({ firedAt }: Alert): number => Math.abs(Date.parse(firedAt) - problem.firedAt);
+    alike.sort((a, b) => apartMs(a) - apartMs(b));
     claim(problem, alike.find(({ tool, model }) => tool === problem.tool && model === problem.model) ?? alike[0]);
   }
   return matches;
 }
 
-/** A resolved alert stays resolved. */
+/** A resolved alert stays resolved. A late event may put a recovery off, which is no news unless it looks bad again. */
 const mayStandFor = (alert: Alert, problem: ScopedProblem): boolean =>
-  alert.resolvedAt === null || problem.end !== null;
+  alert.resolvedAt === null || problem.end !== null || problem.until <= Date.parse(alert.resolvedAt);
 
 function isAlike(alert: Alert, problem: ScopedProblem): boolean {
   return (

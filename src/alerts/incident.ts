@@ -37,7 +37,8 @@ function shareCause(a: Member, b: Member): boolean {
 }
 
 function explains(a: Member, b: Member): boolean {
-  if (a.kind === "latency_rise") return b.errorClass === "Timeout" && overlaps(a, b);
+  if (a.kind === "latency_rise" && b.errorClass === "Timeout") return overlaps(a, b);
+  // Tools that slow down or fall silent together have one cause.
   if (a.errorClass === null) return a.kind === b.kind && a.subject === b.subject && a.kind !== "objective_burn";
   if (a.errorClass !== b.errorClass) return false;
   // One bug in code that tools share has a group in each of them.

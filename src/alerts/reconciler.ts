@@ -1,6 +1,5 @@
 import type { ScopedProblem } from "../detect/engine.ts";
 import { type AlertRules, DETECTED_KINDS } from "../detect/settings.ts";
-import { stableId } from "../shared/digest.ts";
 import { ALL_TIME, iso, MINUTE_MS } from "../shared/time.ts";
 import { listDeployTimes } from "../store/alert-evidence.ts";
 import { listAlerts } from "../store/alerts.ts";
@@ -8,7 +7,7 @@ import { put } from "../store/records.ts";
 import type { Store } from "../store/store.ts";
 import { ALERT, type Alert } from "./alert.ts";
 import { describeProblem, LONGEST_ROLLOUT_MS } from "./describe.ts";
-import { matchAlerts, problemId } from "./identity.ts";
+import { freeId, matchAlerts, problemId } from "./identity.ts";
 import { openAlert, resolveAlert, updateAlert } from "./lifecycle.ts";
 import { resolutionOf } from "./wording.ts";
 
@@ -112,11 +111,4 @@ export class Reconciler {
     const hasWaited = settledUpTo - Date.parse(alert.firedAt) >= UNCONFIRMED_MS;
     return hasWaited ? "Judged again with all of its events, it does not stand." : undefined;
   }
-}
-
-/** The problem's own id, unless an alert that has ended holds it. */
-function freeId(problem: ScopedProblem, alerts: ReadonlyMap<string, Alert>): string {
-  let id = problemId(problem);
-  while (alerts.has(id)) id = stableId(id);
-  return id;
 }

@@ -28,8 +28,7 @@ export type AlertDetail = z.infer<typeof alertDetailSchema>;
 
 /** Alerts with what people have done about them. */
 export async function viewAlerts(records: Records, alerts: readonly Alert[], now: number): Promise<AlertView[]> {
-  const from = alerts.reduce((earliest, { since }) => Math.min(earliest, Date.parse(since)), now);
-  const silences = await records.list(SILENCE, { from });
+  const silences = await records.list(SILENCE, { from: now });
   const acknowledgements = new Map((await records.list(ACKNOWLEDGEMENT)).map((one) => [one.incidentId, one]));
   return alerts.map(({ history: _, ...alert }) => ({
     ...alert,

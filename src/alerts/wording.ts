@@ -89,6 +89,8 @@ export function resolutionOf({ kind }: Problem, reason: EndReason, { acceptAfter
   switch (reason) {
     case "accepted":
       return `It lasted ${counted(acceptAfterHours, "hour")} without being fixed, and is now taken as the new normal.`;
+    case "worsened":
+      return "It has become much worse, and goes on as a new alert.";
     case "idle":
       return "It has not been seen for 6 hours.";
     case "retired":

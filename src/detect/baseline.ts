@@ -32,6 +32,7 @@ interface CellHistory {
 
 interface PairHistory {
   tool: string;
+  model: string;
   calls: number;
   /** In which it had calls. */
   hours: number;
@@ -142,6 +143,7 @@ export function learnHour(baselines: Baselines, hour: number, pairs: readonly Pa
   for (const { tool, model, calls, classes } of pairs) {
     const pair = entryOf(baselines.pairs, pairKey(tool, model), () => ({
       tool,
+      model,
       calls: 0,
       hours: 0,
       classes: new Map(),
@@ -200,6 +202,7 @@ const newCell = (): CellHistory => ({ failures: 0, sessions: 0, recent: emptyTal
 function fade({ pairs, wander, seasons }: Baselines): void {
   wander.squares *= KEPT_PER_HOUR;
   wander.weight *= KEPT_PER_HOUR;
+  const forgotten: PairHistory[] = [];
   for (const [key, pair] of pairs) {
     pair.calls *= KEPT_PER_HOUR;
     for (const cell of pair.classes.values()) {
@@ -209,8 +212,11 @@ function fade({ pairs, wander, seasons }: Baselines): void {
     }
     if (pair.calls >= FORGOTTEN_CALLS) continue;
     pairs.delete(key);
-    if ([...pairs.values()].some(({ tool }) => tool === pair.tool)) continue;
-    for (const hour of seasons.values()) for (const name of pair.classes.keys()) hour.delete(pairKey(pair.tool, name));
+    forgotten.push(pair);
+  }
+  const tools = new Set([...pairs.values()].map(({ tool }) => tool));
+  for (const { tool, classes } of forgotten.filter((pair) => !tools.has(pair.tool))) {
+    for (const hour of seasons.values()) for (const name of classes.keys()) hour.delete(pairKey(tool, name));
   }
 }
 

@@ -1,11 +1,10 @@
 import { UNKNOWN } from "../events/error-classes.ts";
 import { floorTo, HOUR_MS } from "../shared/time.ts";
 import { acceptRise, type Baselines, type Forecast, forecast, learnHour, type PairHour } from "./baseline.ts";
-import { covers, type Extent, type Minute } from "./detector.ts";
+import { covers, type Minute } from "./detector.ts";
 import { extentsAround, type KeyedExtent } from "./extent.ts";
 import { entryOf, pairKey } from "./maps.ts";
-import type { Onset } from "./onset.ts";
-import type { CellObservation, Rise } from "./rise.ts";
+import type { CellObservation, Rise, RiseStart } from "./rise.ts";
 import { addFailures, newSessionCounts } from "./session-counts.ts";
 
 /** A tool is judged once its baseline rests on this many calls. */
@@ -27,6 +26,8 @@ export interface Cells {
   hour: number;
   pairs: Map<string, WatchedPair>;
   extentKeys: Map<string, number>;
+  /** Those of extents that were forgotten, to be given out again. */
+  freeKeys: number[];
   /** By class. Every class seen so far has an entry. */
   latest: Map<string, { start: number; key: string; session: number; count: number }[]>;
 }
@@ -37,7 +38,7 @@ const forecastFor = (baselines: Baselines, cells: Cells): Forecast =>
   entryOf(forecasts, cells, () => forecast(baselines, cells.hour));
 
 export function newCells(): Cells {
-  return { hour: 0, pairs: new Map(), extentKeys: new Map(), latest: new Map([[UNKNOWN, []]]) };
+  return { hour: 0, pairs: new Map(), extentKeys: new Map(), freeKeys: [], latest: new Map([[UNKNOWN, []]]) };
 }
 
 /** By class and extent: the failures expected of the last hour's calls, before and after learning from them. */
@@ -71,6 +72,19 @@ export function turnHour(baselines: Baselines, cells: Cells, time: number, mayLe
   return shifts;
 }
 
+/** Once an hour has been learned, frees the keys of the extents that the baselines have forgotten, and gives them. */
+export function freeForgottenKeys(baselines: Baselines, { extentKeys, freeKeys }: Cells): number[] {
+  const known = new Set(
+    [...baselines.pairs.values()].flatMap(extentsAround).map(({ tool, model }) => pairKey(tool, model)),
+  );
+  const forgotten = [...extentKeys].filter(([name]) => !known.has(name));
+  for (const [name, key] of forgotten) {
+    extentKeys.delete(name);
+    freeKeys.push(key);
+  }
+  return forgotten.map(([, key]) => key);
+}
+
 function newPair(
   baselines: Baselines,
   cells: Cells,
@@ -81,7 +95,11 @@ function newPair(
   const extents = extentsAround({ tool, model }).map((extent) => ({
     tool: extent.tool,
     model: extent.model,
-    key: entryOf(cells.extentKeys, pairKey(extent.tool, extent.model), () => cells.extentKeys.size),
+    key: entryOf(
+      cells.extentKeys,
+      pairKey(extent.tool, extent.model),
+      () => cells.freeKeys.pop() ?? cells.extentKeys.size,
+    ),
   }));
   return { tool, model, key: pairKey(tool, model), extents, isJudged, calls: 0, callsLastHour, classes: new Map() };
 }
@@ -148,7 +166,7 @@ export function observe(baselines: Baselines, cells: Cells, { start, pairs }: Mi
 export function recall(
   baselines: Baselines,
   cells: Cells,
-  { errorClass, extent, onset }: { errorClass: string; extent: Extent; onset: Onset },
+  { errorClass, extent, onset }: RiseStart,
 ): CellObservation[] {
   const latest = cells.latest.get(errorClass) ?? [];
   const byKey = new Map<string, CellObservation["failures"]>();

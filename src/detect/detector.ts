@@ -1,4 +1,5 @@
 import type { Scope } from "../events/common.ts";
+import { DAY_MS, HOUR_MS } from "../shared/time.ts";
 import { matchesPattern } from "../shared/wildcard.ts";
 import type { LatencyHistogram } from "../store/latency.ts";
 import { pairKey } from "./maps.ts";
@@ -55,7 +56,17 @@ export interface Problem extends Extent {
   seen?: number;
   end: { time: number; reason: EndReason } | null;
 }
-export type EndReason = "recovered" | "accepted" | "idle" | "retired";
+export type EndReason = "recovered" | "accepted" | "worsened" | "idle" | "retired";
+
+/** With no sign of a problem for this long, too few calls to prove a recovery are no reason to stay open. */
+export const IDLE_MS = 6 * HOUR_MS;
+/** What has not been seen for this long is let go of, so that names which come and go do not pile up. */
+export const FORGOTTEN_AFTER_MS = 14 * DAY_MS;
+
+/** Counted from the alert, since a slow change may be older than this by the time it is found. */
+export function isNewNormal({ firedAt }: Problem, now: number, { acceptAfterHours }: AlertRules): boolean {
+  return now - firedAt >= acceptAfterHours * HOUR_MS;
+}
 
 export interface Context extends Scope {
   rules: AlertRules;

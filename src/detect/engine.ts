@@ -23,7 +23,7 @@ const DETECTORS: readonly Detector[] = [
 
 /** A service with no calls and no problems is left alone after this, so that a gap of years costs nothing. */
 const ASLEEP_AFTER_MS = DAY_MS + HOUR_MS;
-const FORGOTTEN_AFTER_MS = 90 * DAY_MS;
+const SCOPE_KEPT_MS = 90 * DAY_MS;
 
 interface ScopeState extends Scope {
   lastCallAt: number;
@@ -109,7 +109,7 @@ function advance(state: EngineState, stretch: Stretch, isProvisional: boolean): 
   for (const [key, scope] of state.scopes) {
     const minutes = traffic.get(key) ?? new Map<number, Minute>();
     ended.push(...advanceScope(scope, minutes, { ...stretch, from: state.cursor }, isProvisional));
-    if (stretch.to - scope.lastCallAt > FORGOTTEN_AFTER_MS) state.scopes.delete(key);
+    if (stretch.to - scope.lastCallAt > SCOPE_KEPT_MS) state.scopes.delete(key);
   }
   state.cursor = Math.max(state.cursor, stretch.to);
   return ended;

@@ -1,13 +1,23 @@
 import { HOUR_MS, MINUTE_MS } from "../shared/time.ts";
 import { type Baselines, newBaselines } from "./baseline.ts";
-import { accept, type Cells, markAlerting, newCells, observe, recall, type Shifts, turnHour } from "./cells.ts";
+import {
+  accept,
+  type Cells,
+  freeForgottenKeys,
+  markAlerting,
+  newCells,
+  observe,
+  recall,
+  type Shifts,
+  turnHour,
+} from "./cells.ts";
 import { type Context, cautionFor, covers, type Detector, overlaps } from "./detector.ts";
 import { oddsOfRise } from "./evidence.ts";
 import type { KeyedExtent } from "./extent.ts";
 import { ExtentSums } from "./extent-sums.ts";
 import { entryOf } from "./maps.ts";
 import { advanceOnsets, type Onset, strongestOnset } from "./onset.ts";
-import { absorb, type CellObservation, followRise, openRise, type Rise } from "./rise.ts";
+import { absorb, type CellObservation, followRise, leadingTool, openRise, type Rise, type RiseStart } from "./rise.ts";
 
 /** The sizes of rise whose start is looked for. Each also serves for those within a factor of two of it. */
 const FACTORS = [2.5, 6, 15];
@@ -40,9 +50,13 @@ export const errorRateDetector: Detector<Baselines, Watched> = {
   step(baselines, watched, minute, context) {
     const shifts = turnHour(baselines, watched.cells, minute.start, !context.isProvisional);
     if (shifts) discountLearning(watched, shifts, minute.start);
+    if (shifts && !context.isProvisional) {
+      for (const key of freeForgottenKeys(baselines, watched.cells))
+        for (const all of watched.series.values()) all.delete(key);
+    }
     const end = minute.start + MINUTE_MS;
     const byClass = observe(baselines, watched.cells, minute);
-    const sums = new ExtentSums(watched.cells.extentKeys.size);
+    const sums = new ExtentSums(watched.cells.extentKeys.size + watched.cells.freeKeys.length);
     for (const [errorClass, observations] of byClass) {
       const free = followRises(baselines, watched, { errorClass, observations, end }, context);
       if (free.length > 0) watchForRises(baselines, watched, { errorClass, observations: free, end, sums }, context);
@@ -59,10 +73,11 @@ interface ClassMinute {
 /** Gives the cells that no rise holds. Only those can raise another alert, so one problem makes one. */
 function followRises(
   baselines: Baselines,
-  { cells, series, open }: Watched,
+  watched: Watched,
   { errorClass, observations, end }: ClassMinute,
   { rules, isProvisional }: Context,
 ): readonly CellObservation[] {
+  const { cells, series, open } = watched;
   const rises = open.filter((rise) => rise.errorClass === errorClass);
   if (rises.length === 0) return observations;
   const holderOf = ({ tool, model }: CellObservation): Rise | undefined =>
@@ -71,7 +86,12 @@ function followRises(
   for (const rise of rises) {
     const { tool, model } = rise;
     const reachable = observations.filter((cell) => (holderOf(cell) ?? rise) === rise);
-    followRise(rise, reachable, end, rules.acceptAfterHours);
+    followRise(rise, reachable, end, rules);
+    const surge = rise.end ? undefined : strongestOnset(rise.surges, oddsOfRise, THRESHOLD / LEAST_SESSIONS);
+    if (surge && surge.evidence >= THRESHOLD + cautionFor(rules, rise.tool)) {
+      rise.end = { time: end, reason: "worsened" };
+      open.push(riseFrom(baselines, watched, { errorClass, extent: rise, onset: surge.onset }, end));
+    }
     if (rise.end?.reason === "accepted" && !isProvisional) accept(baselines, cells, rise);
     if (rise.tool !== tool || rise.model !== model) explain(series.get(errorClass), rise);
   }
@@ -106,18 +126,28 @@ function watchForRises(
       passing.push({ extent, ...strongest });
   }
 
-  for (const { extent, onset } of passing.sort((a, b) => b.evidence - a.evidence)) {
+  for (const { extent, onset, evidence } of passing.sort((a, b) => b.evidence - a.evidence)) {
     if (!all.has(extent.key)) continue;
-    const rises = watched.open.filter((rise) => rise.errorClass === errorClass && !rise.end);
-    let rise = rises.find((one) => absorb(one, extent, onset.since));
+    let rise = goingOn(watched, errorClass).find((one) => absorb(one, extent, onset.since));
     if (!rise) {
-      const past = recall(baselines, watched.cells, { errorClass, extent, onset });
-      const free = past.filter(({ tool, model }) => !rises.some((one) => covers(one, tool, model)));
-      rise = openRise(errorClass, extent, onset, free, end);
+      rise = riseFrom(baselines, watched, { errorClass, extent, onset }, end);
+      // A rise of all tools that comes down to one of them is held to that tool's sensitivity.
+      if (evidence < threshold + cautionFor(rules, extent.tool ?? leadingTool(rise))) continue;
       watched.open.push(rise);
     }
     explain(all, rise);
   }
+}
+
+const goingOn = ({ open }: Watched, errorClass: string): Rise[] =>
+  open.filter((rise) => rise.errorClass === errorClass && !rise.end);
+
+/** A new rise, drawn from the cells that no other holds. */
+function riseFrom(baselines: Baselines, watched: Watched, start: RiseStart, firedAt: number): Rise {
+  const others = goingOn(watched, start.errorClass);
+  const past = recall(baselines, watched.cells, start);
+  const free = past.filter(({ tool, model }) => !others.some((one) => covers(one, tool, model)));
+  return openRise(start, free, firedAt);
 }
 
 /** Keeps a slow rise from teaching itself to the baseline before it has gathered the evidence to alert. */

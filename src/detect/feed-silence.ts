@@ -1,5 +1,5 @@
 import { HOUR_MS, MINUTE_MS } from "../shared/time.ts";
-import { type Detector, newProblem, type Problem } from "./detector.ts";
+import { type Detector, isNewNormal, newProblem, type Problem } from "./detector.ts";
 
 const HOURS_REMEMBERED = 8 * 24;
 /** A silence alerts at this many times the longest that this time of day has had. */
@@ -46,7 +46,7 @@ export const feedSilenceDetector: Detector<Map<number, number>, Watched> = {
       const limit = Math.max(rules.silentAfterMinutes, GAP_FACTOR * usualGap(longestGaps, hour));
       if (problem) {
         problem.until = end;
-        if (end - problem.since >= rules.acceptAfterHours * HOUR_MS) problem.end = { time: end, reason: "accepted" };
+        if (isNewNormal(problem, end, rules)) problem.end = { time: end, reason: "accepted" };
       } else if (watched.quietMinutes >= limit && !watched.isReported) {
         watched.isReported = true;
         watched.open.push(

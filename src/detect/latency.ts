@@ -1,6 +1,15 @@
 import { HOUR_MS, MINUTE_MS } from "../shared/time.ts";
 import { bucketStartMs, type LatencyHistogram, latencyQuantileMs, timedCalls } from "../store/latency.ts";
-import { type Context, cautionFor, type Detector, newProblem, type Problem } from "./detector.ts";
+import {
+  type Context,
+  cautionFor,
+  type Detector,
+  FORGOTTEN_AFTER_MS,
+  IDLE_MS,
+  isNewNormal,
+  newProblem,
+  type Problem,
+} from "./detector.ts";
 import { entryOf } from "./maps.ts";
 
 /** In each block a session has one vote for each tool: the geometric mean of its calls' durations. */
@@ -17,10 +26,10 @@ const RECOVERY_EVIDENCE = 5;
 const LEAST_SLOW_SESSIONS = 5;
 /** Nobody waits for less. */
 const LEAST_RISE_MS = 100;
-const IDLE_MS = 6 * HOUR_MS;
 
 interface Usual {
   blocks: number;
+  lastAt: number;
   votes: LatencyHistogram;
 }
 
@@ -49,13 +58,20 @@ export const latencyDetector: Detector<Map<string, Usual>, Watched> = {
   step(learned, watched, { start, paces }, context) {
     const end = start + MINUTE_MS;
     for (const { tool, sessions } of paces) {
-      const usual = entryOf(learned, tool, () => ({ blocks: 0, votes: {} }));
+      const usual = entryOf(learned, tool, () => ({ blocks: 0, lastAt: end, votes: {} }));
+      usual.lastAt = end;
       const slowdown = watched.open.find((problem) => problem.tool === tool);
       if (slowdown) follow(slowdown, usual, sessions, end, context);
       else judge(watched, { tool, usual, sessions, end }, context);
     }
     for (const problem of watched.open)
       if (end - problem.until >= IDLE_MS) problem.end ??= { time: end, reason: "idle" };
+    if (start % HOUR_MS !== 0) return;
+    for (const [tool, { lastAt }] of learned) {
+      if (start - lastAt <= FORGOTTEN_AFTER_MS) continue;
+      learned.delete(tool);
+      watched.suspicions.delete(tool);
+    }
   },
 };
 
@@ -97,7 +113,7 @@ function follow(slowdown: Slowdown, usual: Usual, sessions: LatencyHistogram, en
   slowdown.until = end;
   addVotes(slowdown.votes, sessions);
   slowdown.seen = medianMs(slowdown.votes);
-  if (end - slowdown.since < rules.acceptAfterHours * HOUR_MS) return;
+  if (!isNewNormal(slowdown, end, rules)) return;
   slowdown.end = { time: end, reason: "accepted" };
   usual.votes = { ...slowdown.votes };
 }

@@ -1,6 +1,14 @@
 import { UNKNOWN } from "../events/error-classes.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../shared/time.ts";
-import { type Detector, type Failures, newProblem, type Problem } from "./detector.ts";
+import {
+  type Detector,
+  type Failures,
+  FORGOTTEN_AFTER_MS,
+  IDLE_MS,
+  isNewNormal,
+  newProblem,
+  type Problem,
+} from "./detector.ts";
 import { entryOf } from "./maps.ts";
 
 /** At first every error is new, so those of the first six hours of traffic are taken as known. */
@@ -9,8 +17,6 @@ const WARM_UP_MINUTES = 6 * 60;
 const NEW_FOR_MS = DAY_MS;
 /** The chance that an error which was always this frequent would have stayed unseen for so many calls. */
 const MOST_CHANCE = 0.003;
-const FORGOTTEN_AFTER_MS = 14 * DAY_MS;
-const IDLE_MS = 6 * HOUR_MS;
 
 interface Learned {
   minutesOfTraffic: number;
@@ -62,8 +68,7 @@ export const newGroupDetector: Detector<Learned, Watched> = {
     if (pairs.length > 0 && !isProvisional) learned.minutesOfTraffic += 1;
     for (const problem of open) {
       if (end - problem.until >= IDLE_MS) problem.end = { time: end, reason: "idle" };
-      else if (end - problem.firedAt >= rules.acceptAfterHours * HOUR_MS)
-        problem.end = { time: end, reason: "accepted" };
+      else if (isNewNormal(problem, end, rules)) problem.end = { time: end, reason: "accepted" };
     }
   },
 };

@@ -1,5 +1,5 @@
 import { HOUR_MS, MINUTE_MS } from "../shared/time.ts";
-import type { EndReason, Problem } from "./detector.ts";
+import { type EndReason, IDLE_MS, type Problem } from "./detector.ts";
 import type { Observation } from "./onset.ts";
 
 /** A problem that ends when its rate is seen to be back, by a CUSUM that runs the other way. */
@@ -14,8 +14,6 @@ export interface Recovering extends Problem {
 const RECOVERY_EVIDENCE = 6;
 /** The sessions that a fault affects come and go, so the longer it has lasted, the longer a lull must be. */
 const CALM = { leastMs: 15 * MINUTE_MS, shareOfLength: 0.25, mostMs: HOUR_MS };
-/** With no failure for this long, too few calls to prove a recovery are no reason to stay open. */
-const IDLE_MS = 6 * HOUR_MS;
 /** So that one stuck session does little to hold an alert open. */
 const MOST_FAILURES_A_MINUTE = 2;
 

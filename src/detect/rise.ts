@@ -1,11 +1,12 @@
 import { HOUR_MS, MINUTE_MS } from "../shared/time.ts";
-import { covers, type Extent, newProblem } from "./detector.ts";
+import { covers, type Extent, isNewNormal, newProblem } from "./detector.ts";
 import { addTally, emptyTally } from "./evidence.ts";
 import { betterExtent, breadthOf, type CellTally, joinExtents, type KeyedExtent } from "./extent.ts";
 import { entryOf } from "./maps.ts";
-import { addExposure, newObservation, type Observation, type Onset, SESSION_LIMIT } from "./onset.ts";
+import { addExposure, advanceOnsets, newObservation, type Observation, type Onset, SESSION_LIMIT } from "./onset.ts";
 import { type Recovering, trackRecovery } from "./recovery.ts";
 import { addFailures, newSessionCounts, type SessionCounts, trimmed } from "./session-counts.ts";
+import type { AlertRules } from "./settings.ts";
 
 /** One class of one tool and model. */
 export interface CellObservation extends Observation {
@@ -22,6 +23,14 @@ export interface Rise extends Recovering {
   factor: number;
   /** Every tool and model since it began, from which its true extent is told. */
   cells: Map<string, CellTally & { calls: number; squares: number; counts: SessionCounts }>;
+  /** The onsets of a further rise, held against this one instead of the baseline. */
+  surges: Onset[];
+}
+
+export interface RiseStart {
+  errorClass: string;
+  extent: Extent;
+  onset: Onset;
 }
 
 /** A rate under this many times the baseline is not worth keeping an alert open for. */
@@ -34,12 +43,15 @@ const SAME_CAUSE_MS = 5 * MINUTE_MS;
 const YOUNG_MS = 30 * MINUTE_MS;
 /** Once there is this much evidence that a rise is over, later failures are not used to redraw it. */
 const FADING_EVIDENCE = 2;
+/**
+ * A mild alert must not hide an outage. After its first hour a further rise is looked for, with so much doubt about
+ * the level that it takes four or five times as many failures: a fault that is merely growing stays one alert.
+ */
+const SURGE = { afterMs: HOUR_MS, factors: [6], variance: 0.15 };
 
 /** `past` is what each tool and model did from the onset until now. */
 export function openRise(
-  errorClass: string,
-  { tool, model }: Extent,
-  onset: Onset,
+  { errorClass, extent: { tool, model }, onset }: RiseStart,
   past: readonly CellObservation[],
   firedAt: number,
 ): Rise {
@@ -52,6 +64,7 @@ export function openRise(
     bunching: 1,
     factor: LEAST_FACTOR,
     cells: new Map(),
+    surges: [],
   };
   for (const cell of past) count(rise, cell);
   redraw(rise);
@@ -68,8 +81,18 @@ export function absorb(rise: Rise, extent: Extent, since: number): boolean {
   return true;
 }
 
+/** The tool that has most of the excess failures, if one has. */
+export function leadingTool(rise: Rise): string | null {
+  const excess = new Map<string, number>();
+  for (const { tool, model, failures, expected } of rise.cells.values()) {
+    if (covers(rise, tool, model)) excess.set(tool, (excess.get(tool) ?? 0) + Math.max(0, failures - expected));
+  }
+  const total = [...excess.values()].reduce((sum, own) => sum + own, 0);
+  return [...excess].find(([, own]) => own > total / 2)?.[0] ?? null;
+}
+
 /** Follows a rise through one more minute of the cells that no other rise holds. */
-export function followRise(rise: Rise, cells: readonly CellObservation[], minuteEnd: number, hours: number): void {
+export function followRise(rise: Rise, cells: readonly CellObservation[], minuteEnd: number, rules: AlertRules): void {
   const own = newObservation();
   for (const cell of cells) {
     count(rise, cell);
@@ -77,9 +100,14 @@ export function followRise(rise: Rise, cells: readonly CellObservation[], minute
     addExposure(own, cell);
     for (const failure of cell.failures) own.failures.push(failure);
   }
+  if (minuteEnd - rise.firedAt > SURGE.afterMs) {
+    const expected = own.expected * rise.factor;
+    const level = { ...own, expected, doubt: expected * SURGE.variance };
+    rise.surges = advanceOnsets(rise.surges, SURGE.factors, level, minuteEnd - MINUTE_MS);
+  }
   const reason = trackRecovery(rise, own, rise.factor, minuteEnd);
   if (reason) rise.end = { time: minuteEnd, reason };
-  else if (rise.until === minuteEnd && minuteEnd - rise.since >= hours * HOUR_MS) {
+  else if (rise.until === minuteEnd && isNewNormal(rise, minuteEnd, rules)) {
     rise.end = { time: minuteEnd, reason: "accepted" };
   } else if (own.failures.length > 0 && rise.recovery < FADING_EVIDENCE) redraw(rise);
 }

@@ -1,5 +1,5 @@
-import { DAY_MS, HOUR_MS, MINUTE_MS } from "../shared/time.ts";
-import { type Detector, newProblem, type Problem } from "./detector.ts";
+import { DAY_MS, MINUTE_MS } from "../shared/time.ts";
+import { type Detector, FORGOTTEN_AFTER_MS, isNewNormal, newProblem, type Problem } from "./detector.ts";
 import { entryOf } from "./maps.ts";
 
 /** A gap alerts at this many times the tool's longest. Gaps are measured in other tools' calls, not in minutes. */
@@ -10,7 +10,6 @@ const GAP_KEPT_PER_MINUTE = 0.5 ** (1 / (7 * 24 * 60));
 const LEAST_MISSED_CALLS = 50;
 /** A tool must have been in use this long, and in this many separate minutes, to be missed. */
 const ESTABLISHED = { ms: DAY_MS, minutes: 200 };
-const FORGOTTEN_AFTER_MS = 8 * DAY_MS;
 
 interface Use {
   firstAt: number;
@@ -32,7 +31,7 @@ export const toolSilenceDetector: Detector<Map<string, Use>> = {
     const end = start + MINUTE_MS;
     for (const problem of open) {
       problem.until = end;
-      if (end - problem.firedAt < rules.acceptAfterHours * HOUR_MS) continue;
+      if (!isNewNormal(problem, end, rules)) continue;
       problem.end = { time: end, reason: "accepted" };
       uses.delete(problem.tool ?? "");
     }

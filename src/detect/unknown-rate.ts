@@ -1,6 +1,6 @@
 import { UNKNOWN } from "../events/error-classes.ts";
-import { MINUTE_MS } from "../shared/time.ts";
-import { type Detector, type Minute, newProblem, rulesForTool } from "./detector.ts";
+import { HOUR_MS, MINUTE_MS } from "../shared/time.ts";
+import { type Detector, FORGOTTEN_AFTER_MS, type Minute, newProblem, rulesForTool } from "./detector.ts";
 import { evidenceOfRise } from "./evidence.ts";
 import { entryOf } from "./maps.ts";
 import { advanceOnsets, bunchingOf, newObservation, type Observation, type Onset, strongestOnset } from "./onset.ts";
@@ -25,6 +25,10 @@ export const unknownRateDetector: Detector<null, Watched> = {
   start: () => ({ learned: null, watched: { onsets: new Map(), open: [] } }),
   step(_learned, { onsets, open }, minute, { rules }) {
     const end = minute.start + MINUTE_MS;
+    if (end % HOUR_MS === 0) {
+      for (const [tool, own] of onsets)
+        if (own.every(({ since }) => end - since > FORGOTTEN_AFTER_MS)) onsets.delete(tool);
+    }
     const tools = observeTools(minute);
     for (const problem of open) {
       const tool = problem.tool ?? "";

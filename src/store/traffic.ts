@@ -118,6 +118,8 @@ export interface LateCalls {
   recent: number;
   old: number;
   oldBackfill: number;
+  /** Calls that were received before `recentFrom` and have now been corrected, as when a group is given a class. */
+  corrected: number;
 }
 
 /** Calls written since `mark` for minutes that were already judged; `old` ones are from before `recentFrom`. */
@@ -128,7 +130,8 @@ export function countLateCalls(
   return onlyRow<LateCalls>(
     db,
     `WITH time < fromUnixTimestamp64Milli({recentFrom:Int64}) AS isOld
-    SELECT countIf(NOT isOld) AS recent, countIf(isOld) AS old, countIf(isOld AND backfill) AS oldBackfill
+    SELECT countIf(NOT isOld) AS recent, countIf(isOld) AS old, countIf(isOld AND backfill) AS oldBackfill,
+      countIf(version % 4096 > 0 AND receivedAt < fromUnixTimestamp64Milli({recentFrom:Int64})) AS corrected
     FROM tool_calls
     WHERE writtenAt >= fromUnixTimestamp64Milli({mark:Int64}) AND time < fromUnixTimestamp64Milli({judgedUpTo:Int64})`,
     times,

@@ -6,6 +6,7 @@ import { evaluateSource, evaluateSourceHistory } from "../../src/alerts/sources.
 import { HOUR_MS, iso, MINUTE_MS, SECOND_MS } from "../../src/shared/time.ts";
 import { createFleet, type Fleet } from "../../src/simulate/fleet.ts";
 import { simulate } from "../../src/simulate/traffic.ts";
+import { correctGroup } from "../../src/store/groups-history.ts";
 import { at, bug, burst, timeouts } from "../detect/fleet.ts";
 import { testRuntime } from "../support/runtime.ts";
 
@@ -131,6 +132,45 @@ test("events that come after their minute was settled still alert", async () => 
   expect(await alertsOf(service)).toMatchObject([
     { kind: "error_rate_anomaly", tool: "grep", firedAt: iso(at(13.2) + MINUTE_MS) },
   ]);
+});
+
+test("a late event that puts a recovery off raises no second alert, unless the problem is really back", async () => {
+  const service = await live({}, 1.1);
+  const breaches = async () => (await alertsOf(service)).filter(({ kind }) => kind === "unknown_error_rate");
+  const healthy = (hours: number) => burst({ hours, sessions: 10, calls: 70 });
+  await service.send([...burst({ hours: 1, sessions: 10, failing: 1 }), ...healthy(1.4)]);
+  await service.evaluate(0.4 * HOUR_MS);
+  const [first] = await breaches();
+  expect(first.resolution).toBe("The rate is back under the limit.");
+
+  await service.send(burst({ hours: 1.401, sessions: 2, failing: 1 }));
+  await service.evaluate(MINUTE_MS);
+  expect(await breaches()).toEqual([first]);
+
+  await service.send([...burst({ hours: 1.6, sessions: 10, failing: 1 }), ...healthy(2)]);
+  await service.evaluate(0.2 * HOUR_MS);
+  await service.evaluate(0.5 * HOUR_MS);
+  expect(await breaches()).toMatchObject([first, { resolution: first.resolution }]);
+});
+
+test("giving a frequent error another class is no rise in that class", async () => {
+  const incidents = [{ from: 0, tool: "web_fetch", error: bug(0.1) }];
+  const service = await live({ incidents }, 12);
+  await service.send(service.events(4, 14));
+  await service.evaluate(4 * HOUR_MS);
+  const [{ groups }] = await alertsOf(service);
+  await correctGroup(service.store.db, groups[0].id, { errorClass: "UserAborted", rule: "" });
+  await service.evaluate(HOUR_MS / 4);
+  expect((await alertsOf(service)).filter(({ errorClass }) => errorClass !== "Unknown")).toEqual([]);
+});
+
+test("tools that slow down together are one incident", async () => {
+  const service = await live({ sessionsPerMinute: 2, incidents: [{ from: at(13), slowdown: 4 }] }, 14);
+  await service.send(service.events(10, 14));
+  await evaluateHistory(service);
+  const alerts = await alertsOf(service);
+  expect(alerts.length).toBeGreaterThan(1);
+  expect(new Set(alerts.map(({ kind, incidentId }) => `${kind} ${incidentId}`)).size).toBe(1);
 });
 
 test("imported history feeds the baselines, and its own incidents are marked as backfill", async () => {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { HOUR_MS } from "../../src/shared/time.ts";
 import { createFleet } from "../../src/simulate/fleet.ts";
 import { at, burst, fleetEvents, judge, minutesAfter, problemsOf, timeouts } from "./fleet.ts";
 
@@ -68,6 +69,33 @@ test("a change that lasts a day becomes the new normal, and a rise on top of it 
   expect(later.usual).toBeGreaterThan(0.04);
 });
 
+test("a change that took longer to find than to accept still stands for the stated time", () => {
+  const events = Array.from({ length: 4 * 60 }, (_, quarter) => {
+    const failing = quarter >= 4 * 48 || quarter % 12 === 0 ? 1 : 0;
+    const calls = burst({ hours: quarter / 4, calls: 10, failing, error: timeouts(0) });
+    return calls.map((call) => ({ ...call, sessionId: `${quarter}` }));
+  });
+  const [rise] = judge(events.flat(), 60, { detection: { acceptAfterHours: 1 } });
+  expect(rise.firedAt - rise.since).toBeGreaterThan(HOUR_MS);
+  expect(rise.end).toMatchObject({
+    reason: "accepted",
+    time: expect.toSatisfy((time) => time >= rise.firedAt + HOUR_MS),
+  });
+});
+
+test("an outage on top of a mild rise is a new alert", () => {
+  const incidents = [
+    { from: at(8), tool: "grep", error: timeouts(0.05) },
+    { from: at(16), tool: "grep", error: timeouts(0.8) },
+  ];
+  const [mild, outage, ...others] = rises({ incidents }, 19);
+  expect(others).toEqual([]);
+  expect(mild.end).toEqual({ time: outage.firedAt, reason: "worsened" });
+  expect(outage).toMatchObject({ tool: "grep", end: null });
+  expect(Math.abs(minutesAfter(outage.since, 16))).toBeLessThan(5);
+  expect(minutesAfter(outage.firedAt, 16)).toBeLessThan(15);
+});
+
 test("a nightly job is learned, while the same rise at noon still alerts", () => {
   const hours = [2, 26, 50, 74, 98, 108].map((hour) => hour + 24);
   const incidents = hours.map((hour) => ({ from: at(hour), to: at(hour + 1), tool: "grep", error: timeouts(0.12) }));
@@ -94,6 +122,14 @@ test("a tool's own sensitivity overrides the general one", () => {
   expect(firedAt({ sensitivity: "high" })).toBeLessThan(firedAt({ sensitivity: "low" }));
   expect(firedAt({ sensitivity: "low", tools: { "gr*": { sensitivity: "high" } } })).toBe(
     firedAt({ sensitivity: "high" }),
+  );
+});
+
+test("a tool's low sensitivity is not got round by the series of all tools", () => {
+  const events = fleetEvents({ incidents: [{ from: at(12), tool: "shell", error: timeouts(0.05) }] }, 18);
+  const firedAt = (detection: object) => judge(events, 18, { detection }).find(({ kind }) => kind === KIND)?.firedAt;
+  expect(firedAt({ sensitivity: "high", tools: { shell: { sensitivity: "low" } } })).toBe(
+    firedAt({ sensitivity: "low" }),
   );
 });
 

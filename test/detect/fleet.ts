@@ -71,7 +71,12 @@ export function judge(
 ) {
   const state = newEngineState(MONDAY);
   const traffic = [{ service: "default", environment: "default", minutes: minutesOf(events) }];
-  const ended = settle(state, { to: at(hours), traffic, rules: loadAlertRules({ detection }), downtime });
+  const ended = settle(state, {
+    to: at(hours),
+    traffic,
+    rules: loadAlertRules({ detection, expectedClasses: {} }),
+    downtime,
+  });
   return [...ended, ...openProblems(state)].sort((a, b) => a.firedAt - b.firedAt);
 }
 

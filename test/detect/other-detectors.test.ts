@@ -1,6 +1,9 @@
+import { serialize } from "node:v8";
 import { describe, expect, test } from "vitest";
+import { loadAlertRules } from "../../src/alerts/rules.ts";
+import { newEngineState, settle } from "../../src/detect/engine.ts";
 import { DETECTED_KINDS } from "../../src/detect/settings.ts";
-import { at, bug, burst, fleetEvents, judge, minutesAfter, problemsOf } from "./fleet.ts";
+import { at, bug, burst, fleetEvents, judge, minutesAfter, minutesOf, problemsOf } from "./fleet.ts";
 
 const ofKind = (kind: string, problems: ReturnType<typeof judge>) =>
   problems.filter((problem) => problem.kind === kind);
@@ -17,6 +20,24 @@ describe("on healthy traffic", () => {
   test.each(DETECTED_KINDS)("%s fires at most once in four weeks", (kind) => {
     expect(ofKind(kind, healthy()).length).toBeLessThanOrEqual(1);
   });
+});
+
+test("tools that come and go do not make the detectors' state grow", () => {
+  const events = Array.from({ length: 50 * 24 }, (_, hours) =>
+    burst({ hours, calls: 6, failing: 1, tool: `tool-${1000 + Math.floor(hours / 24)}` }),
+  );
+  const traffic = [{ service: "default", environment: "default", minutes: minutesOf(events.flat()) }];
+  const stretch = { traffic, rules: loadAlertRules({ detection: {}, expectedClasses: {} }), downtime: [] };
+  const state = newEngineState(at(0));
+  const [earlier, later] = [35, 50].map((days) => {
+    settle(state, { ...stretch, to: at(24 * days) });
+    return new Map(
+      [...state.scopes.values()].flatMap(({ detectors }) =>
+        [...detectors].map(([name, own]) => [name, serialize(own).length]),
+      ),
+    );
+  });
+  for (const [name, bytes] of later) expect(bytes / earlier.get(name), name).toBeLessThan(1.01);
 });
 
 describe("the Unknown rate", () => {
@@ -130,6 +151,13 @@ describe("an objective", () => {
 
   test("needs more than a few sessions, however high the rate", () => {
     expect(ofKind("objective_burn", judge(burst({ sessions: 4, calls: 10, failing: 10 }), 1))).toEqual([]);
+  });
+
+  test("may not name a class that does not exist", () => {
+    const objectives = [{ name: "fast", nines: 3, days: 30, classes: ["timeout", "Timeouts"] }];
+    expect(() => judge([], 1, { detection: { objectives } })).toThrow(
+      'objectives.0.classes: "Timeouts" is no error class',
+    );
   });
 
   test("counts the classes and tools that it names", () => {
