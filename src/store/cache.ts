@@ -1,10 +1,12 @@
 import { z } from "zod";
-import { clusteredRate, type Moments, rateSchema } from "../reasoning/clustered-rate.ts";
+import type { Moments } from "../insights/estimate.ts";
+import { clusteredRate, rateSchema } from "../reasoning/clustered-rate.ts";
 import { CACHE_CAUSES, type CacheCause } from "../reasoning/verdict.ts";
 import { iso } from "../shared/time.ts";
 import type { Database } from "./database.ts";
 import { EVERY_ROW, PAGE_SQL, type Page } from "./filter.ts";
-import { type CallFilter, checkedCalls, momentsSql, RELEASE, releaseFields } from "./model-call-sql.ts";
+import { momentsSql } from "./insights/scope.ts";
+import { type CallFilter, checkedCalls, RELEASE, releaseFields } from "./model-call-sql.ts";
 
 export const cacheCauseSchema = z.enum(Object.keys(CACHE_CAUSES) as CacheCause[]);
 
@@ -62,19 +64,18 @@ export async function listCacheHealth(
 }
 
 function toCacheHealth({ tokens, misses, breaksByCause, lostByCause, ...row }: Totals): CacheHealth {
-  const [[sessions, cachedInputTokens, inputTokens], [, coldMisses, expectedHits]] = [tokens, misses];
   const causes = (Object.keys(breaksByCause) as CacheCause[])
     .map((cause) => ({ cause, calls: breaksByCause[cause], lostTokens: lostByCause[cause] ?? 0 }))
     .sort((a, b) => b.lostTokens - a.lostTokens);
   return {
     ...row,
-    sessions,
-    inputTokens,
-    cachedInputTokens,
+    sessions: tokens.units,
+    inputTokens: tokens.x,
+    cachedInputTokens: tokens.y,
     hitRate: clusteredRate(tokens, row.calls),
-    expectedHits,
-    coldMisses,
-    coldMissRate: clusteredRate(misses, expectedHits),
+    expectedHits: misses.x,
+    coldMisses: misses.y,
+    coldMissRate: clusteredRate(misses, misses.x),
     lostTokens: causes.reduce((sum, { lostTokens }) => sum + lostTokens, 0),
     causes,
   };

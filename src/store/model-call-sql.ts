@@ -21,9 +21,3 @@ export const releaseFields = {
   model: z.string(),
   harnessVersion: z.string().describe("Empty when the harness gave none"),
 };
-
-/** The `Moments` of two columns of a subquery that has one row for each session. */
-export const momentsSql = (hits: string, trials: string): string => `[
-  toFloat64(countIf(${trials} > 0)), toFloat64(sum(${hits})), toFloat64(sum(${trials})),
-  sum(pow(${hits}, 2)), sum(pow(${trials}, 2)), sum(toFloat64(${hits}) * ${trials})
-]`;

@@ -1,11 +1,13 @@
 import { z } from "zod";
-import { clusteredRate, type Moments, rateSchema } from "../reasoning/clustered-rate.ts";
+import type { Moments } from "../insights/estimate.ts";
+import { clusteredRate, rateSchema } from "../reasoning/clustered-rate.ts";
 import { LOSS_WORDS } from "../reasoning/verdict.ts";
 import { LOSS_KINDS } from "../sdk/exchange/digests.ts";
 import { iso } from "../shared/time.ts";
 import type { Database } from "./database.ts";
 import { EVERY_ROW, PAGE_SQL, type Page } from "./filter.ts";
-import { type CallFilter, checkedCalls, momentsSql, RELEASE, releaseFields } from "./model-call-sql.ts";
+import { momentsSql } from "./insights/scope.ts";
+import { type CallFilter, checkedCalls, RELEASE, releaseFields } from "./model-call-sql.ts";
 
 export const reasoningLossSchema = z.object({
   kind: z.enum(LOSS_KINDS),
@@ -87,7 +89,7 @@ export async function listPreserved(
   );
   return rows.map(({ moments, ...row }) => ({
     ...row,
-    sessions: moments[0],
+    sessions: moments.units,
     share: clusteredRate(moments, row.calls),
   }));
 }

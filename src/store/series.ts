@@ -27,12 +27,12 @@ export interface SeriesShape {
 export async function listSeries(db: Database, filter: Filter, shape: SeriesShape, page: Page): Promise<Series[]> {
   const source = rollupRows(filter, shape.stepMs);
   const key = shape.by ? "{by:Identifier}" : "''";
-  const start = "toNullable(intDiv(toUnixTimestamp(time) * 1000, {stepMs:UInt64}) * {stepMs:UInt64})";
+  const step = "intDiv(toUnixTimestamp(time) * 1000, {stepMs:UInt64}) * {stepMs:UInt64}";
   const chosen = shape.by ? `${source.sql} WHERE {by:Identifier} IN (${busiestKeys(source.sql, shape)})` : source.sql;
   // The first grouping set gives the total of each key, as a row without a start, in the same pass.
   const rows = await db.rows<Totals & { key: string; start: number | null }>(
-    `SELECT key, start, ${TOTALS_SQL}
-    FROM ${byClassSql(`${key} AS key, ${start} AS start`, chosen)}
+    `SELECT key, toNullable(step) AS start, ${TOTALS_SQL}
+    FROM ${byClassSql(`${key} AS key, ${step} AS step`, chosen)}
     GROUP BY GROUPING SETS ((key), (key, start))
     HAVING total > 0
     ORDER BY start NULLS FIRST, total DESC, key`,

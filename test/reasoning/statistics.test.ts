@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { momentsOf } from "../../src/insights/estimate.ts";
 import { fallInHitRate } from "../../src/reasoning/cache-fall.ts";
 import { clusteredRate } from "../../src/reasoning/clustered-rate.ts";
 import { spellOfLosses } from "../../src/reasoning/lost-reasoning.ts";
@@ -9,15 +10,13 @@ import { Random } from "../../src/simulate/random.ts";
 test("a rate's interval holds the truth about 95 times in 100, though whole sessions fail together", () => {
   const random = new Random("coverage");
   const covered = Array.from({ length: 1000 }, () => {
-    const moments = [0, 0, 0, 0, 0, 0];
-    for (let session = 0; session < 60; session++) {
-      const trials = 1 + random.poisson(20);
-      const hits = random.uniform() < 0.8 ? trials : 0;
-      for (const [index, value] of [1, hits, trials, hits ** 2, trials ** 2, hits * trials].entries()) {
-        moments[index] += value;
-      }
-    }
-    const { low, high } = clusteredRate(moments, moments[2]);
+    const moments = momentsOf(
+      Array.from({ length: 60 }, () => {
+        const trials = 1 + random.poisson(20);
+        return [random.uniform() < 0.8 ? trials : 0, trials];
+      }),
+    );
+    const { low, high } = clusteredRate(moments, moments.x);
     return low <= 0.8 && 0.8 <= high;
   }).filter(Boolean);
   expect(covered.length).toBeGreaterThan(930);

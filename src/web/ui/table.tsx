@@ -6,7 +6,7 @@ import { useView } from "../view/view.ts";
 export interface Column<Row> {
   heading: string;
   cell(row: Row): ReactNode;
-  /** `main` takes the room that is left, and `number` is set to the right. */
+  /** `main` names the row and takes the room that is left, and `number` is set to the right. */
   kind?: "main" | "number";
   /** Left out where the table is narrow. */
   optional?: boolean;
@@ -39,7 +39,7 @@ export function Table<Row>({ rows, columns, keyOf, empty }: TableProps<Row>): Re
             <tr key={keyOf(row)}>
               {columns.map((column) => (
                 <td key={column.heading} className={classOf(column)}>
-                  {column.cell(row)}
+                  {cellOf(column, row)}
                 </td>
               ))}
             </tr>
@@ -48,6 +48,11 @@ export function Table<Row>({ rows, columns, keyOf, empty }: TableProps<Row>): Re
       </table>
     </div>
   );
+}
+
+function cellOf<Row>({ kind, cell }: Column<Row>, row: Row): ReactNode {
+  const content = cell(row);
+  return kind === "main" && typeof content === "string" ? <span className="title">{content}</span> : content;
 }
 
 function usePageNumber(): number {

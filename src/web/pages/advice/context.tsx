@@ -10,8 +10,6 @@ import { GroupTitle } from "../groups/group-table.tsx";
 
 const MOST_GROUPS = 6;
 
-const toolName = ({ tool }: { tool: string }): ReactNode => <span className="title">{tool}</span>;
-
 export function RarelyUsedTools({ tools }: { tools: readonly RarelyUsedTool[] }): ReactNode {
   if (tools.length === 0) return null;
   return (
@@ -24,7 +22,7 @@ export function RarelyUsedTools({ tools }: { tools: readonly RarelyUsedTool[] })
         rows={tools}
         keyOf={({ tool }) => tool}
         columns={[
-          { heading: "Tool", kind: "main", cell: toolName },
+          { heading: "Tool", kind: "main", cell: ({ tool }) => tool },
           {
             heading: "Sessions using it",
             kind: "number",
@@ -57,7 +55,7 @@ export function UnofferedTools({ tools }: { tools: readonly UnofferedTool[] }): 
         rows={tools}
         keyOf={({ tool, model }) => JSON.stringify([tool, model])}
         columns={[
-          { heading: "Tool", kind: "main", cell: toolName },
+          { heading: "Tool", kind: "main", cell: ({ tool }) => tool },
           { heading: "Model", cell: ({ model }) => model },
           { heading: "Calls", kind: "number", cell: ({ calls }) => formatCount(calls) },
           { heading: "Sessions", kind: "number", optional: true, cell: ({ sessions }) => formatCount(sessions) },

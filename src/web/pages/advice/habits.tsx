@@ -7,8 +7,6 @@ import { formatCompact } from "../../ui/format.ts";
 import { formatBasis, formatEstimate, ShareCell } from "../../ui/share.tsx";
 import { Table } from "../../ui/table.tsx";
 
-const modelName = ({ model }: { model: string }): ReactNode => <span className="title">{model}</span>;
-
 function editTools({ editTools: tools }: ModelHabits): ReactNode {
   if (tools.length === 0) return "–";
   return tools.map(({ tool, format, failureRate }) => (
@@ -35,7 +33,7 @@ export function Habits({ models }: { models: readonly ModelHabits[] }): ReactNod
         rows={models}
         keyOf={({ model }) => model}
         columns={[
-          { heading: "Model", kind: "main", cell: modelName },
+          { heading: "Model", kind: "main", cell: ({ model }) => model },
           { heading: "Edits that fail", cell: editTools },
           { heading: "Shell where a tool exists", cell: shellHabits },
           {
@@ -73,7 +71,7 @@ export function Switches({ switches }: { switches: readonly ModelSwitch[] }): Re
         rows={switches}
         keyOf={({ model }) => model}
         columns={[
-          { heading: "Switched to", kind: "main", cell: modelName },
+          { heading: "Switched to", kind: "main", cell: ({ model }) => model },
           { heading: "Switches", kind: "number", cell: (row) => formatCount(row.switches) },
           { heading: "Cache hits just after", kind: "number", cell: hits },
           { heading: "Extra uncached", kind: "number", cell: extraCost },

@@ -73,7 +73,7 @@ export function EvalScores({ scores }: { scores: readonly EvalScore[] }): ReactN
         rows={scores}
         keyOf={({ service, suite, model, harnessVersion }) => JSON.stringify([service, suite, model, harnessVersion])}
         columns={[
-          { heading: "Suite", kind: "main", cell: ({ suite }) => <span className="title">{suite}</span> },
+          { heading: "Suite", kind: "main", cell: ({ suite }) => suite },
           { heading: "Model", cell: ({ model }) => model },
           { heading: "Harness", optional: true, cell: ({ harnessVersion }) => harnessVersion || "–" },
           { heading: "Score", kind: "number", cell: (one) => <ShareCell {...one} value={one.score} of={one.tasks} /> },

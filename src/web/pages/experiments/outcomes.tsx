@@ -13,7 +13,7 @@ import { ShareCell } from "../../ui/share.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
 import { type Column, Table } from "../../ui/table.tsx";
 
-const modelName = (model: string | null): ReactNode => <span className="title">{model ?? "All models"}</span>;
+const modelName = (model: string | null): string => model ?? "All models";
 
 function keepRateColumn(rows: readonly KeepRateRow[], afterSeconds: number): Column<string | null> {
   return {

@@ -90,7 +90,7 @@ function Breakdown(spend: Spend): ReactNode {
           rows={spend.byModel}
           keyOf={({ model }) => model}
           columns={[
-            { heading: "Model", kind: "main", cell: ({ model }) => <span className="title">{model}</span> },
+            { heading: "Model", kind: "main", cell: ({ model }) => model },
             { heading: "Price from", optional: true, cell: ({ price }) => <Badge>{PRICES[price]}</Badge> },
             { heading: "Calls", kind: "number", cell: (row) => formatCount(row.calls) },
             { heading: "Input", kind: "number", optional: true, cell: (row) => formatCompact(row.inputTokens) },
