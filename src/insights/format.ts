@@ -1,3 +1,5 @@
+import { formatPercent } from "../shared/format.ts";
+
 const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
 
 /** "1.24M". */
@@ -16,4 +18,8 @@ export function formatUsd(dollars: number | null): string {
 export function formatSeconds(seconds: number): string {
   if (seconds % 86_400 === 0) return `${seconds / 86_400}d`;
   return seconds % 3600 === 0 ? `${seconds / 3600}h` : `${seconds / 60}m`;
+}
+
+export function formatShare(share: number | null): string {
+  return share === null ? "-" : formatPercent(share);
 }

@@ -55,7 +55,7 @@ test("variants in one file are compared, and only the flag makes a regression fa
 test("a gate with nothing to go on, or with results that were refused, does not pass", async () => {
   const result = (task: string, score = 1) => ({ type: "eval_result", task, score });
   const baseline = file([result("a")]);
-  expect(await gate(baseline, file([result("b")]))).toMatchObject({
+  expect(await gate(baseline, file([result("a", 0)]))).toMatchObject({
     code: 1,
     stderr: expect.stringContaining("nothing to compare"),
   });
@@ -63,6 +63,18 @@ test("a gate with nothing to go on, or with results that were refused, does not 
     code: 1,
     stderr: expect.stringContaining("1 invalid entry"),
   });
+});
+
+test("a candidate that died halfway, or skipped a suite, does not pass on the tasks that it finished", async () => {
+  const results = (suite: string, count: number) =>
+    times(count, (n) => ({ type: "eval_result", suite, task: `t${n}`, passed: true }));
+  const baseline = file([...results("halved", 20), ...results("skipped", 5), ...results("trimmed", 20)]);
+  const { code, stdout } = await gate(baseline, file([...results("halved", 10), ...results("trimmed", 18)]), "--json");
+  expect(code).toBe(1);
+  expect(JSON.parse(stdout).regressions).toEqual([
+    "candidate has no result for 10 of 20 tasks in halved",
+    "candidate has no result for 5 of 5 tasks in skipped",
+  ]);
 });
 
 test("replay and spend tell of the same files, and users' names cannot drive the terminal", async () => {

@@ -1,13 +1,16 @@
 import type { Event } from "../../events/event.ts";
-import { type Gate, gateOf, hasEvidence } from "../../insights/evals/gate.ts";
+import { compareEvals } from "../../insights/evals/evals.ts";
+import { type Gate, gapsIn, gateOf, hasEvidence } from "../../insights/evals/gate.ts";
 import { compareArms, oneLook } from "../../insights/experiments/compare-arms.ts";
-import { groupBy } from "../../insights/group-by.ts";
+import { storedExperiments } from "../../insights/experiments/experiments.ts";
 import type { Insights } from "../../insights/readers.ts";
+import { settingsOf } from "../../insights/settings.ts";
 import type { Runtime } from "../../service/runtime.ts";
 import { stableId } from "../../shared/digest.ts";
 import { UserError } from "../../shared/errors.ts";
 import { counted } from "../../shared/format.ts";
 import { ALL_TIME } from "../../shared/time.ts";
+import { listVariantScores } from "../../store/insights/evals.ts";
 import { plain, print, printJson } from "../output.ts";
 import { comparisonTable, describeEvalComparison } from "./describe-experiments.ts";
 import type { FileInput } from "./from-files.ts";
@@ -25,7 +28,7 @@ export async function compare(paths: string[], options: CompareOptions): Promise
   const gate = await (paths.length > 0 ? gateOfFiles(paths, options) : gateOfService(options));
   if (!hasEvidence(gate)) {
     throw new UserError(
-      "There is nothing to compare. That takes eval results for the same suite and tasks on both sides, or tool " +
+      "There is nothing to compare. That takes results for at least 5 tasks of a suite on both sides, or tool " +
         "calls from at least 3 sessions on each." +
         (options.experiment ? ` Check that events name the experiment "${options.experiment}" and its control.` : ""),
     );
@@ -83,26 +86,27 @@ function twoRuns([baseline, candidate, ...more]: string[]): FileInput[] {
 }
 
 async function gateOfStore(runtime: Runtime, options: CompareOptions): Promise<Gate> {
-  const { compareEvals } = await import("../../insights/evals/evals.ts");
-  const { storedExperiments } = await import("../../insights/experiments/experiments.ts");
-  const { settingsOf } = await import("../../insights/settings.ts");
   const { experiment: name = RUNS, from = ALL_TIME.from, to = ALL_TIME.to } = options;
   const filter = {
     from,
     to,
     ...(options.experiment && { service: options.service, environment: options.environment }),
   };
+  const { control } = settingsOf(runtime.config, name);
   const comparisons = (await storedExperiments(runtime, { ...filter, names: [name] })).flatMap(({ arms }) => {
-    const control = arms.find(({ variant }) => variant === settingsOf(runtime.config, name).control);
-    return arms.flatMap((arm) => (control && arm !== control ? compareArms(control, arm, oneLook) : []));
+    const baseline = arms.find(({ variant }) => variant === control);
+    return arms.flatMap((arm) => (baseline && arm !== baseline ? compareArms(baseline, arm, oneLook) : []));
   });
-  return gateOf(evalsOf({ comparisons: await compareEvals(runtime, filter) }, name), comparisons);
+  const scores = (await listVariantScores(runtime.store.db, filter)).filter(({ experiment }) => experiment === name);
+  const gaps = variantsIn([...scores, ...comparisons]).flatMap((variant) => gapsIn(scores, control, variant));
+  return gateOf(evalsOf({ comparisons: await compareEvals(runtime, filter) }, name), comparisons, gaps);
 }
 
+const variantsIn = (rows: readonly { variant: string }[]): string[] => [...new Set(rows.map(({ variant }) => variant))];
+
 function describeGate({ regressions, evals, comparisons }: Gate): string {
-  const variants = groupBy([...evals, ...comparisons], ({ variant }) => variant).map(([{ variant }]) => variant);
   return [
-    ...variants.map((variant) => {
+    ...variantsIn([...evals, ...comparisons]).map((variant) => {
       const measured = comparisons.filter((found) => found.variant === variant);
       return [
         plain(`${variant} against the control, with 95% intervals`),

@@ -1,15 +1,14 @@
 import type { Advice, ContextRot } from "../../insights/advice/schema.ts";
 import { formatEstimate } from "../../insights/estimate.ts";
-import { formatTokens, formatUsd } from "../../insights/format.ts";
+import { formatShare, formatTokens, formatUsd } from "../../insights/format.ts";
 import { sumOf } from "../../insights/group-by.ts";
-import { counted, formatCount, formatPercent, truncate } from "../../shared/format.ts";
+import { counted, formatCount, truncate } from "../../shared/format.ts";
 import { type Column, plain } from "../output.ts";
 import { firstRows } from "./describe-spend.ts";
 
 const MODEL = { heading: "Model", cell: ({ model }: { model: string }) => truncate(model, 28) };
 const TOOL = { heading: "Tool", cell: ({ tool }: { tool: string }) => truncate(tool, 36) };
 const right = <Row>(heading: string, cell: (row: Row) => string): Column<Row> => ({ heading, cell, alignRight: true });
-const percent = (share: number | null): string => (share === null ? "-" : formatPercent(share));
 
 function section<Row>(title: string, rows: readonly Row[], columns: readonly Column<NoInfer<Row>>[]): string {
   return rows.length > 0 ? `${title}\n${firstRows(rows, columns)}` : "";
@@ -66,7 +65,7 @@ export function describeAdvice(advice: Advice): string {
     section("Switching to a model mid-conversation (in brackets: without a switch)", advice.modelSwitches, [
       MODEL,
       right("Switches", ({ switches }) => formatCount(switches)),
-      right("Cache hits", (row) => `${percent(row.cacheHitRateAfter)} (${percent(row.cacheHitRateOtherwise)})`),
+      right("Cache hits", (row) => `${formatShare(row.cacheHitRateAfter)} (${formatShare(row.cacheHitRateOtherwise)})`),
       right("Extra cost", ({ extraUsd }) => formatUsd(extraUsd)),
       right("Tool errors", (row) => `${formatEstimate(row.failsAfter)} (${formatEstimate(row.failsOtherwise)})`),
     ]),

@@ -1,12 +1,11 @@
 import { formatInterval } from "../../insights/estimate.ts";
-import { formatSeconds } from "../../insights/format.ts";
+import { formatSeconds, formatShare } from "../../insights/format.ts";
 import type { KeepRateRow } from "../../insights/keep-rate/schema.ts";
 import type { Satisfaction } from "../../insights/satisfaction/schema.ts";
-import { counted, formatCount, formatPercent, truncate } from "../../shared/format.ts";
+import { counted, formatCount, truncate } from "../../shared/format.ts";
 import { plain, table } from "../output.ts";
 
 const MODEL = { heading: "Model", cell: ({ model }: { model: string | null }) => truncate(model ?? "all", 28) };
-const percent = (share: number | null): string => (share === null ? "-" : formatPercent(share));
 
 /** The row for all models says nothing more when there is only one. */
 function withoutRepeats<Row extends { model: string | null }>(rows: readonly Row[]): readonly Row[] {
@@ -20,7 +19,7 @@ export function describeKeepRate(rows: readonly KeepRateRow[]): string {
     table<KeepRateRow>(withoutRepeats(rows), [
       MODEL,
       { heading: "After", cell: ({ afterSeconds }) => formatSeconds(afterSeconds) },
-      { heading: "Kept", cell: ({ keepRate }) => percent(keepRate.value), alignRight: true },
+      { heading: "Kept", cell: ({ keepRate }) => formatShare(keepRate.value), alignRight: true },
       { heading: "95% interval", cell: ({ keepRate }) => formatInterval(keepRate) },
       { heading: "Lines", cell: ({ keepRate }) => formatCount(keepRate.of), alignRight: true },
       { heading: "Changes checked", cell: (row) => formatCount(row.checkedChanges), alignRight: true },
@@ -45,7 +44,7 @@ export function describeSatisfaction({ judge, messages, waiting, scores, signals
     table<Satisfaction["scores"][number]>(withoutRepeats(scores), [
       MODEL,
       { heading: "Source", cell: ({ source }) => source },
-      { heading: "Score", cell: ({ score }) => percent(score.value), alignRight: true },
+      { heading: "Score", cell: ({ score }) => formatShare(score.value), alignRight: true },
       { heading: "95% interval", cell: ({ score }) => formatInterval(score) },
       { heading: "Messages", cell: ({ score }) => formatCount(score.of), alignRight: true },
     ]),

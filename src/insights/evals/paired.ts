@@ -5,7 +5,7 @@ import type { EvalComparison } from "./schema.ts";
 
 const REGRESSIONS_LISTED = 10;
 /** With fewer, the interval takes in 0 even when every task goes from a pass to a failure. */
-const LEAST_TELLING_TASKS = 5;
+export const LEAST_TELLING_TASKS = 5;
 /** Means of the same trials in another order differ by rounding, which is no change. */
 const ROUNDING = 1e-9;
 
