@@ -52,23 +52,6 @@ export async function loadBands(db: Database, query: BandQuery): Promise<{ stepM
   return { stepMinutes, bands };
 }
 
-/** The one band that shows an alert: from well before it began until a while after it ended. */
-export async function loadAlertBand(db: Database, alert: Alert, now: number): Promise<Band | undefined> {
-  if (alert.errorClass === null) return undefined;
-  const since = Date.parse(alert.since);
-  const to = alert.resolvedAt ? Math.min(now, Date.parse(alert.resolvedAt) + HOUR_MS) : now;
-  const { bands } = await loadBands(db, {
-    service: alert.service,
-    environment: alert.environment,
-    tool: alert.tool ?? undefined,
-    model: alert.model ?? undefined,
-    errorClass: alert.errorClass,
-    from: since - Math.max(3 * HOUR_MS, to - since),
-    to,
-  });
-  return bands[0];
-}
-
 function alertingTest(alerts: readonly Alert[]) {
   const spans = alerts.map((alert) => ({
     alert,

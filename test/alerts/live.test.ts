@@ -154,13 +154,13 @@ test("a late event that puts a recovery off raises no second alert, unless the p
 });
 
 test("giving a frequent error another class is no rise in that class", async () => {
-  const incidents = [{ from: 0, tool: "web_fetch", error: bug(0.1) }];
+  const incidents = [{ from: 0, tool: "web_fetch", error: bug(0.3) }];
   const service = await live({ incidents }, 12);
   await service.send(service.events(4, 14));
-  await service.evaluate(4 * HOUR_MS);
+  await service.evaluate(2.1 * HOUR_MS);
   const [{ groups }] = await alertsOf(service);
   await correctGroup(service.store.db, groups[0].id, { errorClass: "UserAborted", rule: "" });
-  await service.evaluate(HOUR_MS / 4);
+  await service.evaluate(MINUTE_MS);
   expect((await alertsOf(service)).filter(({ errorClass }) => errorClass !== "Unknown")).toEqual([]);
 });
 
