@@ -53,13 +53,16 @@ export class Reconciler {
     const due = this.#dueForDescription(problems, matches, now);
     const deploys =
       due.length > 0 ? await listDeployTimes(db, { from: Math.max(0, from - LONGEST_ROLLOUT_MS), to: now }) : [];
+    const failures: unknown[] = [];
     for (const problem of due) {
       const isStillBad = !problem.end && problem.until >= settledUpTo - STILL_BAD_MS;
       const sighting = await describeProblem(problem, isStillBad ? judgement.readUpTo : problem.until, {
         db,
         rules: this.#rules,
         deploys,
-      });
+      }).catch((error: unknown) => void failures.push(error));
+      // Evidence that is too much to read must not hold up the other alerts.
+      if (!sighting) continue;
       const firedAt = Math.min(problem.firedAt, now);
       let alert = matches.get(problem) ?? openAlert(freeId(problem, alerts), sighting, firedAt, [...alerts.values()]);
       // One that fired in the middle of a minute takes that minute's end, as in a replay.
@@ -82,6 +85,7 @@ export class Reconciler {
       [...alerts.values()].filter((alert) => !unchanged.has(alert)).map((alert) => put(ALERT, alert)),
     );
     this.#describedAt = new Map([...this.#describedAt].filter(([id]) => alerts.get(id)?.resolvedAt === null));
+    if (failures.length > 0) throw failures[0];
   }
 
   /** All that opened or ended, and a few of the rest, so that a storm cannot slow the next alert. */

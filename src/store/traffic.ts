@@ -129,9 +129,9 @@ export function countLateCalls(
 ): Promise<LateCalls> {
   return onlyRow<LateCalls>(
     db,
-    `WITH time < fromUnixTimestamp64Milli({recentFrom:Int64}) AS isOld
+    `WITH time < fromUnixTimestamp64Milli({recentFrom:Int64}) AS isOld, version % 4096 AS corrections
     SELECT countIf(NOT isOld) AS recent, countIf(isOld) AS old, countIf(isOld AND backfill) AS oldBackfill,
-      countIf(version % 4096 > 0 AND receivedAt < fromUnixTimestamp64Milli({recentFrom:Int64})) AS corrected
+      countIf(corrections > 0 AND receivedAt < fromUnixTimestamp64Milli({recentFrom:Int64})) AS corrected
     FROM tool_calls
     WHERE writtenAt >= fromUnixTimestamp64Milli({mark:Int64}) AND time < fromUnixTimestamp64Milli({judgedUpTo:Int64})`,
     times,

@@ -114,7 +114,9 @@ test("on-call can list, read, acknowledge and silence from the command line", as
     "grep fails with Unknown errors on gpt-5: 20.0% of calls, over the limit of 1.0%",
   );
   await run("alerts", "ack", id, "--author", "on-call");
-  expect(await run("silence", "add", id, "--for", "2h", "--reason", "rolling back")).toContain("tool=grep");
+  expect(await run("silence", "add", id, "--for", "2h", "--reason", "rolling back")).toMatch(
+    /tool=grep.*\nIt matches 1 of 2 open alerts/,
+  );
   expect(await run("alerts", "show", id)).toMatch(/silenced[\s\S]*Acknowledged by on-call[\s\S]*rolling back/);
 });
 

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { ALERT, type Alert } from "../../src/alerts/alert.ts";
 import { Evaluator } from "../../src/alerts/evaluator.ts";
 import { evaluateHistory } from "../../src/alerts/history.ts";
@@ -109,6 +109,24 @@ test("a burst alerts before its minute is over, and keeps its id through settlin
   expect(await alertsOf(second)).toMatchObject(
     fired.map(({ id }) => ({ id, resolution: "It has not been seen for 6 hours." })),
   );
+});
+
+test("evidence that cannot be read holds up its own alert and no other", async () => {
+  const service = await live({}, 1);
+  await service.send(
+    ["grep", "shell"].flatMap((tool, n) => burst({ hours: 1 + n / 1000, sessions: 4, failing: 1, tool })),
+  );
+  const { db } = service.store;
+  const rows = db.rows.bind(db);
+  const spy = vi.spyOn(db, "rows").mockImplementation(async (sql, params) => {
+    if (params?.tool === "grep") throw new Error("Memory limit exceeded");
+    return rows(sql, params);
+  });
+  await expect(service.evaluate(10 * SECOND_MS)).rejects.toThrow("Memory limit");
+  expect(await alertsOf(service)).toMatchObject([{ tool: "shell" }]);
+  spy.mockRestore();
+  await service.evaluate(10 * SECOND_MS);
+  expect(await alertsOf(service)).toHaveLength(2);
 });
 
 test("a provisional alert that the rest of its minute does not bear out is withdrawn", async () => {

@@ -3,8 +3,9 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Matchers } from "../../alerts/match.ts";
 import type { Silence } from "../../alerts/silence.ts";
 import type { AlertDetail, AlertView } from "../../alerts/view.ts";
+import { minuteOf } from "../../notify/minute.ts";
 import { UserError } from "../../shared/errors.ts";
-import { formatCount, truncate } from "../../shared/format.ts";
+import { counted, formatCount, truncate } from "../../shared/format.ts";
 import { DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../../shared/time.ts";
 import type { StuckSession } from "../../store/stuck-sessions.ts";
 import { ServiceClient } from "../client.ts";
@@ -71,7 +72,6 @@ export function addAlertCommands(program: Command): void {
 }
 
 const alertPath = (id: string): string => `/api/v1/alerts/${encodeURIComponent(id)}`;
-const minuteOf = (time: string): string => `${time.slice(0, 16)}Z`;
 
 function stateOf({ resolvedAt, acknowledgement, silence, backfill }: AlertView): string {
   if (resolvedAt) return "resolved";
@@ -170,7 +170,7 @@ async function listSilences({ url, json }: Options): Promise<void> {
 }
 
 async function addSilence(alertId: string | undefined, options: SilenceOptions): Promise<void> {
-  const { matchersFor } = await import("../../alerts/match.ts");
+  const { matchersFor, matchesAlert } = await import("../../alerts/match.ts");
   const { url, json, for: lengthMs, reason, author = userInfo().username, class: errorClass, ...given } = options;
   const client = new ServiceClient(url);
   const ofAlert = alertId ? matchersFor((await client.json<AlertDetail>("GET", alertPath(alertId))).alert) : {};
@@ -181,7 +181,10 @@ async function addSilence(alertId: string | undefined, options: SilenceOptions):
   const body = { matchers, endsAt: iso(Date.now() + lengthMs), author, reason };
   const { silence } = await client.json<{ silence: Silence }>("POST", "/api/v1/silences", { body });
   if (json) return printJson({ silence });
+  const { alerts } = await client.json<{ alerts: AlertView[] }>("GET", "/api/v1/alerts", { query: { state: "open" } });
+  const matched = alerts.filter((alert) => matchesAlert(silence.matchers, alert)).length;
   print(plain(`Silence ${silence.id} covers ${matchersText(silence.matchers)} until ${minuteOf(silence.endsAt)}.`));
+  if (alerts.length > 0) print(`It matches ${formatCount(matched)} of ${counted(alerts.length, "open alert")}.`);
 }
 
 async function endSilence(id: string, { url, json }: Options): Promise<void> {

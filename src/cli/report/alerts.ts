@@ -1,5 +1,6 @@
 import type { Alert } from "../../alerts/alert.ts";
 import { duration } from "../../alerts/wording.ts";
+import { minuteOf } from "../../notify/minute.ts";
 import { counted, formatCount, truncate } from "../../shared/format.ts";
 import { ALL_TIME } from "../../shared/time.ts";
 import { listAlerts } from "../../store/alerts.ts";
@@ -39,7 +40,7 @@ function describeAlerts(alerts: readonly Alert[]): string {
     return [
       "",
       `  ${title}`,
-      `    ${[`${firedAt.slice(0, 16).replace("T", " ")} UTC`, severity, lasted, ...(scope ? [scope.cell(first)] : [])].join(", ")}`,
+      `    ${[minuteOf(firedAt), severity, lasted, ...(scope ? [scope.cell(first)] : [])].join(", ")}`,
       `    ${summary}`,
       ...others.map((other) => `    Also: ${other.title}`),
     ];
