@@ -14,7 +14,7 @@ rules:
           - "cannot (read|set|destructure|delete|add|assign to|redefine|create) (read only )?propert|cannot convert undefined or null"
           - '\bis not (a function|a constructor|(async )?iterable|extensible)\b|(undefined|null) is not an object|[\w''] is not defined$|\w\.\w{1,60} is undefined'
           - "before initialization|can't (find variable|access property)|assignment to constant|only a getter|reduce of empty"
-          - "illegal (invocation|constructor|state)|incompatible receiver|right-hand side of|cannot use '…' operator|cannot be invoked without"
+          - "illegal (invocation|constructor|state)|^illegal argument$|incompatible receiver|right-hand side of|cannot use '…' operator|cannot be invoked without"
           - 'argument must be of type|must be of type \w{1,20}\. Received|circular structure|(serialize a|mix) BigInt|could not be cloned'
           - "invalid (time value|(string|array) length)|maximum call stack|heap out of memory|dynamic require of"
           - "body (is unusable|has already been)|controller is already closed|write after end|headers after they are sent"

@@ -25,7 +25,7 @@ rules:
       - code: "UNAVAILABLE|overloaded_error|api_error|server_error|service_?unavailable|InternalFailure|InternalError"
       - summary:
           - 'internal ?server ?error|bad ?gateway|gateway ?time-?out|service ?unavailable|\boverloaded\b|no healthy upstream|upstream (connect |service |server )?error'
-          - '\b(service|server|api|backend|provider|model|upstream|search)\b.{0,30}\b(unavailable(?! tool)|at capacity|is (\w{1,12}ly )?(down|degraded)|not responding|under maintenance|high demand|had an error)'
+          - '\b(service|server|api|backend|provider|model|upstream|search)\b.{0,30}\b(unavailable(?! tool)|at capacity|is (\w{1,12}ly )?(down|degraded)|not (responding|healthy)|under maintenance|high demand|had an error)'
           - "temporarily unavailable|try again later"
           - '\b(api|provider|upstream|vendor|search engine)\b.{0,20}\b(internal error|outage)|\bbot[ -]detection|detected an anomaly|high (demand|traffic)|server is busy'
           - '\bon (our|the (provider|server|vendor)(''s)?) (end|side)|\b(scheduled|for) maintenance|^(the )?(provider|upstream) (returned|closed)|\bno response from (the )?(\w{1,12} )?(provider|api|model|upstream|remote)'
@@ -55,7 +55,7 @@ rules:
     match:
       - code: "EISDIR|ENOTDIR|ENAMETOOLONG"
       - type: "(IsADirectory|NotADirectory)Error"
-      - summary: '\b(is a|not a) (directory|folder)|\bnot a (regular )?file\b|\bis a file\b|operation on a directory|name too long'
+      - summary: '\b(is( a)?|not a) (directory|folder)|\bnot a (regular )?file\b|\bis a file\b|operation on a directory|name too long'
     examples: "EISDIR: illegal operation on a directory, read"
 
   - name: file-missing

@@ -16,7 +16,7 @@ rules:
         - '\w\(\)|<class |\b(be|not|expected|or) (a function|an? (\S{1,40} )?instance)|\binstances? of\b|\bGo (struct|value)|\bobject expected|\bnon-(string|object|array)\b'
         # Steps of its life and of its protocols.
         - 'initiali[sz]|seriali[sz]|\bdispos(ed|able)|\breconnect|\btransition(?! [''"])|\bdied\b|(?<!(page|target|tab) )\bcrashed|\bunhandled\b|\bunreachable (state|branch)'
-        - '\b(tool_?|function_?)?call[_ ]?id\b|\b(assistant|tool|system|last) message|\btool( call)? (snapshot|result|response|output|definition|registration|module|schema|contract|type)|\b(json|object|input|zod) ?schema\b|^schema\b(?! validation)|\b(text|reasoning|tool|content) (part|block)s?\b'
+        - '\b(tool_?|function_?)?call[_ ]?id\b|\b(assistant|tool|system|last) message|\btool( call)? (is missing an? (name|id)|snapshot|result|response|output|definition|registration|module|schema|contract|type)|\b(json|object|input|zod) ?schema\b|^schema\b(?! validation)|\b(text|reasoning|tool|content) (part|block)s?\b'
         - '(must|should) be (called|awaited|registered|used (with|in)(in|side))|\balready (been )?(registered|consumed|connected|called|resolved|settled)|this is a bug|\bbug:|\bfatal error:|please (report|file an? (bug|issue))'
     unless: &models-own
       - summary:

@@ -48,10 +48,10 @@ rules:
       summary:
         - '\b(old_?(str(ing)?|text|content)|new_?str(ing)?|search (block|string|text|content|pattern)|(string|text) to (replace|find)|replace_all|SEARCH/REPLACE)\b'
         - '\b(not|n''t|unable to|failed to) (find|locate|match) (the |an? |any )?(exact |expected |specified |matching |sufficiently )?(text|string|lines|context|match|snippet|occurrence|similar)'
-        - '\b(text|string|snippet|context|pattern)\b.{0,40}\bnot found in\b|\b(\d{1,6}|multiple|no|several) (exact )?(occurrences|match(es)? (of|for))|not unique|no replacement'
-        - '\b(invalid|malformed|corrupt|empty) (patch|diff|hunk|context|anchor|edit)|\b(patch|hunk|diff)\b.{0,40}\b(failed|not apply|rejected)|(failed|unable) to apply (the )?(patch|diff|edit|hunk)'
+        - '\b(text|string|snippet|context|pattern)\b.{0,40}\bnot found in\b|\b(\d{1,6}|multiple|no|several) (exact )?(occurrences|match(es)? (of|for))|not unique|no replacement|^edit .{0,20}occurrence'
+        - '\b(invalid|malformed|corrupt|empty) (patch|diff|hunk|context|anchor|edit)|\b(patch|hunk|diff)\b(?! (editor|view)).{0,40}\b(failed|not (apply|match)|rejected)|(failed|unable) to apply (the )?(patch|diff|edit|hunk)'
         - "no changes (to|were|made|detected)|(are|is) (exactly )?(the same|identical)|introduced (new )?syntax error"
-        - 'did not appear verbatim|(does|did)(n''t| not) (exactly )?match (anything|any|the (file|content|current))|failed to exactly match|\bappears (multiple|\d{1,6}) times|found \d{1,6} (matches|times)|ambiguous (match|edit)|\boverlap|\bduplicate path|\bedits? (failed|could not be applied)|\bno edits?\b(?! history)'
+        - 'did not appear verbatim|(does|did)(n''t| not) (exactly )?match (anything|any(?! file)|the (file|content|current))|failed to exactly match|\bappears (multiple|\d{1,6}) times|found \d{1,6} (matches|times)|ambiguous (match|edit)|\boverlap|\bduplicate path|\bedits? (failed|could not be applied)|\bno edits?\b(?! history)'
         - '\b(patch|hunk)\b.{0,40}\b(does not contain|is empty|directive|header)|\b(unexpected|unknown|duplicate|missing|no) .{0,50}\b(in (the )?patch|end patch|begin patch|hunk)\b|\bno files were (modified|changed)'
     unless:
       - summary: "failed to read file"

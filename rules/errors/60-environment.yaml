@@ -50,7 +50,7 @@ rules:
     match:
       - type: '\w{0,30}(NotFound|NoSuch\w{1,20}|DoesNotExist)(Error|Exception)'
       - summary:
-          - '(\b|_)not[ _]found\b|\b(does|do|did)(n''t| not) exist|\bno such \w|\bnot (a git repo|running)'
+          - '(\b|_)not[ _]found\b|\b(does|do|did)(n''t| not) exist|\bno such \w|\bnot (a git repo|running)|did not match any file'
           - '\b(could ?n.t|could not|cannot|can''t|unable to|failed to) (find|locate|resolve\b.{0,60}(''…''|<path>|\d))|(could not|cannot) be (found|resolved)|\bno \w{1,20} (match(es|ing)|named|called|with (id|name))\b'
           - '\bno (\S{1,40} ){1,4}(found|exists?)\b|\bunknown (revision|branch|process|session|task|job|channel|user|table|column)'
     unless:

@@ -5,7 +5,7 @@ rules:
     reason: The tool says what an argument must be, or that one is not valid.
     match:
       summary:
-        - '\b(must|should) (not )?(be|have|contain|start|end|match|provide|specify|include)\b|\b(cannot|can''t|may not) be (empty|blank|negative|used (with|when|together|in))'
+        - '\b(must|should) (not )?(be|have|contain|start|end|match|provide|specify|include)\b|\b(cannot|can''t|may not) be (empty|blank|zero|negative|used (with|when|together|in))'
         - '^(the )?(\S{1,40} ){1,3}must (not )?\w|^(\w{1,20} ){0,2}''…'' (must|cannot|should) '
         - '\b(at least|exactly|only) one\b|mutually exclusive|\bcannot (specify|use|provide) both|\bno \S{1,30} (was )?(provided|specified|given)'
         - '\bcannot be (greater|less|larger|smaller|before|after|combined|in the)|\b(is|are|was) empty$|^empty \w|\bwith no content|\bdoes not add up|^(please )?(provide|specify) |^missing \S{1,30}$|\bcan only (be|contain|mark|set|use)'
@@ -49,7 +49,7 @@ rules:
         - '^(there''s )?nothing (at|to|is|was|has)\b|^no (\w{1,20} ){1,3}(between|yet)\b|^broken (sym)?link|violates foreign key|\banother (process|user|program|worktree)|^you are not an? '
     unless: &not-a-plain-statement
       - message: '\n {1,8}at [^\n]{1,300}:\d'
-      - type: '(?!(Value|Tool\w{0,12}|Mcp)?(Error|Exception)$)\w{1,80}'
+      - type: '(?!Value|Tool|Mcp|TelemetrySafe|tool_)\w{1,80}(Error|Exception)'
       - summary:
           - '^(failed|unable|could not|couldn''t|error|unexpected|fatal)\b(?!.{0,200}: )|::|\bthis\.\w'
           - '\b(output|response|result|reply|config\w{0,8}|metadata|template|undefined|null(?! byte)|None|NaN|object|class|method|function|property|pointer|thread|future|event|hook|state|context(?! lines)|session|turn|client|agent|std(in|out|err)|a?sync|defined|platform)\b'

@@ -18,6 +18,9 @@ const GENERIC_TYPE = /^(?:Error|Exception|(?:Tool|Mcp)\w{0,12}Error|tool_error|_
 const ASIDE =
   /(?<=[\w)'"`]{2}[.?!]) (?:Did you mean|Available|Valid|Please|Try|Use|Note|Hint|Make sure|Current working|To )\b.*/;
 
+/** A private-use character that no mask touches. */
+const STAND_IN = "\ue0ff";
+
 export interface Fingerprint {
   fingerprint: string;
   title: string;
@@ -53,17 +56,29 @@ function describeError(facts: ErrorFacts, { stack, code, declaredClass }: Finger
   const [opening = "", named] = /^(?:[\w$]{1,40}\.){0,8}(\w{1,80})(?:: |$)/.exec(facts.headline) ?? [];
   const words = named === type ? facts.headline.slice(opening.length) : facts.headline;
   const prefix = type && !words.includes(type) ? `${type}${words ? ": " : ""}` : "";
-  const template = mask(prefix + words.replace(ASIDE, ""));
+  const line = prefix + words.replace(ASIDE, "");
+  const template = mask(line);
   const bare = template.text ? "" : facts.codes[0] || `${declaredClass || "Failed"} with no message`;
 
   const culprit = culpritOf(stack || facts.message);
   // One wording can stand for several causes, which only the code that came with it tells apart.
   const symbol = /^[A-Za-z_]{4,60}$/.test(code) && !(template.text + bare).includes(code) && code;
   const status = facts.httpStatus ? `HTTP ${facts.httpStatus}` : symbol;
-  const notes = [status, culprit && `in ${culprit}`].filter(Boolean);
-  const suffix = notes.length > 0 ? ` (${notes.join(", ")})` : "";
+  const inPlace = facts.httpStatus && maskAllBut(facts.httpStatus, line);
+  const suffix = notesOf(inPlace ? "" : status, culprit);
   return {
-    text: truncate(template.text + bare, TITLE_LENGTH - Math.min(suffix.length, 80)) + suffix,
-    key: template.key + bare + suffix,
+    text: truncate(inPlace || template.text + bare, TITLE_LENGTH - Math.min(suffix.length, 80)) + suffix,
+    key: template.key + bare + notesOf(status, culprit),
   };
+}
+
+function notesOf(status: string | false, culprit: string): string {
+  const notes = [status, culprit && `in ${culprit}`].filter(Boolean);
+  return notes.length > 0 ? ` (${notes.join(", ")})` : "";
+}
+
+/** "HTTP 404 from <url>". Empty when the status does not stand by itself in the line. */
+function maskAllBut(status: string, line: string): string {
+  const { text } = mask(line.replace(new RegExp(`\\b${status}\\b`), STAND_IN));
+  return text.includes(STAND_IN) ? text.replace(STAND_IN, status) : "";
 }

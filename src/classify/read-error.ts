@@ -18,7 +18,7 @@ export interface ErrorFacts {
   message: string;
   /** The error in one line, unwrapped. For a command that exited, the first line of its output. */
   headline: string;
-  /** The lines after the headline, without stack frames. */
+  /** The lines after the headline, without stack frames, and then the type and the code in words. */
   details: string;
   /** The type that was given, then those that the headline names, each without its package. */
   types: string[];
@@ -62,6 +62,9 @@ const STATED_CODE = /\b(?:code|type|status|reason)\\?["']?(?: = |: ?|=)\\?["']?(
 /** As gRPC and the AWS SDKs put it. */
 const LEADING_CODE = /(?:^\d{1,2} |StatusCode\.)([A-Z_]{5,20})\b|error occurred \((\w{4,60})\) when calling/g;
 
+/** A code that stands for the whole cause: `Slack refused: is_archived`. */
+const LAST_WORD = /(?<=^|error(?: occurred)?: )[a-z]{1,20}(?:_[a-z]{1,20}){1,5}$/i;
+
 /** A status among other measurements, as in a line of an access log, is not the error's own. */
 const STATED_STATUS = anyOf(
   "i",
@@ -86,6 +89,7 @@ export function readError({ tool, message, type, code, stack }: Failure): ErrorF
   }
   headline = headline.slice(0, HEADLINE_LENGTH);
   const details = [raisedIn(text)?.split("\n", 1) ?? [], lines.slice(0, DETAIL_LINES)].flat().join("\n");
+  const names = [type.slice(type.lastIndexOf(".") + 1), code, LAST_WORD.exec(headline)?.[0] ?? ""];
 
   // Wrappers and envelopes hold codes too, so those are looked for in the text as it came.
   const opening = exit.code === undefined ? `${envelopeOf(message)}\n${headline}` : "";
@@ -94,12 +98,18 @@ export function readError({ tool, message, type, code, stack }: Failure): ErrorF
     tool,
     message,
     headline,
-    details: details.slice(0, HEADLINE_LENGTH),
+    details: [details.slice(0, HEADLINE_LENGTH), ...names.map(inWords)].filter(Boolean).join("\n"),
     types: [type.slice(type.lastIndexOf(".") + 1), ...named].filter(Boolean),
     codes: [code, ...codesIn(opening)].filter(Boolean),
     httpStatus: [code, type].find((given) => /^[45]\d\d$/.test(given)) ?? httpStatusIn(headline, opening),
     exitCode: exit.code,
   };
+}
+
+/** `policy_violation` and `NoSuchBucket` are sentences too. Empty for a name of one word. */
+function inWords(name: string): string {
+  const words = name.replace(/(?:Error|Exception)$/, "").replace(/_|(?<=[a-z])(?=[A-Z])/g, " ");
+  return words.includes(" ") ? words : "";
 }
 
 function envelopeOf(message: string): string {

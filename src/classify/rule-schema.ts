@@ -44,7 +44,13 @@ export function ruleFileSchema(pattern: z.ZodType<string>, errorClass: z.ZodType
     examples: oneOrMore(example),
     counterexamples: oneOrMore(example).default([]),
   });
-  return z.strictObject({ rules: z.array(rule).default([]) });
+  return z.strictObject(
+    { rules: z.array(rule).default([]) },
+    {
+      error: ({ code }) =>
+        code === "invalid_type" ? 'expected the heading "rules:", with the list below it' : undefined,
+    },
+  );
 }
 
 export type RuleSource = z.output<ReturnType<typeof ruleFileSchema>>["rules"][number];

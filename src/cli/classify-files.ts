@@ -2,7 +2,6 @@ import { loadRules } from "../classify/load-rules.ts";
 import { loadConfig } from "../config/load.ts";
 import { createCallReader } from "../intake/call-details.ts";
 import { createRedact } from "../intake/redact.ts";
-import { UserError } from "../shared/errors.ts";
 import { counted } from "../shared/format.ts";
 import { plain, print, tell } from "./output.ts";
 import { readAloud } from "./reading.ts";
@@ -27,8 +26,8 @@ export async function classifyFiles(paths: string[], options: { json?: boolean; 
   const config = loadConfig(options.config);
   const redact = createRedact(config);
   const readCall = createCallReader(config, redact, loadRules(config));
-  const seen = { events: 0, rejected: 0, failures: 0 };
-  for await (const { events, rejected } of readAloud(paths, undefined, { isPrinting: true })) {
+  const seen = { events: 0, failures: 0 };
+  for await (const { events } of readAloud(paths, undefined, { isPrinting: true })) {
     const lines = events.flatMap((event): Line[] => {
       if (event.type !== "tool_call" || event.status === "ok") return [];
       const { failure } = readCall({ ...event, tool: redact(event.tool) });
@@ -38,9 +37,7 @@ export async function classifyFiles(paths: string[], options: { json?: boolean; 
     });
     if (lines.length > 0) print(lines.map((line) => (options.json ? JSON.stringify(line) : asText(line))).join("\n"));
     seen.events += events.length;
-    seen.rejected += rejected.length;
     seen.failures += lines.length;
   }
-  if (seen.events === 0 && seen.rejected > 0) throw new UserError("No event in the input is valid.");
   if (seen.failures === 0) tell(`No failed tool call among ${counted(seen.events, "event")}.`);
 }

@@ -52,9 +52,6 @@ export async function importFiles(paths: string[], options: ImportOptions): Prom
   await sender.flush();
 
   const { counts } = sender;
-  if (counts.accepted + counts.duplicates === 0 && counts.rejected > 0) {
-    throw new UserError("No event in the input is valid.");
-  }
   if (options.json) printJson({ events: counts });
   else print(`${describeEvents("Imported", counts)} See ${client.url}`);
 }

@@ -1,6 +1,7 @@
 import { Presets, SingleBar } from "cli-progress";
 import type { FormatOptions } from "../intake/files/format.ts";
 import { type FileBatch, type FileProblem, readFiles } from "../intake/files/read-files.ts";
+import { UserError } from "../shared/errors.ts";
 import { counted, formatCount } from "../shared/format.ts";
 import { plain, tell } from "./output.ts";
 
@@ -15,16 +16,16 @@ export function describeProblem({ file, line, reason }: FileProblem): string {
 /** The first few problems, and how many more there were. */
 class FirstProblems {
   readonly #first: FileProblem[] = [];
-  #count = 0;
+  count = 0;
 
   add(problems: readonly FileProblem[]): void {
     this.#first.push(...problems.slice(0, PROBLEMS_SHOWN - this.#first.length));
-    this.#count += problems.length;
+    this.count += problems.length;
   }
 
   tell(noun: string, plural?: string): void {
     for (const problem of this.#first) tell(describeProblem(problem));
-    if (this.#count > this.#first.length) tell(`… and ${counted(this.#count - this.#first.length, noun, plural)}`);
+    if (this.count > this.#first.length) tell(`… and ${counted(this.count - this.#first.length, noun, plural)}`);
   }
 }
 
@@ -58,4 +59,5 @@ export async function* readAloud(
     rejected.tell("more invalid entry", "more invalid entries");
     warnings.tell("more warning");
   }
+  if (events === 0 && rejected.count > 0) throw new UserError("No event in the input is valid.");
 }

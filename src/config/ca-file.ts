@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { messageOf, UserError } from "../shared/errors.ts";
+import { causeOf, UserError } from "../shared/errors.ts";
 import type { Config } from "./config.ts";
 
 export function readCaFile({ folder }: Config, file: string | undefined): Buffer | undefined {
   try {
     return file === undefined ? undefined : readFileSync(resolve(folder, file));
   } catch (error) {
-    throw new UserError(`Cannot read the certificate ${file}: ${messageOf(error)}`);
+    throw new UserError(`Cannot read the certificate ${file}: ${causeOf(error)}`);
   }
 }

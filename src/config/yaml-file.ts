@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import type { z } from "zod";
-import { messageOf, UserError } from "../shared/errors.ts";
+import { causeOf, messageOf, UserError } from "../shared/errors.ts";
 import { camelCase, mend } from "./mend.ts";
 
 /** What comes along when settings are copied from a page, and cannot be seen in the parser's message. */
@@ -66,7 +66,7 @@ function readText(file: string): string {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file)).replace(/\r\n?/g, "\n");
   } catch (error) {
-    throw new UserError(`Cannot read ${file}: ${messageOf(error)}`);
+    throw new UserError(`Cannot read ${file}: ${causeOf(error)}`);
   }
 }
 

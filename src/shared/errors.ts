@@ -29,6 +29,11 @@ export function messageOf(error: unknown): string {
   return error instanceof AggregateError && !error.message ? messageOf(error.errors[0]) : error.message;
 }
 
+/** Why a file cannot be read: Node's message without the code before it and the system call after it. */
+export function causeOf(error: unknown): string {
+  return messageOf(error).replace(/^E[A-Z]+: ([^,]+),.*/s, "$1");
+}
+
 /** "error.message: too long; status: …", short enough for one line of an answer. */
 export function describeIssues(issues: readonly z.core.$ZodIssue[]): string {
   return issues

@@ -91,6 +91,8 @@ test("a title reads as the error did, with what varies named", () => {
   expect(print("Error: no answer from https://a.example/x?q=1 after 30 s").title).toBe(
     "no answer from <url> after <n>",
   );
+  expect(print("HTTP 404 from https://a.example/x").title).toBe("HTTP 404 from <url>");
+  expect(print({ message: "gone after 3 tries", code: "404" }).title).toBe("gone after <n> tries (HTTP 404)");
   expect(print(thrownIn("applyEdit (/app/a.js:1:1)")).title).toBe(`${NO_ID} (in applyEdit)`);
   expect(print({ message: "Exit code 2\nusage", program: "grep" }).title).toBe("grep exited with code 2");
 });

@@ -31,9 +31,18 @@ test("replay reads standard input, reports on standard output, and tells of bad 
   const input = lines([...calls, calls[0], { tool: "x" }]);
   const { code, stdout, stderr } = await runCli(["replay", "-", "--model", "gpt"], { input });
   expect([code, stderr]).toEqual([0, "standard input:202: status: missing\n"]);
-  expect(stdout).toContain("Read 200 events on 2026-03-02, and left out 1 copy and 1 invalid entry.");
+  expect(stdout).toContain("Read 200 events (2026-03-02), and left out 1 copy and 1 invalid entry.");
   expect(stdout).toContain("99.0% succeeded, 0 failed for an expected cause and 2 as Unknown (2.0 nines)");
   expect(stdout).toMatch(/grep \[2J +gpt +100 +98\.0% +1\.7 +2 Unknown\n +read +opus +100 +100% +≥ 1\.4\n/);
+});
+
+test("an input with nothing in it is named, and one with nothing valid fails", async () => {
+  const folder = folderWith({ "empty.txt": "", "typo.txt": lines([{ tool: "grep", staus: "ok" }]) });
+  const run = (name) => runCli(["classify", join(folder, name)]);
+  const [nothing, empty, typo] = await Promise.all([run(""), run("empty.txt"), run("typo.txt")]);
+  expect(nothing).toMatchObject({ code: 0, stderr: expect.stringContaining(`${folder}: no .jsonl`) });
+  expect(empty).toMatchObject({ code: 0, stderr: expect.stringContaining("empty.txt: it holds no events") });
+  expect(typo).toMatchObject({ code: 1, stderr: expect.stringMatching(/"staus".*No event in the input is valid/s) });
 });
 
 test("what waits on standard input does not reach the store when files are replayed", async () => {

@@ -18,6 +18,7 @@ export function addConnectCommands(program: Command): void {
     .addOption(urlOption())
     .option("--with-token", "include where the ingest token goes (the default when TOOLNINES_TOKEN is set)")
     .addOption(jsonOption())
+    .showHelpAfterError(`The sources are ${Object.keys(SETUPS).join(", ")}.`)
     .action(connect);
 }
 

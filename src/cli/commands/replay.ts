@@ -1,8 +1,7 @@
 import type { Command } from "commander";
 import type { FileBatch } from "../../intake/files/read-files.ts";
-import { UserError } from "../../shared/errors.ts";
 import { configOption, jsonOption, modelOption, portOption } from "../options.ts";
-import { print, printJson } from "../output.ts";
+import { print, printJson, tell } from "../output.ts";
 
 interface ReplayOptions {
   json?: boolean;
@@ -41,14 +40,13 @@ async function replay(paths: string[], options: ReplayOptions): Promise<void> {
       showStatus("Working out baselines and alerts…");
     }
     const report = await replayBatches(runtime, batches())
-      .then((counts) => {
-        if (counts.accepted === 0 && counts.rejected > 0) throw new UserError("No event in the input is valid.");
-        return buildReport(runtime, counts);
-      })
+      .then((counts) => buildReport(runtime, counts))
       .finally(() => showStatus(""));
     if (options.json) printJson(report.data);
     else print(report.text());
     if (options.open) await (await import("../show.ts")).showReplay(runtime, options.port);
+    else if (!options.json && process.stdout.isTTY)
+      tell("\nAdd --open to see the failed calls themselves in the web app.");
   });
 }
 

@@ -12,9 +12,11 @@ const COLUMNS: readonly Column<Group>[] = [
   { heading: "Count", cell: ({ count }) => formatCount(count), alignRight: true },
   { heading: "Sessions", cell: ({ sessions }) => formatCount(sessions), alignRight: true },
   { heading: "Tool", cell: ({ tool }) => truncate(tool, 28) },
-  { heading: "Class", cell: ({ errorClass }) => errorClass },
-  { heading: "Error", cell: ({ title }) => truncate(title, 72) },
 ];
+const CLASS: Column<Group> = { heading: "Class", cell: ({ errorClass }) => errorClass };
+/** Tells a bug that is still there from one that is long gone. */
+const LAST_SEEN: Column<Group> = { heading: "Last seen", cell: ({ lastSeen }) => lastSeen.slice(0, 10) };
+const titleOf = (length: number): Column<Group> => ({ heading: "Error", cell: ({ title }) => truncate(title, length) });
 
 export const groupSection: Section = async ({ store }) => {
   const groups = await listGroups(store.db, ALL_TIME);
@@ -22,7 +24,10 @@ export const groupSection: Section = async ({ store }) => {
   const expected = groups.filter(({ errorClass }) => errorClass !== UNKNOWN);
   const columns = [...scopeColumn(groups), ...COLUMNS];
   const text = (): string =>
-    [...describe("Unknown errors", bugs, columns), ...describe("Expected errors", expected, columns)].join("\n\n");
+    [
+      ...describe("Unknown errors, which are bugs", bugs, [...columns, LAST_SEEN, titleOf(100)]),
+      ...describe("Expected errors", expected, [...columns, CLASS, titleOf(76)]),
+    ].join("\n\n");
   return { data: { groups }, text };
 };
 

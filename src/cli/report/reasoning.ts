@@ -34,9 +34,13 @@ const LOSS_COLUMNS: readonly Column<ReasoningLoss>[] = [
 const CACHE_COLUMNS: readonly Column<CacheHealth>[] = [
   { heading: "Calls", cell: ({ calls }) => formatCount(calls), alignRight: true },
   { heading: "Hit rate", cell: ({ hitRate }) => formatPercent(hitRate.rate ?? 0), alignRight: true },
-  { heading: "Cold misses", cell: (row) => `${formatCount(row.coldMisses)} of ${formatCount(row.expectedHits)}` },
   {
-    heading: "Tokens lost",
+    heading: "Cold misses",
+    cell: ({ coldMisses, expectedHits }) =>
+      expectedHits > 0 ? `${formatCount(coldMisses)} of ${formatCount(expectedHits)}` : "-",
+  },
+  {
+    heading: "Tokens paid for again",
     cell: ({ causes }) =>
       causes
         .slice(0, CAUSES_SHOWN)

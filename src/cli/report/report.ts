@@ -23,18 +23,18 @@ export async function buildReport(runtime: Runtime, events: EventCounts): Promis
   return {
     data: Object.assign({}, ...parts.map(({ data }) => data)),
     text: () =>
-      parts
+      (events.accepted > 0 ? parts : parts.slice(0, 1))
         .map(({ text }) => text())
         .filter(Boolean)
         .join("\n\n"),
   };
 }
 
-/** " of codex from 2026-03-02 to 2026-03-09" */
+/** " (codex, 2026-03-02 to 2026-03-09)" */
 function describeOrigin({ span, services }: Contents): string {
   if (!span) return "";
   const named = services.length > SERVICES_NAMED ? counted(services.length, "service") : services.join(", ");
-  const of = named === "" || named === DEFAULT_SCOPE ? "" : ` of ${plain(named)}`;
+  const of = named === "" || named === DEFAULT_SCOPE ? "" : `${plain(named)}, `;
   const [first, last] = [span.from.slice(0, 10), span.to.slice(0, 10)];
-  return first === last ? `${of} on ${first}` : `${of} from ${first} to ${last}`;
+  return ` (${of}${first === last ? first : `${first} to ${last}`})`;
 }

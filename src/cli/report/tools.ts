@@ -40,8 +40,8 @@ function describeAll(all: Tally): string {
     `${counted(all.calls, "tool call")}: ${successOf(all)} succeeded, ` +
       `${formatCount(all.failures - bugsOf(all))} failed for an expected cause and ` +
       `${formatCount(bugsOf(all))} as Unknown${nines ? ` (${nines} nines)` : ""}.`,
-    "Unknown is what no rule explains: a bug in the harness or a tool. Nines count those alone, and 2.0 is 1 call in 100.",
-    `≥ marks the least that the sample supports at 95%, and - a sample of under ${LEAST_CALLS_FOR_NINES} calls.`,
+    "Unknown is what no rule explains: a bug in the harness or a tool. Nines count only those: 2.0 is 1 call in 100.",
+    `"≥" means at least, with 95% confidence. Rows with under ${LEAST_CALLS_FOR_NINES} calls show no nines.`,
   ].join("\n");
 }
 

@@ -43,6 +43,7 @@ export class FileReader implements TableSink {
   #format: FormatReader | undefined;
   #spansFiles = false;
   #hasWrappers = false;
+  #hasEntries = false;
   #undecided: (() => void)[] = [];
   #place: Place = { line: 1 };
   #events = 0;
@@ -78,9 +79,11 @@ export class FileReader implements TableSink {
     await this.#splitter?.end();
     if (this.kind === undefined && this.#undecided.length > 0) this.#giveUpTelling();
     this.flush();
+    if (this.#source.isNamed && !this.#hasEntries) this.warn("it holds no events");
   }
 
   record(value: unknown, place: Place): void {
+    this.#hasEntries = true;
     if (this.kind === undefined && isObject(value)) this.#tellFormat(value);
     this.#place = place;
     const wrapped = this.#hasWrappers && isObject(value) ? wrappedEvents(value) : undefined;
@@ -91,6 +94,7 @@ export class FileReader implements TableSink {
   }
 
   fault(reason: string, place: Place): void {
+    this.#hasEntries = true;
     if (this.kind === undefined) this.#postpone(() => this.fault(reason, place));
     else if (this.kind === "events") this.#reject(reason, place);
     else if (this.kind === "other") this.#collector.batch.warnings.push(this.#problem(`skipped: ${reason}`, place));

@@ -1,8 +1,8 @@
-import { UserError } from "../../shared/errors.ts";
+import { causeOf, UserError } from "../../shared/errors.ts";
 import { counted } from "../../shared/format.ts";
 import { Collector, type FileBatch } from "./collector.ts";
 import { FileReader, type ReaderOptions } from "./file-reader.ts";
-import { causeOf, findSources, readBytes, type Source } from "./sources.ts";
+import { findSources, readBytes, type Source } from "./sources.ts";
 
 export type { FileBatch, FileProblem } from "./collector.ts";
 
@@ -18,6 +18,7 @@ export async function* readFiles(paths: readonly string[], options: ReadOptions)
   const collector = new Collector();
   const warn = (file: string, reason: string): void => void collector.batch.warnings.push({ file, reason });
   const sources = await findSources(paths, (path, cause) => warn(path, `skipped: ${cause}`));
+  if (sources.length === 0) warn(paths.join(", "), "no .jsonl, .ndjson, .json, .csv or .tsv file is there");
   const totalBytes = sources.reduce((sum, { size }) => sum + size, 0);
   let doneBytes = 0;
   const onRead = (bytes: number): void => {

@@ -4,7 +4,7 @@ import { basename, join, resolve } from "node:path";
 import { pipeline, type Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { Decompress } from "fzstd";
-import { messageOf, UserError } from "../../shared/errors.ts";
+import { causeOf, UserError } from "../../shared/errors.ts";
 import { isStandardInput, standardInput } from "./standard-input.ts";
 
 /** Small enough that a piece's records die young, which keeps garbage collection cheap. */
@@ -61,11 +61,6 @@ export async function findSources(
   }
   const keyOf = ({ path }: Source): string => `${basename(path)}\0${path}`;
   return [...sources.values()].sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
-}
-
-/** Node's message without the code before it and the system call after it. */
-export function causeOf(error: unknown): string {
-  return messageOf(error).replace(/^E[A-Z]+: ([^,]+),.*/s, "$1");
 }
 
 /** The bytes of a source from `start` on, inflated if its name asks for that. `onRead` counts bytes as stored. */
