@@ -28,8 +28,8 @@ export interface Comparison {
 
 export const VERSION_DIMENSION = "harnessVersion";
 
-/** In nats, for one slice alone: about one wrong suspect in 500 looks. It grows with the number of slices. */
-const EVIDENCE = 4.5;
+/** In nats, for one slice alone: about one wrong suspect in 150 looks. It grows with the number of slices. */
+const EVIDENCE = 3;
 const LEAST_SESSIONS = 3;
 const LEAST_SHARE_OF_EXCESS = 0.7;
 /** Imagined failures on each side, so that a thin past cannot excuse a slice. */
