@@ -11,6 +11,8 @@ import { queriesOn } from "./client-queries.ts";
 import { DATABASE_NOW, type Database, onlyRow, SESSION_SETTINGS } from "./database.ts";
 
 const MIB = 1024 * 1024;
+/** The free memory that earns a read one more thread. ClickHouse's own 1 GiB is past the default cap, and leaves one. */
+const READ_THREAD_BYTES = 128 * MIB;
 
 export interface EmbeddedOptions {
   folder: string;
@@ -25,6 +27,7 @@ export async function openEmbedded({ folder, memoryLimitMb }: EmbeddedOptions): 
   const writer = await connect(path, memoryLimitMb * MIB);
   const worker = await connect(path, memoryLimitMb * MIB);
   const reader = await connect(path, memoryLimitMb * MIB);
+  await reader.queries.command(`SET max_threads_min_free_memory_per_thread = ${READ_THREAD_BYTES}`);
 
   return {
     isEmbedded: true,
