@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import { parseJson } from "../sdk/exchange/json.ts";
 import { anyOf } from "../shared/pattern.ts";
 
 /** Each layer between the fault and the model adds a wrapper. None has been seen to have this many. */
@@ -71,14 +72,6 @@ export function raisedIn(text: string): string | undefined {
     .split("\n");
   const raised = lines.findIndex((line, index) => index > 0 && RAISED.test(line));
   return raised < 0 ? undefined : lines.slice(raised).join("\n");
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function messageIn(value: unknown, depth: number): string | undefined {

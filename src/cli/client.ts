@@ -21,7 +21,13 @@ export class ServiceClient {
   }
 
   async json<Answer>(method: string, path: string, options?: RequestOptions): Promise<Answer> {
-    return (await (await this.request(method, path, options)).json()) as Answer;
+    const response = await this.request(method, path, options);
+    if (!response.headers.get("content-type")?.includes("json")) {
+      throw new UserError(
+        `What answers at ${this.url} is not toolnines. Name the service with --url or TOOLNINES_URL.`,
+      );
+    }
+    return (await response.json()) as Answer;
   }
 
   /** Throws an UnavailableError for what may pass by itself, and a UserError for any other answer but 2xx. */

@@ -47,7 +47,6 @@ export const codeChangeSchema = z.strictObject({
   saltId: digest,
   files: z.array(changedFileSchema).max(FILES_PER_CHANGE),
 });
-export type CodeChange = z.infer<typeof codeChangeSchema>;
 
 export const codeCheckSchema = z
   .strictObject({

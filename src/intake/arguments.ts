@@ -1,3 +1,4 @@
+import { parseJson } from "../sdk/exchange/json.ts";
 import { truncate } from "../shared/format.ts";
 import { memo } from "../shared/memo.ts";
 import { type Redact, redactWithin } from "./redact.ts";
@@ -20,12 +21,7 @@ const more = (count: number): string => `+${count} more`;
 
 /** Some providers give the arguments as JSON text. Text that does not parse is kept, since that is often the fault. */
 export function parseArguments(value: unknown): unknown {
-  if (typeof value !== "string" || !value.startsWith("{")) return value;
-  try {
-    return JSON.parse(value);
-  } catch {
-    return value;
-  }
+  return typeof value === "string" && value.startsWith("{") ? (parseJson(value) ?? value) : value;
 }
 
 export function createArgumentCapture(redact: Redact, isSecretKey: (key: string) => boolean): ArgumentCapture {

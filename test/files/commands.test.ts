@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { ServiceClient } from "../../src/cli/client.ts";
@@ -105,6 +106,14 @@ test("a request whose answer was lost is sent again and counts once, and what th
   await sender.flush();
   expect(refused).toEqual(["b"]);
   expect(await calls()).toHaveLength(1);
+});
+
+test("an address at which another program answers is told as that", async () => {
+  const other = createServer((_, response) => response.end("<html>")).listen(0, "127.0.0.1");
+  onTestFinished(() => void other.close());
+  await once(other, "listening");
+  const client = new ServiceClient(`http://127.0.0.1:${other.address().port}`);
+  await expect(client.json("GET", "/api/v1/tools")).rejects.toThrow("is not toolnines");
 });
 
 test("the service's answer carries warnings only when there are some", async () => {

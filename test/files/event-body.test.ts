@@ -31,6 +31,10 @@ test("a bad line is refused with its number and cause, and the others are kept",
   ]);
 });
 
+test("lines that curl -d has run together are refused with the remedy", () => {
+  expect(parse(lines([a, b]).replaceAll("\n", "")).rejected[0].reason).toContain("--data-binary");
+});
+
 test("in an array a fault is told by its place, also one of syntax, and spoils no other entry", () => {
   const { events, rejected } = parse(`[${JSON.stringify(a)}, {"tool": oops}, null, "x,]", ${JSON.stringify(b)}, {"id"`);
   expect(events).toEqual([a, b]);

@@ -34,7 +34,9 @@ test("an address that a shell would act on is refused", async () => {
 
 test("the start-up code for the AI SDK runs as printed, and sends its spans when the process ends", async () => {
   const service = await serve();
-  const { steps } = JSON.parse((await runCli(["connect", "ai-sdk", "--url", `${service.url}/`, "--json"])).stdout);
+  const { steps } = JSON.parse(
+    (await runCli(["connect", "ai-sdk", "--url", `${service.url}/v1/traces/`, "--json"])).stdout,
+  );
   const work = `provider.getTracer("t").startSpan("s", ${JSON.stringify({ attributes: tool("grep") })}).end();`;
   const options = { input: `${steps[1].text}\n${work}`, cwd: join(import.meta.dirname, "../.."), encoding: "utf8" };
   expect(spawnSync(process.execPath, ["--input-type=module"], options)).toMatchObject({ status: 0, stderr: "" });

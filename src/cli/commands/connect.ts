@@ -37,5 +37,6 @@ function baseUrl(url: string): string {
   if (!URL.canParse(url) || !/^https?:\/\/[\w.:[\]-]+(\/[\w./%~-]*)?$/.test(url)) {
     throw new UserError("--url must be a plain address such as http://127.0.0.1:4318, with no password or query");
   }
-  return new URL(url).href.replace(/\/+$/, "");
+  // Each setup adds the path that its exporter needs.
+  return new URL(url).href.replace(/(?:\/v1\/(?:events|logs|traces))?\/*$/, "");
 }

@@ -5,6 +5,8 @@ import { isObject } from "./values.ts";
 
 export const TOO_DEEP = `nested more than ${LIMITS.nestingDepth} levels deep`;
 
+const RUN_TOGETHER = "not valid JSON: several objects on one line. With curl, use --data-binary: -d drops line breaks";
+
 /** A shorter text parses in no time however it is nested. A longer one of brackets alone could take gigabytes. */
 const LEAST_LENGTH_TO_PRECHECK = 256 * 1024;
 
@@ -15,6 +17,7 @@ export function parseJson(text: string): { value?: unknown; reason?: string } {
   } catch (error) {
     const mended = withoutNonNumbers(text);
     if (mended !== text) return parseJson(mended);
+    if (/after JSON/.test(messageOf(error)) && text.includes("}{")) return { reason: RUN_TOGETHER };
     // V8 quotes the text around the fault, and that has not been redacted.
     return { reason: `not valid JSON: ${messageOf(error).replace(/, (\.\.\.)?".*$/s, "")}` };
   }

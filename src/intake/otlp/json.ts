@@ -1,4 +1,5 @@
 import { LIMITS } from "../../events/limits.ts";
+import { parseJson } from "../../sdk/exchange/json.ts";
 import { Brackets } from "../json/brackets.ts";
 
 /** An attribute's value becomes a field of an event, which is one level more. */
@@ -11,11 +12,7 @@ const partsAllowedIn = (json: string): number => 16 + json.length / 12;
 export function parseIfJson(value: unknown): unknown {
   if (typeof value !== "string" || !/^\s*[[{"]/.test(value)) return value;
   if (limitPassedBy(value, DEEPEST_VALUE, partsAllowedIn(value))) return value;
-  try {
-    return JSON.parse(value);
-  } catch {
-    return value;
-  }
+  return parseJson(value) ?? value;
 }
 
 /** Looks before parsing, since parsing is what takes the time and the memory. */
