@@ -83,3 +83,15 @@ test("what a transcript does not show is not blamed on what it does", async () =
   await runtime.send(inSession("s", [request(10_000, { context: { user: 400 } }), request(500)], { model: "m" }));
   expect(sources(await get("spend"), "tokens")).toEqual({ user: 100, unmeasured: 10_400 });
 });
+
+test("a history that the provider holds is not blamed on the system prompt and the tools", async () => {
+  const { runtime, get } = await insightApp({ settings: { prices } });
+  const exchange = {
+    type: "model_exchange",
+    api: "openai-responses",
+    request: { instructions: "x".repeat(400), previous_response_id: "resp_1", input: "Go on" },
+    response: { output: [], usage: { input_tokens: 50_000 } },
+  };
+  await runtime.send(inSession("s", [exchange], { model: "m" }));
+  expect(sources(await get("spend"), "tokens")).toEqual({ system: 100, unmeasured: 49_900 });
+});

@@ -71,7 +71,7 @@ export function listSourceShares(
         ifNull(sizes.system, 0) AS systemSize, ifNull(sizes.toolDefinitions, 0) AS toolsSize,
         sizes.skills + sizes.user + sizes.assistant + sizes.reasoning + arraySum(mapValues(sizes.toolResults)) AS talkSize,
         input / greatest(1, systemSize + toolsSize + talkSize) AS fitted,
-        if(sizes.system IS NULL OR sizes.toolDefinitions IS NULL, least(fitted, 1 / ${CHARACTERS_PER_TOKEN}), fitted) AS perCharacter,
+        if(sizes.system IS NULL OR sizes.toolDefinitions IS NULL OR talkSize = 0, least(fitted, 1 / ${CHARACTERS_PER_TOKEN}), fitted) AS perCharacter,
         greatest(0, input - talkSize * perCharacter) AS opening,
         ifNull(cachedCost / greatest(1, cached), 0) AS cachedRate,
         ifNull((uncachedCost + writtenCost) / greatest(1, uncached + written), 0) AS freshRate,
