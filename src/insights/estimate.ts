@@ -48,14 +48,18 @@ export function shareOf(hits: number, trials: number): Estimate {
   return { value: trials > 0 ? hits / trials : null, ...wilsonInterval(hits, trials), of: trials };
 }
 
-/** For trials that come in groups, such as lines in sessions: the interval is as wide as the groups differ. */
-export function clusteredShare(moments: Moments): Estimate {
-  const { units, x, y } = moments;
-  if (units === 0) return shareOf(0, 0);
+/**
+ * For trials that come in groups, such as lines in sessions. The interval is Wilson's, for as many independent trials
+ * as would vary as much as the groups do, and at most `mostTrials`.
+ */
+export function clusteredShare(moments: Moments, mostTrials = moments.x): Estimate {
+  const { units, x, y, xx } = moments;
+  if (x === 0) return shareOf(0, 0);
   const value = Math.min(1, y / x);
   // One unseen group that is half off keeps a few groups that happen to agree from looking certain.
   const variance = (squaredResiduals(moments) + (x / units / 2) ** 2) / x ** 2;
-  const effectiveTrials = Math.min(x, Math.max(units, (value * (1 - value)) / variance));
+  // At worst each group is one trial, and a few large groups among many small ones count as few (Kish).
+  const effectiveTrials = Math.min(mostTrials, Math.max(x ** 2 / xx, (value * (1 - value)) / variance));
   return { value, ...wilsonInterval(value * effectiveTrials, effectiveTrials), of: x };
 }
 

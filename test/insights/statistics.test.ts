@@ -242,3 +242,10 @@ describe("assignment", () => {
     expect(() => assignVariant("a", "u", { control: -1 })).toThrow(/weight -1/);
   });
 });
+
+test("one huge session among many small ones leaves a share uncertain", () => {
+  const small = Array.from({ length: 100 }, () => [9, 10] as const);
+  const { value, high } = clusteredShare(momentsOf([...small, [0, 3000]]));
+  expect(value).toBeCloseTo(0.225);
+  expect(high).toBeGreaterThan(0.6);
+});

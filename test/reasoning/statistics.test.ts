@@ -23,6 +23,11 @@ test("a rate's interval holds the truth about 95 times in 100, though whole sess
   expect(covered.length).toBeLessThan(975);
 });
 
+test("two sessions that happen to agree do not make a rate certain", () => {
+  const { low, high } = clusteredRate({ units: 2, y: 1000, x: 2000, yy: 5e5, xx: 2e6, xy: 1e6 }, 2000);
+  expect(high - low).toBeGreaterThan(0.5);
+});
+
 test("a suspect holds most of the harm, and more of it than chance would give it", () => {
   const slice = (dimension, value, sessions, harmed) => ({ dimension, value, sessions, harmed });
   const slices = [
