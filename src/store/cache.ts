@@ -6,7 +6,7 @@ import { iso } from "../shared/time.ts";
 import type { Database } from "./database.ts";
 import { EVERY_ROW, PAGE_SQL, type Page } from "./filter.ts";
 import { momentsSql } from "./insights/scope.ts";
-import { type CallFilter, checkedCalls, RELEASE, releaseFields } from "./model-call-sql.ts";
+import { type CallFilter, checkedCalls, perSessionSql, RELEASE, releaseFields } from "./model-call-sql.ts";
 
 export const cacheCauseSchema = z.enum(Object.keys(CACHE_CAUSES) as CacheCause[]);
 
@@ -39,26 +39,23 @@ export async function listCacheHealth(
   page: Page = EVERY_ROW,
 ): Promise<CacheHealth[]> {
   const { sql, params } = checkedCalls(filter);
+  const sessions = perSessionSql(
+    `count() AS sessionCalls, sum(inputTokens) AS input, sum(cachedInputTokens) AS cached,
+    countIf(previousId != '') AS expected, countIf(previousId != '' AND cachedInputTokens = 0) AS cold,
+    groupArrayIf(cacheCause, cacheCause != '') AS causes, groupArrayIf(lostTokens, cacheCause != '') AS losses`,
+    `(SELECT * ${filter.acrossVersions ? "REPLACE ('' AS harnessVersion)" : ""} FROM ${sql}) WHERE inputTokens > 0`,
+  );
   const rows = await db.rows<Totals>(
     `SELECT
-      service, environment, model, release AS harnessVersion, sum(sessionCalls) AS calls,
+      ${RELEASE}, sum(sessionCalls) AS calls,
       ${momentsSql("cached", "input")} AS tokens, ${momentsSql("cold", "expected")} AS misses,
       sumMap(causes, arrayMap(cause -> 1, causes))::Map(String, UInt64) AS breaksByCause,
       sumMap(causes, losses)::Map(String, UInt64) AS lostByCause
-    FROM (
-      SELECT
-        service, environment, model, if({acrossVersions:Bool}, '', harnessVersion) AS release,
-        count() AS sessionCalls, sum(inputTokens) AS input, sum(cachedInputTokens) AS cached,
-        countIf(previousId != '') AS expected, countIf(previousId != '' AND cachedInputTokens = 0) AS cold,
-        groupArrayIf(cacheCause, cacheCause != '') AS causes, groupArrayIf(lostTokens, cacheCause != '') AS losses
-      FROM ${sql}
-      WHERE inputTokens > 0
-      GROUP BY service, environment, model, release, sessionId
-    )
-    GROUP BY service, environment, model, release
+    FROM ${sessions}
+    GROUP BY ${RELEASE}
     ORDER BY arraySum(mapValues(lostByCause)) DESC, calls DESC, ${RELEASE}
     ${PAGE_SQL}`,
-    { ...params, ...page, acrossVersions: filter.acrossVersions ?? false },
+    { ...params, ...page },
   );
   return rows.map(toCacheHealth);
 }

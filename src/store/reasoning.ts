@@ -7,7 +7,7 @@ import { iso } from "../shared/time.ts";
 import type { Database } from "./database.ts";
 import { EVERY_ROW, PAGE_SQL, type Page } from "./filter.ts";
 import { momentsSql } from "./insights/scope.ts";
-import { type CallFilter, checkedCalls, RELEASE, releaseFields } from "./model-call-sql.ts";
+import { type CallFilter, checkedCalls, perSessionSql, RELEASE, releaseFields } from "./model-call-sql.ts";
 
 export const reasoningLossSchema = z.object({
   kind: z.enum(LOSS_KINDS),
@@ -70,18 +70,16 @@ export async function listPreserved(
   page: Page = EVERY_ROW,
 ): Promise<PreservedReasoning[]> {
   const { sql, params } = checkedCalls(filter);
+  const sessions = perSessionSql(
+    `countIf(reasoning = 'preserved') AS kept, kept + countIf(reasoning = 'lost') AS judged,
+    countIf(reasoning = 'unknown') AS unknown, countIf(omitsEarlierTurns) AS omitted`,
+    `${sql} WHERE reasoning != 'none' OR omitsEarlierTurns`,
+  );
   const rows = await db.rows<Omit<PreservedReasoning, "share" | "sessions"> & { moments: Moments }>(
     `SELECT
       ${RELEASE}, sum(judged) AS calls, sum(judged) - sum(kept) AS lost, sum(unknown) AS cannotTell,
       sum(omitted) AS earlierTurnsOmitted, ${momentsSql("kept", "judged")} AS moments
-    FROM (
-      SELECT
-        ${RELEASE}, countIf(reasoning = 'preserved') AS kept, kept + countIf(reasoning = 'lost') AS judged,
-        countIf(reasoning = 'unknown') AS unknown, countIf(omitsEarlierTurns) AS omitted
-      FROM ${sql}
-      WHERE reasoning != 'none' OR omitsEarlierTurns
-      GROUP BY ${RELEASE}, sessionId
-    )
+    FROM ${sessions}
     GROUP BY ${RELEASE}
     ORDER BY lost DESC, calls DESC, ${RELEASE}
     ${PAGE_SQL}`,
