@@ -1,6 +1,8 @@
 import { createHmac } from "node:crypto";
 import { expect, test } from "vitest";
 import { WebSocketServer } from "ws";
+import { checkReasoningHistory } from "../../src/reasoning/history.ts";
+import { simulateExchanges } from "../../src/reasoning/simulate.ts";
 import { HOUR_MS, iso, MINUTE_MS } from "../../src/shared/time.ts";
 import { anAlert, outbound } from "../support/outbound.ts";
 import { START } from "../support/runtime.ts";
@@ -82,6 +84,19 @@ test("the picture follows the alert once Slack has processed it, and one that fa
   await pass();
   expect(slack.threads()).toHaveLength(2);
   expect((await get("deliveries")).failing).toEqual([]);
+});
+
+test("lost reasoning is charted too", async () => {
+  const { slack, runtime, raise, pass } = await withSlack();
+  const session = (minutesAgo: number, damage?: "dropped") => {
+    const times = [0, 1, 2].map((step) => START - minutesAgo * MINUTE_MS + step * 1000);
+    return simulateExchanges({ sessionId: `s${minutesAgo}`, model: "gpt-5.2", times, damage });
+  };
+  await runtime.send([...session(6), ...session(2, "dropped")]);
+  await checkReasoningHistory(runtime);
+  await raise(anAlert({ kind: "reasoning_dropped", tool: null, model: "gpt-5.2", errorClass: null }));
+  await pass();
+  expect(JSON.stringify(slack.messages[0]?.blocks)).toMatch(/`▁ █`.*peak 100%/);
 });
 
 test("a post whose answer was lost is found again, and not repeated", async () => {

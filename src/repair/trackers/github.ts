@@ -67,7 +67,6 @@ export function gitHub(settings: RepairSettings["github"]): Tracker {
   }
 
   return {
-    name: "github",
     file: ({ repairId, project, title, body }, delivery) =>
       api(project, async (repository) => {
         const { octokit, owner, repo } = repository;
@@ -88,7 +87,7 @@ export function gitHub(settings: RepairSettings["github"]): Tracker {
       onIssue(issue, async (octokit, place) => {
         const marker = markerOf(delivery.id);
         const query = { ...place, since: sinceOrdered(delivery), per_page: 100 };
-        const earlier = delivery.attempts > 1 ? await octokit.paginate(octokit.rest.issues.listComments, query) : [];
+        const earlier = await octokit.paginate(octokit.rest.issues.listComments, query);
         if (earlier.some(({ body }) => body?.startsWith(marker))) return;
         await octokit.rest.issues.createComment({ ...place, body: `${marker}\n${text}` });
       }),

@@ -107,7 +107,6 @@ export function linear(settings: RepairSettings["linear"]): Tracker {
   }
 
   return {
-    name: "linear",
     async file({ repairId, project, title, body, isUrgent }) {
       const teamId = (await teamOf(project)).id;
       // Ids are shared by all of Linear, and another company may have the same error group.

@@ -1,5 +1,5 @@
 import type { Delivery } from "../../notify/outbox/delivery.ts";
-import type { Issue, TrackerName } from "../records.ts";
+import type { Issue } from "../records.ts";
 
 export type IssueState = Pick<Issue, "state" | "closedAt">;
 export type FiledIssue = Omit<Issue, "repairId" | "tracker" | "project">;
@@ -15,7 +15,6 @@ export interface Draft {
 
 /** Every write may be tried again after its answer was lost, and must then not happen twice. */
 export interface Tracker {
-  name: TrackerName;
   file(draft: Draft, delivery: Delivery): Promise<FiledIssue>;
   comment(issue: Issue, text: string, delivery: Delivery): Promise<void>;
   /** Absent where our part of the text cannot be told from what people have added. */
