@@ -8,7 +8,8 @@ import type {
 import type { ZodTypeProvider } from "fastify-type-provider-zod";
 import { z } from "zod";
 import type { Runtime } from "../service/runtime.ts";
-import { ALL_TIME, DAY_MS } from "../shared/time.ts";
+import { UserError } from "../shared/errors.ts";
+import { ALL_TIME, DAY_MS, iso } from "../shared/time.ts";
 import type { Page } from "../store/filter.ts";
 
 /**
@@ -73,7 +74,9 @@ export function withRange<Query extends { from?: number | undefined; to?: number
   query: Query,
   now: number,
 ): Query & { from: number; to: number } {
-  return { ...query, from: query.from ?? Math.max(0, (query.to ?? now) - DAY_MS), to: query.to ?? ALL_TIME.to };
+  const { to = ALL_TIME.to, from = Math.max(0, (query.to ?? now) - DAY_MS) } = query;
+  if (from > to) throw new UserError(`The range ends at ${iso(to)}, before it starts at ${iso(from)}.`);
+  return { ...query, from, to };
 }
 
 /** Asks for one row more than the page holds, to learn whether another page follows. */

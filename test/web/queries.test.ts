@@ -78,9 +78,11 @@ test("deploys are listed newest first, with what they said of themselves", async
   ]);
 });
 
-test("a series with too many steps is refused, with the way out", async () => {
+test("too many steps, a key with no split and a backward range are refused, with the cause", async () => {
   const get = await seeded();
   expect((await get("series?from=2020-01-01&stepMinutes=1")).error).toMatch(/raise stepMinutes/);
+  expect((await get("series?key=grep")).error).toMatch(/Give `by`/);
+  expect((await get("tools?from=2026-03-02&to=2026-03-01")).error).toMatch(/ends at 2026-03-01.* before it starts/);
 });
 
 test("sessions are listed by their latest call or by their failures", async () => {

@@ -51,6 +51,7 @@ export const toolRoutes: Routes = (app, { store: { db }, clock, identifiers }) =
       },
     },
     async ({ query }) => {
+      if (query.key && !query.by) throw new UserError("`key` picks among the series of a split. Give `by` as well.");
       const filter = withRange({ ...query, to: query.to ?? clock() }, clock());
       const shape = { by: query.by, keys: query.key, stepMs: query.stepMinutes * MINUTE_MS };
       const steps = Math.max(1, (filter.to - filter.from) / shape.stepMs);
