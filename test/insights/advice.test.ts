@@ -128,7 +128,8 @@ test("a failed call's arguments count at their full size, however little of them
   const { runtime, get } = await insightApp();
   const call = { ...failed("edit"), resultSize: 400, arguments: { patch: "a line\n".repeat(4000) } };
   await runtime.send(inSession("s", [call]));
-  expect((await get("advice")).contextRot.tokensLeft).toBe(7100);
+  // Nothing came after it to read it again, so there is nothing to advise.
+  expect(await get("advice")).toMatchObject({ contextRot: { tokensLeft: 7100 }, recommendations: [] });
 });
 
 test("each model's edit tools, shell habits, unchecked edits and idle turns are counted", async () => {

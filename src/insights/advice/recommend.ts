@@ -54,7 +54,7 @@ function offerOrAlias({ tool, model, calls, sessions }: Findings["unofferedTools
 function repairRot(rot: ContextRot): Recommendation[] {
   // A refusal leaves tokens too, but there is nothing in it to repair.
   const worst = rot.groups.find(({ errorClass }) => errorClass !== "UserAborted");
-  if (!worst || worst.tokensLeft === 0) return [];
+  if (!worst || worst.tokensReread === 0) return [];
   const likelier =
     rot.timesLikelier !== null && rot.failsAfterFailure.low > rot.failsAfterSuccess.high
       ? ` After any failure, the next call is ${rot.timesLikelier.toFixed(1)} times as likely to fail.`
