@@ -39,32 +39,37 @@ const charge = (tokens: string, n: number): string => `${tokens} * if(isLong, lo
  * price. A cost that the harness reported wins, and is divided between the types as the list price would be.
  */
 export function pricedCallsSql(condition: string, cardsJson: string): string {
-  return `(
+  // In layers, because ClickHouse copies an alias into each use of it, which makes one layer slow to plan.
+  const counted = `
     SELECT
       time, sessionId, id, parentSessionId, userHash, service, environment, model, harnessVersion,
-      experiments, backfill, receivedAt, durationMs, body,
+      experiments, backfill, receivedAt, durationMs, body, costUsd, toUnixTimestamp64Milli(time) AS calledAt,
       inputTokens IS NOT NULL OR outputTokens IS NOT NULL AS hasUsage,
       ifNull(cachedInputTokens, 0) AS cached,
       ifNull(cacheWriteTokens, 0) AS written,
       greatest(ifNull(inputTokens, 0), cached + written) AS input,
       toUInt64(input - cached - written) AS uncached,
       ifNull(reasoningTokens, 0) AS reasoning,
-      greatest(ifNull(outputTokens, 0), reasoning) AS output,
-      input > longAbove AS isLong,
+      greatest(ifNull(outputTokens, 0), reasoning) AS output
+    FROM model_calls FINAL WHERE ${condition}`;
+  const listed = `
+    SELECT calls.*, input > longAbove AS isLong,
       ${charge("uncached", 1)} AS uncachedList, ${charge("cached", 2)} AS cachedList,
       ${charge("written", 3)} AS writtenList, ${charge("output", 4)} AS outputList,
-      uncachedList + cachedList + writtenList + outputList AS listCost,
-      multiIf(costUsd IS NOT NULL, 'reported', origin != '' AND hasUsage, origin, 'none') AS price,
+      multiIf(costUsd IS NOT NULL, 'reported', origin != '' AND hasUsage, origin, 'none') AS price
+    FROM (${counted}) AS calls
+    ASOF LEFT JOIN (
+      SELECT card.1 AS cardModel, card.2 AS since, card.3 AS origin, card.5 AS longAbove, ${RATE_COLUMNS}
+      FROM (SELECT arrayJoin(JSONExtract(${cardsJson}, '${CARD_TYPE}')) AS card)
+    ) AS cards ON calls.model = cards.cardModel AND calls.calledAt >= cards.since`;
+  return `(
+    SELECT *, uncachedList + cachedList + writtenList + outputList AS listCost,
       if(price = 'none', NULL, ifNull(costUsd, listCost)) AS cost,
       cost * if(listCost > 0, uncachedList / listCost, uncached / greatest(1, input + output)) AS uncachedCost,
       cost * if(listCost > 0, cachedList / listCost, cached / greatest(1, input + output)) AS cachedCost,
       cost * if(listCost > 0, writtenList / listCost, written / greatest(1, input + output)) AS writtenCost,
       cost * if(listCost > 0, outputList / listCost, output / greatest(1, input + output)) AS outputCost
-    FROM (SELECT *, toUnixTimestamp64Milli(time) AS calledAt FROM model_calls FINAL WHERE ${condition}) AS calls
-    ASOF LEFT JOIN (
-      SELECT card.1 AS cardModel, card.2 AS since, card.3 AS origin, card.5 AS longAbove, ${RATE_COLUMNS}
-      FROM (SELECT arrayJoin(JSONExtract(${cardsJson}, '${CARD_TYPE}')) AS card)
-    ) AS cards ON calls.model = cards.cardModel AND calls.calledAt >= cards.since
+    FROM (${listed})
   )`;
 }
 
