@@ -17,7 +17,7 @@ import type { KeyedExtent } from "./extent.ts";
 import { ExtentSums } from "./extent-sums.ts";
 import { entryOf } from "./maps.ts";
 import { advanceOnsets, type Onset, strongestOnset } from "./onset.ts";
-import { absorb, type CellObservation, followRise, leadingTool, openRise, type Rise, type RiseStart } from "./rise.ts";
+import { absorb, type CellObservation, followRise, leadingTool, openRise, type Rise } from "./rise.ts";
 
 /** The sizes of rise whose start is looked for. Each also serves for those within a factor of two of it. */
 const FACTORS = [2.5, 6, 15];
@@ -85,12 +85,17 @@ function followRises(
   for (const cell of observations) if (holderOf(cell)) markAlerting(cells, cell.key, errorClass);
   for (const rise of rises) {
     const { tool, model } = rise;
-    const reachable = observations.filter((cell) => (holderOf(cell) ?? rise) === rise);
-    followRise(rise, reachable, end, rules);
+    const isReachable = (cell: CellObservation): boolean => (holderOf(cell) ?? rise) === rise;
+    followRise(rise, observations.filter(isReachable), end, rules);
     const surge = rise.end ? undefined : strongestOnset(rise.surges, oddsOfRise, THRESHOLD / LEAST_SESSIONS);
     if (surge && surge.evidence >= THRESHOLD + cautionFor(rules, rise.tool)) {
       rise.end = { time: end, reason: "worsened" };
-      open.push(riseFrom(baselines, watched, { errorClass, extent: rise, onset: surge.onset }, end));
+      const start = { errorClass, extent: rise, onset: surge.onset };
+      // The further rise may be part of one that has its alert. If not, it takes this one's place and its cells.
+      if (!goingOn(watched, errorClass).some((one) => absorb(one, rise, surge.onset.since))) {
+        const past = recall(baselines, cells, start).filter(isReachable);
+        open.splice(open.indexOf(rise), 0, openRise(start, past, end));
+      }
     }
     if (rise.end?.reason === "accepted" && !isProvisional) accept(baselines, cells, rise);
     if (rise.tool !== tool || rise.model !== model) explain(series.get(errorClass), rise);
@@ -128,9 +133,13 @@ function watchForRises(
 
   for (const { extent, onset, evidence } of passing.sort((a, b) => b.evidence - a.evidence)) {
     if (!all.has(extent.key)) continue;
-    let rise = goingOn(watched, errorClass).find((one) => absorb(one, extent, onset.since));
+    const rises = goingOn(watched, errorClass);
+    let rise = rises.find((one) => absorb(one, extent, onset.since));
     if (!rise) {
-      rise = riseFrom(baselines, watched, { errorClass, extent, onset }, end);
+      const start = { errorClass, extent, onset };
+      const past = recall(baselines, watched.cells, start);
+      const free = past.filter(({ tool, model }) => !rises.some((one) => covers(one, tool, model)));
+      rise = openRise(start, free, end);
       // A rise of all tools that comes down to one of them is held to that tool's sensitivity.
       if (evidence < threshold + cautionFor(rules, extent.tool ?? leadingTool(rise))) continue;
       watched.open.push(rise);
@@ -141,14 +150,6 @@ function watchForRises(
 
 const goingOn = ({ open }: Watched, errorClass: string): Rise[] =>
   open.filter((rise) => rise.errorClass === errorClass && !rise.end);
-
-/** A new rise, drawn from the cells that no other holds. */
-function riseFrom(baselines: Baselines, watched: Watched, start: RiseStart, firedAt: number): Rise {
-  const others = goingOn(watched, start.errorClass);
-  const past = recall(baselines, watched.cells, start);
-  const free = past.filter(({ tool, model }) => !others.some((one) => covers(one, tool, model)));
-  return openRise(start, free, firedAt);
-}
 
 /** Keeps a slow rise from teaching itself to the baseline before it has gathered the evidence to alert. */
 function discountLearning({ series }: Watched, shifts: Shifts, now: number): void {

@@ -96,6 +96,16 @@ test("an outage on top of a mild rise is a new alert", () => {
   expect(minutesAfter(outage.firedAt, 16)).toBeLessThan(15);
 });
 
+test.each([1, 2, 3, 4])("a wider outage on top of a mild rise is one new alert (seed %i)", (seed) => {
+  const incidents = [
+    { from: at(8), to: at(13), tool: "grep", model: "gemini-2.5-pro", error: timeouts(0.12) },
+    { from: at(12), to: at(13), tool: "grep", error: timeouts(1) },
+  ];
+  const found = rises({ seed, incidents, sessionsPerMinute: 2 }, 15);
+  expect(found.filter(({ firedAt }) => firedAt > at(12))).toMatchObject([{ tool: "grep", model: null }]);
+  expect(found.filter(({ end }) => !end)).toEqual([]);
+});
+
 test("a nightly job is learned, while the same rise at noon still alerts", () => {
   const hours = [2, 26, 50, 74, 98, 108].map((hour) => hour + 24);
   const incidents = hours.map((hour) => ({ from: at(hour), to: at(hour + 1), tool: "grep", error: timeouts(0.12) }));
