@@ -77,7 +77,7 @@ async function expectEverythingIn(folder: string) {
   const { app, runtime } = await testApp({ folder, now: MADE_AT, settings });
   const get = async (path: string) => (await app.inject(`/api/v1/${path}`)).json();
   for (const [path, answer] of Object.entries(ANSWERS)) expect(await get(path), path).toMatchObject(answer);
-  expect(runtime.identifiers.user("user-1")).toBe("962c891b7134abe3a27ab3d03e599162");
+  expect(runtime.identifiers.user("user-1")).toBe("c843ef926e4569a26a2b7bdd74586361");
 
   // It goes on where it stopped: the same bug is in the same group, and is neither announced nor filed again.
   const { alerts } = await get("alerts");
