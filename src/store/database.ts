@@ -9,6 +9,8 @@ export interface Database {
   rows<Row>(sql: string, params?: Params): Promise<Row[]>;
   /** Rows as arrays, for results large enough that column names would cost more than the values. */
   tuples<Tuple extends unknown[]>(sql: string, params?: Params): Promise<Tuple[]>;
+  /** As `tuples`, for a query that jobs repeat and whose answer only a write can change. Do not alter the result. */
+  poll<Tuple extends unknown[]>(sql: string, params?: Params): Promise<readonly Tuple[]>;
   command(sql: string, params?: Params): Promise<void>;
   /** Resolves once the rows, given as TabSeparated lines, are on disk. */
   insert(table: string, columns: readonly string[], lines: Buffer): Promise<void>;

@@ -5,14 +5,16 @@ import { isatty } from "node:tty";
 import { type ClickHouseClientConfigOptions, createClient } from "@clickhouse/client";
 import { Session } from "chdb";
 import { createChdbConnection } from "chdb/connection";
+import { LRUCache } from "lru-cache";
 import { messageOf, UserError } from "../shared/errors.ts";
 import { serial } from "../shared/serial.ts";
 import { queriesOn } from "./client-queries.ts";
-import { DATABASE_NOW, type Database, onlyRow, SESSION_SETTINGS } from "./database.ts";
+import { DATABASE_NOW, type Database, onlyRow, type Params, SESSION_SETTINGS } from "./database.ts";
 
 const MIB = 1024 * 1024;
 /** The free memory that earns a read one more thread. ClickHouse's own 1 GiB is past the default cap, and leaves one. */
 const READ_THREAD_BYTES = 128 * MIB;
+const ANSWERS_KEPT = 64;
 
 export interface EmbeddedOptions {
   folder: string;
@@ -28,15 +30,31 @@ export async function openEmbedded({ folder, memoryLimitMb }: EmbeddedOptions): 
   const worker = await connect(path, memoryLimitMb * MIB);
   const reader = await connect(path, memoryLimitMb * MIB);
   await reader.queries.command(`SET max_threads_min_free_memory_per_thread = ${READ_THREAD_BYTES}`);
+  const tuples: Database["tuples"] = (sql, params) => reader.inTurn(() => reader.queries.tuples(sql, params));
+  // Every write passes through here, so an answer holds until the next one. That is what keeps an idle service idle.
+  const answers = new LRUCache<string, Promise<unknown[][]>>({ max: ANSWERS_KEPT });
+  const forget = (): void => answers.clear();
 
   return {
     isEmbedded: true,
     rows: (sql, params) => reader.inTurn(() => reader.queries.rows(sql, params)),
-    tuples: (sql, params) => reader.inTurn(() => reader.queries.tuples(sql, params)),
-    command: (sql, params) => worker.inTurn(() => worker.queries.command(sql, params)),
+    tuples,
+    poll<Tuple extends unknown[]>(sql: string, params?: Params) {
+      const key = JSON.stringify([sql, params]);
+      let answer = answers.get(key);
+      if (!answer) {
+        answer = tuples(sql, params);
+        answers.set(key, answer);
+        answer.catch(forget);
+      }
+      return answer as Promise<Tuple[]>;
+    },
+    command: (sql, params) => worker.inTurn(() => worker.queries.command(sql, params).finally(forget)),
     async insert(table, columns, values) {
       // The client's own insert decodes its stream chunk by chunk, which breaks characters that span two.
-      await writer.inTurn(() => writer.chdb.rawInsert({ table, columns, values, format: "TabSeparated" }));
+      await writer.inTurn(() =>
+        writer.chdb.rawInsert({ table, columns, values, format: "TabSeparated" }).finally(forget),
+      );
     },
     async settledAt() {
       // Asked in the writer's turn and then the worker's, so that no earlier write is still in flight.

@@ -18,8 +18,8 @@ export interface ChangedSession {
   calls: number;
 }
 
-export function changedSessions(db: Database, writtenSince: number): Promise<ChangedSession[]> {
-  return db.rows(
+export async function changedSessions(db: Database, writtenSince: number): Promise<ChangedSession[]> {
+  const rows = await db.poll<[string, number, number]>(
     `SELECT sessionId, toUnixTimestamp64Milli(min(time)) AS "from", count() AS calls
     FROM model_calls
     WHERE writtenAt >= fromUnixTimestamp64Milli({writtenSince:Int64}) AND ${CHECKABLE}
@@ -27,6 +27,7 @@ export function changedSessions(db: Database, writtenSince: number): Promise<Cha
     ORDER BY "from"`,
     { writtenSince },
   );
+  return rows.map(([sessionId, from, calls]) => ({ sessionId, from, calls }));
 }
 
 export type StoredCall = Call & CommonColumns;

@@ -3,7 +3,7 @@ import type { Database } from "./database.ts";
 /** A value that differs after any save of these kinds, by any process. It reads no record's body, so it is cheap. */
 async function changeStamp(db: Database, kinds: readonly string[]): Promise<string | undefined> {
   const sql = "SELECT toString(sum(version)) FROM records WHERE kind IN {kinds:Array(String)}";
-  return (await db.tuples<[string]>(sql, { kinds }))[0]?.[0];
+  return (await db.poll<[string]>(sql, { kinds }))[0]?.[0];
 }
 
 /** Wraps a job's work so that it runs only after one of `kinds` was saved, or once `atLeastEveryMs` has passed. */

@@ -89,7 +89,7 @@ export class Records {
   /** Newest first. */
   async list<Value>(kind: RecordKind<Value>, filter: RecordFilter = {}): Promise<Value[]> {
     const fields = Object.entries(filter.where ?? {}).filter(([, value]) => value !== undefined);
-    const rows = await this.#db.tuples<[string]>(
+    const rows = await this.#db.poll<[string]>(
       `SELECT body FROM records FINAL
       WHERE kind = {kind:String}
         AND time >= fromUnixTimestamp64Milli({from:Int64}) AND time < fromUnixTimestamp64Milli({to:Int64})

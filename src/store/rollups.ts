@@ -100,7 +100,7 @@ export class Rollups {
       const watermark = await this.#db.settledAt();
       // If the clock was set back, the latest rows bear times before the stored watermark.
       const since = watermark < progress.watermark ? watermark - HOUR_MS : progress.watermark;
-      const writes = await this.#db.tuples<[minute: number, write: string]>(WRITES_SINCE, { since });
+      const writes = await this.#db.poll<[minute: number, write: string]>(WRITES_SINCE, { since });
       if (writes.length === 0) return;
       const dirty = new Set(writes.filter(([, write]) => !this.#counted.has(write)).map(([minute]) => minute));
       if (dirty.size > 0) await this.#recompute([...dirty], { ...progress, watermark });

@@ -55,11 +55,15 @@ export async function openServer({ url, password, ca }: ServerOptions): Promise<
     throw new UnavailableError(`ClickHouse does not answer: ${messageOf(cause)}`, 503, { cause });
   }
 
+  const tuples: Database["tuples"] = <Tuple extends unknown[]>(...query: Parameters<Database["tuples"]>) =>
+    reads.tuples<Tuple>(...query).catch(unreachable);
+
   return {
     isEmbedded: false,
     rows: <Row>(...query: Parameters<Database["rows"]>) => reads.rows<Row>(...query).catch(unreachable),
-    tuples: <Tuple extends unknown[]>(...query: Parameters<Database["tuples"]>) =>
-      reads.tuples<Tuple>(...query).catch(unreachable),
+    tuples,
+    // Other processes write too, so nothing can be remembered.
+    poll: tuples,
     command: (sql, params) => upkeep.command(sql, params).catch(unreachable),
     async insert(table, columns, lines) {
       const { stream } = await writer

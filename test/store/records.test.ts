@@ -41,3 +41,16 @@ test("a store that is newer than the program is refused, with what to do", async
   await close();
   await expect(testRuntime({ folder })).rejects.toThrow(/schema version \d+, and this toolnines knows only .* Upgrade/);
 });
+
+test("a repeated read sees every insert and command that came before it", async () => {
+  const { records, db } = (await testRuntime()).store;
+  const states = async () => (await records.list(NOTE)).map(({ state }) => state);
+  expect([await states(), await states()]).toEqual([[], []]);
+  for (const state of ["open", "done"]) {
+    // The read that races the save may see either, and must not be remembered.
+    await Promise.all([records.save(put(NOTE, { id: "a", at: 0, state })), states()]);
+    expect(await states()).toEqual([state]);
+  }
+  await db.command("TRUNCATE TABLE records");
+  expect(await states()).toEqual([]);
+});
