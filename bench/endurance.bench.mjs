@@ -40,7 +40,8 @@ await withServer(SERVE, {}, async (server) => {
   const cost = (data * last["CPU µs/event so far"]) / first["CPU µs/event so far"];
   console.log(`${data.toFixed(1)} times the data cost ${cost.toFixed(1)} times the CPU`);
 
-  console.log(`Idle afterwards: ${await idleShare(server, 150)}`);
+  // The last minutes of the load are judged again until they are settled, which is not idling.
+  console.log(`Idle afterwards: ${await idleShare(server, 240)}`);
   const { tools } = await (await fetch(`${server.address}/api/v1/tools`)).json();
   const counted = tools.reduce((sum, { calls }) => sum + calls, 0);
   const bytes = Number.parseInt(execFileSync("du", ["-sb", server.folder], { encoding: "utf8" }), 10);

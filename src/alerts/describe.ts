@@ -5,9 +5,10 @@ import { UNKNOWN } from "../events/error-classes.ts";
 import { DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../shared/time.ts";
 import {
   type Evidence,
-  type EvidenceQuery,
   listGrownGroups,
+  planEvidence,
   readEvidence,
+  type Selection,
   type StoredDeploy,
 } from "../store/alert-evidence.ts";
 import type { Database } from "../store/database.ts";
@@ -41,9 +42,11 @@ export async function describeProblem(
 ): Promise<Sighting> {
   const { kind, service, environment, tool, errorClass, subject, since, usual } = problem;
   const isSilence = kind === "tool_silent" || kind === "feed_silent";
-  const from = isSilence ? since : Math.max(since, to - LONGEST_WINDOW_MS);
-  const query = { service, environment, from, to, ...selectionOf(problem, rules) };
-  const found = isSilence ? undefined : await readEvidence(db, query);
+  const selection = { service, environment, ...selectionOf(problem, rules) };
+  const span = { from: Math.max(since, to - LONGEST_WINDOW_MS), to };
+  const query = isSilence ? undefined : await planEvidence(db, selection, span, problem.until);
+  const from = query?.during.from ?? since;
+  const found = query && (await readEvidence(db, query));
   const baselineRate = kind === "error_rate_anomaly" ? usual : null;
   const suspects = found ? findSuspects({ ...found, usualRate: baselineRate ?? rateBefore(found), since }) : [];
   const details = {
@@ -56,7 +59,7 @@ export async function describeProblem(
     },
     suspects,
     deploy: deployBefore(problem, suspects, deploys),
-    groups: found && kind !== "latency_rise" ? await listGrownGroups(db, query, found) : [],
+    groups: query && found && kind !== "latency_rise" ? await listGrownGroups(db, query, found) : [],
   };
   const facts = { ...details, problem, from, to, allSessions: found?.allSessions ?? 0, rules };
   return {
@@ -75,10 +78,7 @@ export async function describeProblem(
   };
 }
 
-function selectionOf(
-  problem: ScopedProblem,
-  rules: AlertRules,
-): Pick<EvidenceQuery, "tool" | "model" | "hasPatterns" | "bad"> {
+function selectionOf(problem: ScopedProblem, rules: AlertRules): Omit<Selection, "service" | "environment"> {
   const { kind, subject, errorClass } = problem;
   const objective = kind === "objective_burn" && rules.objectives.find(({ name }) => name === subject);
   if (objective)

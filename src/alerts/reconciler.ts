@@ -13,8 +13,8 @@ import { resolutionOf } from "./wording.ts";
 
 /** A provisional alert that the whole minute does not bear out is often right a little later, so it waits. */
 const UNCONFIRMED_MS = 10 * MINUTE_MS;
-/** An open alert's figures are read again after a twentieth of its age, and at least this often. */
-const REFRESH = { shareOfAge: 0.05, atLeastEveryMs: 10 * MINUTE_MS, mostAtOnce: 5 };
+/** An open alert's figures are read again after a twentieth of its age, and later if they rest on very many calls. */
+const REFRESH = { shareOfAge: 0.05, msPerCall: 0.4, atLeastEveryMs: 10 * MINUTE_MS, mostAtOnce: 5 };
 /** A problem that looked bad this recently is counted up to the present. */
 const STILL_BAD_MS = 5 * MINUTE_MS;
 
@@ -94,10 +94,14 @@ export class Reconciler {
     matches: Map<ScopedProblem, Alert>,
     now: number,
   ): ScopedProblem[] {
-    const overdueMs = (problem: ScopedProblem): number =>
-      now -
-      (this.#describedAt.get(matches.get(problem)?.id ?? "") ?? 0) -
-      Math.min(REFRESH.atLeastEveryMs, REFRESH.shareOfAge * Math.max(0, now - problem.firedAt));
+    const overdueMs = (problem: ScopedProblem): number => {
+      const alert = matches.get(problem);
+      const waitMs = Math.max(
+        REFRESH.shareOfAge * (now - problem.firedAt),
+        REFRESH.msPerCall * (alert?.evidence.calls ?? 0),
+      );
+      return now - (this.#describedAt.get(alert?.id ?? "") ?? 0) - Math.min(REFRESH.atLeastEveryMs, waitMs);
+    };
     const refreshed = problems
       .filter((problem) => !problem.end && matches.has(problem) && overdueMs(problem) >= 0)
       .sort((a, b) => overdueMs(b) - overdueMs(a))

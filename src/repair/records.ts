@@ -49,7 +49,11 @@ export type Verification = z.infer<typeof verificationSchema>;
 export const harmSchema = z.object({
   failures: z.number().describe("In the last seven days"),
   sessions: z.number(),
-  wastedTokens: z.number().describe("What the last day's failures left in the context, and its rereading"),
+  wastedTokens: z
+    .number()
+    .describe(
+      "What the failures of the last day, or of the last 2 million calls, left in the context, and its rereading",
+    ),
 });
 export type Harm = z.infer<typeof harmSchema>;
 

@@ -3,12 +3,16 @@ import { contextRotOfGroups } from "../insights/advice/context-rot.ts";
 import type { Runtime } from "../service/runtime.ts";
 import { ALL_TIME, DAY_MS, HOUR_MS, MINUTE_MS } from "../shared/time.ts";
 import { findGroup, listGroups } from "../store/groups.ts";
+import { latestPart, listVolumes } from "../store/volume.ts";
 import { afterVerdict, declined } from "./lifecycle.ts";
 import { measureOf, WEEK_MS } from "./measure.ts";
 import { isUnknownGroup } from "./problems.ts";
 import { ERROR_GROUP, type Harm, type Repair } from "./records.ts";
 import { sum } from "./verify/judge.ts";
 import { verify } from "./verify/verify.ts";
+
+/** Of all tools. Every repair is weighed on the same stretch, so a shorter one ranks them alike. */
+const MOST_CALLS_FOLLOWED = 2_000_000;
 
 /** How often the traffic is read for it. A fix that has held for a week is seldom undone. */
 export function reviewEveryMs({ state, verification, createdAt }: Repair, now: number): number {
@@ -26,7 +30,9 @@ async function harmOf({ store: { db } }: Runtime, repair: Repair, now: number): 
   const [group] = await listGroups(db, { ...range, groupId: repair.id });
   if (!group) return { failures: 0, sessions: 0, wastedTokens: 0 };
   // This follows whole sessions, which is too much to read for a week.
-  const rot = (await contextRotOfGroups(db, [group.id], { ...range, from: now - DAY_MS })).get(group.id);
+  const day = { from: now - DAY_MS, to: now + HOUR_MS };
+  const followed = latestPart(await listVolumes(db, day), day, MOST_CALLS_FOLLOWED);
+  const rot = (await contextRotOfGroups(db, [group.id], followed)).get(group.id);
   return { failures: group.count, sessions: group.sessions, wastedTokens: rot ? rot.tokensLeft + rot.tokensReread : 0 };
 }
 

@@ -3,23 +3,32 @@ import { type Slice, VERSION_DIMENSION } from "../detect/suspects.ts";
 import type { Scope } from "../events/common.ts";
 import { HOUR_MS, type TimeRange } from "../shared/time.ts";
 import type { Database } from "./database.ts";
-import { rawCondition, type Sql } from "./filter.ts";
+import { type Filter, rawCondition, type Sql } from "./filter.ts";
 import { ROOT_SESSION_SQL } from "./traffic.ts";
+import { EVERY_CALL, latestPart, listVolumes } from "./volume.ts";
 
 /** What a problem is compared with. */
 const BEFORE_MS = 6 * HOUR_MS;
+/** Of a problem, and of the time before it. More would tell nothing new, and would hold up a large fleet's alerts. */
+const ENOUGH_CALLS = 500_000;
 /** In the search for a suspect, so that a stuck session does not point at its own labels. */
 const MOST_FAILURES_A_SESSION = 5;
 const MOST_SLICES = 300;
 const MOST_GROUPS = 5;
 
-export interface EvidenceQuery extends Scope, TimeRange {
+/** The calls that a problem is about. */
+export interface Selection extends Scope {
   /** `*` stands for any text. */
   tool?: string | undefined;
   model?: string | undefined;
   hasPatterns?: boolean;
   /** What counts as a failure. */
   bad: { classes: readonly string[] } | { groupId: string } | { slowerThanMs: number };
+}
+
+export interface EvidenceQuery extends Selection {
+  during: TimeRange;
+  before: TimeRange;
 }
 
 export interface Evidence {
@@ -36,20 +45,33 @@ export interface Evidence {
   sliceCount: number;
 }
 
-function conditions({
-  service,
-  environment,
-  tool,
-  model,
-  hasPatterns,
-  from,
-  to,
-  bad,
-}: EvidenceQuery): Sql & { isBad: string } {
-  const range = { service, environment, from: Math.max(0, from - BEFORE_MS), to };
-  const { sql, params } = rawCondition(hasPatterns ? range : { ...range, tool, model });
+function callsOf({ service, environment, tool, model, hasPatterns }: Selection, range: TimeRange): [Filter, Sql] {
+  const scope = { service, environment, ...range };
+  if (!hasPatterns) return [{ ...scope, tool, model }, EVERY_CALL];
   const like = (pattern = "*"): string => pattern.replace(/[\\%_]/g, "\\$&").replaceAll("*", "%");
-  const patterns = hasPatterns ? " AND tool LIKE {tools:String} AND model LIKE {models:String}" : "";
+  const sql = "tool LIKE {tools:String} AND model LIKE {models:String}";
+  return [scope, { sql, params: { tools: like(tool), models: like(model) } }];
+}
+
+/** What to read for a problem that lasts through `span`, and last looked bad at `lastBadAt`. */
+export async function planEvidence(
+  db: Database,
+  selection: Selection,
+  span: TimeRange,
+  lastBadAt: number,
+  enoughCalls: number = ENOUGH_CALLS,
+): Promise<EvidenceQuery> {
+  const earlier = { from: Math.max(0, span.from - BEFORE_MS), to: span.from };
+  const volumes = await listVolumes(db, ...callsOf(selection, { from: earlier.from, to: span.to }));
+  // Counted back from its last bad minute, or the calm after a problem could crowd it out.
+  const { from } = latestPart(volumes, { from: span.from, to: Math.min(lastBadAt, span.to) }, enoughCalls);
+  return { ...selection, during: { from, to: span.to }, before: latestPart(volumes, earlier, enoughCalls) };
+}
+
+function conditions(query: EvidenceQuery): Sql & { isBad: string } {
+  const { during, before, bad } = query;
+  const [filter, patterns] = callsOf(query, { from: before.from, to: during.to });
+  const { sql, params } = rawCondition(filter);
   const isBad =
     "classes" in bad
       ? "errorClass IN {classes:Array(String)}"
@@ -57,8 +79,14 @@ function conditions({
         ? "groupId = {groupId:String}"
         : "ifNull(durationMs, 0) > {slowerThanMs:Float64}";
   return {
-    sql: sql + patterns,
-    params: { ...params, ...bad, tools: like(tool), models: like(model), since: Math.floor(from) },
+    sql: `${sql} AND ${patterns.sql} AND (${IS_BEFORE} OR time >= fromUnixTimestamp64Milli({duringFrom:Int64}))`,
+    params: {
+      ...params,
+      ...patterns.params,
+      ...bad,
+      since: Math.floor(before.to),
+      duringFrom: Math.floor(during.from),
+    },
     isBad,
   };
 }
