@@ -37,10 +37,10 @@ export class KafkaSink implements RowSink {
     const bytes = fitting.reduce((sum, { value }) => sum + value.length, 0);
     // The broker would refuse a huge row for ever, so that one goes straight to the store.
     const huge = messages.filter((message) => !fitsInSend(message));
-    await Promise.all([
+    return Promise.all([
       bytes > 0 && this.#queue.add(fitting, bytes),
       this.#writer.writeBlocks(huge.map(({ headers, value }) => [headers.table, value])),
-    ]);
+    ]).then(() => undefined);
   }
 
   close(): Promise<void> {

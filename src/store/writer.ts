@@ -35,7 +35,8 @@ export class Writer implements RowSink {
 
   async write(rows: readonly Row[]): Promise<void> {
     this.refuseIfFull();
-    await this.writeBlocks([...encodeRows(rows)]);
+    // An await would keep the rows alive while their bytes wait.
+    return this.writeBlocks([...encodeRows(rows)]);
   }
 
   async writeBlocks(blocks: readonly Block[]): Promise<void> {

@@ -42,8 +42,8 @@ export const eventRoutes: Routes = (app, runtime) => {
         const duplicates = await importEvents(runtime, events, request.query.import === "backfill");
         return { ...taken, duplicates };
       }
-      await runtime.intake.accept(events);
-      return taken;
+      // An await would keep every waiting request's events alive, for the collector to copy.
+      return runtime.intake.accept(events).then(() => taken);
     },
   );
 };
