@@ -6,18 +6,17 @@ import { load } from "./support/load.mjs";
 import { SERVE, withServer } from "./support/process.mjs";
 
 const MINUTES = Number(process.env.BENCH_MINUTES ?? 10);
-const IDLE_SECONDS = 60;
 const SIZE = 1000;
 
-async function idleShare(server, settleSeconds) {
-  await sleep(settleSeconds * 1000);
+async function cpuShare(server, seconds) {
   const before = server.cpuSeconds();
-  await sleep(IDLE_SECONDS * 1000);
-  return `${(((server.cpuSeconds() - before) / IDLE_SECONDS) * 100).toFixed(1)}% of a core`;
+  await sleep(seconds * 1000);
+  return `${(((server.cpuSeconds() - before) / seconds) * 100).toFixed(1)}% of a core`;
 }
 
 await withServer(SERVE, {}, async (server) => {
-  console.log(`Idle and empty: ${await idleShare(server, 15)}`);
+  await sleep(15_000);
+  console.log(`Idle and empty: ${await cpuShare(server, 60)}`);
 
   const nextBody = bodyMaker(SIZE);
   const cpuAtStart = server.cpuSeconds();
@@ -40,8 +39,10 @@ await withServer(SERVE, {}, async (server) => {
   const cost = (data * last["CPU µs/event so far"]) / first["CPU µs/event so far"];
   console.log(`${data.toFixed(1)} times the data cost ${cost.toFixed(1)} times the CPU`);
 
-  // The last minutes of the load are judged again until they are settled, which is not idling.
-  console.log(`Idle afterwards: ${await idleShare(server, 240)}`);
+  // Latency is judged in blocks of ten minutes, each two minutes after its end. Until then the load is still being judged.
+  const judgingSeconds = Math.round(600 - ((Date.now() / 1000) % 600) + 180);
+  console.log(`The next ${judgingSeconds} s, until the load is judged: ${await cpuShare(server, judgingSeconds)}`);
+  console.log(`Idle afterwards, with its alerts open: ${await cpuShare(server, 300)}`);
   const { tools } = await (await fetch(`${server.address}/api/v1/tools`)).json();
   const counted = tools.reduce((sum, { calls }) => sum + calls, 0);
   const bytes = Number.parseInt(execFileSync("du", ["-sb", server.folder], { encoding: "utf8" }), 10);
