@@ -3,7 +3,7 @@ import { contextRotOfGroups } from "../insights/advice/context-rot.ts";
 import type { Runtime } from "../service/runtime.ts";
 import { ALL_TIME, DAY_MS, HOUR_MS, MINUTE_MS } from "../shared/time.ts";
 import { findGroup, listGroups } from "../store/groups.ts";
-import { latestPart, listVolumes } from "../store/volume.ts";
+import { latestToolCalls } from "../store/recent.ts";
 import { afterVerdict, declined } from "./lifecycle.ts";
 import { measureOf, WEEK_MS } from "./measure.ts";
 import { isUnknownGroup } from "./problems.ts";
@@ -30,8 +30,7 @@ async function harmOf({ store: { db } }: Runtime, repair: Repair, now: number): 
   const [group] = await listGroups(db, { ...range, groupId: repair.id });
   if (!group) return { failures: 0, sessions: 0, wastedTokens: 0 };
   // This follows whole sessions, which is too much to read for a week.
-  const day = { from: now - DAY_MS, to: now + HOUR_MS };
-  const followed = latestPart(await listVolumes(db, day), day, MOST_CALLS_FOLLOWED);
+  const followed = await latestToolCalls(db, { ...range, from: now - DAY_MS }, MOST_CALLS_FOLLOWED);
   const rot = (await contextRotOfGroups(db, [group.id], followed)).get(group.id);
   return { failures: group.count, sessions: group.sessions, wastedTokens: rot ? rot.tokensLeft + rot.tokensReread : 0 };
 }

@@ -4,8 +4,8 @@ import type { Scope } from "../events/common.ts";
 import { HOUR_MS, type TimeRange } from "../shared/time.ts";
 import type { Database } from "./database.ts";
 import { type Filter, rawCondition, type Sql } from "./filter.ts";
+import { EVERY_CALL, latestToolCalls } from "./recent.ts";
 import { ROOT_SESSION_SQL } from "./traffic.ts";
-import { EVERY_CALL, latestPart, listVolumes } from "./volume.ts";
 
 /** What a problem is compared with. */
 const BEFORE_MS = 6 * HOUR_MS;
@@ -61,11 +61,14 @@ export async function planEvidence(
   lastBadAt: number,
   enoughCalls: number = ENOUGH_CALLS,
 ): Promise<EvidenceQuery> {
-  const earlier = { from: Math.max(0, span.from - BEFORE_MS), to: span.from };
-  const volumes = await listVolumes(db, ...callsOf(selection, { from: earlier.from, to: span.to }));
+  async function latestPart(range: TimeRange): Promise<TimeRange> {
+    const [filter, patterns] = callsOf(selection, range);
+    return { from: (await latestToolCalls(db, filter, enoughCalls, patterns)).from, to: range.to };
+  }
   // Counted back from its last bad minute, or the calm after a problem could crowd it out.
-  const { from } = latestPart(volumes, { from: span.from, to: Math.min(lastBadAt, span.to) }, enoughCalls);
-  return { ...selection, during: { from, to: span.to }, before: latestPart(volumes, earlier, enoughCalls) };
+  const { from } = await latestPart({ from: span.from, to: Math.min(lastBadAt, span.to) });
+  const before = await latestPart({ from: Math.max(0, span.from - BEFORE_MS), to: span.from });
+  return { ...selection, during: { from, to: span.to }, before };
 }
 
 function conditions(query: EvidenceQuery): Sql & { isBad: string } {

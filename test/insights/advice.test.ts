@@ -7,7 +7,7 @@ import type { Advice } from "../../src/insights/advice/schema.ts";
 import { simpleCommands } from "../../src/insights/advice/shell-commands.ts";
 import { createTraitFinder } from "../../src/insights/traits.ts";
 import { ALL_TIME } from "../../src/shared/time.ts";
-import { latestModelCalls, latestToolCalls } from "../../src/store/insights/recent.ts";
+import { latestModelCalls, latestToolCalls } from "../../src/store/recent.ts";
 import { START, scratchFolder, testConfig } from "../support/runtime.ts";
 import { failed, inSession, insightApp, ok, request, times } from "./support.ts";
 

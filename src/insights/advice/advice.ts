@@ -1,8 +1,8 @@
 import { iso } from "../../shared/time.ts";
 import { listSwitchFailures, listSwitchTotals, listTraitCounts, listTurnTotals } from "../../store/insights/habits.ts";
 import { listToolOffers, listUnofferedTools, type ToolOffer } from "../../store/insights/offered-tools.ts";
-import { countModelCalls, latestModelCalls, latestToolCalls } from "../../store/insights/recent.ts";
 import type { InsightFilter } from "../../store/insights/scope.ts";
+import { countModelCalls, latestModelCalls, latestToolCalls } from "../../store/recent.ts";
 import { shareOf } from "../estimate.ts";
 import { groupBy, sumOf } from "../group-by.ts";
 import type { InsightSource } from "../insight-source.ts";

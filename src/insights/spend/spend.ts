@@ -1,4 +1,3 @@
-import { latestModelCalls } from "../../store/insights/recent.ts";
 import type { InsightFilter } from "../../store/insights/scope.ts";
 import {
   countSessions,
@@ -7,6 +6,7 @@ import {
   type SourceShare,
   type SpendCell,
 } from "../../store/insights/spend.ts";
+import { latestModelCalls } from "../../store/recent.ts";
 import { type Group, groupBy, sumOf } from "../group-by.ts";
 import type { InsightSource } from "../insight-source.ts";
 import { rateCardsFor } from "./prices.ts";

@@ -1,7 +1,9 @@
-import { MINUTE_MS } from "../../shared/time.ts";
-import type { Database } from "../database.ts";
-import { rawCondition, rollupRows } from "../filter.ts";
-import type { InsightFilter } from "./scope.ts";
+import { MINUTE_MS } from "../shared/time.ts";
+import type { Database } from "./database.ts";
+import { type Filter, rawCondition, rollupRows, type Sql } from "./filter.ts";
+import type { InsightFilter } from "./insights/scope.ts";
+
+export const EVERY_CALL: Sql = { sql: "true", params: {} };
 
 /** The start of the latest minutes that hold `limit` rows, or the range's own if it holds no more. */
 async function startOfLatest(db: Database, minutes: string, params: object, limit: number): Promise<number> {
@@ -23,12 +25,17 @@ export async function latestModelCalls(db: Database, filter: InsightFilter, limi
 }
 
 /** Narrows a range to about its latest `limit` tool calls: to the hour first, since hours are far fewer to read. */
-export async function latestToolCalls(db: Database, filter: InsightFilter, limit: number): Promise<InsightFilter> {
+export async function latestToolCalls(
+  db: Database,
+  filter: Filter,
+  limit: number,
+  also: Sql = EVERY_CALL,
+): Promise<Filter> {
   const narrowed = { ...filter };
   for (const stepMs of [undefined, MINUTE_MS]) {
     const { sql, params } = rollupRows(narrowed, stepMs);
-    const minutes = `SELECT ${MINUTE}, sum(calls) AS found FROM ${sql} GROUP BY minute`;
-    narrowed.from = Math.max(narrowed.from, await startOfLatest(db, minutes, params, limit));
+    const minutes = `SELECT ${MINUTE}, sum(calls) AS found FROM ${sql} WHERE ${also.sql} GROUP BY minute`;
+    narrowed.from = Math.max(narrowed.from, await startOfLatest(db, minutes, { ...params, ...also.params }, limit));
   }
   return narrowed;
 }

@@ -1,16 +1,9 @@
 import { expect, test } from "vitest";
 import { HOUR_MS, MINUTE_MS } from "../../src/shared/time.ts";
 import { planEvidence, readEvidence } from "../../src/store/alert-evidence.ts";
-import { latestPart } from "../../src/store/volume.ts";
 import { START, testRuntime } from "../support/runtime.ts";
 
 const minute = (number: number) => START + number * MINUTE_MS;
-
-test("a range is cut to the latest whole minutes that hold enough calls", () => {
-  const volumes = [9, 8, 5, 2].map((number) => [minute(number), 100]);
-  const range = { from: minute(2.5), to: minute(9) };
-  expect([1, 101, 201].map((enough) => latestPart(volumes, range, enough).from)).toEqual([8, 5, 2.5].map(minute));
-});
 
 test("a busy tool's evidence is its last bad minutes and those before it began, and a rare tool's is whole", async () => {
   const { store } = await testRuntime({ now: minute(10) });
