@@ -32,13 +32,13 @@ const call = (fields) => ({
   ...fields,
 });
 const failed = (message) => call({ status: "error", error: { message } });
-const [succeeded, repeated] = [call(), failed("File does not exist: /work/src/cart.ts")];
+const [succeeded, repeated] = [call(), failed("File does not exist: /repo/src/cart.ts")];
 const line = JSON.stringify(succeeded);
 const parsing = cost(100_000, () => JSON.parse(line));
 const costs = {
   "a call that succeeded": cost(100_000, () => readCall(succeeded)),
   "a failure seen before": cost(20_000, () => readCall(repeated)),
-  "a new failure, expected": cost(3000, (n) => readCall(failed(`File does not exist: /work/src/cart${n}.ts`))),
+  "a new failure, expected": cost(3000, (n) => readCall(failed(`File does not exist: /repo/src/cart${n}.ts`))),
   "a new failure that no rule explains": cost(3000, (n) =>
     readCall(failed(`lost track of shard ${n} while moving it`)),
   ),

@@ -2,6 +2,7 @@ import { Gauge } from "prom-client";
 import { ALERT, type Alert } from "../alerts/alert.ts";
 import { rateCardsFor } from "../insights/spend/prices.ts";
 import type { Runtime } from "../service/runtime.ts";
+import { UnavailableError } from "../shared/errors.ts";
 import { DAY_MS, HOUR_MS, SECOND_MS } from "../shared/time.ts";
 import { checkArrivals, modelArrivals, toolArrivals } from "../store/arrivals.ts";
 import { cardsAsJson } from "../store/insights/priced-calls.ts";
@@ -41,7 +42,11 @@ export function exposeTraffic(runtime: Runtime, isActive: () => boolean): void {
       if (isCounting) return;
       isCounting = true;
       count()
-        .catch((error: unknown) => log.debug({ err: error }, "traffic was not counted; the next scrape tries again"))
+        .catch((error: unknown) => {
+          // A store that is down is reported by its own check.
+          const level = error instanceof UnavailableError ? "debug" : "warn";
+          log[level]({ err: error }, "traffic was not counted; the next scrape tries again");
+        })
         .finally(() => {
           isCounting = false;
         });

@@ -53,15 +53,15 @@ export function pricedCallsSql(condition: string, cardsJson: string): string {
       greatest(ifNull(outputTokens, 0), reasoning) AS output
     FROM model_calls FINAL WHERE ${condition}`;
   const listed = `
-    SELECT calls.*, input > longAbove AS isLong,
+    SELECT counted.*, input > longAbove AS isLong,
       ${charge("uncached", 1)} AS uncachedList, ${charge("cached", 2)} AS cachedList,
       ${charge("written", 3)} AS writtenList, ${charge("output", 4)} AS outputList,
       multiIf(costUsd IS NOT NULL, 'reported', origin != '' AND hasUsage, origin, 'none') AS price
-    FROM (${counted}) AS calls
+    FROM (${counted}) AS counted
     ASOF LEFT JOIN (
       SELECT card.1 AS cardModel, card.2 AS since, card.3 AS origin, card.5 AS longAbove, ${RATE_COLUMNS}
       FROM (SELECT arrayJoin(JSONExtract(${cardsJson}, '${CARD_TYPE}')) AS card)
-    ) AS cards ON calls.model = cards.cardModel AND calls.calledAt >= cards.since`;
+    ) AS cards ON counted.model = cards.cardModel AND counted.calledAt >= cards.since`;
   return `(
     SELECT *, uncachedList + cachedList + writtenList + outputList AS listCost,
       if(price = 'none', NULL, ifNull(costUsd, listCost)) AS cost,
