@@ -3,7 +3,8 @@ import type { DueChanges, OpenChange } from "../../insights/keep-rate/schema.ts"
 import { ALL_TIME, iso } from "../../shared/time.ts";
 import type { Database } from "../database.ts";
 import { PAGE_SQL, type Page, rawCondition } from "../filter.ts";
-import { type InsightFilter, momentsSql, ROOT_SESSION } from "./scope.ts";
+import { ROOT_SESSION_SQL } from "../traffic.ts";
+import { type InsightFilter, momentsSql } from "./scope.ts";
 
 /** Each change's first check for each interval. It is counted with its change, however much later it came. */
 export const CHECKS_SQL = `(
@@ -51,7 +52,7 @@ export function keepTotals(
         countIf(changeId != '') AS checked,
         countIf(changeId = '' AND NOT isDue) AS pending, countIf(changeId = '' AND isDue) AS unchecked
       FROM ${changesByInterval(sql)}
-      GROUP BY agent, seconds, ${ROOT_SESSION}
+      GROUP BY agent, seconds, ${ROOT_SESSION_SQL}
     )
     GROUP BY agent, seconds ORDER BY agent, seconds`,
     { ...params, intervals, now },

@@ -6,9 +6,10 @@ import type { MetricName } from "../../insights/experiments/metrics.ts";
 import { type Group, groupBy } from "../../insights/group-by.ts";
 import type { Database } from "../database.ts";
 import { rawCondition } from "../filter.ts";
+import { ROOT_SESSION_SQL } from "../traffic.ts";
 import { CHECKS_SQL } from "./code-changes.ts";
 import { pricedCalls, type RateCard } from "./priced-calls.ts";
-import { type InsightFilter, momentsSql, ROOT_SESSION } from "./scope.ts";
+import { type InsightFilter, momentsSql } from "./scope.ts";
 
 export const VARIANTS_PER_EXPERIMENT = 20;
 
@@ -58,7 +59,7 @@ const TIMING = { timed: "durationMs IS NOT NULL", waitMs: "ifNull(durationMs, 0)
 
 /** One source's share of each session. Grouping by the whole map first is far cheaper than unpacking it per event. */
 const part = (source: string, totals: Totals): string => `
-  SELECT service, environment, ${ROOT_SESSION} AS session, experiments,
+  SELECT service, environment, ${ROOT_SESSION_SQL} AS session, experiments,
     max(userHash) AS user, min(time) AS first, max(time) AS last, maxIf(time, NOT backfill) AS lastLive,
     ${TOTALS.map((total) => `toFloat64(${totals[total] ? `sum(${totals[total]})` : 0}) AS ${total}Part`).join(", ")}
   FROM ${source}

@@ -3,9 +3,6 @@ import type { Filter } from "../filter.ts";
 /** The filters that mean the same on all three event tables. */
 export type InsightFilter = Pick<Filter, "from" | "to" | "service" | "environment" | "model">;
 
-/** A subagent's work belongs to the session that started it. */
-export const ROOT_SESSION = "if(parentSessionId = '', sessionId, parentSessionId)";
-
 /** An aggregate that gives the `Moments` of `y / x` over rows that are one unit each. */
 export function momentsSql(y: string, x: string): string {
   const [top, bottom] = [`toFloat64(${y})`, `toFloat64(${x})`];

@@ -1,8 +1,9 @@
 import type { Source, Spend } from "../../insights/spend/schema.ts";
 import type { Database } from "../database.ts";
 import { rawCondition } from "../filter.ts";
+import { ROOT_SESSION_SQL } from "../traffic.ts";
 import { pricedCalls, type RateCard } from "./priced-calls.ts";
-import { CHARACTERS_PER_TOKEN, type InsightFilter, ROOT_SESSION } from "./scope.ts";
+import { CHARACTERS_PER_TOKEN, type InsightFilter } from "./scope.ts";
 
 export interface SpendCell {
   day: string;
@@ -35,7 +36,7 @@ export function listSpendCells(db: Database, filter: InsightFilter, cards: reado
 export async function countSessions(db: Database, filter: InsightFilter): Promise<number> {
   const { sql, params } = rawCondition(filter);
   const [[sessions = 0] = []] = await db.tuples<[number]>(
-    `SELECT uniqExact(cityHash64(${ROOT_SESSION})) FROM model_calls WHERE ${sql}`,
+    `SELECT uniqExact(cityHash64(${ROOT_SESSION_SQL})) FROM model_calls WHERE ${sql}`,
     params,
   );
   return sessions;

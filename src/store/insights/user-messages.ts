@@ -2,7 +2,8 @@ import type { Moments } from "../../insights/estimate.ts";
 import { type Database, onlyRow } from "../database.ts";
 import { COLUMNS } from "../encode-rows.ts";
 import { rawCondition } from "../filter.ts";
-import { type InsightFilter, momentsSql, ROOT_SESSION } from "./scope.ts";
+import { ROOT_SESSION_SQL } from "../traffic.ts";
+import { type InsightFilter, momentsSql } from "./scope.ts";
 
 const KEYS_PER_QUERY = 1000;
 const KEY = "hex(sipHash128(sessionId, id))";
@@ -98,7 +99,7 @@ export function listScoreTotals(db: Database, filter: InsightFilter): Promise<Sc
       SELECT arrayJoin(['', toString(model)]) AS agent, toBool(JSONHas(body, 'judge')) AS isJudged,
         sum(JSONExtractFloat(body, 'score')) AS scores, count() AS scored
       FROM other_events FINAL WHERE ${MESSAGES} AND ${sql} AND JSONHas(body, 'score')
-      GROUP BY agent, isJudged, ${ROOT_SESSION}
+      GROUP BY agent, isJudged, ${ROOT_SESSION_SQL}
     )
     GROUP BY agent, isJudged ORDER BY agent, isJudged DESC`,
     params,
