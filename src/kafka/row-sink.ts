@@ -37,6 +37,7 @@ export class KafkaSink implements RowSink {
     const bytes = fitting.reduce((sum, { value }) => sum + value.length, 0);
     // The broker would refuse a huge row for ever, so that one goes straight to the store.
     const huge = messages.filter((message) => !fitsInSend(message));
+    // An await would keep the rows alive while their bytes wait.
     return Promise.all([
       bytes > 0 && this.#queue.add(fitting, bytes),
       this.#writer.writeBlocks(huge.map(({ headers, value }) => [headers.table, value])),
