@@ -1,8 +1,9 @@
 // How often an experiment that changes nothing ever shows a significant change, when someone looks again and again.
-import { momentsOf, NO_MOMENTS } from "../dist/insights/estimate.js";
+
 import { anyNumberOfLooks, compareArms, oneLook } from "../dist/insights/experiments/compare-arms.js";
 import { METRIC_NAMES } from "../dist/insights/experiments/metrics.js";
 import { isSampleRatioMismatch } from "../dist/insights/experiments/sample-ratio.js";
+import { momentsOf, NO_MOMENTS } from "../dist/shared/estimate.js";
 import { Random } from "../dist/simulate/random.js";
 
 const RUNS = Number(process.env.RUNS ?? 200);

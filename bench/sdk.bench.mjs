@@ -4,10 +4,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { checkSession } from "../dist/reasoning/check-session.js";
 import { loadModelFacts } from "../dist/reasoning/model-rules.js";
-import { simulateExchanges } from "../dist/reasoning/simulate.js";
 import { reduceExchange } from "../dist/sdk/exchange/reduce.js";
 import { HistoryShortener } from "../dist/sdk/exchange/shorten.js";
 import { Toolnines } from "../dist/sdk/index.js";
+import { simulateExchanges } from "../dist/simulate/conversations.js";
 
 const SINK = `
   const server = require("node:http").createServer((request, response) =>

@@ -1,11 +1,11 @@
 import { type Band, bandsOf } from "../detect/band.ts";
 import { covers } from "../detect/detector.ts";
+import type { Alert } from "../model/alert.ts";
 import { UserError } from "../shared/errors.ts";
 import { DAY_MS, floorTo, HOUR_MS, MINUTE_MS, type TimeRange } from "../shared/time.ts";
 import { listAlerts } from "../store/alerts.ts";
 import type { Database } from "../store/database.ts";
 import { listPeriodCounts } from "../store/period-counts.ts";
-import type { Alert } from "./alert.ts";
 
 export const STEP_MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440] as const;
 const USUAL_POINTS = 150;

@@ -1,7 +1,7 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import { z } from "zod";
 import type { EngineState } from "../detect/engine.ts";
-import type { RecordKind } from "../store/records.ts";
+import type { RecordKind } from "../model/record-kind.ts";
 
 /** Raise it when the detectors' state changes shape. An older checkpoint is then made again from the stored calls. */
 const STATE_VERSION = 2;

@@ -2,6 +2,7 @@ import type { ScopedProblem } from "../detect/engine.ts";
 import type { AlertRules } from "../detect/settings.ts";
 import { findSuspects, VERSION_DIMENSION } from "../detect/suspects.ts";
 import { UNKNOWN } from "../events/error-classes.ts";
+import type { Finding, Severity, Suspect } from "../model/alert.ts";
 import { DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../shared/time.ts";
 import {
   type Evidence,
@@ -12,7 +13,6 @@ import {
   type StoredDeploy,
 } from "../store/alert-evidence.ts";
 import type { Database } from "../store/database.ts";
-import type { Finding, Severity, Suspect } from "./alert.ts";
 import type { Sighting } from "./lifecycle.ts";
 import { summaryOf, titleOf } from "./wording.ts";
 

@@ -1,7 +1,7 @@
 import { overlaps } from "../detect/detector.ts";
 import type { ScopedProblem } from "../detect/engine.ts";
+import type { Alert } from "../model/alert.ts";
 import { stableId } from "../shared/digest.ts";
-import type { Alert } from "./alert.ts";
 
 export function problemId({ kind, service, environment, errorClass, subject, origin, firedAt }: ScopedProblem): string {
   return stableId(kind, service, environment, errorClass, subject, origin, firedAt);

@@ -1,7 +1,7 @@
 import { overlaps } from "../detect/detector.ts";
 import { UNKNOWN } from "../events/error-classes.ts";
+import type { Alert } from "../model/alert.ts";
 import { DAY_MS, HOUR_MS } from "../shared/time.ts";
-import type { Alert } from "./alert.ts";
 
 /** Detectors notice one problem at different speeds. What both begins and fires further apart is a new problem. */
 const TOGETHER_MS = HOUR_MS;

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
+import { type Alert, type Finding, SEVERITIES } from "../model/alert.ts";
 import { DAY_MS, iso } from "../shared/time.ts";
-import { type Alert, type Finding, SEVERITIES } from "./alert.ts";
 import { incidentOf } from "./incident.ts";
 import { extentText, suspectText } from "./wording.ts";
 

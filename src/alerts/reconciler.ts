@@ -1,11 +1,11 @@
 import type { ScopedProblem } from "../detect/engine.ts";
 import { type AlertRules, DETECTED_KINDS } from "../detect/settings.ts";
+import { ALERT, type Alert } from "../model/alert.ts";
 import { ALL_TIME, iso, MINUTE_MS } from "../shared/time.ts";
 import { listDeployTimes } from "../store/alert-evidence.ts";
 import { listAlerts } from "../store/alerts.ts";
 import { put } from "../store/records.ts";
 import type { Store } from "../store/store.ts";
-import { ALERT, type Alert } from "./alert.ts";
 import { describeProblem, LONGEST_ROLLOUT_MS } from "./describe.ts";
 import { freeId, matchAlerts, problemId } from "./identity.ts";
 import { openAlert, resolveAlert, updateAlert } from "./lifecycle.ts";

@@ -1,9 +1,9 @@
 import { createClassFinder, noSuchClass } from "../classify/settings.ts";
 import type { Config } from "../config/config.ts";
-import { loadYaml } from "../config/yaml-file.ts";
 import { type AlertRules, alertRulesSchema } from "../detect/settings.ts";
 import { UserError } from "../shared/errors.ts";
 import { packagePath } from "../shared/package-files.ts";
+import { loadYaml } from "../shared/yaml-file.ts";
 
 /** The shipped rules, with the user's laid over them. */
 export function loadAlertRules(config: Pick<Config, "detection" | "expectedClasses">): AlertRules {

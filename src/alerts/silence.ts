@@ -1,8 +1,8 @@
 import { z } from "zod";
+import type { RecordKind } from "../model/record-kind.ts";
 import { stableId } from "../shared/digest.ts";
 import { UserError } from "../shared/errors.ts";
 import { DAY_MS, iso } from "../shared/time.ts";
-import type { RecordKind } from "../store/records.ts";
 import { type Matchable, type Matchers, matchersSchema, matchesAlert } from "./match.ts";
 
 /** A silence that outlives the people who remember it is an alert rule deleted by accident. */

@@ -1,4 +1,5 @@
 import { insightFindingSources } from "../insights/findings.ts";
+import { ALERT, type Alert, type Finding, type FindingSource } from "../model/alert.ts";
 import { reasoningFindingSources } from "../reasoning/findings.ts";
 import type { Runtime } from "../service/runtime.ts";
 import { stableId } from "../shared/digest.ts";
@@ -6,7 +7,6 @@ import { floorTo } from "../shared/time.ts";
 import { put } from "../store/records.ts";
 import type { Store } from "../store/store.ts";
 import { listBusySteps } from "../store/traffic.ts";
-import { ALERT, type Alert, type Finding, type FindingSource } from "./alert.ts";
 import { openAlert, resolveAlert, type Sighting, updateAlert } from "./lifecycle.ts";
 
 /** Each look costs a source some queries, so over a long history it is asked less often than live. */

@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { type Alert, alertSchema } from "../model/alert.ts";
 import { iso } from "../shared/time.ts";
 import type { Records } from "../store/records.ts";
 import { ACKNOWLEDGEMENT, acknowledgementSchema } from "./acknowledgement.ts";
-import { type Alert, alertSchema } from "./alert.ts";
 import { matchesAlert } from "./match.ts";
 import { SILENCE, type Silence, silenceOf, silenceSchema } from "./silence.ts";
 

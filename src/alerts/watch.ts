@@ -1,6 +1,6 @@
 import { z } from "zod";
+import type { RecordKind } from "../model/record-kind.ts";
 import { DAY_MS, MINUTE_MS } from "../shared/time.ts";
-import type { RecordKind } from "../store/records.ts";
 
 export const WATCH_SAVED_EVERY_MS = MINUTE_MS;
 /** Evaluations further apart than this mean that the service, or its store, was down in between. */

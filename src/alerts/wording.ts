@@ -1,9 +1,9 @@
 import type { EndReason, Problem } from "../detect/detector.ts";
 import type { AlertRules } from "../detect/settings.ts";
 import { VERSION_DIMENSION } from "../detect/suspects.ts";
+import type { Finding, Suspect } from "../model/alert.ts";
 import { counted, formatCount, formatPercent, truncate } from "../shared/format.ts";
 import { iso, MINUTE_MS } from "../shared/time.ts";
-import type { Finding, Suspect } from "./alert.ts";
 
 /** What an alert's words are made from. The counts are for `from` to `to`. */
 export interface Facts extends Pick<Finding, "evidence" | "suspects" | "deploy" | "groups" | "model"> {

@@ -1,5 +1,5 @@
 import { setTimeout } from "node:timers/promises";
-import type { Reclassification } from "../classify/requests.ts";
+import type { Reclassification } from "../groups/requests.ts";
 import { UserError } from "../shared/errors.ts";
 import { counted, formatCount } from "../shared/format.ts";
 import type { ClassChange } from "../store/groups-state.ts";

@@ -1,6 +1,6 @@
 import open from "open";
+import { startService } from "../server/service.ts";
 import type { Runtime } from "../service/runtime.ts";
-import { startService } from "../service/service.ts";
 import { tell } from "./output.ts";
 import { untilStopped } from "./signals.ts";
 

@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
+import { checkYaml, readYaml, type YamlFile } from "../shared/yaml-file.ts";
 import { type Config, ENVIRONMENT, settingsSchema } from "./config.ts";
-import { checkYaml, readYaml, type YamlFile } from "./yaml-file.ts";
 
 const PREFIX = "TOOLNINES_";
 

@@ -1,9 +1,10 @@
 import { z } from "zod";
-import type { Job } from "../service/job.ts";
+import type { RecordKind } from "../model/record-kind.ts";
 import type { Runtime } from "../service/runtime.ts";
+import type { Job } from "../shared/job.ts";
 import { iso, SECOND_MS } from "../shared/time.ts";
 import { deleteEvents, minutesOf, relatedSessions } from "../store/erase.ts";
-import { put, type RecordKind } from "../store/records.ts";
+import { put } from "../store/records.ts";
 import { EVENT_TABLES } from "../store/rows.ts";
 
 export const erasureViewSchema = z.object({

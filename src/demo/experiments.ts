@@ -1,6 +1,6 @@
 import type { Event } from "../events/event.ts";
-import { insightTraffic } from "../insights/demo-traffic.ts";
 import { DAY_MS, HOUR_MS, iso, type TimeRange } from "../shared/time.ts";
+import { insightTraffic } from "../simulate/insight-traffic.ts";
 
 /** A second harness, with the experiments, so that its steady traffic does not dilute the first one's incidents. */
 const HARNESS = { seed: 1, service: "cloud", environment: "production", sessionsPerHour: 8 };

@@ -1,6 +1,6 @@
 import type { Event } from "../events/event.ts";
-import { simulateExchanges } from "../reasoning/simulate.ts";
 import { DAY_MS, floorTo, HOUR_MS, iso, MINUTE_MS, SECOND_MS, type TimeRange } from "../shared/time.ts";
+import { simulateExchanges } from "../simulate/conversations.ts";
 import { createFleet, type Fleet, type SimulatedError } from "../simulate/fleet.ts";
 import { simulate, simulateSessions } from "../simulate/traffic.ts";
 

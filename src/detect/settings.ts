@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { SEVERITIES } from "../alerts/alert.ts";
 import { UNKNOWN } from "../events/error-classes.ts";
+import { SEVERITIES } from "../model/alert.ts";
 
 export const DETECTED_KINDS = [
   "unknown_error_rate",

@@ -1,4 +1,4 @@
-import type { Suspect } from "../alerts/alert.ts";
+import type { Suspect } from "../model/alert.ts";
 import { HOUR_MS } from "../shared/time.ts";
 
 export interface SliceCounts {

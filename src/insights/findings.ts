@@ -1,10 +1,10 @@
-import { ALERT, type Finding, type FindingSource } from "../alerts/alert.ts";
+import { ALERT, type Finding, type FindingSource } from "../model/alert.ts";
+import { groupBy, sumOf } from "../shared/group-by.ts";
 import { MINUTE_MS, type TimeRange } from "../shared/time.ts";
 import { type Exposure, listExposures } from "../store/insights/exposure.ts";
 import { storedExperiments } from "./experiments/experiments.ts";
 import { findHarm, HARM_KIND, type Harm, STOPPED_AFTER_MS } from "./experiments/harm.ts";
 import { dueLook, type Look } from "./experiments/looks.ts";
-import { groupBy, sumOf } from "./group-by.ts";
 import type { InsightSource } from "./insight-source.ts";
 import { settingsOf } from "./settings.ts";
 

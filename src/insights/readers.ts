@@ -1,13 +1,13 @@
+import type { Advice } from "../model/advice.ts";
+import type { Spend } from "../model/spend.ts";
 import type { InsightFilter } from "../store/insights/scope.ts";
 import { readAdvice } from "./advice/advice.ts";
-import type { Advice } from "./advice/schema.ts";
 import { type Evals, readEvals } from "./evals/evals.ts";
 import { listExperiments } from "./experiments/experiments.ts";
 import type { Experiment } from "./experiments/schema.ts";
 import type { InsightSource } from "./insight-source.ts";
 import { readSatisfaction } from "./satisfaction/satisfaction.ts";
 import type { Satisfaction } from "./satisfaction/schema.ts";
-import type { Spend } from "./spend/schema.ts";
 import { readSpend } from "./spend/spend.ts";
 
 /** By the name of the route and the command that give them. */

@@ -1,9 +1,9 @@
 import { DEFAULT_SCOPE } from "../events/common.ts";
 import type { Outcome } from "../events/outcomes.ts";
-import { waitingText } from "../insights/satisfaction/waiting-text.ts";
 import type { CommonColumns, OtherEventRow } from "../store/rows.ts";
 import type { Identifiers } from "./identifiers.ts";
 import type { RowParts } from "./row-parts.ts";
+import { waitingText } from "./satisfaction-text.ts";
 
 type OutcomeParts = RowParts & { identifiers: Identifiers };
 

@@ -1,9 +1,9 @@
-import { loadDecidedClasses } from "../classify/decisions.ts";
 import { GroupDirectory } from "../classify/group-directory.ts";
-import { loadLinks } from "../classify/link-groups.ts";
 import { loadRules } from "../classify/load-rules.ts";
+import { createTraitFinder } from "../classify/traits.ts";
 import type { ToolCall } from "../events/tool-call.ts";
-import { createTraitFinder } from "../insights/traits.ts";
+import { loadDecidedClasses } from "../groups/decisions.ts";
+import { loadLinks } from "../groups/link-groups.ts";
 import { DAY_MS, floorTo } from "../shared/time.ts";
 import { listRecentGroups } from "../store/groups-history.ts";
 import { RECLASSIFY_REQUESTS } from "../store/groups-state.ts";

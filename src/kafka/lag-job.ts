@@ -1,6 +1,6 @@
 import { Gauge } from "prom-client";
-import type { Job } from "../service/job.ts";
 import type { Runtime } from "../service/runtime.ts";
+import type { Job } from "../shared/job.ts";
 import { MINUTE_MS, SECOND_MS } from "../shared/time.ts";
 
 /** Alerts wait for the consumers, so past this they come too late to be of use. */

@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
-import { readCaFile } from "../config/ca-file.ts";
 import type { Config } from "../config/config.ts";
+import { readCaFile } from "../shared/ca-file.ts";
 import type { Writer } from "../store/writer.ts";
 import { type Broker, type KafkaNames, kafkaNames } from "./broker.ts";
 import { connectBroker } from "./kafkajs/connect.ts";
@@ -21,7 +21,7 @@ export interface KafkaLink {
 export async function linkKafka(config: Config, writer: Writer, log: Logger): Promise<KafkaLink> {
   const { kafka } = config;
   const names = kafkaNames(kafka.prefix);
-  const broker = await connectBroker(kafka, readCaFile(config, kafka.caFile), log);
+  const broker = await connectBroker(kafka, readCaFile(config.folder, kafka.caFile), log);
   const sink = new KafkaSink(broker, names.rows, writer, config.store.queueLimitMb * 2 ** 20);
   return { broker, names, sink, writer, progress: new ConsumerProgress() };
 }

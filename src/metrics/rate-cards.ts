@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { rateCardsFor } from "../insights/spend/prices.ts";
-import type { Job } from "../service/job.ts";
+import type { RecordKind } from "../model/record-kind.ts";
 import type { Runtime } from "../service/runtime.ts";
+import type { Job } from "../shared/job.ts";
 import { ALL_TIME, DAY_MS, MINUTE_MS } from "../shared/time.ts";
 import { cardsAsJson } from "../store/insights/priced-calls.ts";
-import { put, type RecordKind } from "../store/records.ts";
+import { put } from "../store/records.ts";
 
 const schema = z.object({ json: z.string() });
 

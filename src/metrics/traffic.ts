@@ -1,6 +1,6 @@
 import { Gauge } from "prom-client";
-import { ALERT, type Alert } from "../alerts/alert.ts";
 import { rateCardsFor } from "../insights/spend/prices.ts";
+import { ALERT, type Alert } from "../model/alert.ts";
 import type { Runtime } from "../service/runtime.ts";
 import { UnavailableError } from "../shared/errors.ts";
 import { DAY_MS, HOUR_MS, SECOND_MS } from "../shared/time.ts";

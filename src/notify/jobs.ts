@@ -1,9 +1,9 @@
 import { ACKNOWLEDGEMENT } from "../alerts/acknowledgement.ts";
-import { ALERT } from "../alerts/alert.ts";
 import { SILENCE } from "../alerts/silence.ts";
+import { ALERT } from "../model/alert.ts";
 import { repairSenders } from "../repair/jobs.ts";
-import type { Job } from "../service/job.ts";
 import type { Runtime } from "../service/runtime.ts";
+import type { Job } from "../shared/job.ts";
 import { SECOND_MS } from "../shared/time.ts";
 import { onRecordChanges } from "../store/record-changes.ts";
 import { destinationsOf } from "./destinations.ts";

@@ -1,5 +1,5 @@
-import { ALERT } from "../alerts/alert.ts";
 import { viewAlerts } from "../alerts/view.ts";
+import { ALERT } from "../model/alert.ts";
 import { REPAIR } from "../repair/records.ts";
 import { SWEEP } from "../repair/sweep/sweep-record.ts";
 import { viewsOf } from "../repair/view.ts";

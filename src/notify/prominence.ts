@@ -1,5 +1,5 @@
-import { SEVERITIES, type Severity } from "../alerts/alert.ts";
 import type { AlertView } from "../alerts/view.ts";
+import { SEVERITIES, type Severity } from "../model/alert.ts";
 
 export const rankOf = (severity: Severity): number => SEVERITIES.indexOf(severity);
 export const isFiring = (alert: AlertView): boolean => alert.resolvedAt === null;

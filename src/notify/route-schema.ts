@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { severitySchema } from "../alerts/alert.ts";
+import { severitySchema } from "../model/alert.ts";
 
 const oneOrMore = <Item extends z.ZodType<string>>(item: Item) =>
   z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(item));

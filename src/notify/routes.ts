@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Config } from "../config/config.ts";
-import { loadYaml } from "../config/yaml-file.ts";
 import { packagePath } from "../shared/package-files.ts";
 import { matchesPattern } from "../shared/wildcard.ts";
+import { loadYaml } from "../shared/yaml-file.ts";
 import { type Match, type Route, routeSchema } from "./route-schema.ts";
 
 /** What a route looks at. Null, as in an alert that spans every tool, matches only `*`. */

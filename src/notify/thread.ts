@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { severitySchema } from "../alerts/alert.ts";
-import type { RecordKind } from "../store/records.ts";
+import { severitySchema } from "../model/alert.ts";
+import type { RecordKind } from "../model/record-kind.ts";
 
 /** What one destination has been told of one incident, or of all the incidents of a storm. */
 const threadSchema = z.object({

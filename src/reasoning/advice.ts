@@ -1,5 +1,5 @@
+import type { CacheCause } from "../model/reasoning.ts";
 import type { Api, LossKind } from "../sdk/exchange/digests.ts";
-import type { CacheCause } from "./verdict.ts";
 
 export const WHAT_IS_OWED: Record<Api, string> = {
   "openai-responses":

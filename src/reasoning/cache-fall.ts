@@ -1,5 +1,6 @@
 import { median, medianAbsoluteDeviation } from "simple-statistics";
 import { entryOf } from "../detect/maps.ts";
+import { CACHE_CAUSES } from "../model/reasoning.ts";
 import type { Runtime } from "../service/runtime.ts";
 import { counted, formatCount, formatPercent } from "../shared/format.ts";
 import { DAY_MS, floorTo, HOUR_MS, iso, MINUTE_MS } from "../shared/time.ts";
@@ -7,7 +8,6 @@ import { listCacheHealth } from "../store/cache.ts";
 import type { Period } from "../store/model-call-trends.ts";
 import { blame } from "./suspects.ts";
 import { type Spell, type TrendDetector, total } from "./trend-source.ts";
-import { CACHE_CAUSES } from "./verdict.ts";
 
 export const CACHE_HIT_RATE_DROP = "cache_hit_rate_drop";
 

@@ -1,7 +1,7 @@
+import { type CacheCause, type CacheVerdict, type Call, type DigestedCall, isSameModel } from "../model/reasoning.ts";
 import { MINUTE_MS, SECOND_MS } from "../shared/time.ts";
 import type { FactsOf, ModelFacts } from "./model-rules.ts";
 import { hasDigests, type SessionIndex } from "./session-index.ts";
-import { type CacheCause, type CacheVerdict, type Call, type DigestedCall, isSameModel } from "./verdict.ts";
 
 /** Providers cache in blocks, and leave a prompt's last few tokens out, so a hit is never quite whole. */
 const SHORTFALL_SHARE = 0.1;

@@ -1,9 +1,9 @@
+import { type DigestedCall, isSameModel, type Loss, type ReasoningVerdict } from "../model/reasoning.ts";
 import { digest, type LossKind, type Mark } from "../sdk/exchange/digests.ts";
 import { isBoundary } from "../sdk/exchange/marks.ts";
 import { compareStep, owedMarks } from "./compare-step.ts";
 import type { FactsOf } from "./model-rules.ts";
 import { type History, isSameCall, type SessionIndex } from "./session-index.ts";
-import { type DigestedCall, isSameModel, type Loss, type ReasoningVerdict } from "./verdict.ts";
 
 const NO_TOOLS = digest("[]");
 /** A harness that loses all reasoning repeats each loss in every request. The newest are the ones not yet listed. */

@@ -1,8 +1,8 @@
+import type { Call, ReasoningVerdict, Verdict } from "../model/reasoning.ts";
 import { checkCache } from "./check-cache.ts";
 import { checkReasoning } from "./check-reasoning.ts";
 import type { FactsOf } from "./model-rules.ts";
 import { hasDigests, SessionIndex } from "./session-index.ts";
-import type { Call, ReasoningVerdict, Verdict } from "./verdict.ts";
 
 const NOT_CHECKED: ReasoningVerdict = { outcome: "none", losses: [], omitsEarlierTurns: false };
 

@@ -1,6 +1,6 @@
+import type { DigestedCall } from "../model/reasoning.ts";
 import type { LossKind, Mark } from "../sdk/exchange/digests.ts";
 import { type History, isSameCall, type SessionIndex } from "./session-index.ts";
-import type { DigestedCall } from "./verdict.ts";
 
 /** A step as a later request replays it. */
 export interface Replay extends History {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Scope } from "../events/common.ts";
+import { CACHE_CAUSES } from "../model/reasoning.ts";
 import { APIS } from "../sdk/exchange/digests.ts";
 import { counted } from "../shared/format.ts";
 import type { TimeRange } from "../shared/time.ts";
@@ -12,7 +13,6 @@ import type { Cell } from "../store/repair-evidence.ts";
 import { CACHE_REMEDIES, WHAT_IS_OWED, WHERE_TO_LOOK } from "./advice.ts";
 import { CACHE_HIT_RATE_DROP } from "./cache-fall.ts";
 import { REASONING_DROPPED } from "./lost-reasoning.ts";
-import { CACHE_CAUSES } from "./verdict.ts";
 
 const CHECK_OF_KIND = new Map<string, Check>([
   [REASONING_DROPPED, "reasoning"],

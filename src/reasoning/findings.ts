@@ -1,4 +1,4 @@
-import type { FindingSource } from "../alerts/alert.ts";
+import type { FindingSource } from "../model/alert.ts";
 import type { Runtime } from "../service/runtime.ts";
 import { cacheFall } from "./cache-fall.ts";
 import { lostReasoning } from "./lost-reasoning.ts";

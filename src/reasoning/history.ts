@@ -1,5 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { z } from "zod";
+import type { Verdict } from "../model/reasoning.ts";
+import type { RecordKind } from "../model/record-kind.ts";
 import type { Runtime } from "../service/runtime.ts";
 import { HOUR_MS } from "../shared/time.ts";
 import {
@@ -9,10 +11,9 @@ import {
   type StoredCall,
   saveChecks,
 } from "../store/model-call-checks.ts";
-import { put, type RecordKind } from "../store/records.ts";
+import { put } from "../store/records.ts";
 import { checkSession } from "./check-session.ts";
 import { type FactsOf, loadModelFacts } from "./model-rules.ts";
-import type { Verdict } from "./verdict.ts";
 
 const progressSchema = z.object({
   /** Every model call written before this has been checked. */

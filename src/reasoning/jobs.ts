@@ -1,5 +1,5 @@
-import type { Job } from "../service/job.ts";
 import type { Runtime } from "../service/runtime.ts";
+import type { Job } from "../shared/job.ts";
 import { SECOND_MS } from "../shared/time.ts";
 import { checkReasoningHistory } from "./history.ts";
 import { loadModelFacts } from "./model-rules.ts";

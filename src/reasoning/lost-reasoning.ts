@@ -1,10 +1,10 @@
+import { LOSS_WORDS } from "../model/reasoning.ts";
 import type { Runtime } from "../service/runtime.ts";
 import { counted, formatCount, formatPercent } from "../shared/format.ts";
 import { DAY_MS, HOUR_MS, iso, MINUTE_MS, SECOND_MS } from "../shared/time.ts";
 import { countChecksByVersion, listLossKinds, type Period } from "../store/model-call-trends.ts";
 import { blame } from "./suspects.ts";
 import type { Spell, TrendDetector } from "./trend-source.ts";
-import { LOSS_WORDS } from "./verdict.ts";
 
 export const REASONING_DROPPED = "reasoning_dropped";
 

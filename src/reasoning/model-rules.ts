@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { loadYaml } from "../config/yaml-file.ts";
 import type { Api } from "../sdk/exchange/digests.ts";
 import { memo } from "../shared/memo.ts";
 import { packagePath } from "../shared/package-files.ts";
 import { matchesPattern } from "../shared/wildcard.ts";
+import { loadYaml } from "../shared/yaml-file.ts";
 import { type ModelRule, modelRuleSchema } from "./settings.ts";
 
 export type ModelFacts = Omit<ModelRule, "match" | "api" | "withTools">;

@@ -1,5 +1,5 @@
 import { gammaln } from "simple-statistics";
-import type { Finding, Suspect } from "../alerts/alert.ts";
+import type { Finding, Suspect } from "../model/alert.ts";
 import { DAY_MS, HOUR_MS } from "../shared/time.ts";
 import type { Database } from "../store/database.ts";
 import { listDeploys } from "../store/deploys.ts";

@@ -1,4 +1,4 @@
-import type { Finding, FindingSource } from "../alerts/alert.ts";
+import type { Finding, FindingSource } from "../model/alert.ts";
 import type { Runtime } from "../service/runtime.ts";
 import { DAY_MS, HOUR_MS, iso } from "../shared/time.ts";
 import type { CallFilter } from "../store/model-call-sql.ts";

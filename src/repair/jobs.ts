@@ -1,9 +1,9 @@
-import { ALERT } from "../alerts/alert.ts";
+import { ALERT } from "../model/alert.ts";
 import { destinationsOf } from "../notify/destinations.ts";
 import type { Sender } from "../notify/outbox/outbox.ts";
 import { loadRoutes } from "../notify/routes.ts";
-import type { Job } from "../service/job.ts";
 import type { Runtime } from "../service/runtime.ts";
+import type { Job } from "../shared/job.ts";
 import { SECOND_MS } from "../shared/time.ts";
 import { onRecordChanges } from "../store/record-changes.ts";
 import { agentSender } from "./agents/agent-sender.ts";

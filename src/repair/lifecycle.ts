@@ -1,4 +1,4 @@
-import type { Alert } from "../alerts/alert.ts";
+import type { Alert } from "../model/alert.ts";
 import { minuteOf } from "../notify/minute.ts";
 import { rankOf } from "../notify/prominence.ts";
 import { iso } from "../shared/time.ts";

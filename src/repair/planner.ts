@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { ALERT } from "../alerts/alert.ts";
+import { ALERT } from "../model/alert.ts";
 import type { Destination } from "../notify/destination.ts";
 import { DELIVERY, type Delivery, newDelivery } from "../notify/outbox/delivery.ts";
 import type { Route } from "../notify/route-schema.ts";

@@ -1,5 +1,5 @@
-import type { Finding } from "../alerts/alert.ts";
 import { UNKNOWN } from "../events/error-classes.ts";
+import type { Finding } from "../model/alert.ts";
 import { REASONING_DROPPED } from "../reasoning/lost-reasoning.ts";
 import { stableId } from "../shared/digest.ts";
 import type { Database } from "../store/database.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { severitySchema } from "../alerts/alert.ts";
-import type { RecordKind } from "../store/records.ts";
+import { severitySchema } from "../model/alert.ts";
+import type { RecordKind } from "../model/record-kind.ts";
 
 /** The kind of a problem that is one error group. Any other problem has the kind of its alert. */
 export const ERROR_GROUP = "error_group";

@@ -1,4 +1,4 @@
-import { ALERT } from "../alerts/alert.ts";
+import { ALERT } from "../model/alert.ts";
 import type { Runtime } from "../service/runtime.ts";
 import { UserError } from "../shared/errors.ts";
 import { findGroup } from "../store/groups.ts";

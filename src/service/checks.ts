@@ -1,6 +1,6 @@
 import { statfs } from "node:fs/promises";
 import { Gauge } from "prom-client";
-import type { Check } from "./health.ts";
+import type { Check } from "../shared/health.ts";
 import type { Role } from "./roles.ts";
 import type { Runtime } from "./runtime.ts";
 

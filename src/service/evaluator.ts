@@ -1,9 +1,9 @@
 import { Gauge } from "prom-client";
 import { exposeTraffic } from "../metrics/traffic.ts";
 import { failingDestinations } from "../notify/outbox/health.ts";
+import type { Job } from "../shared/job.ts";
 import { MINUTE_MS, SECOND_MS } from "../shared/time.ts";
 import { heartbeatJobs } from "./heartbeat.ts";
-import type { Job } from "./job.ts";
 import { evaluatorJobs } from "./jobs.ts";
 import type { Runtime } from "./runtime.ts";
 import { type JobState, type Schedule, schedule } from "./scheduler.ts";

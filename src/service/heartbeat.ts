@@ -1,6 +1,6 @@
 import { messageOf } from "../shared/errors.ts";
+import type { Job } from "../shared/job.ts";
 import { MINUTE_MS, SECOND_MS } from "../shared/time.ts";
-import type { Job } from "./job.ts";
 import type { Runtime } from "./runtime.ts";
 
 const TIMEOUT_MS = 10 * SECOND_MS;

@@ -1,15 +1,15 @@
 import { alertJobs } from "../alerts/jobs.ts";
-import { classifyJobs } from "../classify/jobs.ts";
 import { erasureJobs } from "../data/erasure.ts";
+import { classifyJobs } from "../groups/jobs.ts";
 import { insightJobs } from "../insights/jobs.ts";
 import { otlpJobs } from "../intake/otlp/jobs.ts";
 import { rateCardJobs } from "../metrics/rate-cards.ts";
 import { notifyJobs } from "../notify/jobs.ts";
 import { reasoningJobs } from "../reasoning/jobs.ts";
 import { repairJobs } from "../repair/jobs.ts";
+import type { Job } from "../shared/job.ts";
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../shared/time.ts";
 import { expire } from "../store/retention.ts";
-import type { Job } from "./job.ts";
 import type { Runtime } from "./runtime.ts";
 
 const AREAS = [

@@ -6,12 +6,12 @@ import { Intake } from "../intake/intake.ts";
 import { createRedact, type Redact } from "../intake/redact.ts";
 import { createToolCallRows } from "../intake/tool-call-row.ts";
 import type { KafkaLink } from "../kafka/link.ts";
+import { Health } from "../shared/health.ts";
 import type { Clock } from "../shared/time.ts";
 import { openDatabase } from "../store/open-database.ts";
 import { storedHashKey } from "../store/secret-key.ts";
 import { openStore, type Store } from "../store/store.ts";
 import { Writer } from "../store/writer.ts";
-import { Health } from "./health.ts";
 import { watchedSink } from "./watched-sink.ts";
 
 /** What routes, jobs and reports work with. `serve`, `replay` and `demo` each open one. */

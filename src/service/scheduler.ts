@@ -2,8 +2,8 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { messageOf } from "../shared/errors.ts";
+import type { Job } from "../shared/job.ts";
 import type { Clock } from "../shared/time.ts";
-import type { Job } from "./job.ts";
 
 export interface JobState {
   name: string;

@@ -1,9 +1,9 @@
 import type { Logger } from "pino";
 import { Counter, Gauge, type Registry } from "prom-client";
 import { UnavailableError } from "../shared/errors.ts";
+import type { Health } from "../shared/health.ts";
 import { type Clock, SECOND_MS } from "../shared/time.ts";
 import type { RowSink } from "../store/rows.ts";
-import type { Health } from "./health.ts";
 
 /** A process that is not ready gets no traffic, so nothing but time can show that its writes work again. */
 const FAILURE_REMEMBERED_MS = 15 * SECOND_MS;

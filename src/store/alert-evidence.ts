@@ -1,6 +1,6 @@
-import type { Finding } from "../alerts/alert.ts";
 import { type Slice, VERSION_DIMENSION } from "../detect/suspects.ts";
 import type { Scope } from "../events/common.ts";
+import type { Finding } from "../model/alert.ts";
 import { HOUR_MS, type TimeRange } from "../shared/time.ts";
 import type { Database } from "./database.ts";
 import { type Filter, rawCondition, type Sql } from "./filter.ts";

@@ -1,4 +1,4 @@
-import { ALERT, type Alert } from "../alerts/alert.ts";
+import { ALERT, type Alert } from "../model/alert.ts";
 import type { TimeRange } from "../shared/time.ts";
 import type { Database } from "./database.ts";
 import { EVERY_ROW, PAGE_SQL, type Page } from "./filter.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { RecordKind } from "./records.ts";
+import type { RecordKind } from "../model/record-kind.ts";
 
 const decisionSchema = z.object({
   groupId: z.string(),

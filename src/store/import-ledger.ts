@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { identifyingSession } from "../intake/files/identity.ts";
+import { identifyingSession } from "../model/imported-id.ts";
 import type { Database } from "./database.ts";
 import type { Row } from "./rows.ts";
 import { instant } from "./tsv.ts";

@@ -1,4 +1,4 @@
-import type { Call, Verdict } from "../reasoning/verdict.ts";
+import type { Call, Verdict } from "../model/reasoning.ts";
 import { DAY_MS } from "../shared/time.ts";
 import type { Database } from "./database.ts";
 import { COMMON, encodeCommon } from "./encode-rows.ts";

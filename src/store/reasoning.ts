@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Moments } from "../insights/estimate.ts";
-import { clusteredRate, rateSchema } from "../reasoning/clustered-rate.ts";
-import { LOSS_WORDS } from "../reasoning/verdict.ts";
+import { clusteredRate, rateSchema } from "../model/clustered-rate.ts";
+import { LOSS_WORDS } from "../model/reasoning.ts";
 import { LOSS_KINDS } from "../sdk/exchange/digests.ts";
+import type { Moments } from "../shared/estimate.ts";
 import { iso } from "../shared/time.ts";
 import type { Database } from "./database.ts";
 import { EVERY_ROW, PAGE_SQL, type Page } from "./filter.ts";

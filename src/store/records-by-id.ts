@@ -1,4 +1,5 @@
-import type { RecordKind, Records } from "./records.ts";
+import type { RecordKind } from "../model/record-kind.ts";
+import type { Records } from "./records.ts";
 
 const IDS_PER_QUERY = 1000;
 

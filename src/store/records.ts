@@ -1,21 +1,7 @@
-import type { z } from "zod";
+import type { RecordKind } from "../model/record-kind.ts";
 import { ALL_TIME, type TimeRange } from "../shared/time.ts";
 import type { Database } from "./database.ts";
 import { instant, text } from "./tsv.ts";
-
-/**
- * A kind of small, changing state, such as alerts, silences or the outbox, kept as JSON. The last save of an id
- * wins, so only one role should write each kind. A field added later needs a default in the schema.
- */
-export interface RecordKind<Value> {
-  name: string;
-  schema: z.ZodType<Value>;
-  id(value: Value): string;
-  /** What lists are ordered and cut by. */
-  time?(value: Value): number;
-  /** Lets a job load only the records that still need it. */
-  isActive?(value: Value): boolean;
-}
 
 export interface RecordChange {
   kind: string;

@@ -1,9 +1,10 @@
 import { z } from "zod";
+import type { RecordKind } from "../model/record-kind.ts";
 import { serial } from "../shared/serial.ts";
 import { floorTo, HOUR_MS, SECOND_MS } from "../shared/time.ts";
 import { DATABASE_NOW, type Database, onlyRow } from "./database.ts";
 import { LATENCY_BUCKET_SQL } from "./latency.ts";
-import { put, type RecordKind, type Records } from "./records.ts";
+import { put, type Records } from "./records.ts";
 
 const progressSchema = z.object({
   /** Every row written before this is in the rollups. */

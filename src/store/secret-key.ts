@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
-import { put, type RecordKind, type Records } from "./records.ts";
+import type { RecordKind } from "../model/record-kind.ts";
+import { put, type Records } from "./records.ts";
 
 const keySchema = z.object({ id: z.string(), key: z.string(), madeAt: z.number() });
 const HASH_KEY: RecordKind<z.infer<typeof keySchema>> = {

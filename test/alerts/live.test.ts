@@ -1,8 +1,8 @@
 import { expect, test, vi } from "vitest";
-import { ALERT, type Alert } from "../../src/alerts/alert.ts";
 import { Evaluator } from "../../src/alerts/evaluator.ts";
 import { evaluateHistory } from "../../src/alerts/history.ts";
 import { evaluateSource, evaluateSourceHistory } from "../../src/alerts/sources.ts";
+import { ALERT, type Alert } from "../../src/model/alert.ts";
 import { HOUR_MS, iso, MINUTE_MS, SECOND_MS } from "../../src/shared/time.ts";
 import { createFleet, type Fleet } from "../../src/simulate/fleet.ts";
 import { simulate } from "../../src/simulate/traffic.ts";

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { classifyJobs } from "../../src/classify/jobs.ts";
+import { classifyJobs } from "../../src/groups/jobs.ts";
 import { parseEvent } from "../../src/intake/parse-event.ts";
 import { ALL_TIME, DAY_MS, floorTo, iso, MINUTE_MS } from "../../src/shared/time.ts";
 import { listGroups } from "../../src/store/groups.ts";

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { startService } from "../../src/service/service.ts";
+import { startService } from "../../src/server/service.ts";
 import { MINUTE_MS } from "../../src/shared/time.ts";
 import { call } from "../support/calls.ts";
 import { freePort } from "../support/ports.ts";

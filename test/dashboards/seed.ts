@@ -1,10 +1,10 @@
 import { expect } from "vitest";
-import { ALERT, alertSchema } from "../../src/alerts/alert.ts";
+import { ALERT, alertSchema } from "../../src/model/alert.ts";
 import { DELIVERY, newDelivery } from "../../src/notify/outbox/delivery.ts";
 import { checkReasoningHistory } from "../../src/reasoning/history.ts";
-import { simulateExchanges } from "../../src/reasoning/simulate.ts";
 import { ninesOf } from "../../src/shared/nines.ts";
 import { iso } from "../../src/shared/time.ts";
+import { simulateExchanges } from "../../src/simulate/conversations.ts";
 import { put } from "../../src/store/records.ts";
 import { call, timedOut } from "../support/calls.ts";
 import { START, type testRuntime } from "../support/runtime.ts";

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { ALERT } from "../../src/alerts/alert.ts";
 import { evaluateSource, evaluateSourceHistory } from "../../src/alerts/sources.ts";
-import { insightTraffic } from "../../src/insights/demo-traffic.ts";
 import { insightFindingSources } from "../../src/insights/findings.ts";
+import { ALERT } from "../../src/model/alert.ts";
 import { DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../../src/shared/time.ts";
+import { insightTraffic } from "../../src/simulate/insight-traffic.ts";
 import { START } from "../support/runtime.ts";
 import { failed, inSession, insightApp, ok, request, times } from "./support.ts";
 

@@ -5,7 +5,7 @@ import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { readAnswer } from "../../src/insights/satisfaction/judge.ts";
 import { judgeWaiting } from "../../src/insights/satisfaction/judge-waiting.ts";
-import { waitingText } from "../../src/insights/satisfaction/waiting-text.ts";
+import { waitingText } from "../../src/intake/satisfaction-text.ts";
 import { DAY_MS, MINUTE_MS } from "../../src/shared/time.ts";
 import { runCli } from "../support/cli.ts";
 import { START, testConfig } from "../support/runtime.ts";

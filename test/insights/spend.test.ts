@@ -1,7 +1,7 @@
 import { calcPrice } from "@pydantic/genai-prices";
 import { expect, test } from "vitest";
 import { describeSpend } from "../../src/cli/insights/describe-spend.ts";
-import type { Spend } from "../../src/insights/spend/schema.ts";
+import type { Spend } from "../../src/model/spend.ts";
 import { inSession, insightApp, request } from "./support.ts";
 
 const prices = { m: { input: 10, cachedInput: 1, cacheWrite: 20, output: 100 } };

@@ -1,6 +1,5 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { clusteredShare, momentsOf, NO_MOMENTS, shareOf, studentQuantile95 } from "../../src/insights/estimate.ts";
 import { comparePaired } from "../../src/insights/evals/paired.ts";
 import { type Arm, anyNumberOfLooks, compareArms, oneLook } from "../../src/insights/experiments/compare-arms.ts";
 import { dueLook } from "../../src/insights/experiments/looks.ts";
@@ -9,6 +8,7 @@ import { relativeChange } from "../../src/insights/experiments/relative-change.t
 import { isSampleRatioMismatch } from "../../src/insights/experiments/sample-ratio.ts";
 import { verdictOf } from "../../src/insights/experiments/verdict.ts";
 import { assignVariant } from "../../src/sdk/assign-variant.ts";
+import { clusteredShare, momentsOf, NO_MOMENTS, shareOf, studentQuantile95 } from "../../src/shared/estimate.ts";
 import { DAY_MS } from "../../src/shared/time.ts";
 import { Random } from "../../src/simulate/random.ts";
 import { times } from "./support.ts";

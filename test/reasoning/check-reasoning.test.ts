@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { loadModelFacts } from "../../src/reasoning/model-rules.ts";
-import { damageStep } from "../../src/reasoning/simulate.ts";
 import { APIS } from "../../src/sdk/exchange/digests.ts";
+import { damageStep } from "../../src/simulate/conversations.ts";
 import { call, exchange, judge, judgeCalls, lastOutcome, opaque, reduceAll, say, thought } from "./conversations.ts";
 
 const TASK = "Mend the job.";

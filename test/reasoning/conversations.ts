@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { checkSession } from "../../src/reasoning/check-session.ts";
 import { loadModelFacts } from "../../src/reasoning/model-rules.ts";
-import { WRITERS } from "../../src/reasoning/simulate-apis.ts";
 import { reduceExchange } from "../../src/sdk/exchange/reduce.ts";
 import { HistoryShortener } from "../../src/sdk/exchange/shorten.ts";
+import { WRITERS } from "../../src/simulate/model-apis.ts";
 
 export const MODELS = {
   "openai-responses": "gpt-5.2",

@@ -2,9 +2,9 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { modelCallSchema } from "../../src/events/model-call.ts";
 import { modelCallOf } from "../../src/intake/model-call-row.ts";
-import { damageStep } from "../../src/reasoning/simulate.ts";
 import { APIS, LOSS_KINDS } from "../../src/sdk/exchange/digests.ts";
 import { reduceExchange } from "../../src/sdk/exchange/reduce.ts";
+import { damageStep } from "../../src/simulate/conversations.ts";
 import { call, exchange, judgeCalls, MODELS, reduceAll, say, thought } from "./conversations.ts";
 
 const SEEDED = { seed: 20260302, numRuns: 200 };

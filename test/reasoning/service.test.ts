@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { modelCallEvidence, modelCallMeasure } from "../../src/reasoning/evidence.ts";
 import { reasoningFindingSources } from "../../src/reasoning/findings.ts";
 import { checkReasoningHistory } from "../../src/reasoning/history.ts";
-import { simulateExchanges } from "../../src/reasoning/simulate.ts";
 import { ALL_TIME, DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../../src/shared/time.ts";
+import { simulateExchanges } from "../../src/simulate/conversations.ts";
 import { START, testApp, testRuntime } from "../support/runtime.ts";
 
 const MODEL = "gpt-5.2";

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { momentsOf } from "../../src/insights/estimate.ts";
+import { clusteredRate } from "../../src/model/clustered-rate.ts";
 import { fallInHitRate } from "../../src/reasoning/cache-fall.ts";
-import { clusteredRate } from "../../src/reasoning/clustered-rate.ts";
 import { spellOfLosses } from "../../src/reasoning/lost-reasoning.ts";
 import { suspectsAmong } from "../../src/reasoning/suspects.ts";
+import { momentsOf } from "../../src/shared/estimate.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/shared/time.ts";
 import { Random } from "../../src/simulate/random.ts";
 

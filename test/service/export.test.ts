@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { simulateExchanges } from "../../src/reasoning/simulate.ts";
 import { DAY_MS, iso } from "../../src/shared/time.ts";
+import { simulateExchanges } from "../../src/simulate/conversations.ts";
 import { call } from "../support/calls.ts";
 import { runCli, serve } from "../support/cli.ts";
 import { START, scratchFolder } from "../support/runtime.ts";

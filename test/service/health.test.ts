@@ -1,11 +1,11 @@
 import { createServer } from "node:http";
 import { pino } from "pino";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { startService } from "../../src/server/service.ts";
 import { isStalled } from "../../src/service/evaluator.ts";
 import { heartbeatJobs } from "../../src/service/heartbeat.ts";
 import { roleFault } from "../../src/service/roles.ts";
 import { pauseAfter, schedule } from "../../src/service/scheduler.ts";
-import { startService } from "../../src/service/service.ts";
 import { HOUR_MS, MINUTE_MS } from "../../src/shared/time.ts";
 import { listen } from "../support/ports.ts";
 import { testRuntime } from "../support/runtime.ts";

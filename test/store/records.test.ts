@@ -1,7 +1,8 @@
 import { expect, test, vi } from "vitest";
 import { z } from "zod";
+import type { RecordKind } from "../../src/model/record-kind.ts";
 import { SCHEMA_VERSION } from "../../src/store/migrate.ts";
-import { put, type RecordKind, remove } from "../../src/store/records.ts";
+import { put, remove } from "../../src/store/records.ts";
 import { testRuntime } from "../support/runtime.ts";
 
 const schema = z.object({ id: z.string(), at: z.number(), state: z.string() });

@@ -1,4 +1,4 @@
-import type { Alert } from "../../src/alerts/alert.ts";
+import type { Alert } from "../../src/model/alert.ts";
 import { ALL_TIME, iso } from "../../src/shared/time.ts";
 import { listGroups } from "../../src/store/groups.ts";
 import { anAlert, type outbound } from "./outbound.ts";

@@ -1,8 +1,8 @@
 import { vi } from "vitest";
-import { ALERT, type Alert, alertSchema } from "../../src/alerts/alert.ts";
+import { ALERT, type Alert, alertSchema } from "../../src/model/alert.ts";
 import { notifyJobs } from "../../src/notify/jobs.ts";
 import { repairJobs } from "../../src/repair/jobs.ts";
-import type { Job } from "../../src/service/job.ts";
+import type { Job } from "../../src/shared/job.ts";
 import { iso } from "../../src/shared/time.ts";
 import { put } from "../../src/store/records.ts";
 import { START, testApp } from "./runtime.ts";

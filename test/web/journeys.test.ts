@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { ALERT } from "../../src/alerts/alert.ts";
+import { ALERT } from "../../src/model/alert.ts";
 import { checkReasoningHistory } from "../../src/reasoning/history.ts";
-import { simulateExchanges } from "../../src/reasoning/simulate.ts";
+import { simulateExchanges } from "../../src/simulate/conversations.ts";
 import { put } from "../../src/store/records.ts";
 import { startCli } from "../support/cli.ts";
 import { START, scratchFolder, testApp } from "../support/runtime.ts";

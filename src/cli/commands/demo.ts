@@ -20,7 +20,7 @@ async function demo({ port, open }: { port: number; open: boolean }): Promise<vo
   tell("Simulating a week of a fleet of coding agents…");
   const { demoConfig, loadDemo } = await import("../../demo/demo.ts");
   const { schedule } = await import("../../service/scheduler.ts");
-  const { startService } = await import("../../service/service.ts");
+  const { startService } = await import("../../server/service.ts");
   const { withScratchRuntime } = await import("../scratch.ts");
   const { openInBrowser } = await import("../show.ts");
 

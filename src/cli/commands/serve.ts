@@ -46,7 +46,7 @@ async function serve({ host, port, grpcPort, data, config: file, role: roles }: 
   const { loadConfig } = await import("../../config/load.ts");
   const { createLog } = await import("../../service/log.ts");
   const { openRuntime } = await import("../../service/runtime.ts");
-  const { startService } = await import("../../service/service.ts");
+  const { startService } = await import("../../server/service.ts");
 
   const config = loadConfig(file);
   const has = { server: config.store.clickhouseUrl !== undefined, kafka: config.kafka.brokers.length > 0 };

@@ -1,8 +1,8 @@
-import type { Advice, ContextRot } from "../../insights/advice/schema.ts";
-import { formatEstimate } from "../../insights/estimate.ts";
 import { formatShare, formatTokens, formatUsd } from "../../insights/format.ts";
-import { sumOf } from "../../insights/group-by.ts";
+import type { Advice, ContextRot } from "../../model/advice.ts";
+import { formatEstimate } from "../../shared/estimate.ts";
 import { counted, formatCount, truncate } from "../../shared/format.ts";
+import { sumOf } from "../../shared/group-by.ts";
 import { type Column, plain } from "../output.ts";
 import { firstRows } from "./describe-spend.ts";
 

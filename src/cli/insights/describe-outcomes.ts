@@ -1,7 +1,7 @@
-import { formatInterval } from "../../insights/estimate.ts";
 import { formatSeconds, formatShare } from "../../insights/format.ts";
-import type { KeepRateRow } from "../../insights/keep-rate/schema.ts";
 import type { Satisfaction } from "../../insights/satisfaction/schema.ts";
+import type { KeepRateRow } from "../../model/keep-rate.ts";
+import { formatInterval } from "../../shared/estimate.ts";
 import { counted, formatCount, truncate } from "../../shared/format.ts";
 import { plain, table } from "../output.ts";
 

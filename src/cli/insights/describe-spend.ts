@@ -1,5 +1,5 @@
 import { formatTokens, formatUsd } from "../../insights/format.ts";
-import { BILLING_LABELS, SOURCE_LABELS, type Spend } from "../../insights/spend/schema.ts";
+import { BILLING_LABELS, SOURCE_LABELS, type Spend } from "../../model/spend.ts";
 import { counted, formatCount, formatPercent, truncate } from "../../shared/format.ts";
 import { type Column, plain, table } from "../output.ts";
 

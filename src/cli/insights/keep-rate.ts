@@ -1,14 +1,14 @@
 import { basename } from "node:path";
 import type { CodeCheck } from "../../events/outcomes.ts";
 import { formatSeconds } from "../../insights/format.ts";
-import { groupBy, sumOf } from "../../insights/group-by.ts";
 import { KeepChecker } from "../../insights/keep-rate/checker.ts";
 import { GitRepository } from "../../insights/keep-rate/git.ts";
 import type { DueQuery } from "../../insights/keep-rate/keep-rate.ts";
-import type { DueChanges, KeepRateRow } from "../../insights/keep-rate/schema.ts";
+import type { DueChanges, KeepRateRow } from "../../model/keep-rate.ts";
 import { LineDigests } from "../../sdk/line-digests.ts";
 import { UserError } from "../../shared/errors.ts";
 import { counted, formatCount, formatPercent, truncate } from "../../shared/format.ts";
+import { groupBy, sumOf } from "../../shared/group-by.ts";
 import { ALL_TIME } from "../../shared/time.ts";
 import { ServiceClient } from "../client.ts";
 import { plain, print, printJson, tell } from "../output.ts";

@@ -1,5 +1,5 @@
-import type { Alert } from "../../alerts/alert.ts";
 import { duration } from "../../alerts/wording.ts";
+import type { Alert } from "../../model/alert.ts";
 import { minuteOf } from "../../notify/minute.ts";
 import { counted, formatCount, truncate } from "../../shared/format.ts";
 import { ALL_TIME } from "../../shared/time.ts";

@@ -1,5 +1,5 @@
-import type { Rate } from "../../reasoning/clustered-rate.ts";
-import { CACHE_CAUSES } from "../../reasoning/verdict.ts";
+import type { Rate } from "../../model/clustered-rate.ts";
+import { CACHE_CAUSES } from "../../model/reasoning.ts";
 import { formatCount, formatPercent, truncate } from "../../shared/format.ts";
 import { ALL_TIME } from "../../shared/time.ts";
 import { type CacheHealth, listCacheHealth } from "../../store/cache.ts";

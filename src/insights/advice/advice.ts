@@ -1,17 +1,17 @@
+import { habitRulesOf } from "../../classify/habit-rules.ts";
+import type { Advice, RarelyUsedTool } from "../../model/advice.ts";
+import { shareOf } from "../../shared/estimate.ts";
+import { groupBy, sumOf } from "../../shared/group-by.ts";
 import { iso } from "../../shared/time.ts";
 import { listSwitchFailures, listSwitchTotals, listTraitCounts, listTurnTotals } from "../../store/insights/habits.ts";
 import { listToolOffers, listUnofferedTools, type ToolOffer } from "../../store/insights/offered-tools.ts";
 import type { InsightFilter } from "../../store/insights/scope.ts";
 import { countModelCalls, latestModelCalls, latestToolCalls } from "../../store/recent.ts";
-import { shareOf } from "../estimate.ts";
-import { groupBy, sumOf } from "../group-by.ts";
 import type { InsightSource } from "../insight-source.ts";
 import { rateCardsFor } from "../spend/prices.ts";
 import { readContextRot } from "./context-rot.ts";
-import { habitRulesOf } from "./habit-rules.ts";
 import { modelHabits, modelSwitch } from "./model-habits.ts";
 import { recommend } from "./recommend.ts";
-import type { Advice, RarelyUsedTool } from "./schema.ts";
 
 /** Advice follows each session call by call. This many calls pin its shares down, and more would only take longer. */
 const SAMPLE_CALLS = 50_000;

@@ -1,9 +1,9 @@
+import type { ContextRot, GroupRot } from "../../model/advice.ts";
+import { clusteredShare, NO_MOMENTS } from "../../shared/estimate.ts";
 import type { TimeRange } from "../../shared/time.ts";
 import type { Database } from "../../store/database.ts";
 import { listRotTotals, type RotTotals } from "../../store/insights/context-rot.ts";
 import type { InsightFilter } from "../../store/insights/scope.ts";
-import { clusteredShare, NO_MOMENTS } from "../estimate.ts";
-import type { ContextRot, GroupRot } from "./schema.ts";
 
 const GROUPS_SHOWN = 20;
 const GROUPS_PER_QUERY = 1000;

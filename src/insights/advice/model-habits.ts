@@ -1,10 +1,10 @@
+import { namesTool, type ShellHabit } from "../../classify/habit-rules.ts";
+import type { ModelHabits, ModelSwitch } from "../../model/advice.ts";
+import { TRAITS } from "../../model/traits.ts";
+import { clusteredShare, NO_MOMENTS, shareOf } from "../../shared/estimate.ts";
+import { groupBy, sumOf } from "../../shared/group-by.ts";
 import type { SwitchFailures, SwitchTotals, TraitCount, TurnTotals } from "../../store/insights/habits.ts";
 import type { RateCard } from "../../store/insights/priced-calls.ts";
-import { clusteredShare, NO_MOMENTS, shareOf } from "../estimate.ts";
-import { groupBy, sumOf } from "../group-by.ts";
-import { namesTool, type ShellHabit } from "./habit-rules.ts";
-import type { ModelHabits, ModelSwitch } from "./schema.ts";
-import { TRAITS } from "./trait-names.ts";
 
 type Counts = readonly TraitCount[];
 

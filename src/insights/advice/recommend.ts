@@ -1,9 +1,9 @@
 import { UNKNOWN_MODEL } from "../../events/common.ts";
+import type { Advice, ContextRot, ModelHabits, ModelSwitch, Recommendation } from "../../model/advice.ts";
+import { formatEstimate } from "../../shared/estimate.ts";
 import { counted, formatCount, formatPercent, truncate } from "../../shared/format.ts";
-import { formatEstimate } from "../estimate.ts";
+import { sumOf } from "../../shared/group-by.ts";
 import { formatTokens, formatUsd } from "../format.ts";
-import { sumOf } from "../group-by.ts";
-import type { Advice, ContextRot, ModelHabits, ModelSwitch, Recommendation } from "./schema.ts";
 
 // The tables hold everything that was measured. A recommendation also needs enough of it to be worth acting on.
 const LEAST_SESSIONS = 5;

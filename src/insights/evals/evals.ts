@@ -1,7 +1,7 @@
+import { clusteredShare } from "../../shared/estimate.ts";
+import { groupBy } from "../../shared/group-by.ts";
 import { listSuiteTotals, listVariantScores } from "../../store/insights/evals.ts";
 import type { InsightFilter } from "../../store/insights/scope.ts";
-import { clusteredShare } from "../estimate.ts";
-import { groupBy } from "../group-by.ts";
 import type { InsightSource } from "../insight-source.ts";
 import { settingsOf } from "../settings.ts";
 import { comparePaired } from "./paired.ts";

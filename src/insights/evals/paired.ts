@@ -1,6 +1,6 @@
+import { studentQuantile95 } from "../../shared/estimate.ts";
 import { counted, formatPercent } from "../../shared/format.ts";
-import { studentQuantile95 } from "../estimate.ts";
-import { sumOf } from "../group-by.ts";
+import { sumOf } from "../../shared/group-by.ts";
 import type { EvalComparison } from "./schema.ts";
 
 const REGRESSIONS_LISTED = 10;

@@ -1,4 +1,4 @@
-import { type Moments, studentQuantile95 } from "../estimate.ts";
+import { type Moments, studentQuantile95 } from "../../shared/estimate.ts";
 import { METRIC_NAMES, METRICS, type MetricName } from "./metrics.ts";
 import { relativeChange, sequentialQuantile } from "./relative-change.ts";
 import type { Comparison } from "./schema.ts";

@@ -1,4 +1,4 @@
-import type { Finding } from "../../alerts/alert.ts";
+import type { Finding } from "../../model/alert.ts";
 import { counted, formatPercent } from "../../shared/format.ts";
 import { DAY_MS, iso } from "../../shared/time.ts";
 import type { StoredExperiment } from "../../store/insights/experiments.ts";

@@ -1,4 +1,4 @@
-import { type Moments, squaredResiduals } from "../estimate.ts";
+import { type Moments, squaredResiduals } from "../../shared/estimate.ts";
 
 /** Where the intervals are tightest. They hold at every size, and are less than a fifth wider from 500 to a million. */
 const TUNED_FOR_UNITS = 2000;

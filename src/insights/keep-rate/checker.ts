@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import type { CodeCheck } from "../../events/outcomes.ts";
+import type { OpenChange } from "../../model/keep-rate.ts";
 import type { LineDigests } from "../../sdk/line-digests.ts";
 import { stableId } from "../../shared/digest.ts";
+import { groupBy, sumOf } from "../../shared/group-by.ts";
 import { iso, MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
-import { groupBy, sumOf } from "../group-by.ts";
 import type { Commit, GitRepository, Tree } from "./git.ts";
-import type { OpenChange } from "./schema.ts";
 import { countSurvivors, type FileLine, type NewLine } from "./survivors.ts";
 
 /** A check is on time within a quarter of its interval, or a quarter of an hour if that is longer. */

@@ -1,11 +1,11 @@
+import type { DueChanges, KeepRateRow, OpenChange } from "../../model/keep-rate.ts";
 import type { Runtime } from "../../service/runtime.ts";
+import { clusteredShare } from "../../shared/estimate.ts";
 import { SECOND_MS } from "../../shared/time.ts";
 import type { Page } from "../../store/filter.ts";
 import { keepTotals, listDueChanges, listRepositories } from "../../store/insights/code-changes.ts";
 import type { InsightFilter } from "../../store/insights/scope.ts";
-import { clusteredShare } from "../estimate.ts";
 import type { InsightSource } from "../insight-source.ts";
-import type { DueChanges, KeepRateRow, OpenChange } from "./schema.ts";
 
 /** Of the changes made in the range: all models together first, and then each. */
 export async function readKeepRate(source: InsightSource, filter: InsightFilter): Promise<KeepRateRow[]> {

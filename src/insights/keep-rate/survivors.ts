@@ -1,6 +1,6 @@
 import type { WrittenLine } from "../../sdk/code-change.ts";
 import type { LineDigests, SignificantLine } from "../../sdk/line-digests.ts";
-import { groupBy } from "../group-by.ts";
+import { groupBy } from "../../shared/group-by.ts";
 
 /** One line with another name in it is a rewrite. The same new name on this many is a rename. */
 const LINES_FOR_A_RENAME = 2;

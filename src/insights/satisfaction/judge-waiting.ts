@@ -1,8 +1,9 @@
 import { z } from "zod";
+import type { RecordKind } from "../../model/record-kind.ts";
 import { messageOf, UserError } from "../../shared/errors.ts";
 import { DAY_MS, floorTo } from "../../shared/time.ts";
 import { eraseText, type Judgement, listWaitingMessages, saveJudgements } from "../../store/insights/user-messages.ts";
-import { put, type RecordKind } from "../../store/records.ts";
+import { put } from "../../store/records.ts";
 import type { InsightSource } from "../insight-source.ts";
 import { type JudgeEndpoint, judgeMessage, NotJudgedError } from "./judge.ts";
 

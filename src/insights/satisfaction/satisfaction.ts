@@ -1,6 +1,6 @@
+import { clusteredShare } from "../../shared/estimate.ts";
 import type { InsightFilter } from "../../store/insights/scope.ts";
 import { countMessages, listScoreTotals } from "../../store/insights/user-messages.ts";
-import { clusteredShare } from "../estimate.ts";
 import type { InsightSource } from "../insight-source.ts";
 import type { Satisfaction } from "./schema.ts";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { estimateSchema } from "../estimate.ts";
+import { estimateSchema } from "../../shared/estimate.ts";
 
 export const satisfactionSchema = z.object({
   judge: z.string().nullable().describe("The model that judges messages; null while that is off"),

@@ -1,3 +1,5 @@
+import { BILLING_TYPES, type BillingType, type Spend } from "../../model/spend.ts";
+import { type Group, groupBy, sumOf } from "../../shared/group-by.ts";
 import type { InsightFilter } from "../../store/insights/scope.ts";
 import {
   countSessions,
@@ -7,10 +9,8 @@ import {
   type SpendCell,
 } from "../../store/insights/spend.ts";
 import { latestModelCalls } from "../../store/recent.ts";
-import { type Group, groupBy, sumOf } from "../group-by.ts";
 import type { InsightSource } from "../insight-source.ts";
 import { rateCardsFor } from "./prices.ts";
-import { BILLING_TYPES, type BillingType, type Spend } from "./schema.ts";
 
 /** The split by source reads each call's context sizes, and is an estimate in any case. Totals are always exact. */
 const SOURCE_SAMPLE_CALLS = 20_000;

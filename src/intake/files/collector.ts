@@ -1,6 +1,6 @@
 import type { Event } from "../../events/event.ts";
+import { identifyingSession } from "../../model/imported-id.ts";
 import type { Format, FormatReader } from "./format.ts";
-import { identifyingSession } from "./identity.ts";
 import { IdentitySet } from "./identity-set.ts";
 
 export interface FileProblem {

@@ -1,5 +1,5 @@
-import type { Job } from "../../service/job.ts";
 import type { Runtime } from "../../service/runtime.ts";
+import type { Job } from "../../shared/job.ts";
 import { MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
 import { fillInLateModels } from "../../store/late-models.ts";
 import { CERTAINTY_PER_EVIDENCE } from "./piece-together.ts";

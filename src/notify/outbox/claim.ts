@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import { put, type RecordChange, type RecordKind, type Records, remove } from "../../store/records.ts";
+import type { RecordKind } from "../../model/record-kind.ts";
+import { put, type RecordChange, type Records, remove } from "../../store/records.ts";
 import { LEASE_MS } from "./attempts.ts";
 import type { Delivery } from "./delivery.ts";
 

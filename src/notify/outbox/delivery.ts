@@ -1,7 +1,7 @@
 import { z } from "zod";
+import type { RecordKind } from "../../model/record-kind.ts";
 import { stableId } from "../../shared/digest.ts";
 import { DAY_MS, iso } from "../../shared/time.ts";
-import type { RecordKind } from "../../store/records.ts";
 
 /** News of an alert that could not be delivered in a day is no longer worth a message. */
 export const NOTICE_LIFETIME_MS = DAY_MS;

@@ -1,6 +1,7 @@
 import { z } from "zod";
+import type { RecordKind } from "../../model/record-kind.ts";
 import { HOUR_MS, iso, MINUTE_MS } from "../../shared/time.ts";
-import type { RecordKind, Records } from "../../store/records.ts";
+import type { Records } from "../../store/records.ts";
 import { DELIVERY, type Delivery } from "./delivery.ts";
 
 /** A few failed tries in a row are an outside service's ordinary weather. */

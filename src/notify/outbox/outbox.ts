@@ -1,5 +1,5 @@
-import type { Job } from "../../service/job.ts";
 import type { Runtime } from "../../service/runtime.ts";
+import type { Job } from "../../shared/job.ts";
 import { serial } from "../../shared/serial.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
 import { onRecordChanges } from "../../store/record-changes.ts";

@@ -1,4 +1,4 @@
-import type { Finding } from "../../alerts/alert.ts";
+import type { Finding } from "../../model/alert.ts";
 
 /** An alert's facts as flat text, for destinations that show a table of them. Those that it lacks are left out. */
 export function detailsOf(alert: Finding): Record<string, string> {

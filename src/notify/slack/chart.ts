@@ -1,5 +1,5 @@
 import { PNG } from "pngjs";
-import type { Finding } from "../../alerts/alert.ts";
+import type { Finding } from "../../model/alert.ts";
 import { REASONING_DROPPED } from "../../reasoning/lost-reasoning.ts";
 import { formatPercent } from "../../shared/format.ts";
 import { ceilTo, HOUR_MS, MINUTE_MS, type TimeRange } from "../../shared/time.ts";

@@ -1,6 +1,7 @@
 import type { KnownBlock } from "@slack/web-api";
 import { z } from "zod";
-import { put, type RecordChange, type RecordKind } from "../../store/records.ts";
+import type { RecordKind } from "../../model/record-kind.ts";
+import { put, type RecordChange } from "../../store/records.ts";
 import type { Destination, Notice, Sending } from "../destination.ts";
 import { TEST_TITLE } from "../paging/page-text.ts";
 import type { NotifySettings } from "../settings.ts";

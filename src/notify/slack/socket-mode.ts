@@ -1,6 +1,6 @@
 import type { SocketModeClient } from "@slack/socket-mode";
-import type { Job } from "../../service/job.ts";
 import type { Runtime } from "../../service/runtime.ts";
+import type { Job } from "../../shared/job.ts";
 import { SECOND_MS } from "../../shared/time.ts";
 import { describeFailure, SetupError } from "../outbox/send-errors.ts";
 import { revealToken, type Secret } from "../secret.ts";

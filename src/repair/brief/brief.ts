@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { ALERT, type Alert, alertSchema } from "../../alerts/alert.ts";
 import { ownFrames } from "../../classify/stack.ts";
+import { ALERT, type Alert, alertSchema } from "../../model/alert.ts";
 import { rankOf } from "../../notify/prominence.ts";
 import { modelCallEvidence, modelCallEvidenceSchema } from "../../reasoning/evidence.ts";
 import type { Runtime } from "../../service/runtime.ts";

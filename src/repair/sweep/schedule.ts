@@ -1,9 +1,10 @@
 import { createTask, parse } from "node-cron";
 import { z } from "zod";
-import type { Job } from "../../service/job.ts";
+import type { RecordKind } from "../../model/record-kind.ts";
 import type { Runtime } from "../../service/runtime.ts";
+import type { Job } from "../../shared/job.ts";
 import { floorTo, MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
-import { put, type RecordKind } from "../../store/records.ts";
+import { put } from "../../store/records.ts";
 import type { RepairSettings } from "../settings.ts";
 import { changesOfSweep, findSweep } from "./sweep.ts";
 

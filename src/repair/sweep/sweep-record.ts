@@ -1,6 +1,6 @@
 import { z } from "zod";
+import type { RecordKind } from "../../model/record-kind.ts";
 import { ninesSchema } from "../../shared/nines.ts";
-import type { RecordKind } from "../../store/records.ts";
 
 const scope = { service: z.string(), environment: z.string(), tool: z.string() };
 

@@ -1,11 +1,12 @@
 import { z } from "zod";
+import type { RecordKind } from "../../model/record-kind.ts";
 import type { Delivery } from "../../notify/outbox/delivery.ts";
 import type { Sender } from "../../notify/outbox/outbox.ts";
 import { RefusedError } from "../../notify/outbox/send-errors.ts";
 import type { Route } from "../../notify/route-schema.ts";
 import type { Runtime } from "../../service/runtime.ts";
 import { MINUTE_MS } from "../../shared/time.ts";
-import { put, type RecordChange, type RecordKind } from "../../store/records.ts";
+import { put, type RecordChange } from "../../store/records.ts";
 import { buildBrief } from "../brief/brief.ts";
 import { prose, titleText } from "../brief/inert.ts";
 import { briefMarkdown } from "../brief/markdown.ts";

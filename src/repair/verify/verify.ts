@@ -1,4 +1,4 @@
-import { ALERT } from "../../alerts/alert.ts";
+import { ALERT } from "../../model/alert.ts";
 import type { Runtime } from "../../service/runtime.ts";
 import { counted } from "../../shared/format.ts";
 import { ceilTo, DAY_MS, HOUR_MS, MINUTE_MS } from "../../shared/time.ts";

@@ -1,13 +1,13 @@
 import { z } from "zod";
-import { describeGroup, errorClassSchema, groupDetailSchema } from "../../classify/group-detail.ts";
+import { errorClasses } from "../../classify/settings.ts";
+import { UNKNOWN } from "../../events/error-classes.ts";
+import { describeGroup, errorClassSchema, groupDetailSchema } from "../../groups/group-detail.ts";
 import {
   decideClass,
   describeRequest,
   reclassificationSchema,
   requestReclassification,
-} from "../../classify/requests.ts";
-import { errorClasses } from "../../classify/settings.ts";
-import { UNKNOWN } from "../../events/error-classes.ts";
+} from "../../groups/requests.ts";
 import { UserError } from "../../shared/errors.ts";
 import { ALL_TIME } from "../../shared/time.ts";
 import { findGroup, GROUP_ORDERS, type Group, groupSchema, listGroups } from "../../store/groups.ts";

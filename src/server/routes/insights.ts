@@ -1,16 +1,16 @@
 import { z } from "zod";
 import { readAdvice } from "../../insights/advice/advice.ts";
-import { adviceSchema } from "../../insights/advice/schema.ts";
 import { readEvals } from "../../insights/evals/evals.ts";
 import { evalComparisonSchema, evalScoreSchema } from "../../insights/evals/schema.ts";
 import { listExperiments } from "../../insights/experiments/experiments.ts";
 import { experimentSchema } from "../../insights/experiments/schema.ts";
 import { dueChanges, knownRepositories, readKeepRate } from "../../insights/keep-rate/keep-rate.ts";
-import { dueChangesSchema, keepRateRowSchema } from "../../insights/keep-rate/schema.ts";
 import { readSatisfaction } from "../../insights/satisfaction/satisfaction.ts";
 import { satisfactionSchema } from "../../insights/satisfaction/schema.ts";
-import { spendSchema } from "../../insights/spend/schema.ts";
 import { readSpend } from "../../insights/spend/spend.ts";
+import { adviceSchema } from "../../model/advice.ts";
+import { dueChangesSchema, keepRateRowSchema } from "../../model/keep-rate.ts";
+import { spendSchema } from "../../model/spend.ts";
 import { ALL_TIME } from "../../shared/time.ts";
 import { nextOffsetField, paged, pageFields, type Routes, rangeQuery, withRange } from "../route.ts";
 

@@ -1,5 +1,5 @@
-import type { Moments } from "../../insights/estimate.ts";
-import type { DueChanges, OpenChange } from "../../insights/keep-rate/schema.ts";
+import type { DueChanges, OpenChange } from "../../model/keep-rate.ts";
+import type { Moments } from "../../shared/estimate.ts";
 import { ALL_TIME, iso } from "../../shared/time.ts";
 import type { Database } from "../database.ts";
 import { PAGE_SQL, type Page, rawCondition } from "../filter.ts";

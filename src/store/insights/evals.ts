@@ -1,4 +1,4 @@
-import type { Moments } from "../../insights/estimate.ts";
+import type { Moments } from "../../shared/estimate.ts";
 import type { Database } from "../database.ts";
 import { rawCondition } from "../filter.ts";
 import { type InsightFilter, momentsSql } from "./scope.ts";

@@ -1,9 +1,9 @@
 import type { Scope } from "../../events/common.ts";
 import { UNKNOWN } from "../../events/error-classes.ts";
-import type { Moments } from "../../insights/estimate.ts";
 import type { Arm } from "../../insights/experiments/compare-arms.ts";
 import type { MetricName } from "../../insights/experiments/metrics.ts";
-import { type Group, groupBy } from "../../insights/group-by.ts";
+import type { Moments } from "../../shared/estimate.ts";
+import { type Group, groupBy } from "../../shared/group-by.ts";
 import type { Database } from "../database.ts";
 import { rawCondition } from "../filter.ts";
 import { ROOT_SESSION_SQL } from "../traffic.ts";

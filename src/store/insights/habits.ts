@@ -1,6 +1,6 @@
 import { UNKNOWN_MODEL } from "../../events/common.ts";
-import { TRAITS } from "../../insights/advice/trait-names.ts";
-import type { Moments } from "../../insights/estimate.ts";
+import { TRAITS } from "../../model/traits.ts";
+import type { Moments } from "../../shared/estimate.ts";
 import type { Database } from "../database.ts";
 import { rawCondition } from "../filter.ts";
 import { type InsightFilter, momentsSql } from "./scope.ts";

@@ -1,4 +1,4 @@
-import type { UnofferedTool } from "../../insights/advice/schema.ts";
+import type { UnofferedTool } from "../../model/advice.ts";
 import type { Database } from "../database.ts";
 import { rawCondition } from "../filter.ts";
 import { pricedCalls, type RateCard } from "./priced-calls.ts";

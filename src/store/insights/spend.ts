@@ -1,4 +1,4 @@
-import type { Source, Spend } from "../../insights/spend/schema.ts";
+import type { Source, Spend } from "../../model/spend.ts";
 import type { Database } from "../database.ts";
 import { rawCondition } from "../filter.ts";
 import { ROOT_SESSION_SQL } from "../traffic.ts";

@@ -1,4 +1,4 @@
-import type { Moments } from "../../insights/estimate.ts";
+import type { Moments } from "../../shared/estimate.ts";
 import { type Database, onlyRow } from "../database.ts";
 import { COLUMNS } from "../encode-rows.ts";
 import { rawCondition } from "../filter.ts";

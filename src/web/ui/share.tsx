@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Estimate } from "../../insights/estimate.ts";
+import type { Estimate } from "../../shared/estimate.ts";
 import { formatPercent } from "../../shared/format.ts";
 import { formatCompact } from "./format.ts";
 

@@ -1,8 +1,8 @@
 import type { ModelCall, Usage } from "../../../events/model-call.ts";
+import { isRandomId, portableId } from "../../../model/imported-id.ts";
 import { stableId } from "../../../shared/digest.ts";
 import { asNumber, asObject, asObjects, asText, isObject, type JsonObject } from "../../json/values.ts";
 import type { Emit, Format, FormatOptions, FormatReader } from "../format.ts";
-import { isRandomId, portableId } from "../identity.ts";
 import { IdentitySet } from "../identity-set.ts";
 import { elapsedMs, outcomeOf, sizeOf, textOf, timeOf, toolName } from "./content.ts";
 import { ContextTally } from "./context-tally.ts";

@@ -1,9 +1,9 @@
 import type { ContextSizes, Usage } from "../../../events/model-call.ts";
+import { isRandomId, portableId } from "../../../model/imported-id.ts";
 import { stableId } from "../../../shared/digest.ts";
 import { unwrapJson } from "../../json/parse-json.ts";
 import { asNumber, asObject, asObjects, asText, isObject, type JsonObject } from "../../json/values.ts";
 import type { Emit, Format, FormatOptions, FormatReader } from "../format.ts";
-import { isRandomId, portableId } from "../identity.ts";
 import { readCodexOutput } from "./codex-output.ts";
 import { CodexSession } from "./codex-session.ts";
 import { elapsedMs, outcomeOf, sizeOf, textOf, toolName } from "./content.ts";

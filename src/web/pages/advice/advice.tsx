@@ -1,6 +1,6 @@
 import { CircleCheck, Lightbulb } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Advice } from "../../../insights/advice/schema.ts";
+import type { Advice } from "../../../model/advice.ts";
 import { counted } from "../../../shared/format.ts";
 import { SLOW_REFRESH_MS, useApi } from "../../api/use-api.ts";
 import { Page, SCOPE_FILTERS } from "../../shell/page.tsx";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import type { ContextRot, RarelyUsedTool, UnofferedTool } from "../../../insights/advice/schema.ts";
 import { formatUsd } from "../../../insights/format.ts";
+import type { ContextRot, RarelyUsedTool, UnofferedTool } from "../../../model/advice.ts";
 import { counted, formatCount } from "../../../shared/format.ts";
 import { Card, Stat, Stats } from "../../ui/card.tsx";
 import { formatCompact } from "../../ui/format.ts";

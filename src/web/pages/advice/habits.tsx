@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import type { ModelHabits, ModelSwitch } from "../../../insights/advice/schema.ts";
 import { formatUsd } from "../../../insights/format.ts";
+import type { ModelHabits, ModelSwitch } from "../../../model/advice.ts";
 import { formatCount } from "../../../shared/format.ts";
 import { Card } from "../../ui/card.tsx";
 import { formatCompact } from "../../ui/format.ts";

@@ -1,7 +1,7 @@
 import { BellOff, CircleCheck, Crosshair, History, Info, OctagonAlert, TriangleAlert, UserCheck } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Suspect } from "../../../alerts/alert.ts";
 import type { AlertView } from "../../../alerts/view.ts";
+import type { Suspect } from "../../../model/alert.ts";
 import { counted } from "../../../shared/format.ts";
 import { path } from "../../api/client.ts";
 import { type Listed, type Query, useApi } from "../../api/use-api.ts";

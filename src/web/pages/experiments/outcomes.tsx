@@ -1,7 +1,7 @@
 import { GitCommitHorizontal, Smile } from "lucide-react";
 import type { ReactNode } from "react";
-import type { KeepRateRow } from "../../../insights/keep-rate/schema.ts";
 import type { Satisfaction } from "../../../insights/satisfaction/schema.ts";
+import type { KeepRateRow } from "../../../model/keep-rate.ts";
 import { counted } from "../../../shared/format.ts";
 import { SECOND_MS } from "../../../shared/time.ts";
 import type { Params } from "../../api/client.ts";

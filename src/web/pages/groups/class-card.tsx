@@ -1,7 +1,7 @@
 import { Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { ErrorClassInfo, GroupDetail } from "../../../classify/group-detail.ts";
 import { UNKNOWN } from "../../../events/error-classes.ts";
+import type { ErrorClassInfo, GroupDetail } from "../../../groups/group-detail.ts";
 import { path } from "../../api/client.ts";
 import { useApi, useChange } from "../../api/use-api.ts";
 import { classColor } from "../../charts/colors.ts";

@@ -1,7 +1,7 @@
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Navigate, useParams } from "react-router";
-import type { GroupDetail } from "../../../classify/group-detail.ts";
+import type { GroupDetail } from "../../../groups/group-detail.ts";
 import { formatCount, formatPercent } from "../../../shared/format.ts";
 import type { GroupShare } from "../../../store/groups.ts";
 import { path } from "../../api/client.ts";

@@ -1,6 +1,6 @@
 import { DatabaseZap } from "lucide-react";
 import type { ReactNode } from "react";
-import { CACHE_CAUSES } from "../../../reasoning/verdict.ts";
+import { CACHE_CAUSES } from "../../../model/reasoning.ts";
 import { counted, formatCount } from "../../../shared/format.ts";
 import type { CacheBreak, CacheHealth } from "../../../store/cache.ts";
 import type { Params } from "../../api/client.ts";

@@ -1,7 +1,7 @@
 import { TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { formatUsd } from "../../../insights/format.ts";
-import { BILLING_LABELS, SOURCE_LABELS, type Spend } from "../../../insights/spend/schema.ts";
+import { BILLING_LABELS, SOURCE_LABELS, type Spend } from "../../../model/spend.ts";
 import { counted, formatCount, formatPercent } from "../../../shared/format.ts";
 import { DAY_MS } from "../../../shared/time.ts";
 import { SLOW_REFRESH_MS, useApi } from "../../api/use-api.ts";

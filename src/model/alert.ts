@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { RecordKind } from "../store/records.ts";
+import type { RecordKind } from "./record-kind.ts";
 
 export const SEVERITIES = ["info", "warning", "critical"] as const;
 export const severitySchema = z.enum(SEVERITIES);

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { clusteredShare, type Moments } from "../insights/estimate.ts";
+import { clusteredShare, type Moments } from "../shared/estimate.ts";
 
 export const rateSchema = z
   .object({ rate: z.number().nullable().describe("Null with nothing to measure"), low: z.number(), high: z.number() })

@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import type { z } from "zod";
-import { causeOf, messageOf, UserError } from "../shared/errors.ts";
-import { camelCase, mend } from "./mend.ts";
+import { causeOf, messageOf, UserError } from "./errors.ts";
+import { camelCase, correctInPlace } from "./yaml-corrections.ts";
 
 /** What comes along when settings are copied from a page, and cannot be seen in the parser's message. */
 const PASTED = /^```|\u00a0/m;
-const MOST_MENDING_ROUNDS = 8;
+const MAX_CORRECTION_ROUNDS = 8;
 
 type Path = readonly PropertyKey[];
 
@@ -74,7 +74,8 @@ function readText(file: string): string {
 export function checkYaml<Value>({ value, placeOf }: YamlFile, schema: z.ZodType<Value>): Value {
   let result = schema.safeParse(value);
   // Each round can bring a deeper section into view.
-  for (let round = 0; round < MOST_MENDING_ROUNDS && !result.success && mend(value, result.error.issues); round++) {
+  for (let round = 0; round < MAX_CORRECTION_ROUNDS && !result.success; round++) {
+    if (!correctInPlace(value, result.error.issues)) break;
     result = schema.safeParse(value);
   }
   if (result.success) return result.data;

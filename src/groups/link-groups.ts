@@ -1,10 +1,10 @@
+import { FINGERPRINT_PREFIX, FINGERPRINT_VERSION, fingerprintOf } from "../classify/fingerprint.ts";
+import { ownGroupId } from "../classify/group-directory.ts";
+import { readError } from "../classify/read-error.ts";
 import { listOutdatedSamples } from "../store/groups-history.ts";
 import { LINKS, MARKS } from "../store/groups-state.ts";
 import { put } from "../store/records.ts";
 import type { Store } from "../store/store.ts";
-import { FINGERPRINT_PREFIX, FINGERPRINT_VERSION, fingerprintOf } from "./fingerprint.ts";
-import { ownGroupId } from "./group-directory.ts";
-import { readError } from "./read-error.ts";
 
 /**
  * Group ids by the id that a fingerprint would give. On the first start of a release that fingerprints differently,

@@ -1,6 +1,7 @@
-import type { Job } from "../service/job.ts";
+import { loadRules } from "../classify/load-rules.ts";
 import type { Runtime } from "../service/runtime.ts";
 import { UserError } from "../shared/errors.ts";
+import type { Job } from "../shared/job.ts";
 import { ALL_TIME, SECOND_MS } from "../shared/time.ts";
 import {
   DECISIONS,
@@ -11,7 +12,6 @@ import {
   type ReclassifyRequest,
 } from "../store/groups-state.ts";
 import { put } from "../store/records.ts";
-import { loadRules } from "./load-rules.ts";
 import { applyDecision, createJudge, moveSealedAlong, reclassifyStep, sumChanges } from "./reclassify.ts";
 
 /** Other processes hear of a decision or of new rules within 10 s, and until then store the old class. */

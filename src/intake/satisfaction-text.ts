@@ -1,9 +1,9 @@
-import type { Config } from "../../config/config.ts";
-import type { UserMessage } from "../../events/outcomes.ts";
-import type { Redact } from "../../intake/redact.ts";
-import { stableId } from "../../shared/digest.ts";
-import { truncate } from "../../shared/format.ts";
-import type { CommonColumns } from "../../store/rows.ts";
+import type { Config } from "../config/config.ts";
+import type { UserMessage } from "../events/outcomes.ts";
+import { stableId } from "../shared/digest.ts";
+import { truncate } from "../shared/format.ts";
+import type { CommonColumns } from "../store/rows.ts";
+import type { Redact } from "./redact.ts";
 
 /** How a message opens shows how the user took the work; the rest of a long paste adds only cost. */
 const JUDGED_CHARACTERS = 2000;

@@ -2,16 +2,16 @@ import { startConsumer } from "../kafka/consumer.ts";
 import { lagJobs } from "../kafka/lag-job.ts";
 import { exposeProcess } from "../metrics/process.ts";
 import { sendingNothing } from "../notify/sending-nothing.ts";
-import { createGuard, openDoorFault } from "../server/access.ts";
-import { buildApp } from "../server/app.ts";
-import { listenGrpc } from "../server/grpc.ts";
+import { watchDependencies } from "../service/checks.ts";
+import { evaluatorRole } from "../service/evaluator.ts";
+import { intakeJobs } from "../service/jobs.ts";
+import { ROLES, type Role } from "../service/roles.ts";
+import type { Runtime } from "../service/runtime.ts";
+import { schedule } from "../service/scheduler.ts";
 import { messageOf, UserError } from "../shared/errors.ts";
-import { watchDependencies } from "./checks.ts";
-import { evaluatorRole } from "./evaluator.ts";
-import { intakeJobs } from "./jobs.ts";
-import { ROLES, type Role } from "./roles.ts";
-import type { Runtime } from "./runtime.ts";
-import { schedule } from "./scheduler.ts";
+import { createGuard, openDoorFault } from "./access.ts";
+import { buildApp } from "./app.ts";
+import { listenGrpc } from "./grpc.ts";
 
 /** A client that is still sending after this long is cut off. It has no answer, so it sends again. */
 const STOP_GRACE_MS = 5000;

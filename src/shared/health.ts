@@ -1,4 +1,4 @@
-import { SECOND_MS } from "../shared/time.ts";
+import { SECOND_MS } from "./time.ts";
 
 export interface Check {
   name: string;

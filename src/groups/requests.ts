@@ -1,5 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
+import { BY_DECISION } from "../classify/classify.ts";
+import { loadRules } from "../classify/load-rules.ts";
+import { createClassFinder, noSuchClass } from "../classify/settings.ts";
 import type { Runtime } from "../service/runtime.ts";
 import { UserError } from "../shared/errors.ts";
 import { floorTo, iso, MINUTE_MS } from "../shared/time.ts";
@@ -13,11 +16,8 @@ import {
   type ReclassifyRequest,
 } from "../store/groups-state.ts";
 import { put } from "../store/records.ts";
-import { BY_DECISION } from "./classify.ts";
 import { notStarted } from "./jobs.ts";
-import { loadRules } from "./load-rules.ts";
 import { applyDecision } from "./reclassify.ts";
-import { createClassFinder, noSuchClass } from "./settings.ts";
 
 /** Gives a group a class from now on and in its history. A null class hands it back to the rules. */
 export async function decideClass(runtime: Runtime, group: Group, className: string | null, note = ""): Promise<void> {

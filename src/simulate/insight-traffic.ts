@@ -1,7 +1,7 @@
 import type { Event } from "../events/event.ts";
 import { assignVariant } from "../sdk/assign-variant.ts";
 import { HOUR_MS, iso, MINUTE_MS, SECOND_MS, type TimeRange } from "../shared/time.ts";
-import { Random } from "../simulate/random.ts";
+import { Random } from "./random.ts";
 
 export interface InsightTrafficOptions extends TimeRange {
   seed: number;

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { changedFileSchema } from "../../events/outcomes.ts";
-import { estimateSchema } from "../estimate.ts";
+import { changedFileSchema } from "../events/outcomes.ts";
+import { estimateSchema } from "../shared/estimate.ts";
 
 export const keepRateRowSchema = z.object({
   model: z.string().nullable().describe("Null for all models together"),

@@ -1,9 +1,8 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { causeOf, UserError } from "../shared/errors.ts";
-import type { Config } from "./config.ts";
+import { causeOf, UserError } from "./errors.ts";
 
-export function readCaFile({ folder }: Config, file: string | undefined): Buffer | undefined {
+export function readCaFile(folder: string, file: string | undefined): Buffer | undefined {
   try {
     return file === undefined ? undefined : readFileSync(resolve(folder, file));
   } catch (error) {

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { z } from "zod";
-import type { Config } from "../../config/config.ts";
-import { loadYaml } from "../../config/yaml-file.ts";
-import { packagePath } from "../../shared/package-files.ts";
-import { matchesPattern } from "../../shared/wildcard.ts";
+import type { Config } from "../config/config.ts";
+import { packagePath } from "../shared/package-files.ts";
+import { matchesPattern } from "../shared/wildcard.ts";
+import { loadYaml } from "../shared/yaml-file.ts";
 
 const text = z.string().trim().min(1).max(200);
 const toolPatterns = z.array(text.toLowerCase());

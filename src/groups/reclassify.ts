@@ -1,4 +1,8 @@
 import { setImmediate } from "node:timers/promises";
+import { BY_DECISION, classify, type Rule, type Verdict } from "../classify/classify.ts";
+import { loadRules } from "../classify/load-rules.ts";
+import { readError } from "../classify/read-error.ts";
+import { createClassFinder } from "../classify/settings.ts";
 import type { Config } from "../config/config.ts";
 import { ALL_TIME } from "../shared/time.ts";
 import type { Filter } from "../store/filter.ts";
@@ -13,11 +17,7 @@ import {
 } from "../store/groups-history.ts";
 import type { ClassChange, Decision } from "../store/groups-state.ts";
 import type { Store } from "../store/store.ts";
-import { BY_DECISION, classify, type Rule, type Verdict } from "./classify.ts";
 import { loadDecidedClasses } from "./decisions.ts";
-import { loadRules } from "./load-rules.ts";
-import { readError } from "./read-error.ts";
-import { createClassFinder } from "./settings.ts";
 
 /** With at most 12 kB of text each, this many fit in memory with ease. */
 const FAILURES_PER_STEP = 5000;

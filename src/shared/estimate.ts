@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { formatCount, formatPercent } from "../shared/format.ts";
-import { wilsonInterval } from "../shared/proportion.ts";
+import { formatCount, formatPercent } from "./format.ts";
+import { wilsonInterval } from "./proportion.ts";
 
 export const estimateSchema = z.object({
   value: z.number().nullable().describe("Null when there is nothing to measure"),

@@ -13,10 +13,10 @@ export function camelCase(key: string): string {
 }
 
 /**
- * Mends in place what the schema refused but can only mean one thing: "30" for 30, `yes` for true, WARN for warn,
+ * Corrects in place what the schema refused but can only mean one thing: "30" for 30, `yes` for true, WARN for warn,
  * snake_case for camelCase. Tells whether anything changed.
  */
-export function mend(root: unknown, issues: readonly z.core.$ZodIssue[]): boolean {
+export function correctInPlace(root: unknown, issues: readonly z.core.$ZodIssue[]): boolean {
   let changed = false;
   for (const issue of issues) {
     if (issue.code === "unrecognized_keys") {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { estimateSchema } from "../estimate.ts";
+import { estimateSchema } from "../shared/estimate.ts";
 
 export const recommendationSchema = z.object({
   kind: z.enum([

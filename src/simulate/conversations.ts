@@ -3,8 +3,8 @@ import type { Api, LossKind } from "../sdk/exchange/digests.ts";
 import { sizeOf } from "../sdk/size.ts";
 import { stableId } from "../shared/digest.ts";
 import { iso } from "../shared/time.ts";
-import { Random } from "../simulate/random.ts";
-import { type Entry, type Piece, WRITERS } from "./simulate-apis.ts";
+import { type Entry, type Piece, WRITERS } from "./model-apis.ts";
+import { Random } from "./random.ts";
 
 export interface SimulatedTurn {
   sessionId: string;

@@ -1,11 +1,11 @@
 import type { Config } from "../config/config.ts";
 import type { ToolCall } from "../events/tool-call.ts";
 import { parseArguments } from "../intake/arguments.ts";
+import { TRAITS } from "../model/traits.ts";
 import { memo } from "../shared/memo.ts";
 import { matchesPattern } from "../shared/wildcard.ts";
-import { type HabitRules, habitRulesOf, namesTool } from "./advice/habit-rules.ts";
-import { type SimpleCommand, scriptOf, simpleCommands } from "./advice/shell-commands.ts";
-import { TRAITS } from "./advice/trait-names.ts";
+import { type HabitRules, habitRulesOf, namesTool } from "./habit-rules.ts";
+import { type SimpleCommand, scriptOf, simpleCommands } from "./shell-commands.ts";
 
 type Traits = readonly string[];
 type ReadTraits = (args: unknown) => Traits;
