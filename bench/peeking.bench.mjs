@@ -1,8 +1,8 @@
 // How often an experiment that changes nothing ever shows a significant change, when someone looks again and again.
 
 import { anyNumberOfLooks, compareArms, oneLook } from "../dist/insights/experiments/compare-arms.js";
-import { METRIC_NAMES } from "../dist/insights/experiments/metrics.js";
 import { isSampleRatioMismatch } from "../dist/insights/experiments/sample-ratio.js";
+import { METRIC_NAMES } from "../dist/model/experiment.js";
 import { momentsOf, NO_MOMENTS } from "../dist/shared/estimate.js";
 import { Random } from "../dist/simulate/random.js";
 

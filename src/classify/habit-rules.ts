@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { z } from "zod";
-import type { Config } from "../config/config.ts";
 import { packagePath } from "../shared/package-files.ts";
 import { matchesPattern } from "../shared/wildcard.ts";
 import { loadYaml } from "../shared/yaml-file.ts";
+import type { ClassifySettings } from "./settings.ts";
 
 const text = z.string().trim().min(1).max(200);
 const toolPatterns = z.array(text.toLowerCase());
@@ -33,16 +33,18 @@ const rulesSchema = z.strictObject({
 });
 export type HabitRules = z.output<typeof rulesSchema>;
 
-const loaded = new WeakMap<Config, HabitRules>();
+export type HabitSettings = Pick<ClassifySettings, "habitRules" | "folder">;
+
+const loaded = new WeakMap<HabitSettings, HabitRules>();
 
 /** The user's rules, and after them the shipped ones. Read once, so that advice and intake go by the same. */
-export function habitRulesOf(config: Config): HabitRules {
+export function habitRulesOf(config: HabitSettings): HabitRules {
   const rules = loaded.get(config) ?? loadRules(config);
   loaded.set(config, rules);
   return rules;
 }
 
-function loadRules({ habitRules, folder }: Config): HabitRules {
+function loadRules({ habitRules, folder }: HabitSettings): HabitRules {
   const shipped = loadYaml(packagePath("rules", "habits.yaml"), rulesSchema);
   if (!habitRules) return shipped;
   const own = loadYaml(resolve(folder, habitRules), rulesSchema);

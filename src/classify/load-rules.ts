@@ -1,16 +1,16 @@
 import { readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { z } from "zod";
-import type { Config } from "../config/config.ts";
 import { UserError } from "../shared/errors.ts";
 import { packagePath } from "../shared/package-files.ts";
 import { compileUserPattern, userPattern } from "../shared/pattern.ts";
 import { checkYaml, readYaml } from "../shared/yaml-file.ts";
 import { compileRule, type Rule } from "./classify.ts";
 import { ruleFileSchema } from "./rule-schema.ts";
+import type { ClassifySettings } from "./settings.ts";
 import { createClassFinder, noSuchClass } from "./settings.ts";
 
-export type RuleSettings = Pick<Config, "rules" | "expectedClasses" | "folder">;
+export type RuleSettings = Pick<ClassifySettings, "rules" | "expectedClasses" | "folder">;
 
 let shipped: Rule[] | undefined;
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { BUILT_IN_CLASSES } from "../events/error-classes.ts";
+import type { SettingsOf } from "../shared/settings.ts";
 
 const BUILT_IN: Record<(typeof BUILT_IN_CLASSES)[number], string> = {
   InvalidArguments: "The model's call was wrong",
@@ -37,11 +38,11 @@ export const classifySettings = {
     .min(4)
     .default(20_000)
     .describe("Distinct groups of Unknown errors, and as many of expected ones. One tool may take a quarter"),
+  habitRules: z.string().optional().describe("A file of habit rules, added to the shipped rules/habits.yaml"),
 };
+export type ClassifySettings = SettingsOf<typeof classifySettings>;
 
-interface ClassSettings {
-  expectedClasses: Record<string, string>;
-}
+type ClassSettings = Pick<ClassifySettings, "expectedClasses">;
 
 /** Every valid class, with what it means. */
 export function errorClasses({ expectedClasses }: ClassSettings): Map<string, string> {

@@ -1,10 +1,9 @@
-import type { Config } from "../config/config.ts";
 import type { ToolCall } from "../events/tool-call.ts";
-import { parseArguments } from "../intake/arguments.ts";
+import { parseArguments } from "../events/tool-call.ts";
 import { TRAITS } from "../model/traits.ts";
 import { memo } from "../shared/memo.ts";
 import { matchesPattern } from "../shared/wildcard.ts";
-import { type HabitRules, habitRulesOf, namesTool } from "./habit-rules.ts";
+import { type HabitRules, type HabitSettings, habitRulesOf, namesTool } from "./habit-rules.ts";
 import { type SimpleCommand, scriptOf, simpleCommands } from "./shell-commands.ts";
 
 type Traits = readonly string[];
@@ -15,10 +14,10 @@ const LINT: Traits = [TRAITS.lint];
 const UNSEEN_SHELL: Traits = [TRAITS.shell, TRAITS.unseen];
 const ASSIGNMENT = /^\w+=/;
 /** More launchers and assignments than this before a command is no real script. */
-const LONGEST_PRELUDE = 8;
+const MAX_PREFIX_WORDS = 8;
 
 /** Argument values are not stored for calls that succeed, so what advice needs of them is noted at the door. */
-export function createTraitFinder(config: Config): (call: ToolCall) => Traits {
+export function createTraitFinder(config: HabitSettings, readsArguments: boolean): (call: ToolCall) => Traits {
   const rules = habitRulesOf(config);
   const readers = memo<ReadTraits>(200_000);
   const readScript = scriptReader(rules);
@@ -36,7 +35,6 @@ export function createTraitFinder(config: Config): (call: ToolCall) => Traits {
       return formats.find(({ when }) => when.every(([key, value]) => values[key] === value))?.traits ?? NONE;
     };
   }
-  const readsArguments = config.captureArguments !== "none";
   return (call) => readers(call.tool, readerFor)(readsArguments ? call.arguments : undefined);
 }
 
@@ -60,7 +58,7 @@ function scriptReader(rules: HabitRules): (script: string) => Traits {
     let start = 0;
     const goesOn = (command: string[]): boolean =>
       command.every((pattern, index) => index === 0 || matchesPattern(pattern, words[start + index] ?? ""));
-    while (start < Math.min(words.length, LONGEST_PRELUDE)) {
+    while (start < Math.min(words.length, MAX_PREFIX_WORDS)) {
       const word = words[start] ?? "";
       const candidates = ASSIGNMENT.test(word) ? undefined : narrowed(word, narrow);
       const skipped = candidates ? (candidates.launchers.find(goesOn)?.length ?? 0) : 1;

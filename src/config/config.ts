@@ -9,8 +9,8 @@ import { metricSettings } from "../metrics/settings.ts";
 import { notifyEnvironment, notifySettings } from "../notify/settings.ts";
 import { reasoningSettings } from "../reasoning/settings.ts";
 import { repairEnvironment, repairSettings } from "../repair/settings.ts";
-import { serverEnvironment, serverSettings } from "../server/settings.ts";
 import { storeEnvironment, storeSettings } from "../store/settings.ts";
+import { serverEnvironment, serverSettings } from "./server-settings.ts";
 
 export const settingsSchema = z.strictObject({
   ...serverSettings,

@@ -1,11 +1,11 @@
 import { z } from "zod";
 import type { RecordKind } from "../model/record-kind.ts";
-import type { Runtime } from "../service/runtime.ts";
 import type { Job } from "../shared/job.ts";
 import { iso, SECOND_MS } from "../shared/time.ts";
 import { deleteEvents, minutesOf, relatedSessions } from "../store/erase.ts";
 import { put } from "../store/records.ts";
 import { EVENT_TABLES } from "../store/rows.ts";
+import type { Store } from "../store/store.ts";
 
 export const erasureViewSchema = z.object({
   id: z.string(),
@@ -32,22 +32,27 @@ export const ERASURE: RecordKind<Erasure> = {
   isActive: ({ finishedAt }) => finishedAt === null,
 };
 
-export function erasureJobs(runtime: Runtime): Job[] {
+interface ErasureDependencies {
+  store: Store;
+  completeUpTo(): Promise<number>;
+}
+
+export function erasureJobs(dependencies: ErasureDependencies): Job[] {
   const run = async (now: number): Promise<void> => {
-    const waiting = await runtime.store.records.list(ERASURE, { activeOnly: true });
+    const waiting = await dependencies.store.records.list(ERASURE, { activeOnly: true });
     if (waiting.length === 0) return;
     // Events that are still in Kafka would arrive after their erasure.
-    const completeUpTo = await runtime.completeUpTo();
+    const completeUpTo = await dependencies.completeUpTo();
     for (const erasure of waiting) {
-      if (Date.parse(erasure.requestedAt) <= completeUpTo) await carryOut(runtime, erasure, now);
+      if (Date.parse(erasure.requestedAt) <= completeUpTo) await carryOut(dependencies, erasure, now);
     }
   };
   return [{ name: "erasure", everyMs: 5 * SECOND_MS, run }];
 }
 
 /** Goes on until a pass finds nothing, since a correction that was under way can write a row again. */
-async function carryOut(runtime: Runtime, erasure: Erasure, now: number): Promise<void> {
-  const { db, records, rollups } = runtime.store;
+async function carryOut(dependencies: ErasureDependencies, erasure: Erasure, now: number): Promise<void> {
+  const { db, records, rollups } = dependencies.store;
   const sessions = await relatedSessions(db, erasure);
   const target = { userHash: erasure.userHash, sessions };
   const minutes = [...new Set([...erasure.minutes, ...(await minutesOf(db, target))])];
@@ -57,6 +62,6 @@ async function carryOut(runtime: Runtime, erasure: Erasure, now: number): Promis
   await rollups.recompute(minutes);
 
   const events = EVENT_TABLES.reduce((sum, table) => sum + (found[table] ?? 0), erasure.events);
-  if (Object.keys(found).length > 0) return carryOut(runtime, { ...erasure, sessions, minutes: [], events }, now);
+  if (Object.keys(found).length > 0) return carryOut(dependencies, { ...erasure, sessions, minutes: [], events }, now);
   await records.save(put(ERASURE, { ...erasure, finishedAt: iso(now), userHash: null, sessions: [], minutes: [] }));
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { parseJson } from "../sdk/exchange/json.ts";
 import { commonFields, name, quantity, wholeQuantity } from "./common.ts";
 
 export const toolErrorSchema = z.strictObject({
@@ -21,3 +22,8 @@ export const toolCallSchema = z.strictObject({
   error: toolErrorSchema.optional(),
 });
 export type ToolCall = z.infer<typeof toolCallSchema>;
+
+/** Some providers give the arguments as JSON text. Text that does not parse is kept, since that is often the fault. */
+export function parseArguments(value: unknown): unknown {
+  return typeof value === "string" && value.startsWith("{") ? (parseJson(value) ?? value) : value;
+}

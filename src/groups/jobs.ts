@@ -1,5 +1,4 @@
 import { loadRules } from "../classify/load-rules.ts";
-import type { Runtime } from "../service/runtime.ts";
 import { UserError } from "../shared/errors.ts";
 import type { Job } from "../shared/job.ts";
 import { ALL_TIME, SECOND_MS } from "../shared/time.ts";
@@ -12,6 +11,7 @@ import {
   type ReclassifyRequest,
 } from "../store/groups-state.ts";
 import { put } from "../store/records.ts";
+import type { GroupDependencies } from "./dependencies.ts";
 import { applyDecision, createJudge, moveSealedAlong, reclassifyStep, sumChanges } from "./reclassify.ts";
 
 /** Other processes hear of a decision or of new rules within 10 s, and until then store the old class. */
@@ -19,15 +19,15 @@ const HEARD_BY_ALL_MS = 15 * SECOND_MS;
 /** A long reclassification goes on in the next run, so that it holds up no shutdown. */
 const STEPS_PER_RUN = 20;
 
-export function classifyJobs(runtime: Runtime): Job[] {
+export function groupJobs(dependencies: GroupDependencies): Job[] {
   return [
-    { name: "apply-decisions", everyMs: 10 * SECOND_MS, run: () => applyNewDecisions(runtime) },
-    { name: "reclassify", everyMs: 3 * SECOND_MS, run: () => continueReclassifying(runtime) },
+    { name: "apply-decisions", everyMs: 10 * SECOND_MS, run: () => applyNewDecisions(dependencies) },
+    { name: "reclassify", everyMs: 3 * SECOND_MS, run: () => continueReclassifying(dependencies) },
   ];
 }
 
 /** The route has made a start. This catches what was still on its way then, and what a crash left undone. */
-async function applyNewDecisions({ store, config, completeUpTo }: Runtime): Promise<void> {
+async function applyNewDecisions({ store, config, completeUpTo }: GroupDependencies): Promise<void> {
   const from = (await store.records.get(MARKS, "decisionsAppliedUpTo"))?.value ?? 0;
   const to = Math.floor(await completeUpTo()) - HEARD_BY_ALL_MS;
   if (to <= from) return;
@@ -37,15 +37,15 @@ async function applyNewDecisions({ store, config, completeUpTo }: Runtime): Prom
   await store.records.save(put(MARKS, { name: "decisionsAppliedUpTo", value: to }));
 }
 
-async function continueReclassifying(runtime: Runtime): Promise<void> {
-  const { records, db } = runtime.store;
+async function continueReclassifying(dependencies: GroupDependencies): Promise<void> {
+  const { records, db } = dependencies.store;
   const [request] = await records.list(RECLASSIFY_REQUESTS, { limit: 1 });
   if (!request) return;
   const progress = (await records.get(RECLASSIFY_PROGRESS, request.id)) ?? notStarted(request);
   if (progress.state !== "running") return;
   const mustWait = !db.isEmbedded && !request.dryRun;
-  if (mustWait && (await runtime.completeUpTo()) < request.requestedAt + HEARD_BY_ALL_MS) return;
-  const next = await advance(runtime, request, progress).catch((error: unknown): ReclassifyProgress => {
+  if (mustWait && (await dependencies.completeUpTo()) < request.requestedAt + HEARD_BY_ALL_MS) return;
+  const next = await advance(dependencies, request, progress).catch((error: unknown): ReclassifyProgress => {
     if (!(error instanceof UserError)) throw error;
     return { ...progress, state: "failed", error: error.message };
   });
@@ -57,7 +57,7 @@ export function notStarted({ id, from }: ReclassifyRequest): ReclassifyProgress 
 }
 
 async function advance(
-  { store, config }: Runtime,
+  { store, config }: GroupDependencies,
   { from, dryRun }: ReclassifyRequest,
   start: ReclassifyProgress,
 ): Promise<ReclassifyProgress> {

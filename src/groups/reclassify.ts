@@ -2,8 +2,8 @@ import { setImmediate } from "node:timers/promises";
 import { BY_DECISION, classify, type Rule, type Verdict } from "../classify/classify.ts";
 import { loadRules } from "../classify/load-rules.ts";
 import { readError } from "../classify/read-error.ts";
+import type { ClassifySettings } from "../classify/settings.ts";
 import { createClassFinder } from "../classify/settings.ts";
-import type { Config } from "../config/config.ts";
 import { ALL_TIME } from "../shared/time.ts";
 import type { Filter } from "../store/filter.ts";
 import {
@@ -27,7 +27,7 @@ const TEXTS_PER_TURN = 200;
 type Judge = (text: FailureText) => Verdict;
 
 /** Gives a stored failure the class that intake would give it now. */
-export async function createJudge(store: Store, config: Config, rules: readonly Rule[]): Promise<Judge> {
+export async function createJudge(store: Store, config: ClassifySettings, rules: readonly Rule[]): Promise<Judge> {
   const [decided, findClass] = [await loadDecidedClasses(store.records), createClassFinder(config)];
   return (text) => {
     const errorClass = decided.get(text.groupId);
@@ -105,7 +105,7 @@ export async function moveSealedAlong(store: Store, filter: Filter, changes: rea
 }
 
 /** Makes a group's stored calls and totals agree with a decision, or with the rules once it is withdrawn. */
-export async function applyDecision(store: Store, config: Config, decision: Decision): Promise<void> {
+export async function applyDecision(store: Store, config: ClassifySettings, decision: Decision): Promise<void> {
   const { groupId, errorClass } = decision;
   if (errorClass) {
     await correctGroup(store.db, groupId, { errorClass, rule: BY_DECISION });

@@ -3,7 +3,6 @@ import { z } from "zod";
 import { BY_DECISION } from "../classify/classify.ts";
 import { loadRules } from "../classify/load-rules.ts";
 import { createClassFinder, noSuchClass } from "../classify/settings.ts";
-import type { Runtime } from "../service/runtime.ts";
 import { UserError } from "../shared/errors.ts";
 import { floorTo, iso, MINUTE_MS } from "../shared/time.ts";
 import type { Group } from "../store/groups.ts";
@@ -16,12 +15,18 @@ import {
   type ReclassifyRequest,
 } from "../store/groups-state.ts";
 import { put } from "../store/records.ts";
+import type { GroupDependencies } from "./dependencies.ts";
 import { notStarted } from "./jobs.ts";
 import { applyDecision } from "./reclassify.ts";
 
 /** Gives a group a class from now on and in its history. A null class hands it back to the rules. */
-export async function decideClass(runtime: Runtime, group: Group, className: string | null, note = ""): Promise<void> {
-  const { store, config } = runtime;
+export async function decideClass(
+  dependencies: GroupDependencies,
+  group: Group,
+  className: string | null,
+  note = "",
+): Promise<void> {
+  const { store, config } = dependencies;
   const errorClass = className === null ? null : createClassFinder(config)(className);
   if (errorClass === undefined) throw new UserError(noSuchClass(className ?? "", config));
   const earlier = await store.records.get(DECISIONS, group.id);
@@ -35,11 +40,11 @@ export async function decideClass(runtime: Runtime, group: Group, className: str
     groupId: group.id,
     errorClass,
     classBefore: earlier?.errorClass ? earlier.classBefore : group.errorClass,
-    note: runtime.redact(note),
-    decidedAt: runtime.clock(),
+    note: dependencies.redact(note),
+    decidedAt: dependencies.clock(),
   };
   await store.records.save(put(DECISIONS, decision));
-  await runtime.intake.refresh();
+  await dependencies.intake.refresh();
   // Only the evaluator writes totals, and only with the embedded store is this process sure to be it.
   if (store.db.isEmbedded) await applyDecision(store, config, decision);
   else if (errorClass) await correctGroup(store.db, group.id, { errorClass, rule: BY_DECISION });
@@ -58,25 +63,28 @@ export type Reclassification = z.infer<typeof reclassificationSchema>;
 
 /** Asks the evaluator to class the stored failures afresh. One runs at a time. */
 export async function requestReclassification(
-  runtime: Runtime,
+  dependencies: GroupDependencies,
   from: number,
   dryRun: boolean,
 ): Promise<Reclassification> {
-  const { records } = runtime.store;
+  const { records } = dependencies.store;
   // A faulty rule file is refused here, before any process is told to read it.
-  loadRules(runtime.config);
+  loadRules(dependencies.config);
   const [last] = await records.list(RECLASSIFY_REQUESTS, { limit: 1 });
-  if (last && (await describeRequest(runtime, last)).state === "running") {
+  if (last && (await describeRequest(dependencies, last)).state === "running") {
     throw new UserError(`The reclassification that began at ${iso(last.requestedAt)} is still running.`, 409);
   }
-  const requestedAt = Math.max(runtime.clock(), (last?.requestedAt ?? 0) + 1);
+  const requestedAt = Math.max(dependencies.clock(), (last?.requestedAt ?? 0) + 1);
   const request = { id: randomUUID(), requestedAt, from: floorTo(from, MINUTE_MS), dryRun };
   await records.save(put(RECLASSIFY_REQUESTS, request));
-  await runtime.intake.refresh();
-  return describeRequest(runtime, request);
+  await dependencies.intake.refresh();
+  return describeRequest(dependencies, request);
 }
 
-export async function describeRequest({ store }: Runtime, request: ReclassifyRequest): Promise<Reclassification> {
+export async function describeRequest(
+  { store }: GroupDependencies,
+  request: ReclassifyRequest,
+): Promise<Reclassification> {
   const { id, dryRun } = request;
   const { state, error, examined, changes } = (await store.records.get(RECLASSIFY_PROGRESS, id)) ?? notStarted(request);
   return { id, requestedAt: iso(request.requestedAt), dryRun, state, error, examined, changes };

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { SettingsOf } from "../shared/settings.ts";
 
 const UNIT_SECONDS: Record<string, number> = { m: 60, h: 3600, d: 86_400 };
 const LONGEST_INTERVAL_SECONDS = 366 * 86_400;
@@ -71,8 +72,8 @@ export const insightSettings = {
     )
     .default({})
     .describe("US dollars per million tokens, by model. These win over the bundled prices"),
-  habitRules: z.string().optional().describe("A file of habit rules, added to the shipped rules/habits.yaml"),
 };
+export type InsightSettings = SettingsOf<typeof insightSettings>;
 
 /** Environment variables, without their TOOLNINES_ prefix, and the settings that they give. */
 export const insightEnvironment: Record<string, string> = {

@@ -1,4 +1,3 @@
-import { parseJson } from "../sdk/exchange/json.ts";
 import { truncate } from "../shared/format.ts";
 import { memo } from "../shared/memo.ts";
 import { type Redact, redactWithin } from "./redact.ts";
@@ -18,11 +17,6 @@ export interface ArgumentCapture {
 }
 
 const more = (count: number): string => `+${count} more`;
-
-/** Some providers give the arguments as JSON text. Text that does not parse is kept, since that is often the fault. */
-export function parseArguments(value: unknown): unknown {
-  return typeof value === "string" && value.startsWith("{") ? (parseJson(value) ?? value) : value;
-}
 
 export function createArgumentCapture(redact: Redact, isSecretKey: (key: string) => boolean): ArgumentCapture {
   const quotedKeys = memo<string>(500_000);

@@ -1,9 +1,11 @@
 import type { Rule } from "../classify/classify.ts";
-import type { Config } from "../config/config.ts";
+import type { ClassifySettings } from "../classify/settings.ts";
 import type { ToolCall } from "../events/tool-call.ts";
+import { parseArguments } from "../events/tool-call.ts";
 import { memo } from "../shared/memo.ts";
-import { createArgumentCapture, parseArguments } from "./arguments.ts";
+import { createArgumentCapture } from "./arguments.ts";
 import { createFailureDescriber, type DescribedFailure } from "./failure.ts";
+import type { PrivacySettings } from "./privacy-settings.ts";
 import { createSecretKeyTest, type Redact } from "./redact.ts";
 import { isShellTool, shellProgram } from "./shell-program.ts";
 
@@ -16,7 +18,7 @@ export interface CallDetails {
 }
 
 export function createCallReader(
-  config: Config,
+  config: ClassifySettings & PrivacySettings,
   redact: Redact,
   rules: readonly Rule[],
 ): (call: ToolCall) => CallDetails {

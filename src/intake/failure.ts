@@ -1,8 +1,8 @@
 import { classify, type Rule, type Verdict } from "../classify/classify.ts";
 import { type Fingerprint, fingerprintOf } from "../classify/fingerprint.ts";
 import { type Failure, readError } from "../classify/read-error.ts";
+import type { ClassifySettings } from "../classify/settings.ts";
 import { createClassFinder } from "../classify/settings.ts";
-import type { Config } from "../config/config.ts";
 import type { ToolError } from "../events/tool-call.ts";
 import { memo } from "../shared/memo.ts";
 import { type Redact, redactWithin } from "./redact.ts";
@@ -30,7 +30,11 @@ export function storedFailure(redact: Redact, tool: string, error: ToolError): F
 }
 
 /** Redacts, classes and fingerprints. Failures come in bursts of the same text, which is worked out once. */
-export function createFailureDescriber(config: Config, redact: Redact, rules: readonly Rule[]): DescribeFailure {
+export function createFailureDescriber(
+  config: ClassifySettings,
+  redact: Redact,
+  rules: readonly Rule[],
+): DescribeFailure {
   const findClass = createClassFinder(config);
   const remembered = memo<DescribedFailure>(REMEMBERED_LENGTH);
   return (tool, program, error = {}) => {

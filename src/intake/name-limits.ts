@@ -1,10 +1,11 @@
 import { z } from "zod";
+import type { NameKind } from "../store/names.ts";
 
 /** What a name is counted under once its limit is reached. */
 export const OTHER = "(other)";
 
-const limit = (names: string, most: number) =>
-  z.int().min(2).default(most).describe(`Distinct ${names} in use at a time; further ones are counted as ${OTHER}`);
+const limit = (names: string, max: number) =>
+  z.int().min(2).default(max).describe(`Distinct ${names} in use at a time; further ones are counted as ${OTHER}`);
 
 export const nameLimitSettings = {
   distinctNames: z
@@ -19,15 +20,14 @@ export const nameLimitSettings = {
 };
 
 export type NameLimits = z.output<typeof nameLimitSettings.distinctNames>;
-export type NameKind = keyof NameLimits;
 
 /** Bounds the distinct names of one kind, since each makes series of its own in rollups, baselines and metrics. */
 export class NameLimit {
-  readonly #most: number;
+  readonly #max: number;
   #admitted = new Set<string>();
 
-  constructor(most: number) {
-    this.#most = most;
+  constructor(max: number) {
+    this.#max = max;
   }
 
   /**
@@ -36,18 +36,18 @@ export class NameLimit {
    */
   admit(name: string, onFailure = false): string {
     if (this.#admitted.has(name)) return name;
-    if (this.#admitted.size >= (onFailure ? this.#most / 2 : this.#most)) return OTHER;
+    if (this.#admitted.size >= (onFailure ? this.#max / 2 : this.#max)) return OTHER;
     this.#admitted.add(name);
     return name;
   }
 
   /** Makes room by forgetting every name but these, which are given with the most used first. */
   keepOnly(names: readonly string[]): void {
-    this.#admitted = new Set(names.filter((name) => name !== OTHER).slice(0, this.#most));
+    this.#admitted = new Set(names.filter((name) => name !== OTHER).slice(0, this.#max));
   }
 }
 
 export function createNameLimits(limits: NameLimits): Record<NameKind, NameLimit> {
-  const entries = Object.entries(limits).map(([kind, most]) => [kind, new NameLimit(most)]);
+  const entries = Object.entries(limits).map(([kind, max]) => [kind, new NameLimit(max)]);
   return Object.fromEntries(entries) as Record<NameKind, NameLimit>;
 }

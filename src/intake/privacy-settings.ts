@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { compileUserPattern, userPattern } from "../shared/pattern.ts";
+import type { SettingsOf } from "../shared/settings.ts";
 
 const notEmptyMatch = z.string().refine((source) => !compileUserPattern(source).test(""), {
   error: "matches the empty text, so it would redact everywhere",
@@ -24,3 +25,4 @@ export const privacySettings = {
     .prefault({})
     .describe("What else is removed before anything is stored"),
 };
+export type PrivacySettings = SettingsOf<typeof privacySettings>;

@@ -1,12 +1,12 @@
 import type { RE2JS } from "re2js";
-import type { Config } from "../config/config.ts";
 import { compileUserPattern } from "../shared/pattern.ts";
+import type { PrivacySettings } from "./privacy-settings.ts";
 import { isSecretKey, REDACTED, redactSecrets } from "./secrets.ts";
 
 /** Gives the text back with its secrets and e-mail addresses replaced. */
 export type Redact = (text: string) => string;
 
-type Settings = Pick<Config, "redaction">;
+type Settings = Pick<PrivacySettings, "redaction">;
 
 /** One search takes linear time, so the number of searches is bounded. What follows the last is redacted whole. */
 const MATCHES_PER_TEXT = 200;

@@ -1,4 +1,3 @@
-import type { Config } from "../config/config.ts";
 import type { UserMessage } from "../events/outcomes.ts";
 import { stableId } from "../shared/digest.ts";
 import { truncate } from "../shared/format.ts";
@@ -10,11 +9,19 @@ const JUDGED_CHARACTERS = 2000;
 /** Redaction sees this much, so that the cut above cannot halve a secret and hide it from the patterns. */
 const REDACTED_CHARACTERS = 20_000;
 
+/** Which messages the satisfaction judge is going to read. */
+export interface SatisfactionSampling {
+  url?: string | undefined;
+  sampleRate: number;
+  dailyCap: number;
+  judgeImports: boolean;
+}
+
 /** The text to hold until the judge has read it, or nothing if no judge is going to. */
 export function waitingText(
   message: UserMessage,
   { sessionId, backfill }: Pick<CommonColumns, "sessionId" | "backfill">,
-  settings: Config["satisfaction"],
+  settings: SatisfactionSampling,
   redact: Redact,
 ): string | undefined {
   if (!settings.url || settings.dailyCap === 0 || (backfill && !settings.judgeImports)) return undefined;

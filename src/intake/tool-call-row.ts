@@ -23,7 +23,7 @@ export interface ToolCallRows {
 }
 
 export async function createToolCallRows({ config, store, redact }: RowParts): Promise<ToolCallRows> {
-  const traitsOf = createTraitFinder(config);
+  const traitsOf = createTraitFinder(config, config.captureArguments !== "none");
   const latestRequest = async (): Promise<string | undefined> =>
     (await store.records.list(RECLASSIFY_REQUESTS, { activeOnly: true, limit: 1 }))[0]?.id;
   let rulesReadFor = await latestRequest();

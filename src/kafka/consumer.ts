@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Counter } from "prom-client";
-import type { Runtime } from "../service/runtime.ts";
 import { messageOf } from "../shared/errors.ts";
 import { SECOND_MS } from "../shared/time.ts";
 import { isUnreadableInput } from "../store/database.ts";
 import { encodeRows } from "../store/encode-rows.ts";
 import { type Block, insertBlocks } from "../store/writer.ts";
 import type { Delivery, IncomingMessage, Membership, OutgoingMessage } from "./broker.ts";
+import type { KafkaDependencies } from "./dependencies.ts";
 import type { KafkaLink } from "./link.ts";
 import { deadLetter, readEventMessage } from "./read-message.ts";
 import { fromRowMessage } from "./row-messages.ts";
@@ -20,12 +20,12 @@ interface Unpacked {
 }
 
 /** Takes both topics into the store. A bad message becomes a dead letter; any other fault is waited out. */
-export function startConsumer(runtime: Runtime, { broker, names, writer }: KafkaLink): Membership {
-  const { intake, store, log, clock } = runtime;
+export function startConsumer(dependencies: KafkaDependencies, { broker, names, writer }: KafkaLink): Membership {
+  const { intake, store, log, clock } = dependencies;
   const deadLetters = new Counter({
     name: "toolnines_kafka_dead_letters_total",
     help: "Messages sent to the dead-letter topic",
-    registers: [runtime.metrics],
+    registers: [dependencies.metrics],
   });
 
   function unpack(message: IncomingMessage): Unpacked {

@@ -1,13 +1,13 @@
 import { Gauge } from "prom-client";
-import type { Runtime } from "../service/runtime.ts";
 import type { Job } from "../shared/job.ts";
 import { MINUTE_MS, SECOND_MS } from "../shared/time.ts";
+import type { KafkaDependencies } from "./dependencies.ts";
 
 /** Alerts wait for the consumers, so past this they come too late to be of use. */
 const TOLERATED_LAG_MS = 5 * MINUTE_MS;
 
 /** Keeps `completeUpTo` current in an evaluator, whether it is active or stands by. */
-export function lagJobs({ kafka, clock, health, metrics }: Runtime): Job[] {
+export function lagJobs({ kafka, clock, health, metrics }: KafkaDependencies): Job[] {
   if (!kafka) return [];
   const { broker, names, progress } = kafka;
   const lagMs = (): number => clock() - (progress.waitingSince ?? clock());

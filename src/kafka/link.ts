@@ -1,11 +1,12 @@
 import type { Logger } from "pino";
-import type { Config } from "../config/config.ts";
 import { readCaFile } from "../shared/ca-file.ts";
+import type { StoreSettings } from "../store/settings.ts";
 import type { Writer } from "../store/writer.ts";
 import { type Broker, type KafkaNames, kafkaNames } from "./broker.ts";
 import { connectBroker } from "./kafkajs/connect.ts";
 import { ConsumerProgress } from "./progress.ts";
 import { KafkaSink } from "./row-sink.ts";
+import type { KafkaSettings } from "./settings.ts";
 
 /** A process's share of scaled mode. */
 export interface KafkaLink {
@@ -18,7 +19,11 @@ export interface KafkaLink {
   progress: ConsumerProgress;
 }
 
-export async function linkKafka(config: Config, writer: Writer, log: Logger): Promise<KafkaLink> {
+export async function linkKafka(
+  config: StoreSettings & { kafka: KafkaSettings },
+  writer: Writer,
+  log: Logger,
+): Promise<KafkaLink> {
   const { kafka } = config;
   const names = kafkaNames(kafka.prefix);
   const broker = await connectBroker(kafka, readCaFile(config.folder, kafka.caFile), log);

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { SettingsOf } from "../shared/settings.ts";
 
 export const metricSettings = {
   metrics: z
@@ -11,3 +12,4 @@ export const metricSettings = {
     })
     .prefault({}),
 };
+export type MetricSettings = SettingsOf<typeof metricSettings>;

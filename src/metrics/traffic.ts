@@ -1,11 +1,11 @@
 import { Gauge } from "prom-client";
 import { rateCardsFor } from "../insights/spend/prices.ts";
 import { ALERT, type Alert } from "../model/alert.ts";
-import type { Runtime } from "../service/runtime.ts";
 import { UnavailableError } from "../shared/errors.ts";
 import { DAY_MS, HOUR_MS, SECOND_MS } from "../shared/time.ts";
 import { checkArrivals, modelArrivals, toolArrivals } from "../store/arrivals.ts";
 import { cardsAsJson } from "../store/insights/priced-calls.ts";
+import type { MetricDependencies } from "./dependencies.ts";
 import { DURATION_BUCKETS_MS, TrafficCounters } from "./traffic-counters.ts";
 
 /** An event is counted once it has had time to get its late model, which takes 30 s at most, and its checks. */
@@ -17,8 +17,8 @@ const LONGEST_CATCH_UP_MS = HOUR_MS;
  * The harnesses' traffic in /metrics. It is counted from the store, so a resent event counts once, and by the active
  * evaluator alone. A scrape starts the count for the next one, so it never waits for the store.
  */
-export function exposeTraffic(runtime: Runtime, isActive: () => boolean): void {
-  const { store, metrics, clock, log } = runtime;
+export function exposeTraffic(dependencies: MetricDependencies, isActive: () => boolean): void {
+  const { store, metrics, clock, log } = dependencies;
   let openAlerts: Alert[] = [];
   let countedUpTo: number | undefined;
   let isCounting = false;
@@ -52,18 +52,18 @@ export function exposeTraffic(runtime: Runtime, isActive: () => boolean): void {
         });
     },
   });
-  const { maxSeries } = runtime.config.metrics;
+  const { maxSeries } = dependencies.config.metrics;
   const counters = new TrafficCounters(metrics, maxSeries);
 
   async function count(): Promise<void> {
     countedUpTo ??= clock() - SETTLING_MS;
-    const to = (await runtime.completeUpTo()) - SETTLING_MS;
+    const to = (await dependencies.completeUpTo()) - SETTLING_MS;
     const range = { from: Math.max(countedUpTo, to - LONGEST_CATCH_UP_MS), to };
     openAlerts = (await store.records.list(ALERT, { activeOnly: true, limit: maxSeries })).filter(
       (alert) => !alert.backfill,
     );
     if (range.to <= range.from) return;
-    const cards = await rateCardsFor(runtime, { from: range.from - HOUR_MS, to: range.to + DAY_MS });
+    const cards = await rateCardsFor(dependencies, { from: range.from - HOUR_MS, to: range.to + DAY_MS });
     const tools = await toolArrivals(store.db, range, DURATION_BUCKETS_MS);
     const models = await modelArrivals(store.db, range, cardsAsJson(cards));
     const checks = await checkArrivals(store.db, range);

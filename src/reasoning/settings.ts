@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { APIS } from "../sdk/exchange/digests.ts";
+import type { SettingsOf } from "../shared/settings.ts";
 
 const pattern = z.string().min(1);
 
@@ -35,3 +36,4 @@ export const reasoningSettings = {
     })
     .prefault({}),
 };
+export type ReasoningSettings = SettingsOf<typeof reasoningSettings>;

@@ -1,6 +1,6 @@
 import { alertJobs } from "../alerts/jobs.ts";
 import { erasureJobs } from "../data/erasure.ts";
-import { classifyJobs } from "../groups/jobs.ts";
+import { groupJobs } from "../groups/jobs.ts";
 import { insightJobs } from "../insights/jobs.ts";
 import { otlpJobs } from "../intake/otlp/jobs.ts";
 import { rateCardJobs } from "../metrics/rate-cards.ts";
@@ -14,7 +14,7 @@ import type { Runtime } from "./runtime.ts";
 
 const AREAS = [
   otlpJobs,
-  classifyJobs,
+  groupJobs,
   reasoningJobs,
   alertJobs,
   notifyJobs,

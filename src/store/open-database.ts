@@ -1,9 +1,9 @@
-import type { Config } from "../config/config.ts";
 import { readCaFile } from "../shared/ca-file.ts";
 import type { Database } from "./database.ts";
+import type { StoreSettings } from "./settings.ts";
 
 /** The embedded engine is large and has no build for some platforms, so it is loaded only when it is used. */
-export async function openDatabase(config: Config, folder: string, mayUseServer: boolean): Promise<Database> {
+export async function openDatabase(config: StoreSettings, folder: string, mayUseServer: boolean): Promise<Database> {
   const { clickhouseUrl: url, clickhousePassword: password, clickhouseCaFile, memoryLimitMb } = config.store;
   if (url && mayUseServer) {
     return (await import("./server.ts")).openServer({ url, password, ca: readCaFile(config.folder, clickhouseCaFile) });

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { SettingsOf } from "../shared/settings.ts";
 
 export const storeSettings = {
   store: z
@@ -26,6 +27,7 @@ export const storeSettings = {
     })
     .prefault({}),
 };
+export type StoreSettings = SettingsOf<typeof storeSettings>;
 
 export const storeEnvironment: Record<string, string> = {
   CLICKHOUSE_URL: "store.clickhouseUrl",

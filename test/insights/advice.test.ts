@@ -13,7 +13,8 @@ import { failed, inSession, insightApp, ok, request, times } from "./support.ts"
 
 describe("traits", () => {
   const finderOf = (settings = {}) => {
-    const find = createTraitFinder(testConfig(settings));
+    const config = testConfig(settings);
+    const find = createTraitFinder(config, config.captureArguments !== "none");
     return (tool: string, args: unknown) => find({ type: "tool_call", tool, status: "ok", arguments: args });
   };
   const traitsOf = finderOf();

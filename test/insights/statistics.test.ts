@@ -1,12 +1,13 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { comparePaired } from "../../src/insights/evals/paired.ts";
-import { type Arm, anyNumberOfLooks, compareArms, oneLook } from "../../src/insights/experiments/compare-arms.ts";
+import { anyNumberOfLooks, compareArms, oneLook } from "../../src/insights/experiments/compare-arms.ts";
 import { dueLook } from "../../src/insights/experiments/looks.ts";
-import { METRIC_NAMES, type MetricName } from "../../src/insights/experiments/metrics.ts";
 import { relativeChange } from "../../src/insights/experiments/relative-change.ts";
 import { isSampleRatioMismatch } from "../../src/insights/experiments/sample-ratio.ts";
 import { verdictOf } from "../../src/insights/experiments/verdict.ts";
+import type { Arm } from "../../src/model/experiment.ts";
+import { METRIC_NAMES, type MetricName } from "../../src/model/experiment.ts";
 import { assignVariant } from "../../src/sdk/assign-variant.ts";
 import { clusteredShare, momentsOf, NO_MOMENTS, shareOf, studentQuantile95 } from "../../src/shared/estimate.ts";
 import { DAY_MS } from "../../src/shared/time.ts";

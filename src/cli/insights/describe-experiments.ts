@@ -1,8 +1,8 @@
 import type { Evals } from "../../insights/evals/evals.ts";
 import type { EvalComparison } from "../../insights/evals/schema.ts";
-import { METRICS } from "../../insights/experiments/metrics.ts";
 import type { Comparison, Experiment } from "../../insights/experiments/schema.ts";
 import { formatTokens, formatUsd } from "../../insights/format.ts";
+import { METRICS } from "../../model/experiment.ts";
 import { formatCount, formatPercent, truncate } from "../../shared/format.ts";
 import { type Column, plain, table } from "../output.ts";
 

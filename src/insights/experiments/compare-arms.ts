@@ -1,5 +1,5 @@
+import { type Arm, METRIC_NAMES, METRICS } from "../../model/experiment.ts";
 import { type Moments, studentQuantile95 } from "../../shared/estimate.ts";
-import { METRIC_NAMES, METRICS, type MetricName } from "./metrics.ts";
 import { relativeChange, sequentialQuantile } from "./relative-change.ts";
 import type { Comparison } from "./schema.ts";
 
@@ -9,13 +9,6 @@ const FALSE_WIN_RATE = 0.05;
 const LEAST_UNITS = 30;
 /** A single look can allow for a poorly known spread with Student's quantile, down to this many. */
 export const LEAST_UNITS_FOR_ONE_LOOK = 3;
-
-/** One variant of one experiment. */
-export interface Arm {
-  variant: string;
-  units: number;
-  metrics: Record<MetricName, Moments>;
-}
 
 /** The width of an interval in standard errors, given the units on each side. */
 export type Quantile = (controlUnits: number, units: number) => number;

@@ -1,10 +1,10 @@
 import type { Finding } from "../../model/alert.ts";
+import { METRICS } from "../../model/experiment.ts";
 import { counted, formatPercent } from "../../shared/format.ts";
 import { DAY_MS, iso } from "../../shared/time.ts";
 import type { StoredExperiment } from "../../store/insights/experiments.ts";
 import type { ExperimentSettings } from "../settings.ts";
 import { anyNumberOfLooks, compareArms } from "./compare-arms.ts";
-import { METRICS } from "./metrics.ts";
 import type { Comparison } from "./schema.ts";
 import { describeChange, harms } from "./verdict.ts";
 

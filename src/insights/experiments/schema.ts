@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { METRIC_NAMES } from "../../model/experiment.ts";
 import { evalComparisonSchema } from "../evals/schema.ts";
-import { METRIC_NAMES } from "./metrics.ts";
 
 export const comparisonSchema = z.object({
   metric: z.enum(METRIC_NAMES),

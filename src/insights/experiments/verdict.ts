@@ -1,7 +1,8 @@
+import type { Arm } from "../../model/experiment.ts";
+import { METRICS } from "../../model/experiment.ts";
 import { counted, formatPercent } from "../../shared/format.ts";
 import { DAY_MS } from "../../shared/time.ts";
-import { type Arm, compareArms, type Quantile, scaleArm } from "./compare-arms.ts";
-import { METRICS } from "./metrics.ts";
+import { compareArms, type Quantile, scaleArm } from "./compare-arms.ts";
 import type { Comparison, Verdict } from "./schema.ts";
 
 /** The forecast of traffic needed goes up in steps of a fifth, to a thousand times the traffic so far. */

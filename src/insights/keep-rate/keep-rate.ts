@@ -1,5 +1,5 @@
+import type { Identifiers } from "../../intake/identifiers.ts";
 import type { DueChanges, KeepRateRow, OpenChange } from "../../model/keep-rate.ts";
-import type { Runtime } from "../../service/runtime.ts";
 import { clusteredShare } from "../../shared/estimate.ts";
 import { SECOND_MS } from "../../shared/time.ts";
 import type { Page } from "../../store/filter.ts";
@@ -24,8 +24,11 @@ export interface DueQuery extends Pick<InsightFilter, "service" | "environment">
   userId?: string | undefined;
 }
 
-export function dueChanges(runtime: Runtime, { userId, ...query }: DueQuery, page: Page): Promise<OpenChange[]> {
-  const { store, config, clock, identifiers } = runtime;
+export function dueChanges(
+  { store, config, clock, identifiers }: InsightSource & { identifiers: Identifiers },
+  { userId, ...query }: DueQuery,
+  page: Page,
+): Promise<OpenChange[]> {
   const userHash = userId && identifiers.user(userId);
   return listDueChanges(store.db, { ...query, userHash, intervals: config.keepRate.intervals, now: clock() }, page);
 }

@@ -1,9 +1,9 @@
 import type { ModelPrice, PriceOptions } from "@pydantic/genai-prices";
-import type { Config } from "../../config/config.ts";
 import { HOUR_MS } from "../../shared/time.ts";
 import { modelDays, type RateCard, type Rates } from "../../store/insights/priced-calls.ts";
 import type { InsightFilter } from "../../store/insights/scope.ts";
 import type { InsightSource } from "../insight-source.ts";
+import type { InsightSettings } from "../settings.ts";
 
 type CalcPrice = typeof import("@pydantic/genai-prices").calcPrice;
 type Prices = Pick<RateCard, "origin" | "rates" | "longAbove" | "longRates">;
@@ -29,7 +29,7 @@ export async function rateCardsFor({ store, config }: InsightSource, filter: Ins
   });
 }
 
-function configuredPrices(table: Config["prices"], model: string): Prices | undefined {
+function configuredPrices(table: InsightSettings["prices"], model: string): Prices | undefined {
   const entry = Object.hasOwn(table, model) ? table[model] : undefined;
   if (!entry) return undefined;
   const rates: Rates = [entry.input, entry.cachedInput ?? entry.input, entry.cacheWrite ?? entry.input, entry.output];

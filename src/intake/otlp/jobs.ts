@@ -1,7 +1,7 @@
-import type { Runtime } from "../../service/runtime.ts";
 import type { Job } from "../../shared/job.ts";
 import { MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
 import { fillInLateModels } from "../../store/late-models.ts";
+import type { Store } from "../../store/store.ts";
 import { CERTAINTY_PER_EVIDENCE } from "./piece-together.ts";
 import { SIDE_REQUEST_LABEL } from "./sighting.ts";
 
@@ -9,7 +9,7 @@ import { SIDE_REQUEST_LABEL } from "./sighting.ts";
 const LOOK_BACK_MS = 5 * MINUTE_MS;
 
 /** A process matches calls to models in its own memory. This finds those that a restart or another process parted. */
-export function otlpJobs({ store, completeUpTo }: Runtime): Job[] {
+export function otlpJobs({ store, completeUpTo }: { store: Store; completeUpTo(): Promise<number> }): Job[] {
   async function run(): Promise<void> {
     const now = await completeUpTo();
     if (now === 0) return;

@@ -1,7 +1,6 @@
 import type { Scope } from "../../events/common.ts";
 import { UNKNOWN } from "../../events/error-classes.ts";
-import type { Arm } from "../../insights/experiments/compare-arms.ts";
-import type { MetricName } from "../../insights/experiments/metrics.ts";
+import type { Arm, MetricName } from "../../model/experiment.ts";
 import type { Moments } from "../../shared/estimate.ts";
 import { type Group, groupBy } from "../../shared/group-by.ts";
 import type { Database } from "../database.ts";

@@ -1,9 +1,9 @@
 import { FlaskConical, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { useParams } from "react-router";
-import { METRICS, type Metric } from "../../../insights/experiments/metrics.ts";
 import type { Comparison, Experiment, Verdict } from "../../../insights/experiments/schema.ts";
 import { formatUsd } from "../../../insights/format.ts";
+import { METRICS, type Metric } from "../../../model/experiment.ts";
 import { counted, formatCount, formatPercent } from "../../../shared/format.ts";
 import type { Params } from "../../api/client.ts";
 import { type Listed, SLOW_REFRESH_MS, useApi } from "../../api/use-api.ts";

@@ -1,3 +1,5 @@
+import type { Moments } from "../shared/estimate.ts";
+
 export const METRIC_NAMES = [
   "tool_error_rate",
   "unknown_error_rate",
@@ -86,3 +88,10 @@ export const METRICS: Record<MetricName, Metric> = {
     words: ["fewer cache hits", "more cache hits"],
   },
 };
+
+/** One variant of one experiment. */
+export interface Arm {
+  variant: string;
+  units: number;
+  metrics: Record<MetricName, Moments>;
+}
