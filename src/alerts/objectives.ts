@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { entryOf, pairKey } from "../detect/maps.ts";
 import { budgetOf, isCounted, isInScope } from "../detect/objective.ts";
 import type { Objective } from "../detect/settings.ts";
+import { entryOf, pairKey } from "../shared/maps.ts";
 import { ninesOf, ninesSchema } from "../shared/nines.ts";
 import { DAY_MS } from "../shared/time.ts";
 import type { Database } from "../store/database.ts";

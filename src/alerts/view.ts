@@ -1,10 +1,10 @@
 import { z } from "zod";
+import { ACKNOWLEDGEMENT, acknowledgementSchema } from "../model/acknowledgement.ts";
 import { type Alert, alertSchema } from "../model/alert.ts";
+import { matchesAlert } from "../model/matchers.ts";
+import { SILENCE, type Silence, silenceOf, silenceSchema } from "../model/silence.ts";
 import { iso } from "../shared/time.ts";
 import type { Records } from "../store/records.ts";
-import { ACKNOWLEDGEMENT, acknowledgementSchema } from "./acknowledgement.ts";
-import { matchesAlert } from "./match.ts";
-import { SILENCE, type Silence, silenceOf, silenceSchema } from "./silence.ts";
 
 export const alertViewSchema = alertSchema.omit({ history: true }).extend({
   acknowledgement: acknowledgementSchema.nullable(),

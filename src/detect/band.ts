@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { entryOf, pairKey } from "../shared/maps.ts";
 import { floorTo, HOUR_MS, iso, type TimeRange } from "../shared/time.ts";
 import { forecast, learnHour, newBaselines, type PairHour } from "./baseline.ts";
-import { entryOf, pairKey } from "./maps.ts";
 import { newSessionCounts } from "./session-counts.ts";
 
 /** The normal quantile that leaves 0.5% of healthy points above the band. */

@@ -1,6 +1,6 @@
+import { entryOf, pairKey } from "../shared/maps.ts";
 import { HOUR_MS } from "../shared/time.ts";
 import { addTally, emptyTally, fadeTally, type Tally } from "./evidence.ts";
-import { entryOf, pairKey } from "./maps.ts";
 import { learnDay, newSeason, type Season, seasonalFactor } from "./season.ts";
 import { type SessionCounts, trimmed } from "./session-counts.ts";
 

@@ -1,9 +1,9 @@
 import { UNKNOWN } from "../events/error-classes.ts";
+import { entryOf, pairKey } from "../shared/maps.ts";
 import { floorTo, HOUR_MS } from "../shared/time.ts";
 import { acceptRise, type Baselines, type Forecast, forecast, learnHour, type PairHour } from "./baseline.ts";
 import { covers, type Minute } from "./detector.ts";
 import { extentsAround, type KeyedExtent } from "./extent.ts";
-import { entryOf, pairKey } from "./maps.ts";
 import type { CellObservation, Rise, RiseStart } from "./rise.ts";
 import { addFailures, newSessionCounts } from "./session-counts.ts";
 

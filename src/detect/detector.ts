@@ -1,8 +1,8 @@
 import type { Scope } from "../events/common.ts";
+import { pairKey } from "../shared/maps.ts";
 import { DAY_MS, HOUR_MS } from "../shared/time.ts";
 import { matchesPattern } from "../shared/wildcard.ts";
 import type { LatencyHistogram } from "../store/latency.ts";
-import { pairKey } from "./maps.ts";
 import type { AlertRules, DetectedKind, ToolRules } from "./settings.ts";
 
 /** The failed calls of one session with one error. */

@@ -1,10 +1,10 @@
 import type { Scope } from "../events/common.ts";
+import { entryOf, pairKey } from "../shared/maps.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, type TimeRange } from "../shared/time.ts";
 import type { Detector, Minute, Problem } from "./detector.ts";
 import { errorRateDetector } from "./error-rate.ts";
 import { feedSilenceDetector } from "./feed-silence.ts";
 import { latencyDetector } from "./latency.ts";
-import { entryOf, pairKey } from "./maps.ts";
 import { newGroupDetector } from "./new-group.ts";
 import { objectiveDetector } from "./objective.ts";
 import type { AlertRules } from "./settings.ts";

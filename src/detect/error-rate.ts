@@ -1,3 +1,4 @@
+import { entryOf } from "../shared/maps.ts";
 import { HOUR_MS, MINUTE_MS } from "../shared/time.ts";
 import { type Baselines, newBaselines } from "./baseline.ts";
 import {
@@ -15,7 +16,6 @@ import { type Context, cautionFor, covers, type Detector, overlaps } from "./det
 import { oddsOfRise } from "./evidence.ts";
 import type { KeyedExtent } from "./extent.ts";
 import { ExtentSums } from "./extent-sums.ts";
-import { entryOf } from "./maps.ts";
 import { advanceOnsets, type Onset, strongestOnset } from "./onset.ts";
 import { absorb, type CellObservation, followRise, leadingTool, openRise, type Rise } from "./rise.ts";
 

@@ -1,4 +1,4 @@
-import { entryOf } from "./maps.ts";
+import { entryOf } from "../shared/maps.ts";
 import type { Observation } from "./onset.ts";
 import type { CellObservation } from "./rise.ts";
 

@@ -1,6 +1,6 @@
+import { entryOf } from "../shared/maps.ts";
 import { covers, type Extent } from "./detector.ts";
 import { evidenceOfRise, type Tally } from "./evidence.ts";
-import { entryOf } from "./maps.ts";
 
 export interface CellTally extends Tally {
   tool: string;

@@ -1,3 +1,4 @@
+import { entryOf } from "../shared/maps.ts";
 import { HOUR_MS, MINUTE_MS } from "../shared/time.ts";
 import { bucketStartMs, type LatencyHistogram, latencyQuantileMs, timedCalls } from "../store/latency.ts";
 import {
@@ -10,7 +11,6 @@ import {
   newProblem,
   type Problem,
 } from "./detector.ts";
-import { entryOf } from "./maps.ts";
 
 /** In each block a session has one vote for each tool: the geometric mean of its calls' durations. */
 export const PACE_BLOCK_MS = 10 * MINUTE_MS;

@@ -1,4 +1,5 @@
 import { UNKNOWN } from "../events/error-classes.ts";
+import { entryOf } from "../shared/maps.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../shared/time.ts";
 import {
   type Detector,
@@ -9,7 +10,6 @@ import {
   newProblem,
   type Problem,
 } from "./detector.ts";
-import { entryOf } from "./maps.ts";
 
 /** At first every error is new, so those of the first six hours of traffic are taken as known. */
 const WARM_UP_MINUTES = 6 * 60;

@@ -1,9 +1,9 @@
 import type { Scope } from "../events/common.ts";
+import { entryOf } from "../shared/maps.ts";
 import { MINUTE_MS } from "../shared/time.ts";
 import { matchesPattern } from "../shared/wildcard.ts";
 import { type Detector, type Minute, newProblem, type Problem } from "./detector.ts";
 import { evidenceOfRise } from "./evidence.ts";
-import { entryOf } from "./maps.ts";
 import { SESSION_LIMIT } from "./onset.ts";
 import { addFailures, newSessionCounts, trimmed } from "./session-counts.ts";
 import type { Objective } from "./settings.ts";

@@ -1,8 +1,8 @@
+import { entryOf } from "../shared/maps.ts";
 import { HOUR_MS, MINUTE_MS } from "../shared/time.ts";
 import { covers, type Extent, isNewNormal, newProblem } from "./detector.ts";
 import { addTally, emptyTally } from "./evidence.ts";
 import { betterExtent, breadthOf, type CellTally, joinExtents, type KeyedExtent } from "./extent.ts";
-import { entryOf } from "./maps.ts";
 import { addExposure, advanceOnsets, newObservation, type Observation, type Onset, SESSION_LIMIT } from "./onset.ts";
 import { type Recovering, trackRecovery } from "./recovery.ts";
 import { addFailures, newSessionCounts, type SessionCounts, trimmed } from "./session-counts.ts";

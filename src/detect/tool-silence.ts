@@ -1,6 +1,6 @@
+import { entryOf } from "../shared/maps.ts";
 import { DAY_MS, MINUTE_MS } from "../shared/time.ts";
 import { type Detector, FORGOTTEN_AFTER_MS, isNewNormal, newProblem, type Problem } from "./detector.ts";
-import { entryOf } from "./maps.ts";
 
 /** A gap alerts at this many times the tool's longest. Gaps are measured in other tools' calls, not in minutes. */
 const GAP_FACTOR = 3;

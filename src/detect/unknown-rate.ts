@@ -1,8 +1,8 @@
 import { UNKNOWN } from "../events/error-classes.ts";
+import { entryOf } from "../shared/maps.ts";
 import { HOUR_MS, MINUTE_MS } from "../shared/time.ts";
 import { type Detector, FORGOTTEN_AFTER_MS, type Minute, newProblem, rulesForTool } from "./detector.ts";
 import { evidenceOfRise } from "./evidence.ts";
-import { entryOf } from "./maps.ts";
 import { advanceOnsets, bunchingOf, newObservation, type Observation, type Onset, strongestOnset } from "./onset.ts";
 import { type Recovering, trackRecovery } from "./recovery.ts";
 

@@ -1,6 +1,6 @@
-import { ACKNOWLEDGEMENT } from "../alerts/acknowledgement.ts";
-import { SILENCE } from "../alerts/silence.ts";
+import { ACKNOWLEDGEMENT } from "../model/acknowledgement.ts";
 import { ALERT } from "../model/alert.ts";
+import { SILENCE } from "../model/silence.ts";
 import { repairSenders } from "../repair/jobs.ts";
 import type { Runtime } from "../service/runtime.ts";
 import type { Job } from "../shared/job.ts";

@@ -1,8 +1,8 @@
 import { median, medianAbsoluteDeviation } from "simple-statistics";
-import { entryOf } from "../detect/maps.ts";
 import { CACHE_CAUSES } from "../model/reasoning.ts";
 import type { Runtime } from "../service/runtime.ts";
 import { counted, formatCount, formatPercent } from "../shared/format.ts";
+import { entryOf } from "../shared/maps.ts";
 import { DAY_MS, floorTo, HOUR_MS, iso, MINUTE_MS } from "../shared/time.ts";
 import { listCacheHealth } from "../store/cache.ts";
 import type { Period } from "../store/model-call-trends.ts";

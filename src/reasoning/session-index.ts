@@ -1,6 +1,6 @@
-import { entryOf } from "../detect/maps.ts";
 import type { Call, DigestedCall } from "../model/reasoning.ts";
 import { extendChain, type Mark } from "../sdk/exchange/digests.ts";
+import { entryOf } from "../shared/maps.ts";
 
 /** Some 700 steps. Looking no further back keeps the work on a session in step with its length. */
 const MOST_MARKS = 3000;

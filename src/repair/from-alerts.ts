@@ -1,6 +1,6 @@
-import { SILENCE, silenceOf } from "../alerts/silence.ts";
 import { UNKNOWN } from "../events/error-classes.ts";
 import { ALERT, type Alert } from "../model/alert.ts";
+import { SILENCE, silenceOf } from "../model/silence.ts";
 import { matches } from "../notify/routes.ts";
 import type { Runtime } from "../service/runtime.ts";
 import { DAY_MS } from "../shared/time.ts";

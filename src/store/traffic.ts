@@ -1,7 +1,7 @@
 import type { Minute, PairMinute } from "../detect/detector.ts";
 import type { ScopeTraffic } from "../detect/engine.ts";
 import { PACE_BLOCK_MS } from "../detect/latency.ts";
-import { entryOf, pairKey } from "../detect/maps.ts";
+import { entryOf, pairKey } from "../shared/maps.ts";
 import { floorTo, MINUTE_MS, type TimeRange } from "../shared/time.ts";
 import { type Database, onlyRow } from "./database.ts";
 import { rawCondition } from "./filter.ts";

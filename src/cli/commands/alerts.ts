@@ -1,8 +1,8 @@
 import { userInfo } from "node:os";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Matchers } from "../../alerts/match.ts";
-import type { Silence } from "../../alerts/silence.ts";
 import type { AlertDetail, AlertView } from "../../alerts/view.ts";
+import type { Matchers } from "../../model/matchers.ts";
+import type { Silence } from "../../model/silence.ts";
 import { minuteOf } from "../../notify/minute.ts";
 import { UserError } from "../../shared/errors.ts";
 import { counted, formatCount, truncate } from "../../shared/format.ts";
@@ -170,7 +170,7 @@ async function listSilences({ url, json }: Options): Promise<void> {
 }
 
 async function addSilence(alertId: string | undefined, options: SilenceOptions): Promise<void> {
-  const { matchersFor, matchesAlert } = await import("../../alerts/match.ts");
+  const { matchersFor, matchesAlert } = await import("../../model/matchers.ts");
   const { url, json, for: lengthMs, reason, author = userInfo().username, class: errorClass, ...given } = options;
   const client = new ServiceClient(url);
   const ofAlert = alertId ? matchersFor((await client.json<AlertDetail>("GET", alertPath(alertId))).alert) : {};

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { ACKNOWLEDGEMENT, acknowledge } from "../../alerts/acknowledgement.ts";
-import { matchersFor } from "../../alerts/match.ts";
-import { createSilence, SILENCE } from "../../alerts/silence.ts";
+import { ACKNOWLEDGEMENT, acknowledge } from "../../model/acknowledgement.ts";
 import { ALERT } from "../../model/alert.ts";
+import { matchersFor } from "../../model/matchers.ts";
+import { createSilence, SILENCE } from "../../model/silence.ts";
 import { requestRepairs } from "../../repair/requests.ts";
 import type { Runtime } from "../../service/runtime.ts";
 import { HOUR_MS } from "../../shared/time.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { ACKNOWLEDGEMENT, acknowledge, acknowledgementSchema } from "../../alerts/acknowledgement.ts";
-import { SILENCE } from "../../alerts/silence.ts";
 import { alertDetailSchema, alertViewSchema, timelineOf, viewAlerts } from "../../alerts/view.ts";
+import { ACKNOWLEDGEMENT, acknowledge, acknowledgementSchema } from "../../model/acknowledgement.ts";
 import { ALERT, type Alert, severitySchema } from "../../model/alert.ts";
+import { SILENCE } from "../../model/silence.ts";
 import { UserError } from "../../shared/errors.ts";
 import { ALL_TIME } from "../../shared/time.ts";
 import { listAlerts } from "../../store/alerts.ts";

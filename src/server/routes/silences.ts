@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { matchersSchema } from "../../alerts/match.ts";
-import { createSilence, endSilence, SILENCE, silenceSchema } from "../../alerts/silence.ts";
+import { matchersSchema } from "../../model/matchers.ts";
+import { createSilence, endSilence, SILENCE, silenceSchema } from "../../model/silence.ts";
 import { UserError } from "../../shared/errors.ts";
 import { put } from "../../store/records.ts";
 import { nextOffsetField, paged, pageFields, type Routes } from "../route.ts";

@@ -1,7 +1,7 @@
 import { Bell, BellOff, UserCheck, UserX } from "lucide-react";
 import { type ReactNode, type SubmitEvent, useState } from "react";
-import { matchersFor } from "../../../alerts/match.ts";
 import type { AlertView } from "../../../alerts/view.ts";
+import { matchersFor } from "../../../model/matchers.ts";
 import { DAY_MS, HOUR_MS, iso } from "../../../shared/time.ts";
 import { path } from "../../api/client.ts";
 import { useChange } from "../../api/use-api.ts";

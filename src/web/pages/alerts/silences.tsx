@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import type { Matchers } from "../../../alerts/match.ts";
-import type { Silence } from "../../../alerts/silence.ts";
+import type { Matchers } from "../../../model/matchers.ts";
+import type { Silence } from "../../../model/silence.ts";
 import { path } from "../../api/client.ts";
 import { type Listed, useApi, useChange } from "../../api/use-api.ts";
 import { Badge, Time } from "../../ui/badges.tsx";

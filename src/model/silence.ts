@@ -1,9 +1,9 @@
 import { z } from "zod";
-import type { RecordKind } from "../model/record-kind.ts";
 import { stableId } from "../shared/digest.ts";
 import { UserError } from "../shared/errors.ts";
 import { DAY_MS, iso } from "../shared/time.ts";
-import { type Matchable, type Matchers, matchersSchema, matchesAlert } from "./match.ts";
+import { type Matchable, type Matchers, matchersSchema, matchesAlert } from "./matchers.ts";
+import type { RecordKind } from "./record-kind.ts";
 
 /** A silence that outlives the people who remember it is an alert rule deleted by accident. */
 const LONGEST_SILENCE_DAYS = 366;

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { Alert } from "../model/alert.ts";
-import type { RecordKind } from "../model/record-kind.ts";
 import { iso } from "../shared/time.ts";
+import type { Alert } from "./alert.ts";
+import type { RecordKind } from "./record-kind.ts";
 
 export const acknowledgementSchema = z.object({
   incidentId: z.string(),

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Finding } from "../model/alert.ts";
 import { matchesPattern } from "../shared/wildcard.ts";
+import type { Finding } from "./alert.ts";
 
 export const MATCHED_FIELDS = ["service", "environment", "tool", "model", "errorClass", "kind", "subject"] as const;
 export type Matchable = Pick<Finding, (typeof MATCHED_FIELDS)[number]>;
