@@ -22,6 +22,8 @@ export interface Database {
 /** What the queries assume, whatever a server's profile says. */
 export const SESSION_SETTINGS = {
   async_insert: 0,
+  // A first row that happens to spell the columns' names is a row.
+  input_format_tsv_detect_header: 0,
   mutations_sync: "2",
   output_format_json_quote_64bit_integers: 0,
   session_timezone: "UTC",

@@ -1,4 +1,5 @@
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync, writeFileSync } from "node:fs";
+import { open, unlink } from "node:fs/promises";
 import { devNull } from "node:os";
 import { join, resolve } from "node:path";
 import { isatty } from "node:tty";
@@ -50,12 +51,14 @@ export async function openEmbedded({ folder, memoryLimitMb }: EmbeddedOptions): 
       return answer as Promise<Tuple[]>;
     },
     command: (sql, params) => worker.inTurn(() => worker.queries.command(sql, params).finally(forget)),
-    async insert(table, columns, values) {
-      // The client's own insert decodes its stream chunk by chunk, which breaks characters that span two.
-      await writer.inTurn(() =>
-        writer.chdb.rawInsert({ table, columns, values, format: "TabSeparated" }).finally(forget),
-      );
-    },
+    insert: (table, columns, lines) =>
+      writer.inTurn(() =>
+        withUnnamedFile(folder, lines, (file) =>
+          writer.queries.command(
+            `INSERT INTO ${table} (${columns.join(", ")}) FROM INFILE '${file}' FORMAT TabSeparated`,
+          ),
+        ).finally(forget),
+      ),
     async settledAt() {
       // Asked in the writer's turn and then the worker's, so that no earlier write is still in flight.
       const { now } = await writer.inTurn(() => onlyRow<{ now: number }>(writer.queries, DATABASE_NOW));
@@ -68,7 +71,25 @@ export async function openEmbedded({ folder, memoryLimitMb }: EmbeddedOptions): 
   };
 }
 
-/** The engine is ClickHouse's command-line client inside, which adds whatever waits on standard input to an INSERT. */
+/**
+ * Rows must never be part of a query's text, which is where chdb's own inserts put them. The engine is ClickHouse's
+ * command-line client inside: it looks for test hints such as `-- { error 62 }` in the whole text, and runs what
+ * follows an empty line as SQL. So rows go through a file, which has no name and cannot outlast a crash.
+ */
+async function withUnnamedFile(folder: string, bytes: Buffer, use: (path: string) => Promise<void>): Promise<void> {
+  const name = resolve(folder, "insert.tmp");
+  const file = await open(name, "w+", 0o600);
+  try {
+    await unlink(name);
+    // At stated positions, since on macOS the engine's descriptor shares this one's offset.
+    for (let at = 0; at < bytes.length; ) at += (await file.write(bytes, at, bytes.length - at, at)).bytesWritten;
+    await use(`/dev/fd/${file.fd}`);
+  } finally {
+    await file.close();
+  }
+}
+
+/** The command-line client also adds whatever waits on standard input to an INSERT. */
 function emptyStandardInput(): void {
   if (isatty(0)) return;
   closeSync(0);
@@ -134,5 +155,5 @@ async function connect(path: string, memoryBytes: number) {
   await queries.command("CREATE DATABASE IF NOT EXISTS toolnines");
   await queries.command("USE toolnines");
   // A query that waits inside the engine holds one of Node's four pool threads, so they wait here.
-  return { client, queries, chdb: connection.chdb, inTurn: serial() };
+  return { client, queries, inTurn: serial() };
 }
