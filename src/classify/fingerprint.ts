@@ -1,5 +1,6 @@
 import { stableId } from "../shared/digest.ts";
 import { truncate } from "../shared/format.ts";
+import { plainText } from "../shared/plain-text.ts";
 import { mask, type Template } from "./mask.ts";
 import type { ErrorFacts } from "./read-error.ts";
 import { culpritOf } from "./stack.ts";
@@ -60,7 +61,7 @@ function describeError(facts: ErrorFacts, { stack, code, declaredClass }: Finger
   const template = mask(line);
   const bare = template.text ? "" : facts.codes[0] || `${declaredClass || "Failed"} with no message`;
 
-  const culprit = culpritOf(stack || facts.message);
+  const culprit = culpritOf(plainText(stack)) || culpritOf(facts.message);
   // One wording can stand for several causes, which only the code that came with it tells apart.
   const symbol = /^[A-Za-z_]{4,60}$/.test(code) && !(template.text + bare).includes(code) && code;
   const status = facts.httpStatus ? `HTTP ${facts.httpStatus}` : symbol;

@@ -1,6 +1,7 @@
 import { STATUS_CODES } from "node:http";
 import { constants } from "node:os";
 import { anyOf } from "../shared/pattern.ts";
+import { plainText } from "../shared/plain-text.ts";
 import { raisedIn, unwrap } from "./unwrap.ts";
 
 /** A failed call as it is stored: redacted and bounded, with empty text for what is absent. */
@@ -15,6 +16,7 @@ export interface Failure {
 /** What a failure's text says, taken apart once for the rules and the fingerprint. */
 export interface ErrorFacts {
   tool: string;
+  /** The whole message, without colour codes and odd spaces. */
   message: string;
   /** The error in one line, unwrapped. For a command that exited, the first line of its output. */
   headline: string;
@@ -77,7 +79,8 @@ const USED_STATUS = /^(?:40\d|41[0-6]|42[2-9]|431|451|499|50[0-47]|52\d|530)$/;
 const STATED_IN_JSON = /["'](?:code|status|status_?code)["']: ?["']?([45]\d\d)\b/i;
 const NUMBER_AND_WORDS = /\b([45]\d\d)[ :(-]{1,3}([A-Za-z][A-Za-z ]{3,40})|([A-Za-z ]{4,40}) \(([45]\d\d)\)/g;
 
-export function readError({ tool, message, type, code, stack }: Failure): ErrorFacts {
+export function readError({ tool, stack, ...given }: Failure): ErrorFacts {
+  const [message, type, code] = [plainText(given.message), plainText(given.type).trim(), plainText(given.code).trim()];
   const text = unwrap(message || stack);
   const exit = readExit(text, code);
   const lines = exit.output.split("\n", 40).filter((line) => line.trim() !== "" && !FILLER.test(line));

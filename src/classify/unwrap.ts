@@ -1,9 +1,10 @@
-import { stripVTControlCharacters } from "node:util";
 import { parseJson } from "../sdk/exchange/json.ts";
 import { anyOf } from "../shared/pattern.ts";
+import { plainText } from "../shared/plain-text.ts";
+import { parsePythonLiteral, unescapePython } from "./python-literal.ts";
 
 /** Each layer between the fault and the model adds a wrapper. None has been seen to have this many. */
-const MOST_LAYERS = 8;
+const MAX_LAYERS = 8;
 
 const TAG = /<\/?(?:tool_use_error|tool_error|error|error_details|error_message|stderr|system|result|output)>/gi;
 
@@ -30,19 +31,22 @@ const ADVICE = /\n\s{0,4}Please fix (?:your mistakes|the error and try again)\.$
 /** Python's repr of an exception: `KeyError('path')`. */
 const REPR = /^([A-Z]\w{0,60}(?:Error|Exception))\((["'])([\s\S]*)\2,?\)$/;
 const TRACEBACK = "Traceback (most recent call last):";
+/** LangSmith writes an exception's repr and then its traceback. Pydantic's repr is its list of faults. */
+const REPR_BEFORE_TRACEBACK =
+  /^([A-Za-z_][\w.]{0,120}\([\s\S]*?\)|<[^\n]{1,400}>|\d{1,3} validation errors? for [\s\S]*?)\s{0,4}(?:\+ Exception Group )?Traceback \(most recent call last\):/;
 const RAISED = /^[A-Za-z_][\w.]{0,120}(?::|$)/;
 
 const MESSAGE_KEYS = ["error", "errors", "message", "msg", "errorMessage", "detail", "content", "text", "reason"];
 /** An envelope's own message, beside the error that it carries. */
 const ONLY_FAILED = /^(?:the )?tool (?:call |execution )?failed\.?$/i;
-/** Words of one line, then a JSON body to the end: `API error (529): {"error": …}`. */
-const BODY_AFTER_WORDS = /^([^\n{[]{1,200})([[{]\s{0,8}["{][\s\S]*[\]}])$/;
+/** Words of one line, then JSON or a Python dict to the end: `API error (529): {"error": …}`. */
+const BODY_AFTER_WORDS = /^([^\n{[]{1,200})([[{]\s{0,8}["'{][\s\S]*[\]}])$/;
 
 /** The error's own words, without the colours, tags, envelopes and openings that were put around them. */
 export function unwrap(message: string): string {
-  let text = stripVTControlCharacters(message).replace(/\r\n?/g, "\n").replace(TAG, "").trim();
-  for (let layer = 0; layer < MOST_LAYERS; layer++) {
-    const inner = peel(text).trim();
+  let text = plainText(message).replace(TAG, "").trim();
+  for (let layer = 0; layer < MAX_LAYERS; layer++) {
+    const inner = plainText(peel(text)).trim();
     if (inner === text || inner === "") break;
     text = inner;
   }
@@ -51,14 +55,31 @@ export function unwrap(message: string): string {
 
 function peel(text: string): string {
   if (text.startsWith(TRACEBACK)) return raisedIn(text) ?? text;
-  if (/^[[{"]/.test(text)) return messageIn(parseJson(text), MOST_LAYERS) ?? text.replace(PREFIX, "");
+  const [, repr] = REPR_BEFORE_TRACEBACK.exec(text) ?? [];
+  if (repr) return raisedIn(text) ?? repr;
+  if (/^[[{"]/.test(text)) {
+    const value = parseBody(text);
+    return toolErrorIn(value) ?? messageIn(value, MAX_LAYERS) ?? text.replace(PREFIX, "");
+  }
   const [, type, , words] = REPR.exec(text) ?? [];
-  if (type && words) return `${type}: ${words.replaceAll("\\n", "\n").replaceAll("\\'", "'")}`;
+  if (type && words) return `${type}: ${unescapePython(words)}`;
   const bare = text.replace(ADVICE, "").replace(PREFIX, "");
   if (bare !== text) return bare;
   const [, before, body] = BODY_AFTER_WORDS.exec(text) ?? [];
-  const inBody = body && messageIn(parseJson(body), MOST_LAYERS);
-  return inBody ? before + inBody : text;
+  const value = body && parseBody(body);
+  const inBody = messageIn(value, MAX_LAYERS);
+  return toolErrorIn(value) ?? (inBody ? before + inBody : text);
+}
+
+function parseBody(text: string): unknown {
+  return parseJson(text) ?? parsePythonLiteral(text);
+}
+
+/** The OpenAI Agents SDK reports every failure as a fixed phrase with `{tool_name, error}`, at times under `data`. */
+function toolErrorIn(value: unknown): string | undefined {
+  type Report = { tool_name?: unknown; error?: unknown; data?: Report | null } | null | undefined;
+  const report = (value as Report)?.data ?? (value as Report);
+  return report?.tool_name && typeof report.error === "string" ? report.error || undefined : undefined;
 }
 
 /** The exception that ends a Python traceback, with the lines of its message. */

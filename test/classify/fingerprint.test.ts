@@ -97,6 +97,18 @@ test("a title reads as the error did, with what varies named", () => {
   expect(print({ message: "Exit code 2\nusage", program: "grep" }).title).toBe("grep exited with code 2");
 });
 
+const TRACEBACK = 'Traceback (most recent call last):\n\n\n  File "/app/t.py", line 3, in load_rows\n    x()\n\n\n';
+
+test.each([
+  [`KeyError('total')${TRACEBACK}KeyError: 'total'`, "KeyError: 'total' (in load_rows)"],
+  [`Halt(3, 'x')\n\n${TRACEBACK}shop.Halt: the till is shut`, "shop.Halt: the till is shut (in load_rows)"],
+  [`ValueError('no rows')${TRACEBACK}`, "ValueError: no rows (in load_rows)"],
+  [String.raw`Error running tool: {'tool_name': 'a', 'error': 'it\'s gone\nfor good'}`, "it's gone for good"],
+  ["Error code: 400 - {'error': {'message': 'too long', 'param': None}}", "Error code: 400 - too long"],
+])("Python's %j has the title %j", (message, title) => {
+  expect(print({ message, type: "Exception", stack: "Exception: x\n" }).title).toBe(title);
+});
+
 // Stored groups depend on these. If one must change, raise FINGERPRINT_VERSION.
 test("fingerprints are the same in every release of one version", () => {
   expect(

@@ -100,6 +100,10 @@ describe("the shipped rules", () => {
     (text) => JSON.stringify({ message: "The tool execution failed", error: text }),
     (text) => JSON.stringify({ isError: true, content: [{ type: "text", text }] }),
     (text) => `Error invoking tool 'find' with kwargs {'q': 'timed out'} with error:\n ${text}`,
+    (text) => `Error running tool: {'tool_name': 'find', 'error': '${text}'}`,
+    (text) => `Error running tool (non-fatal): {'tool_name': 'find', 'error': "\\x1b[31m${text}\\x1b[0m"}`,
+    (text) => `{'message': 'Error running tool (non-fatal)', 'data': {'tool_name': 'find', 'error': '${text}'}}`,
+    (text) => text.replaceAll(" ", "\u00a0"),
   ])("see through wrapper %#", (wrap) => {
     for (const text of ["Too many requests", "No such tool: grpe", "rows.map is not a function"]) {
       const { errorClass, fingerprint } = shipped(text);
