@@ -1,15 +1,19 @@
 import { defineConfig } from "vitest/config";
 import { findProgram } from "./test/support/programs.ts";
 
+// These open no store and start no process, so they can share a worker and the modules that it has loaded.
+const FAST = ["test/**/*.fast.test.ts"];
+
 // These run a second time on a ClickHouse server. TEST_ON_SERVER="test/**/*.test.ts" runs any others there.
 const ON_SERVER = process.env.TEST_ON_SERVER?.split(",") ?? ["test/store/**/*.test.ts", "test/classify/groups.test.ts"];
 
-const onServer = { name: "server", include: ON_SERVER, globalSetup: "test/support/server-mode.ts" };
+const onServer = { name: "server", include: ON_SERVER, exclude: FAST, globalSetup: "test/support/server-mode.ts" };
 
 export default defineConfig({
   test: {
     projects: [
-      { extends: true, test: { name: "embedded", include: ["test/**/*.test.ts"] } },
+      { extends: true, test: { name: "fast", include: FAST, isolate: false } },
+      { extends: true, test: { name: "embedded", include: ["test/**/*.test.ts"], exclude: FAST } },
       ...(findProgram("cc") ? [{ extends: true as const, test: onServer }] : []),
     ],
     // The embedded ClickHouse serves one folder per process and does not survive a terminated worker thread.
