@@ -1,6 +1,6 @@
 import { LIMITS } from "../../events/limits.ts";
 import { asObject, asObjects, isObject, type JsonObject } from "../json/values.ts";
-import { DEEPEST_VALUE, parseIfJson } from "./json.ts";
+import { MAX_VALUE_DEPTH, parseIfJson } from "./json.ts";
 
 /**
  * The attributes of a resource, span or log record. Each reader takes keys in order of preference, and gives the first
@@ -65,7 +65,7 @@ export const asQuantity = (value: number): number | undefined =>
 
 /** An AnyValue as JSON would have it. Bytes are left out. */
 export function plainValue(any: unknown, depth = 0): unknown {
-  if (!isObject(any) || depth >= DEEPEST_VALUE) return undefined;
+  if (!isObject(any) || depth >= MAX_VALUE_DEPTH) return undefined;
   // A decoded message inherits a default for every field, and the copy has only those that were sent.
   const { stringValue, boolValue, intValue, doubleValue, arrayValue, kvlistValue } = { ...any };
   if (typeof stringValue === "string") return stringValue;

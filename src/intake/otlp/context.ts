@@ -1,7 +1,7 @@
 import { LIMITS } from "../../events/limits.ts";
 import type { Attributes } from "./attributes.ts";
-import { fillIn } from "./fill-in.ts";
-import type { Context } from "./sighting.ts";
+import { applyDefaults } from "./defaults.ts";
+import type { Context } from "./observation.ts";
 
 /** Where each emitter puts the names that an application chooses itself. */
 const OWN_PREFIXES = [
@@ -53,7 +53,7 @@ function withOwnValues(attributes: Attributes, base: Context): Context {
     parentSessionId: attributes.name(...PARENT_SESSION_KEYS),
     userId: attributes.name(...USER_KEYS),
   };
-  const context = fillIn(own, base);
+  const context = applyDefaults(own, base);
   const named: Record<"labels" | "experiments", [string, string][]> = { labels: [], experiments: [] };
   for (const key of attributes.keys()) {
     const [, kind, name] = NAMED_VALUE.exec(key) ?? [];

@@ -1,8 +1,8 @@
 import type { Event } from "../../events/event.ts";
-import { readSightings } from "./read-sightings.ts";
+import { readObservations } from "./read-observations.ts";
 import { readBatch } from "./records.ts";
-import type { Draft } from "./thread.ts";
-import { Threads } from "./threads.ts";
+import type { CallUpdate } from "./trace-buffer.ts";
+import { TraceCache } from "./trace-cache.ts";
 
 export interface OtlpFileReader {
   /** Takes one export request. Gives a reason for each call that it leaves out; throws a UserError if it is misshapen. */
@@ -18,12 +18,12 @@ export function isOtlpJson(record: object): boolean {
 
 /** One reader should take all the files of a run, since a call and its model may be in different ones. */
 export function createOtlpFileReader(): OtlpFileReader {
-  const threads = new Threads();
-  const best = new Map<string, Pick<Draft, "event" | "certainty">>();
+  const traces = new TraceCache();
+  const best = new Map<string, Pick<CallUpdate, "event" | "certainty">>();
   return {
     take(request) {
-      const { sightings, reasons } = readSightings(readBatch(request));
-      for (const { event, certainty, markDurable } of threads.add(sightings)) {
+      const { observations, reasons } = readObservations(readBatch(request));
+      for (const { event, certainty, markDurable } of traces.add(observations)) {
         const identity = JSON.stringify([event.type, event.sessionId, event.id]);
         if (certainty > (best.get(identity)?.certainty ?? -1)) best.set(identity, { event, certainty });
         markDurable();

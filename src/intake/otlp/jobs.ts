@@ -2,13 +2,13 @@ import type { Job } from "../../shared/job.ts";
 import { MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
 import { fillInLateModels } from "../../store/late-models.ts";
 import type { Store } from "../../store/store.ts";
-import { CERTAINTY_PER_EVIDENCE } from "./piece-together.ts";
-import { SIDE_REQUEST_LABEL } from "./sighting.ts";
+import { CERTAINTY_PER_EVIDENCE } from "./merge-calls.ts";
+import { SIDE_REQUEST_LABEL } from "./observation.ts";
 
 /** Long enough to span a restart. Calls from a source that names no model are looked at for this long. */
 const LOOK_BACK_MS = 5 * MINUTE_MS;
 
-/** A process matches calls to models in its own memory. This finds those that a restart or another process parted. */
+/** A process matches calls to models in its own memory. This finds those that a restart or another process separated. */
 export function otlpJobs({ store, completeUpTo }: { store: Store; completeUpTo(): Promise<number> }): Job[] {
   async function run(): Promise<void> {
     const now = await completeUpTo();

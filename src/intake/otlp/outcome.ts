@@ -7,9 +7,9 @@ import type { Span } from "./records.ts";
 /** LangGraph and Pydantic AI raise these to wait for a person. The call runs again afterwards, and counts then. */
 const PAUSES = ["GraphInterrupt", "NodeInterrupt", "ApprovalRequired", "CallDeferred"];
 /** LangGraph raises this to pass the conversation to another agent, which is what the tool was for. */
-const HAND_OFF = "ParentCommand";
+const HANDOFF = "ParentCommand";
 /** Some instrumentations give no type, only the exception as it prints. */
-const PRINTED_CONTROL_FLOW = new RegExp(`^(?:[a-z_.]{1,60}\\.)?(${[...PAUSES, HAND_OFF].join("|")})[(:]`, "m");
+const PRINTED_CONTROL_FLOW = new RegExp(`^(?:[a-z_.]{1,60}\\.)?(${[...PAUSES, HANDOFF].join("|")})[(:]`, "m");
 
 const CLASS_KEYS = ownKeys("error.class");
 const EXIT_CODE_KEYS = ["exitCode", "exit_code", "returncode", "returnCode"];
@@ -31,7 +31,7 @@ export function outcomeOf(span: Span, result: unknown): { isPaused?: true; error
     attributes.text("error.message") ??
     asText(parseIfJson(result));
   const signal = controlFlowIn(type, message);
-  if (signal) return signal === HAND_OFF ? {} : { isPaused: true };
+  if (signal) return signal === HANDOFF ? {} : { isPaused: true };
   // For MCP, `error.type` is the JSON-RPC code.
   const code = /^-?\d+$/.test(errorType ?? "") ? errorType : returned?.code;
   const stack = exception?.text("exception.stacktrace");
@@ -43,7 +43,7 @@ export function outcomeOf(span: Span, result: unknown): { isPaused?: true; error
 function controlFlowIn(type: string | undefined, message = ""): string | undefined {
   const name = type?.slice(type.lastIndexOf(".") + 1);
   if (name === undefined || name === "Error" || name === "Exception") return PRINTED_CONTROL_FLOW.exec(message)?.[1];
-  return name === HAND_OFF || PAUSES.includes(name) ? name : undefined;
+  return name === HANDOFF || PAUSES.includes(name) ? name : undefined;
 }
 
 /** The failure in a result that the tool returned as if all were well. */

@@ -1,5 +1,5 @@
 import protobuf from "protobufjs";
-import { FIELDS_PER_REQUEST, tooMany } from "./limits.ts";
+import { MAX_FIELDS_PER_REQUEST, tooMany } from "./limits.ts";
 
 /**
  * The fields of opentelemetry-proto 1.x that are read, by their numbers there. It is proto2, which is the same on the
@@ -63,7 +63,7 @@ class CountingReader extends protobuf.BufferReader {
   #fields = 0;
 
   override tag(): number {
-    if (++this.#fields > FIELDS_PER_REQUEST) throw tooMany(FIELDS_PER_REQUEST, "protobuf fields");
+    if (++this.#fields > MAX_FIELDS_PER_REQUEST) throw tooMany(MAX_FIELDS_PER_REQUEST, "protobuf fields");
     return super.tag();
   }
 }

@@ -1,7 +1,7 @@
 import { LIMITS } from "../../events/limits.ts";
 import { messageOf, UserError } from "../../shared/errors.ts";
-import { limitPassedBy } from "./json.ts";
-import { PARTS_PER_REQUEST, tooMany } from "./limits.ts";
+import { exceededLimit } from "./json.ts";
+import { MAX_PARTS_PER_REQUEST, tooMany } from "./limits.ts";
 import { decodeMessage, encodeMessage } from "./protobuf.ts";
 import { type Batch, readBatch } from "./records.ts";
 
@@ -9,7 +9,7 @@ export type Signal = "traces" | "logs" | "metrics";
 export type Encoding = "json" | "protobuf";
 
 /** What was not taken from a request. Its sender does not send that again. */
-export interface Refusal {
+export interface PartialSuccess {
   count: number;
   reason: string;
 }
@@ -27,13 +27,13 @@ export function decodeRequest(signal: "traces" | "logs", encoding: Encoding, bod
 
 function parseJson(body: Buffer): unknown {
   const text = new TextDecoder().decode(body);
-  const passed = limitPassedBy(text, LIMITS.nestingDepth, PARTS_PER_REQUEST);
+  const passed = exceededLimit(text, LIMITS.nestingDepth, MAX_PARTS_PER_REQUEST);
   if (passed === "depth") throw new UserError(`The body is nested more than ${LIMITS.nestingDepth} levels deep`);
-  if (passed === "parts") throw tooMany(PARTS_PER_REQUEST, "objects and arrays");
+  if (passed === "parts") throw tooMany(MAX_PARTS_PER_REQUEST, "objects and arrays");
   return JSON.parse(text || "{}");
 }
 
-export function encodeResponse(signal: Signal, encoding: Encoding, refusal: Refusal | undefined): Buffer {
+export function encodeResponse(signal: Signal, encoding: Encoding, refusal: PartialSuccess | undefined): Buffer {
   if (encoding === "protobuf") {
     const partialSuccess = refusal && { rejected: refusal.count, errorMessage: refusal.reason };
     return encodeMessage("Response", { partialSuccess });

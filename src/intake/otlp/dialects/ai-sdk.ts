@@ -2,7 +2,7 @@ import type { Usage } from "../../../events/model-call.ts";
 import { asNumber, asObject, asObjects, asText, type JsonObject } from "../../json/values.ts";
 import type { Attributes } from "../attributes.ts";
 import type { RequestedCall, SpanDialect } from "./dialect.ts";
-import { type MessageFormat, unrunCalls } from "./unrun-calls.ts";
+import { type MessageFormat, untracedCalls } from "./untraced-calls.ts";
 
 const partsOf = (message: JsonObject, type: string): JsonObject[] =>
   asObjects(message.content).filter((part) => part.type === type);
@@ -45,7 +45,7 @@ export const aiSdk: SpanDialect = ({ attributes }) => {
     model,
     usage: usageOf(attributes),
     requested: calls !== undefined || endedTurn ? asObjects(calls).map(toCall) : undefined,
-    unrun: unrunCalls(attributes.raw("ai.prompt.messages"), MESSAGES),
+    untraced: untracedCalls(attributes.raw("ai.prompt.messages"), MESSAGES),
   };
 };
 

@@ -4,43 +4,43 @@ import { iso } from "../../../shared/time.ts";
 import { asText, isObject } from "../../json/values.ts";
 import type { Attributes } from "../attributes.ts";
 import { readContext } from "../context.ts";
+import type { Observation } from "../observation.ts";
 import type { LogRecord, Span } from "../records.ts";
-import type { Sighting } from "../sighting.ts";
 import type { HarnessDialect } from "./dialect.ts";
-import { LogSightings, sessionThread, sumOf } from "./harness-events.ts";
+import { LogObservations, sessionKey, sumOf } from "./log-observations.ts";
 
 const PREFIX = "claude_code.";
 
 /** Claude Code's log events, and its spans, which tell of the same calls under the same ids. */
 export const claudeCode: HarnessDialect = { readLog, readSpan };
 
-function readLog(record: LogRecord): Sighting[] | undefined {
+function readLog(record: LogRecord): Observation[] | undefined {
   const { attributes, body, resource } = record;
   if (!body?.startsWith(PREFIX) && resource.text("service.name") !== "claude-code") return undefined;
-  const sightings = new LogSightings(record, readContext(record), attributes.name("prompt.id"));
+  const observations = new LogObservations(record, readContext(record), attributes.name("prompt.id"));
   const references = [attributes.name("tool_use_id"), attributes.name("request_id")];
   switch (attributes.text("event.name")) {
     case "tool_result":
-      return sightings.toolCall(toolCall(attributes, failure(attributes)), { references });
+      return observations.toolCall(toolCall(attributes, failure(attributes)), { references });
     case "tool_decision": {
       // A call that was refused has no result.
       const error = refusal(attributes);
-      if (error) return sightings.toolCall(toolCall(attributes, error), { references });
-      return sightings.modelHint(attributes.name("model"), attributes.name("tool_use_id"));
+      if (error) return observations.toolCall(toolCall(attributes, error), { references });
+      return observations.modelHint(attributes.name("model"), attributes.name("tool_use_id"));
     }
     case "api_request":
-      return sightings.modelCall(modelCall(attributes), { references, isSideRequest: isSideRequest(attributes) });
+      return observations.modelCall(modelCall(attributes), { references, isSideRequest: isSideRequest(attributes) });
     default:
       return [];
   }
 }
 
-function readSpan(span: Span): Sighting[] | undefined {
+function readSpan(span: Span): Observation[] | undefined {
   if (!span.name.startsWith(PREFIX)) return undefined;
   const { attributes } = span;
   const context = readContext(span);
-  const link: Sighting = {
-    thread: sessionThread(context),
+  const link: Observation = {
+    traceKey: sessionKey(context),
     key: span.spanId,
     parent: span.parentId,
     role: "link",

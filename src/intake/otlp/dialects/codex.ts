@@ -1,7 +1,7 @@
 import { readCodexOutput } from "../../files/formats/codex-output.ts";
 import { readContext } from "../context.ts";
 import type { HarnessDialect } from "./dialect.ts";
-import { LogSightings } from "./harness-events.ts";
+import { LogObservations } from "./log-observations.ts";
 
 /** Codex's log events. */
 export const codex: HarnessDialect = {
@@ -13,14 +13,14 @@ export const codex: HarnessDialect = {
     context.sessionId = attributes.name("conversation.id") ?? context.sessionId;
     context.userId ??= attributes.name("user.account_id", "user.email");
     context.environment ??= resource.name("env");
-    const sightings = new LogSightings(record, context, undefined);
+    const observations = new LogObservations(record, context, undefined);
     const model = attributes.name("model");
 
     if (event === "codex.tool_result") {
       const output = attributes.text("output") ?? "";
       // A command that exits with an error is reported as a success.
       const message = readCodexOutput(output).failure;
-      return sightings.toolCall({
+      return observations.toolCall({
         id: attributes.name("call_id"),
         tool: attributes.name("tool_name") ?? "",
         model,
@@ -33,7 +33,7 @@ export const codex: HarnessDialect = {
     // Each response completes twice, and only one of the two has the counts.
     const inputTokens = attributes.count("input_token_count");
     if (attributes.text("event.kind") !== "response.completed" || inputTokens === undefined) return [];
-    return sightings.modelCall({
+    return observations.modelCall({
       model,
       usage: {
         inputTokens,

@@ -1,7 +1,7 @@
 import type { Usage } from "../../../events/model-call.ts";
 import type { ToolError } from "../../../events/tool-call.ts";
+import type { Observation } from "../observation.ts";
 import type { LogRecord, Span } from "../records.ts";
-import type { Sighting } from "../sighting.ts";
 
 /** A call as a model's response lists it. */
 export interface RequestedCall {
@@ -10,7 +10,7 @@ export interface RequestedCall {
 }
 
 /** A call that was refused before it ran, and so shows only in the prompt of the next step. */
-export interface UnrunCall extends RequestedCall {
+export interface UntracedCall extends RequestedCall {
   arguments: unknown;
   error: ToolError;
   /** Where in the conversation it stands. */
@@ -18,7 +18,7 @@ export interface UnrunCall extends RequestedCall {
 }
 
 /** What one convention makes of a span. Where a span follows several, the later ones fill in what is missing. */
-export interface SpanReading {
+export interface ParsedSpan {
   role: "tool" | "model" | "agent";
   model?: string | undefined;
   tool?: string | undefined;
@@ -29,13 +29,13 @@ export interface SpanReading {
   usage?: Usage;
   costUsd?: number | undefined;
   requested?: RequestedCall[] | undefined;
-  unrun?: UnrunCall[] | undefined;
+  untraced?: UntracedCall[] | undefined;
 }
 
-export type SpanDialect = (span: Span) => SpanReading | undefined;
+export type SpanDialect = (span: Span) => ParsedSpan | undefined;
 
 /** A harness with events of its own. Each reader gives undefined for what is not that harness's. */
 export interface HarnessDialect {
-  readLog(record: LogRecord): Sighting[] | undefined;
-  readSpan?(span: Span): Sighting[] | undefined;
+  readLog(record: LogRecord): Observation[] | undefined;
+  readSpan?(span: Span): Observation[] | undefined;
 }

@@ -2,7 +2,7 @@ import type { ToolError } from "../../../events/tool-call.ts";
 import type { Attributes } from "../attributes.ts";
 import { readContext } from "../context.ts";
 import type { HarnessDialect } from "./dialect.ts";
-import { LogSightings, sumOf } from "./harness-events.ts";
+import { LogObservations, sumOf } from "./log-observations.ts";
 
 /** Gemini CLI's log events. Its spans call every failure a success, and follow no convention that is read here. */
 export const geminiCli: HarnessDialect = {
@@ -14,11 +14,11 @@ export const geminiCli: HarnessDialect = {
     // What it sends as its version is Node's.
     if (context.harnessVersion?.startsWith("v")) context.harnessVersion = undefined;
     context.userId ??= attributes.name("user.email", "installation.id");
-    const sightings = new LogSightings(record, context, attributes.name("prompt_id"));
+    const observations = new LogObservations(record, context, attributes.name("prompt_id"));
     const durationMs = attributes.quantity("duration_ms");
 
     if (event === "gemini_cli.tool_call") {
-      return sightings.toolCall({
+      return observations.toolCall({
         tool: attributes.name("function_name") ?? "",
         durationMs,
         arguments: attributes.json("function_args"),
@@ -34,7 +34,7 @@ export const geminiCli: HarnessDialect = {
       reasoningTokens,
     };
     const isSideRequest = attributes.text("role")?.startsWith("utility_");
-    return sightings.modelCall({ model: attributes.name("model"), durationMs, usage }, { isSideRequest });
+    return observations.modelCall({ model: attributes.name("model"), durationMs, usage }, { isSideRequest });
   },
 };
 

@@ -1,7 +1,7 @@
 import { asObjects, asText, isObject, type JsonObject } from "../../json/values.ts";
 import type { Attributes } from "../attributes.ts";
-import type { SpanDialect, SpanReading } from "./dialect.ts";
-import { type MessageFormat, unrunCalls } from "./unrun-calls.ts";
+import type { ParsedSpan, SpanDialect } from "./dialect.ts";
+import { type MessageFormat, untracedCalls } from "./untraced-calls.ts";
 
 const partsOf = (message: JsonObject, type: string): JsonObject[] =>
   asObjects(message.parts).filter((part) => part.type === type);
@@ -52,7 +52,7 @@ export const genAi: SpanDialect = ({ attributes, name }) => {
   }
 };
 
-export function readGenAiModel(attributes: Attributes): SpanReading {
+export function readGenAiModel(attributes: Attributes): ParsedSpan {
   const tokens = (...names: string[]): number | undefined =>
     attributes.count(...names.map((name) => `gen_ai.usage.${name}`));
   const output = attributes.json("gen_ai.output.messages");
@@ -71,6 +71,6 @@ export function readGenAiModel(attributes: Attributes): SpanReading {
       reasoningTokens: tokens("reasoning.output_tokens", "reasoning_tokens"),
     },
     requested: Array.isArray(output) ? asObjects(output).flatMap(MESSAGES.callsIn) : undefined,
-    unrun: unrunCalls(attributes.raw("gen_ai.input.messages"), MESSAGES),
+    untraced: untracedCalls(attributes.raw("gen_ai.input.messages"), MESSAGES),
   };
 }

@@ -1,7 +1,7 @@
 import type { ToolError } from "../../../events/tool-call.ts";
 import { asObjects, asText, type JsonObject } from "../../json/values.ts";
 import { parseIfJson } from "../json.ts";
-import type { RequestedCall, UnrunCall } from "./dialect.ts";
+import type { RequestedCall, UntracedCall } from "./dialect.ts";
 
 /** How one convention writes tool calls and their results into a conversation's messages. */
 export interface MessageFormat {
@@ -18,7 +18,7 @@ const MARKERS = [INVALID_INPUT, NO_SUCH_TOOL, 'denied"'];
  * The AI SDK makes no span for a call with invalid input, for an unknown tool or for a call that was denied.
  * Every step repeats the whole history, so only what follows the model's latest message is new.
  */
-export function unrunCalls(prompt: unknown, format: MessageFormat): UnrunCall[] | undefined {
+export function untracedCalls(prompt: unknown, format: MessageFormat): UntracedCall[] | undefined {
   if (typeof prompt === "string" && !MARKERS.some((marker) => prompt.includes(marker))) return undefined;
   const messages = asObjects(parseIfJson(prompt));
   const latest = messages.findLastIndex(({ role }) => role === "assistant");

@@ -12,11 +12,11 @@ export type Context = Pick<
   "sessionId" | "parentSessionId" | "userId" | "service" | "environment" | "harnessVersion" | "experiments" | "labels"
 >;
 
-/** What one span or log record shows. A call may be sighted several times, and its model is sighted elsewhere. */
-export interface Sighting {
-  /** The trace or session within which sightings explain one another. */
-  thread: string;
-  /** Its name within the thread, the same when it is resent. A span's is its span id. */
+/** What one span or log record shows. A call may be seen several times, and its model is seen elsewhere. */
+export interface Observation {
+  /** The trace or session within which observations explain one another. */
+  traceKey: string;
+  /** Its name within the trace, the same when it is resent. A span's is its span id. */
   key: string;
   /** The key of the span around it, or the turn that a log record belongs to. */
   parent: string;
@@ -26,7 +26,7 @@ export interface Sighting {
   /** Its record has no id, so its event's is a digest of the record. */
   isAnonymous?: boolean;
   start: number;
-  /** Its session, id and time come from this sighting alone, so that every process stores it under one identity. */
+  /** Its session, id and time come from this observation alone, so that every process stores it under one identity. */
   event?: CallEvent;
   model?: string | undefined;
   /** What a span says that also holds for the spans inside it. */

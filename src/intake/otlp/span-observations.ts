@@ -5,20 +5,20 @@ import { stableId } from "../../shared/digest.ts";
 import { iso } from "../../shared/time.ts";
 import { asQuantity } from "./attributes.ts";
 import { readContext } from "./context.ts";
-import type { SpanReading, UnrunCall } from "./dialects/dialect.ts";
+import { applyDefaults } from "./defaults.ts";
+import type { ParsedSpan, UntracedCall } from "./dialects/dialect.ts";
 import { SPAN_DIALECTS } from "./dialects/dialects.ts";
-import { fillIn } from "./fill-in.ts";
 import { parseIfJson } from "./json.ts";
+import type { Context, Observation } from "./observation.ts";
 import { outcomeOf } from "./outcome.ts";
 import type { Span } from "./records.ts";
-import type { Context, Sighting } from "./sighting.ts";
 
 /** What a span shows by the general conventions. One that follows none of them is a link. */
-export function spanSightings(span: Span): Sighting[] {
-  const reading = readSpan(span);
+export function spanObservations(span: Span): Observation[] {
+  const parsed = readSpan(span);
   const context = readContext(span);
-  const link: Sighting = {
-    thread: span.traceId,
+  const link: Observation = {
+    traceKey: span.traceId,
     key: span.spanId,
     parent: span.parentId,
     role: "link",
@@ -26,31 +26,31 @@ export function spanSightings(span: Span): Sighting[] {
     start: span.start,
     context,
   };
-  if (!reading) return [link];
-  const { role, model, callId, isMcp } = reading;
+  if (!parsed) return [link];
+  const { role, model, callId, isMcp } = parsed;
   if (role === "agent") return [Object.assign(link, { role, model })];
   if (role === "tool") {
-    const event = toolCall(span, reading, context);
+    const event = toolCall(span, parsed, context);
     return [Object.assign(link, { role, model, event, callId, isMcp, references: [callId] })];
   }
   // The calls that it reveals come first, as they were made before it began.
-  const unrun = (reading.unrun ?? []).map((call): Sighting => {
-    const event = unrunCall(span, call, context);
-    const ids = { key: `unrun:${event.id}`, callId: call.id, references: [call.id] };
+  const untraced = (parsed.untraced ?? []).map((call): Observation => {
+    const event = untracedCall(span, call, context);
+    const ids = { key: `untraced:${event.id}`, callId: call.id, references: [call.id] };
     return { ...link, ...ids, role: "tool", event, likelyModel: model };
   });
-  const references = reading.requested?.map(({ id }) => id);
-  return [...unrun, Object.assign(link, { role, model, references, event: modelCall(span, reading, context) })];
+  const references = parsed.requested?.map(({ id }) => id);
+  return [...untraced, Object.assign(link, { role, model, references, event: modelCall(span, parsed, context) })];
 }
 
-function readSpan(span: Span): SpanReading | undefined {
-  let merged: SpanReading | undefined;
+function readSpan(span: Span): ParsedSpan | undefined {
+  let merged: ParsedSpan | undefined;
   for (const dialect of SPAN_DIALECTS) {
-    const reading = dialect(span);
-    if (!merged) merged = reading;
-    else if (reading?.role === merged.role) {
-      merged.usage = fillIn(merged.usage ?? {}, reading.usage);
-      fillIn(merged, reading);
+    const parsed = dialect(span);
+    if (!merged) merged = parsed;
+    else if (parsed?.role === merged.role) {
+      merged.usage = applyDefaults(merged.usage ?? {}, parsed.usage);
+      applyDefaults(merged, parsed);
     }
   }
   return merged;
@@ -58,40 +58,40 @@ function readSpan(span: Span): SpanReading | undefined {
 
 const sessionOf = (span: Span, context: Context): string => context.sessionId ?? span.traceId;
 const durationOf = ({ start, end }: Span): number | undefined => asQuantity(Math.round((end - start) * 1000) / 1000);
-const fitted = (name: string | undefined): string | undefined => name?.slice(0, LIMITS.nameLength);
+const truncateName = (name: string | undefined): string | undefined => name?.slice(0, LIMITS.nameLength);
 
 /**
  * A call's own id lets two instrumentations, or the SDK and a span, agree that they saw one call. But some providers
  * number the calls of each response from zero, or give the tool's name, so it serves only when it looks random.
  */
 function uniqueId(callId: string | undefined, tool: string): string | undefined {
-  return /[a-z\d]{12}/i.test(callId?.replace(tool, " ") ?? "") ? fitted(callId) : undefined;
+  return /[a-z\d]{12}/i.test(callId?.replace(tool, " ") ?? "") ? truncateName(callId) : undefined;
 }
 
-function toolCall(span: Span, reading: SpanReading, context: Context): ToolCall | undefined {
-  const { result } = reading;
+function toolCall(span: Span, parsed: ParsedSpan, context: Context): ToolCall | undefined {
+  const { result } = parsed;
   const { isPaused, error } = outcomeOf(span, result);
   if (isPaused) return undefined;
-  const tool = fitted(reading.tool ?? span.name) ?? "";
+  const tool = truncateName(parsed.tool ?? span.name) ?? "";
   const event: ToolCall = {
     type: "tool_call",
     sessionId: sessionOf(span, context),
-    id: uniqueId(reading.callId, tool) ?? span.spanId,
+    id: uniqueId(parsed.callId, tool) ?? span.spanId,
     time: iso(span.end),
     tool,
     status: error ? "error" : "ok",
     durationMs: durationOf(span),
-    arguments: parseIfJson(reading.arguments),
+    arguments: parseIfJson(parsed.arguments),
     resultSize:
       result === undefined ? undefined : (typeof result === "string" ? result : JSON.stringify(result)).length,
     error,
   };
-  return fillIn(event, context);
+  return applyDefaults(event, context);
 }
 
 /** Its id does not depend on the span, since a retried request reveals the same call again. */
-function unrunCall(span: Span, call: UnrunCall, context: Context): ToolCall {
-  const tool = fitted(call.tool) ?? "";
+function untracedCall(span: Span, call: UntracedCall, context: Context): ToolCall {
+  const tool = truncateName(call.tool) ?? "";
   const event: ToolCall = {
     type: "tool_call",
     sessionId: sessionOf(span, context),
@@ -102,11 +102,11 @@ function unrunCall(span: Span, call: UnrunCall, context: Context): ToolCall {
     arguments: parseIfJson(call.arguments),
     error: call.error,
   };
-  return fillIn(event, context);
+  return applyDefaults(event, context);
 }
 
-function modelCall(span: Span, reading: SpanReading, context: Context): ModelCall | undefined {
-  const usage = withCacheInInput(reading.usage ?? {});
+function modelCall(span: Span, parsed: ParsedSpan, context: Context): ModelCall | undefined {
+  const usage = withCacheInInput(parsed.usage ?? {});
   // A request that failed used no tokens and made no calls.
   if (span.hasErrorStatus && usage.inputTokens === undefined) return undefined;
   const event: ModelCall = {
@@ -116,10 +116,10 @@ function modelCall(span: Span, reading: SpanReading, context: Context): ModelCal
     time: iso(span.end),
     durationMs: durationOf(span),
     usage,
-    costUsd: reading.costUsd,
-    toolsCalled: reading.requested?.flatMap(({ tool }) => fitted(tool) ?? []),
+    costUsd: parsed.costUsd,
+    toolsCalled: parsed.requested?.flatMap(({ tool }) => truncateName(tool) ?? []),
   };
-  return fillIn(event, context);
+  return applyDefaults(event, context);
 }
 
 /** The conventions say that input includes the cache. An emitter that passes on Anthropic's counts gives itself away. */

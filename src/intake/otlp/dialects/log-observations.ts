@@ -2,14 +2,14 @@ import type { ModelCall } from "../../../events/model-call.ts";
 import type { ToolCall } from "../../../events/tool-call.ts";
 import { stableId } from "../../../shared/digest.ts";
 import { iso } from "../../../shared/time.ts";
-import { fillIn } from "../fill-in.ts";
+import { applyDefaults } from "../defaults.ts";
+import type { Context, Observation } from "../observation.ts";
 import type { LogRecord } from "../records.ts";
-import type { Context, Sighting } from "../sighting.ts";
 
 type OwnFields<Event> = Omit<Event, "type" | "time" | "status">;
 
-/** Builds the sightings of one log record, which is written when what it tells of has ended. */
-export class LogSightings {
+/** Builds the observations of one log record, which is written when what it tells of has ended. */
+export class LogObservations {
   readonly #record: LogRecord;
   readonly #context: Context;
   readonly #turn: string;
@@ -22,35 +22,35 @@ export class LogSightings {
     this.#turn = turn === undefined ? "" : `turn:${turn}`;
   }
 
-  toolCall(call: OwnFields<ToolCall>, more: Partial<Sighting> = {}): Sighting[] {
+  toolCall(call: OwnFields<ToolCall>, more: Partial<Observation> = {}): Observation[] {
     const status = call.error ? "error" : "ok";
-    return this.#sighting("tool", { type: "tool_call", status, ...call }, more);
+    return this.#observation("tool", { type: "tool_call", status, ...call }, more);
   }
 
-  modelCall(call: OwnFields<ModelCall>, more: Partial<Sighting> = {}): Sighting[] {
-    return this.#sighting("model", { type: "model_call", ...call }, more);
+  modelCall(call: OwnFields<ModelCall>, more: Partial<Observation> = {}): Observation[] {
+    return this.#observation("model", { type: "model_call", ...call }, more);
   }
 
   /** For a record that names the model behind a tool call, but is no call itself. */
-  modelHint(model: string | undefined, callId: string | undefined): Sighting[] {
+  modelHint(model: string | undefined, callId: string | undefined): Observation[] {
     if (!model || !callId) return [];
-    const place = { thread: sessionThread(this.#context), key: `hint:${callId}`, parent: this.#turn };
+    const place = { traceKey: sessionKey(this.#context), key: `hint:${callId}`, parent: this.#turn };
     return [{ ...place, role: "model", start: this.#record.time, model, references: [callId], isSideRequest: true }];
   }
 
-  #sighting(role: "tool" | "model", call: ToolCall | ModelCall, more: Partial<Sighting>): Sighting[] {
+  #observation(role: "tool" | "model", call: ToolCall | ModelCall, more: Partial<Observation>): Observation[] {
     const { time } = this.#record;
     const id = call.id ?? this.#digest();
     return [
       {
-        thread: sessionThread(this.#context),
+        traceKey: sessionKey(this.#context),
         key: `${role}:${id}:${time}`,
         parent: this.#turn,
         role,
         isAnonymous: call.id === undefined,
         start: time - (call.durationMs ?? 0),
         model: call.model,
-        event: fillIn(Object.assign(call, { id, time: iso(time) }), this.#context),
+        event: applyDefaults(Object.assign(call, { id, time: iso(time) }), this.#context),
         ...more,
       },
     ];
@@ -63,7 +63,7 @@ export class LogSightings {
   }
 }
 
-export const sessionThread = ({ service, sessionId }: Context): string => `session:${service}:${sessionId}`;
+export const sessionKey = ({ service, sessionId }: Context): string => `session:${service}:${sessionId}`;
 
 export const sumOf = (first: number | undefined, ...others: (number | undefined)[]): number | undefined =>
   first === undefined ? undefined : others.reduce<number>((sum, count) => sum + (count ?? 0), first);
