@@ -12,7 +12,8 @@ import { UserError } from "../../shared/errors.ts";
 import { ALL_TIME } from "../../shared/time.ts";
 import { findGroup, GROUP_ORDERS, type Group, groupSchema, listGroups } from "../../store/groups.ts";
 import { RECLASSIFY_REQUESTS } from "../../store/groups-state.ts";
-import { filterQuery, nextOffsetField, paged, pageFields, type Routes, rangeQuery, withRange } from "../route.ts";
+import { listRoute, readRoute } from "../read-routes.ts";
+import { filterQuery, type Routes, rangeQuery, withRange } from "../route.ts";
 
 const params = z.object({ id: z.string().min(1) });
 
@@ -32,43 +33,28 @@ export const groupRoutes: Routes = (app, runtime, { mode }) => {
     return describeGroup(store, group, { from, to });
   }
 
-  app.get(
-    "/api/v1/groups",
-    {
-      config: { access: "read" },
-      schema: {
-        summary: "Error groups, the largest first",
-        querystring: filterQuery.extend({
-          errorClass: z.string().optional(),
-          search: z.string().optional().describe("Text in the title or the tool's name, or an id or a fingerprint"),
-          sort: z.enum(GROUP_ORDERS).optional().describe("Descending; by count when absent"),
-          ...pageFields,
-        }),
-        response: { 200: z.object({ groups: z.array(groupSchema), ...nextOffsetField }) },
-      },
-    },
-    async ({ query }) => {
-      const { rows, nextOffset } = await paged(query, (page) => listGroups(store.db, withRange(query, clock()), page));
-      return { groups: rows, nextOffset };
-    },
-  );
+  listRoute(app, "/api/v1/groups", {
+    summary: "Error groups, the largest first",
+    query: filterQuery.extend({
+      errorClass: z.string().optional(),
+      search: z.string().optional().describe("Text in the title or the tool's name, or an id or a fingerprint"),
+      sort: z.enum(GROUP_ORDERS).optional().describe("Descending; by count when absent"),
+    }),
+    name: "groups",
+    row: groupSchema,
+    list: ({ query }, page) => listGroups(store.db, withRange(query, clock()), page),
+  });
 
-  app.get(
-    "/api/v1/groups/:id",
-    {
-      config: { access: "read" },
-      schema: {
-        summary: "One error group, with its counts over time, models, versions and samples",
-        params,
-        querystring: z.object({
-          from: rangeQuery.shape.from.describe("ISO time; when it was first seen, if absent"),
-          to: rangeQuery.shape.to,
-        }),
-        response: { 200: groupDetailSchema },
-      },
-    },
-    ({ params, query }) => detailOf(params.id, query),
-  );
+  readRoute(app, "/api/v1/groups/:id", {
+    summary: "One error group, with its counts over time, models, versions and samples",
+    params,
+    query: z.object({
+      from: rangeQuery.shape.from.describe("ISO time; when it was first seen, if absent"),
+      to: rangeQuery.shape.to,
+    }),
+    answer: groupDetailSchema,
+    read: ({ params, query }) => detailOf(params.id, query),
+  });
 
   app.put(
     "/api/v1/groups/:id/class",
@@ -99,13 +85,10 @@ export const groupRoutes: Routes = (app, runtime, { mode }) => {
     },
   );
 
-  app.get(
-    "/api/v1/classes",
-    {
-      config: { access: "read" },
-      schema: { summary: "The error classes", response: { 200: z.object({ classes: z.array(errorClassSchema) }) } },
-    },
-    async () => ({
+  readRoute(app, "/api/v1/classes", {
+    summary: "The error classes",
+    answer: z.object({ classes: z.array(errorClassSchema) }),
+    read: async () => ({
       classes: [...errorClasses(config)].map(([name, description]) => ({
         name,
         description,
@@ -113,7 +96,7 @@ export const groupRoutes: Routes = (app, runtime, { mode }) => {
         builtIn: !Object.hasOwn(config.expectedClasses, name),
       })),
     }),
-  );
+  });
 
   app.post(
     "/api/v1/reclassifications",
@@ -134,16 +117,14 @@ export const groupRoutes: Routes = (app, runtime, { mode }) => {
     },
   );
 
-  app.get(
-    "/api/v1/reclassifications/:id",
-    {
-      config: { access: "read" },
-      schema: { summary: "How far a reclassification is", params, response: { 200: reclassificationSchema } },
-    },
-    async ({ params }) => {
+  readRoute(app, "/api/v1/reclassifications/:id", {
+    summary: "How far a reclassification is",
+    params,
+    answer: reclassificationSchema,
+    async read({ params }) {
       const request = await store.records.get(RECLASSIFY_REQUESTS, params.id);
       if (!request) throw new UserError(`There is no reclassification ${params.id}.`, 404);
       return describeRequest(runtime, request);
     },
-  );
+  });
 };

@@ -12,9 +12,9 @@ import { adviceSchema } from "../../model/advice.ts";
 import { dueChangesSchema, keepRateRowSchema } from "../../model/keep-rate.ts";
 import { spendSchema } from "../../model/spend.ts";
 import { ALL_TIME } from "../../shared/time.ts";
+import { readRoute } from "../read-routes.ts";
 import { nextOffsetField, paged, pageFields, type Routes, rangeQuery, withRange } from "../route.ts";
 
-const config = { access: "read" } as const;
 const modelQuery = rangeQuery.extend({ model: z.string().optional() });
 /** An experiment is judged on all of its traffic, and a change takes a week to come due, so these start at the start. */
 const fromTheStart = { from: rangeQuery.shape.from.describe("ISO time; everything stored when absent") };
@@ -24,103 +24,61 @@ const whole = <Query extends { from?: number | undefined }>(query: Query): Query
 export const insightRoutes: Routes = (app, runtime) => {
   const { clock } = runtime;
 
-  app.get(
-    "/api/v1/experiments",
-    {
-      config,
-      schema: {
-        summary: "Each experiment's variants against its control, with verdicts and offline results",
-        querystring: rangeQuery.extend({ ...fromTheStart, name: z.string().optional(), ...pageFields }),
-        response: { 200: z.object({ experiments: z.array(experimentSchema), ...nextOffsetField }) },
-      },
-    },
-    async ({ query }) => {
+  readRoute(app, "/api/v1/experiments", {
+    summary: "Each experiment's variants against its control, with verdicts and offline results",
+    query: rangeQuery.extend({ ...fromTheStart, name: z.string().optional(), ...pageFields }),
+    answer: z.object({ experiments: z.array(experimentSchema), ...nextOffsetField }),
+    async read({ query }) {
       const all = await listExperiments(runtime, { ...whole(query), names: query.name ? [query.name] : undefined });
       const { rows, nextOffset } = await paged(query, async ({ limit, offset }) => all.slice(offset, offset + limit));
       return { experiments: rows, nextOffset };
     },
-  );
+  });
 
-  app.get(
-    "/api/v1/evals",
-    {
-      config,
-      schema: {
-        summary: "Offline eval scores, and variants compared task by task",
-        querystring: modelQuery.extend(fromTheStart),
-        response: { 200: z.object({ comparisons: z.array(evalComparisonSchema), scores: z.array(evalScoreSchema) }) },
-      },
-    },
-    ({ query }) => readEvals(runtime, whole(query)),
-  );
+  readRoute(app, "/api/v1/evals", {
+    summary: "Offline eval scores, and variants compared task by task",
+    query: modelQuery.extend(fromTheStart),
+    answer: z.object({ comparisons: z.array(evalComparisonSchema), scores: z.array(evalScoreSchema) }),
+    read: ({ query }) => readEvals(runtime, whole(query)),
+  });
 
-  app.get(
-    "/api/v1/keep-rate",
-    {
-      config,
-      schema: {
-        summary: "The share of the agent's lines still in the code after each interval",
-        querystring: modelQuery.extend(fromTheStart),
-        response: { 200: z.object({ keepRate: z.array(keepRateRowSchema) }) },
-      },
-    },
-    async ({ query }) => ({ keepRate: await readKeepRate(runtime, whole(query)) }),
-  );
+  readRoute(app, "/api/v1/keep-rate", {
+    summary: "The share of the agent's lines still in the code after each interval",
+    query: modelQuery.extend(fromTheStart),
+    answer: z.object({ keepRate: z.array(keepRateRowSchema) }),
+    read: async ({ query }) => ({ keepRate: await readKeepRate(runtime, whole(query)) }),
+  });
 
-  app.get(
-    "/api/v1/keep-rate/due",
-    {
-      config,
-      schema: {
-        summary: "A repository's code changes that are due for a check, the oldest first",
-        querystring: rangeQuery
-          .pick({ service: true, environment: true })
-          .extend({ repository: z.string(), userId: z.string().optional(), ...pageFields }),
-        response: { 200: dueChangesSchema.extend(nextOffsetField) },
-      },
-    },
-    async ({ query }) => {
+  readRoute(app, "/api/v1/keep-rate/due", {
+    summary: "A repository's code changes that are due for a check, the oldest first",
+    query: rangeQuery
+      .pick({ service: true, environment: true })
+      .extend({ repository: z.string(), userId: z.string().optional(), ...pageFields }),
+    answer: dueChangesSchema.extend(nextOffsetField),
+    async read({ query }) {
       const { rows, nextOffset } = await paged(query, (page) => dueChanges(runtime, query, page));
       return { changes: rows, repositories: await knownRepositories(runtime), nextOffset };
     },
-  );
+  });
 
-  app.get(
-    "/api/v1/satisfaction",
-    {
-      config,
-      schema: {
-        summary: "How users took the agent's work: model-labelled, or scored by the harness",
-        querystring: modelQuery,
-        response: { 200: satisfactionSchema },
-      },
-    },
-    ({ query }) => readSatisfaction(runtime, withRange(query, clock())),
-  );
+  readRoute(app, "/api/v1/satisfaction", {
+    summary: "How users took the agent's work: model-labelled, or scored by the harness",
+    query: modelQuery,
+    answer: satisfactionSchema,
+    read: ({ query }) => readSatisfaction(runtime, withRange(query, clock())),
+  });
 
-  app.get(
-    "/api/v1/spend",
-    {
-      config,
-      schema: {
-        summary: "Tokens and cost by context source, billing type, model and day",
-        querystring: modelQuery,
-        response: { 200: spendSchema },
-      },
-    },
-    ({ query }) => readSpend(runtime, withRange(query, clock())),
-  );
+  readRoute(app, "/api/v1/spend", {
+    summary: "Tokens and cost by context source, billing type, model and day",
+    query: modelQuery,
+    answer: spendSchema,
+    read: ({ query }) => readSpend(runtime, withRange(query, clock())),
+  });
 
-  app.get(
-    "/api/v1/advice",
-    {
-      config,
-      schema: {
-        summary: "What to change in the harness, with the numbers: unused tools, context rot and models' habits",
-        querystring: modelQuery,
-        response: { 200: adviceSchema },
-      },
-    },
-    ({ query }) => readAdvice(runtime, withRange(query, clock())),
-  );
+  readRoute(app, "/api/v1/advice", {
+    summary: "What to change in the harness, with the numbers: unused tools, context rot and models' habits",
+    query: modelQuery,
+    answer: adviceSchema,
+    read: ({ query }) => readAdvice(runtime, withRange(query, clock())),
+  });
 };

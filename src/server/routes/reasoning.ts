@@ -8,10 +8,10 @@ import {
 } from "../../store/cache.ts";
 import type { CallFilter } from "../../store/model-call-sql.ts";
 import { listLosses, listPreserved, preservedReasoningSchema, reasoningLossSchema } from "../../store/reasoning.ts";
-import { filterQuery, nextOffsetField, paged, pageFields, type Routes, withRange } from "../route.ts";
+import { listRoute } from "../read-routes.ts";
+import { filterQuery, type Routes, withRange } from "../route.ts";
 
-const querystring = filterQuery.omit({ tool: true }).extend({ sessionId: z.string().optional(), ...pageFields });
-const config = { access: "read" } as const;
+const querystring = filterQuery.omit({ tool: true }).extend({ sessionId: z.string().optional() });
 
 export const reasoningRoutes: Routes = (app, { store: { db }, clock, identifiers }) => {
   const filterOf = <Query extends z.infer<typeof querystring>>(query: Query): Query & CallFilter => ({
@@ -19,68 +19,35 @@ export const reasoningRoutes: Routes = (app, { store: { db }, clock, identifiers
     sessionId: query.sessionId && identifiers.session(query.sessionId),
   });
 
-  app.get(
-    "/api/v1/reasoning",
-    {
-      config,
-      schema: {
-        summary: "Each step whose reasoning was not handed back, the newest first",
-        querystring,
-        response: { 200: z.object({ reasoning: z.array(reasoningLossSchema), ...nextOffsetField }) },
-      },
-    },
-    async ({ query }) => {
-      const { rows, nextOffset } = await paged(query, (page) => listLosses(db, filterOf(query), page));
-      return { reasoning: rows, nextOffset };
-    },
-  );
+  listRoute(app, "/api/v1/reasoning", {
+    summary: "Each step whose reasoning was not handed back, the newest first",
+    query: querystring,
+    name: "reasoning",
+    row: reasoningLossSchema,
+    list: ({ query }, page) => listLosses(db, filterOf(query), page),
+  });
 
-  app.get(
-    "/api/v1/reasoning/preserved",
-    {
-      config,
-      schema: {
-        summary: "The share of requests that handed back all their reasoning, for each model and harness version",
-        querystring,
-        response: { 200: z.object({ preserved: z.array(preservedReasoningSchema), ...nextOffsetField }) },
-      },
-    },
-    async ({ query }) => {
-      const { rows, nextOffset } = await paged(query, (page) => listPreserved(db, filterOf(query), page));
-      return { preserved: rows, nextOffset };
-    },
-  );
+  listRoute(app, "/api/v1/reasoning/preserved", {
+    summary: "The share of requests that handed back all their reasoning, for each model and harness version",
+    query: querystring,
+    name: "preserved",
+    row: preservedReasoningSchema,
+    list: ({ query }, page) => listPreserved(db, filterOf(query), page),
+  });
 
-  app.get(
-    "/api/v1/cache",
-    {
-      config,
-      schema: {
-        summary:
-          "The prompt cache's hit rate, cold misses and tokens lost by cause, for each model and harness version",
-        querystring,
-        response: { 200: z.object({ cache: z.array(cacheHealthSchema), ...nextOffsetField }) },
-      },
-    },
-    async ({ query }) => {
-      const { rows, nextOffset } = await paged(query, (page) => listCacheHealth(db, filterOf(query), page));
-      return { cache: rows, nextOffset };
-    },
-  );
+  listRoute(app, "/api/v1/cache", {
+    summary: "The prompt cache's hit rate, cold misses and tokens lost by cause, for each model and harness version",
+    query: querystring,
+    name: "cache",
+    row: cacheHealthSchema,
+    list: ({ query }, page) => listCacheHealth(db, filterOf(query), page),
+  });
 
-  app.get(
-    "/api/v1/cache/breaks",
-    {
-      config,
-      schema: {
-        summary: "Each call that should have hit the prompt cache and did not, with the cause, the newest first",
-        querystring: querystring.extend({ cause: cacheCauseSchema.optional() }),
-        response: { 200: z.object({ breaks: z.array(cacheBreakSchema), ...nextOffsetField }) },
-      },
-    },
-    async ({ query }) => {
-      const { rows, nextOffset } = await paged(query, (page) => listCacheBreaks(db, filterOf(query), page));
-      return { breaks: rows, nextOffset };
-    },
-  );
+  listRoute(app, "/api/v1/cache/breaks", {
+    summary: "Each call that should have hit the prompt cache and did not, with the cause, the newest first",
+    query: querystring.extend({ cause: cacheCauseSchema.optional() }),
+    name: "breaks",
+    row: cacheBreakSchema,
+    list: ({ query }, page) => listCacheBreaks(db, filterOf(query), page),
+  });
 };

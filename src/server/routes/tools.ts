@@ -6,6 +6,7 @@ import { listDeploys, storedDeploySchema } from "../../store/deploys.ts";
 import { listSeries, SPLITS, seriesSchema } from "../../store/series.ts";
 import { listSessions, SESSION_ORDERS, sessionSchema, startOfLatestCalls } from "../../store/sessions.ts";
 import { listTools, toolHealthSchema } from "../../store/tools.ts";
+import { listRoute, readRoute } from "../read-routes.ts";
 import { filterQuery, nextOffsetField, paged, pageFields, type Routes, rangeQuery, withRange } from "../route.ts";
 
 /** Steps in one series, and in all of a page's series together. */
@@ -14,43 +15,28 @@ const MOST_POINTS = 100_000;
 const MOST_KEYS = 100;
 
 export const toolRoutes: Routes = (app, { store: { db }, clock, identifiers }) => {
-  app.get(
-    "/api/v1/tools",
-    {
-      config: { access: "read" },
-      schema: {
-        summary: "Calls, failures by class and nines for each tool and model",
-        querystring: filterQuery.extend(pageFields),
-        response: { 200: z.object({ tools: z.array(toolHealthSchema), ...nextOffsetField }) },
-      },
-    },
-    async ({ query }) => {
-      const { rows, nextOffset } = await paged(query, (page) => listTools(db, withRange(query, clock()), page));
-      return { tools: rows, nextOffset };
-    },
-  );
+  listRoute(app, "/api/v1/tools", {
+    summary: "Calls, failures by class and nines for each tool and model",
+    query: filterQuery,
+    name: "tools",
+    row: toolHealthSchema,
+    list: ({ query }, page) => listTools(db, withRange(query, clock()), page),
+  });
 
-  app.get(
-    "/api/v1/series",
-    {
-      config: { access: "read" },
-      schema: {
-        summary:
-          "Calls, failures by class, nines and latency over time, whole or split by tool, model, version or group",
-        querystring: filterQuery.extend({
-          groupId: z.string().optional().describe("Counts this error group's calls alone"),
-          by: z.enum(SPLITS).optional(),
-          key: z
-            .union([z.string().transform((key) => [key]), z.array(z.string()).max(MOST_KEYS)])
-            .optional()
-            .describe("With `by`: only the series with this key. It may be repeated."),
-          stepMinutes: z.coerce.number().int().min(1).max(525_600).default(60),
-          ...pageFields,
-        }),
-        response: { 200: z.object({ series: z.array(seriesSchema), ...nextOffsetField }) },
-      },
-    },
-    async ({ query }) => {
+  readRoute(app, "/api/v1/series", {
+    summary: "Calls, failures by class, nines and latency over time, whole or split by tool, model, version or group",
+    query: filterQuery.extend({
+      groupId: z.string().optional().describe("Counts this error group's calls alone"),
+      by: z.enum(SPLITS).optional(),
+      key: z
+        .union([z.string().transform((key) => [key]), z.array(z.string()).max(MOST_KEYS)])
+        .optional()
+        .describe("With `by`: only the series with this key. It may be repeated."),
+      stepMinutes: z.coerce.number().int().min(1).max(525_600).default(60),
+      ...pageFields,
+    }),
+    answer: z.object({ series: z.array(seriesSchema), ...nextOffsetField }),
+    async read({ query }) {
       if (query.key && !query.by) throw new UserError("`key` picks among the series of a split. Give `by` as well.");
       const filter = withRange({ ...query, to: query.to ?? clock() }, clock());
       const shape = { by: query.by, keys: query.key, stepMs: query.stepMinutes * MINUTE_MS };
@@ -62,41 +48,25 @@ export const toolRoutes: Routes = (app, { store: { db }, clock, identifiers }) =
       const { rows, nextOffset } = await paged({ ...query, limit }, (page) => listSeries(db, filter, shape, page));
       return { series: rows, nextOffset };
     },
-  );
+  });
 
-  app.get(
-    "/api/v1/deploys",
-    {
-      config: { access: "read" },
-      schema: {
-        summary: "Deploy events, the newest first",
-        querystring: rangeQuery.extend(pageFields),
-        response: { 200: z.object({ deploys: z.array(storedDeploySchema), ...nextOffsetField }) },
-      },
-    },
-    async ({ query }) => {
-      const { rows, nextOffset } = await paged(query, (page) => listDeploys(db, withRange(query, clock()), page));
-      return { deploys: rows, nextOffset };
-    },
-  );
+  listRoute(app, "/api/v1/deploys", {
+    summary: "Deploy events, the newest first",
+    query: rangeQuery,
+    name: "deploys",
+    row: storedDeploySchema,
+    list: ({ query }, page) => listDeploys(db, withRange(query, clock()), page),
+  });
 
-  app.get(
-    "/api/v1/sessions",
-    {
-      config: { access: "read" },
-      schema: {
-        summary: "The sessions that made the latest calls of a range",
-        querystring: filterQuery.extend({ order: z.enum(SESSION_ORDERS).default("latest"), ...pageFields }),
-        response: {
-          200: z.object({
-            sessions: z.array(sessionSchema),
-            cutAt: z.iso.datetime().nullable().describe("In a busy range, only the calls from this time on were read"),
-            ...nextOffsetField,
-          }),
-        },
-      },
-    },
-    async ({ query }) => {
+  readRoute(app, "/api/v1/sessions", {
+    summary: "The sessions that made the latest calls of a range",
+    query: filterQuery.extend({ order: z.enum(SESSION_ORDERS).default("latest"), ...pageFields }),
+    answer: z.object({
+      sessions: z.array(sessionSchema),
+      cutAt: z.iso.datetime().nullable().describe("In a busy range, only the calls from this time on were read"),
+      ...nextOffsetField,
+    }),
+    async read({ query }) {
       const filter = withRange(query, clock());
       const from = await startOfLatestCalls(db, filter);
       const { rows, nextOffset } = await paged(query, (page) =>
@@ -104,45 +74,25 @@ export const toolRoutes: Routes = (app, { store: { db }, clock, identifiers }) =
       );
       return { sessions: rows, cutAt: from > filter.from ? iso(from) : null, nextOffset };
     },
-  );
+  });
 
-  app.get(
-    "/api/v1/failures",
-    {
-      config: { access: "read" },
-      schema: {
-        summary: "Failed calls, the newest first",
-        querystring: filterQuery.extend({
-          errorClass: z.string().optional(),
-          groupId: z.string().optional(),
-          search: z.string().optional().describe("Text in the error message"),
-          ...pageFields,
-        }),
-        response: { 200: z.object({ failures: z.array(storedCallSchema), ...nextOffsetField }) },
-      },
-    },
-    async ({ query }) => {
-      const { rows, nextOffset } = await paged(query, (page) => listFailures(db, withRange(query, clock()), page));
-      return { failures: rows, nextOffset };
-    },
-  );
+  listRoute(app, "/api/v1/failures", {
+    summary: "Failed calls, the newest first",
+    query: filterQuery.extend({
+      errorClass: z.string().optional(),
+      groupId: z.string().optional(),
+      search: z.string().optional().describe("Text in the error message"),
+    }),
+    name: "failures",
+    row: storedCallSchema,
+    list: ({ query }, page) => listFailures(db, withRange(query, clock()), page),
+  });
 
-  app.get(
-    "/api/v1/sessions/:id/calls",
-    {
-      config: { access: "read" },
-      schema: {
-        summary: "A session's tool calls in order",
-        params: z.object({ id: z.string() }),
-        querystring: z.object(pageFields),
-        response: { 200: z.object({ calls: z.array(storedCallSchema), ...nextOffsetField }) },
-      },
-    },
-    async ({ params, query }) => {
-      const { rows, nextOffset } = await paged(query, (page) =>
-        listSessionCalls(db, identifiers.session(params.id), page),
-      );
-      return { calls: rows, nextOffset };
-    },
-  );
+  listRoute(app, "/api/v1/sessions/:id/calls", {
+    summary: "A session's tool calls in order",
+    params: z.object({ id: z.string() }),
+    name: "calls",
+    row: storedCallSchema,
+    list: ({ params }, page) => listSessionCalls(db, identifiers.session(params.id), page),
+  });
 };

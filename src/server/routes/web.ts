@@ -3,6 +3,7 @@ import { z } from "zod";
 import { packagePath, VERSION } from "../../shared/package-files.ts";
 import { iso } from "../../shared/time.ts";
 import { contentsSchema, describeContents } from "../../store/contents.ts";
+import { readRoute } from "../read-routes.ts";
 import type { Routes } from "../route.ts";
 
 /** The first part of each path that the browser app draws. */
@@ -43,15 +44,9 @@ export const webRoutes: Routes = async (app, { store, clock }, { mode }) => {
     reply.sendFile(params.name, packagePath("dist", "web", "assets"), { immutable: true, maxAge: "1y" }),
   );
 
-  app.get(
-    "/api/v1/status",
-    {
-      config: { access: "read" },
-      schema: {
-        summary: "What this service is, the span of its events, and the names that they can be filtered by",
-        response: { 200: statusSchema },
-      },
-    },
-    async () => ({ mode, version: VERSION, now: iso(clock()), ...(await describeContents(store.db)) }),
-  );
+  readRoute(app, "/api/v1/status", {
+    summary: "What this service is, the span of its events, and the names that they can be filtered by",
+    answer: statusSchema,
+    read: async () => ({ mode, version: VERSION, now: iso(clock()), ...(await describeContents(store.db)) }),
+  });
 };
