@@ -14,7 +14,7 @@ import { untilStopped } from "./signals.ts";
 
 const POLL_MS = 2 * SECOND_MS;
 /** About a minute of tries, which outlasts a restart of the service. */
-const MOST_FAILURES = 10;
+const MAX_FAILURES = 10;
 
 export interface ImportOptions {
   url: string;
@@ -35,7 +35,7 @@ export async function importFiles(paths: string[], options: ImportOptions): Prom
     client,
     onRejected: (event, reason) => tell(plain(`${event?.type} ${event?.id} was refused: ${reason}`)),
     async pause(ms, error, failures) {
-      if (stopping.signal.aborted || (!options.follow && failures > MOST_FAILURES)) {
+      if (stopping.signal.aborted || (!options.follow && failures > MAX_FAILURES)) {
         throw new UserError(`${error.message}\nImport the same files again to send the rest: nothing counts twice.`);
       }
       if (failures === 1 && error.statusCode !== 429) tell(`${error.message} Trying again.`);

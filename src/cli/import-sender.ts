@@ -9,7 +9,7 @@ import type { ServiceClient } from "./client.ts";
 
 const EVENTS_PER_REQUEST = 10_000;
 const BYTES_PER_REQUEST = 4 * 2 ** 20;
-const LONGEST_PAUSE_MS = 15 * SECOND_MS;
+const MAX_PAUSE_MS = 15 * SECOND_MS;
 
 export type ImportMode = "backfill" | "live";
 
@@ -83,7 +83,7 @@ export class ImportSender {
         return await this.#parts.client.json<Answer>("POST", "/v1/events", { query: { import: mode }, body, headers });
       } catch (error) {
         if (!(error instanceof UnavailableError)) throw error;
-        await this.#parts.pause(Math.min(LONGEST_PAUSE_MS, failures * SECOND_MS), error, failures);
+        await this.#parts.pause(Math.min(MAX_PAUSE_MS, failures * SECOND_MS), error, failures);
       }
     }
   }

@@ -24,13 +24,13 @@ export async function loadDemo(runtime: Runtime): Promise<{ events: number; traf
   const fleetEvents = fleetTraffic(start);
 
   let events = 0;
-  function* lots(): Generator<Event[]> {
+  function* batches(): Generator<Event[]> {
     yield experimentHistory(start);
     for (let from = start - HISTORY_MS; from < start; from += DAY_MS) yield fleetEvents({ from, to: from + DAY_MS });
   }
-  for (const lot of lots()) {
-    await intake.accept(lot);
-    events += lot.length;
+  for (const batch of batches()) {
+    await intake.accept(batch);
+    events += batch.length;
   }
   await store.rollups.refresh();
   await checkReasoningHistory(runtime);

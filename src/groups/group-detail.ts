@@ -8,7 +8,7 @@ import type { Store } from "../store/store.ts";
 const SAMPLES = 10;
 /** Samples are picked from this many of the newest failures. */
 const CANDIDATES = 100;
-const MOST_POINTS = 200;
+const MAX_POINTS = 200;
 const STEPS_MS = [MINUTE_MS, 5 * MINUTE_MS, 15 * MINUTE_MS, HOUR_MS, 6 * HOUR_MS, DAY_MS];
 
 export const groupDetailSchema = z.object({
@@ -37,7 +37,7 @@ export async function describeGroup({ db, records }: Store, group: Group, asked:
   const [firstSeen, lastSeen] = [Date.parse(group.firstSeen), Date.parse(group.lastSeen)];
   const life = { from: Math.max(asked.from, firstSeen), to: Math.min(asked.to, lastSeen + 1), groupId: group.id };
   const spanMs = asked.to - asked.from;
-  const stepMs = STEPS_MS.find((step) => spanMs / step <= MOST_POINTS) ?? 7 * DAY_MS;
+  const stepMs = STEPS_MS.find((step) => spanMs / step <= MAX_POINTS) ?? 7 * DAY_MS;
   const decision = await records.get(DECISIONS, group.id);
   const newest = await listFailures(db, life, { limit: CANDIDATES, offset: 0 });
   // One session that retried a hundred times would otherwise be all that is shown.

@@ -12,7 +12,7 @@ import {
 } from "../store/groups-state.ts";
 import { put } from "../store/records.ts";
 import type { GroupDependencies } from "./dependencies.ts";
-import { applyDecision, createJudge, moveSealedAlong, reclassifyStep, sumChanges } from "./reclassify.ts";
+import { applyDecision, createClassifier, moveSealedAlong, reclassifyStep, sumChanges } from "./reclassify.ts";
 
 /** Other processes hear of a decision or of new rules within 10 s, and until then store the old class. */
 const HEARD_BY_ALL_MS = 15 * SECOND_MS;
@@ -65,8 +65,8 @@ async function advance(
   const progress = { ...start };
   await store.rollups.refresh();
   for (let steps = 0; steps < STEPS_PER_RUN; steps++) {
-    const judge = await createJudge(store, config, rules);
-    const step = await reclassifyStep(store, judge, { ...ALL_TIME, from: progress.doneUpTo }, dryRun);
+    const classifier = await createClassifier(store, config, rules);
+    const step = await reclassifyStep(store, classifier, { ...ALL_TIME, from: progress.doneUpTo }, dryRun);
     if (!step) {
       await store.rollups.refresh();
       if (!dryRun) await moveSealedAlong(store, { ...ALL_TIME, from }, progress.changes);

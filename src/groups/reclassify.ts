@@ -13,7 +13,7 @@ import {
   listFailureTexts,
   listSealedGroups,
   moveSealedTotals,
-  nextStretch,
+  nextFailureRange,
 } from "../store/groups-history.ts";
 import type { ClassChange, Decision } from "../store/groups-state.ts";
 import type { Store } from "../store/store.ts";
@@ -21,13 +21,17 @@ import { loadDecidedClasses } from "./decisions.ts";
 
 /** With at most 12 kB of text each, this many fit in memory with ease. */
 const FAILURES_PER_STEP = 5000;
-/** Intake shares the thread, and gets its turn after this many. */
+/** Intake shards the thread, and gets its turn after this many. */
 const TEXTS_PER_TURN = 200;
 
-type Judge = (text: FailureText) => Verdict;
+type Classifier = (text: FailureText) => Verdict;
 
 /** Gives a stored failure the class that intake would give it now. */
-export async function createJudge(store: Store, config: ClassifySettings, rules: readonly Rule[]): Promise<Judge> {
+export async function createClassifier(
+  store: Store,
+  config: ClassifySettings,
+  rules: readonly Rule[],
+): Promise<Classifier> {
   const [decided, findClass] = [await loadDecidedClasses(store.records), createClassFinder(config)];
   return (text) => {
     const errorClass = decided.get(text.groupId);
@@ -46,30 +50,36 @@ export interface Step {
 /** Corrects the first few thousand failures of the range. Undefined when it has none. It is safe to repeat. */
 export async function reclassifyStep(
   { db }: Store,
-  judge: Judge,
+  classifier: Classifier,
   filter: Filter,
   dryRun = false,
 ): Promise<Step | undefined> {
-  const stretch = await nextStretch(db, filter, FAILURES_PER_STEP);
-  if (!stretch) return undefined;
-  const step: Step = { doneUpTo: stretch.to, examined: 0, changes: [] };
-  const corrections = new Map<string, { verdict: Verdict; digests: string[] }>();
-  for (let share = 0; share < stretch.shares; share++) {
-    for (const [index, text] of (await listFailureTexts(db, stretch, share)).entries()) {
+  const range = await nextFailureRange(db, filter, FAILURES_PER_STEP);
+  if (!range) return undefined;
+  const step: Step = { doneUpTo: range.to, examined: 0, changes: [] };
+  const corrections = new Map<string, { classification: Verdict; digests: string[] }>();
+  for (let shard = 0; shard < range.shards; shard++) {
+    for (const [index, text] of (await listFailureTexts(db, range, shard)).entries()) {
       if (index % TEXTS_PER_TURN === 0) await setImmediate();
-      const verdict = judge(text);
+      const classification = classifier(text);
       step.examined += text.calls;
-      if (verdict.errorClass === text.errorClass && verdict.rule === text.rule) continue;
-      const key = `${verdict.errorClass} ${verdict.rule}`;
-      const correction = corrections.get(key) ?? { verdict, digests: [] };
+      if (classification.errorClass === text.errorClass && classification.rule === text.rule) continue;
+      const key = `${classification.errorClass} ${classification.rule}`;
+      const correction = corrections.get(key) ?? { classification, digests: [] };
       corrections.set(key, correction);
       correction.digests.push(text.digest);
-      if (verdict.errorClass === text.errorClass) continue;
-      step.changes.push({ from: text.errorClass, to: verdict.errorClass, rule: verdict.rule, calls: text.calls });
+      if (classification.errorClass === text.errorClass) continue;
+      step.changes.push({
+        from: text.errorClass,
+        to: classification.errorClass,
+        rule: classification.rule,
+        calls: text.calls,
+      });
     }
   }
   if (!dryRun)
-    for (const { verdict, digests } of corrections.values()) await correctTexts(db, stretch, verdict, digests);
+    for (const { classification, digests } of corrections.values())
+      await correctTexts(db, range, classification, digests);
   return step;
 }
 
@@ -83,7 +93,7 @@ export function sumChanges(changes: readonly ClassChange[]): ClassChange[] {
   return [...sums.values()].sort((a, b) => b.calls - a.calls);
 }
 
-/** Totals whose calls have expired have no text left to judge. They follow their group, if all of it made one move. */
+/** Totals whose calls have expired have no text left to classify. They follow their group, if all of it made one move. */
 export async function moveSealedAlong(store: Store, filter: Filter, changes: readonly ClassChange[]): Promise<void> {
   if (changes.length === 0) return;
   const groups = await listSealedGroups(store, filter);
@@ -110,10 +120,11 @@ export async function applyDecision(store: Store, config: ClassifySettings, deci
   if (errorClass) {
     await correctGroup(store.db, groupId, { errorClass, rule: BY_DECISION });
   } else {
-    const judge = await createJudge(store, config, loadRules(config));
+    const classifier = await createClassifier(store, config, loadRules(config));
     await store.rollups.refresh();
     let from: number | undefined = ALL_TIME.from;
-    while (from !== undefined) from = (await reclassifyStep(store, judge, { ...ALL_TIME, from, groupId }))?.doneUpTo;
+    while (from !== undefined)
+      from = (await reclassifyStep(store, classifier, { ...ALL_TIME, from, groupId }))?.doneUpTo;
   }
   await store.rollups.refresh();
 

@@ -6,7 +6,7 @@ interface Sample {
 }
 
 /** Through a long stall the samples are thinned, which makes the catching up coarser and never wrong. */
-const MOST_SAMPLES = 2000;
+const MAX_SAMPLES = 2000;
 
 /**
  * Turns offsets into a time. Whatever was acknowledged before a sample lies below that sample's end offsets, so once
@@ -32,7 +32,7 @@ export class ConsumerProgress {
     const passed = samples.findLastIndex(isPassed);
     this.completeUpTo = samples[passed]?.time ?? this.completeUpTo;
     this.#samples = samples.slice(passed + 1);
-    if (this.#samples.length > MOST_SAMPLES) this.#samples = this.#samples.filter((_, index) => index % 2 === 0);
+    if (this.#samples.length > MAX_SAMPLES) this.#samples = this.#samples.filter((_, index) => index % 2 === 0);
     this.lagMessages = positions.reduce((sum, { end, done }) => sum + Math.max(0, end - done), 0);
   }
 }

@@ -11,7 +11,7 @@ import { DURATION_BUCKETS_MS, TrafficCounters } from "./traffic-counters.ts";
 /** An event is counted once it has had time to get its late model, which takes 30 s at most, and its checks. */
 const SETTLING_MS = 45 * SECOND_MS;
 /** After a longer gap in scrapes, older traffic would only show as a spike at the wrong time. */
-const LONGEST_CATCH_UP_MS = HOUR_MS;
+const MAX_CATCH_UP_MS = HOUR_MS;
 
 /**
  * The harnesses' traffic in /metrics. It is counted from the store, so a resent event counts once, and by the active
@@ -58,7 +58,7 @@ export function exposeTraffic(dependencies: MetricDependencies, isActive: () => 
   async function count(): Promise<void> {
     countedUpTo ??= clock() - SETTLING_MS;
     const to = (await dependencies.completeUpTo()) - SETTLING_MS;
-    const range = { from: Math.max(countedUpTo, to - LONGEST_CATCH_UP_MS), to };
+    const range = { from: Math.max(countedUpTo, to - MAX_CATCH_UP_MS), to };
     openAlerts = (await store.records.list(ALERT, { activeOnly: true, limit: maxSeries })).filter(
       (alert) => !alert.backfill,
     );

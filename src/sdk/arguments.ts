@@ -2,11 +2,11 @@ import { shorten } from "./errors.ts";
 
 /** In characters of JSON. It keeps one call that writes a huge file from filling the queue. */
 const LARGEST_ARGUMENTS = 128 * 1024;
-const LONGEST_VALUE = 8 * 1024;
+const MAX_VALUE_LENGTH = 8 * 1024;
 
 function bounded(_key: string, value: unknown): unknown {
   if (typeof value === "bigint") return String(value);
-  return typeof value === "string" ? shorten(value, LONGEST_VALUE) : value;
+  return typeof value === "string" ? shorten(value, MAX_VALUE_LENGTH) : value;
 }
 
 /** The arguments as JSON, or undefined for those that have none or too much. The call is reported either way. */

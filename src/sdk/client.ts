@@ -32,7 +32,7 @@ export interface ToolninesOptions extends HarnessFields {
 
 const DEFAULT_URL = "http://127.0.0.1:4318";
 const DEFAULT_FLUSH_TIMEOUT_MS = 10_000;
-const MOST_WARNINGS = 10;
+const MAX_WARNINGS = 10;
 
 /** A harness's connection to the service. Make one for the process. Reporting never throws into the harness. */
 export class Toolnines {
@@ -115,7 +115,7 @@ export class Toolnines {
 function warningOnce(): (problem: string) => void {
   const seen = new Set<string>();
   return (problem) => {
-    if (seen.has(problem) || seen.size >= MOST_WARNINGS) return;
+    if (seen.has(problem) || seen.size >= MAX_WARNINGS) return;
     seen.add(problem);
     process.emitWarning(problem, "ToolninesWarning");
   };

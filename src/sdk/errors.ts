@@ -47,10 +47,10 @@ export class TimeoutError extends ToolError {
 }
 
 /** Twice what a failed command usually needs to show its cause; the service cuts it further. */
-const LONGEST_TEXT = 16_000;
+const MAX_TEXT_LENGTH = 16_000;
 
 /** A long message says what ran at its start and what went wrong at its end, so the middle goes. */
-export function shorten(text: string, length = LONGEST_TEXT): string {
+export function shorten(text: string, length = MAX_TEXT_LENGTH): string {
   return text.length <= length ? text : `${text.slice(0, length / 2)}\n…\n${text.slice(-length / 2)}`;
 }
 

@@ -3,11 +3,11 @@ import { createHmac } from "node:crypto";
 // Stored digests are compared with fresh ones days later, so nothing in this file may change what it computes.
 
 /** With fewer letters and digits a line is punctuation, or a bare `else` or `return`, which any code has. */
-const LEAST_SIGNIFICANT_CHARACTERS = 4;
+const MIN_SIGNIFICANT_CHARACTERS = 4;
 const BARE_KEYWORDS =
   /^(?:else|return|break|continue|pass|finally|default|done|then|esac|endif|begin|true|false|null)$/;
 /** Minified and generated lines: nobody keeps or rewrites them line by line. */
-const LONGEST_LINE = 2000;
+const MAX_LINE_LENGTH = 2000;
 const MASKED_NAMES = 6;
 const IDENTIFIER = /[\p{L}_$][\p{L}\p{N}_$]*/gu;
 
@@ -59,9 +59,9 @@ export class LineDigests {
 }
 
 function isSignificant(line: string): boolean {
-  if (line.length > LONGEST_LINE) return false;
+  if (line.length > MAX_LINE_LENGTH) return false;
   const letters = line.replace(/[^\p{L}\p{N}]+/gu, "");
-  return letters.length >= LEAST_SIGNIFICANT_CHARACTERS && !BARE_KEYWORDS.test(letters);
+  return letters.length >= MIN_SIGNIFICANT_CHARACTERS && !BARE_KEYWORDS.test(letters);
 }
 
 function normalise(line: string): string {

@@ -20,7 +20,7 @@ export interface QueueOptions {
 /** In characters. Well under the service's limit on a body, and under the usual limit of a proxy. */
 const BATCH_SIZE = 512 * 1024;
 const FIRST_RETRY_MS = 250;
-const LONGEST_RETRY_MS = 30_000;
+const MAX_RETRY_MS = 30_000;
 
 /** Holds events as finished lines, so that a retry sends the same ids and the service counts each once. */
 export class EventQueue {
@@ -125,7 +125,7 @@ export class EventQueue {
     if (result.status === "retryable") {
       const backoffMs = FIRST_RETRY_MS * 2 ** this.#failures++;
       // The jitter keeps a fleet from coming back all at once.
-      this.#sendIn(Math.min(Math.max(backoffMs, result.retryAfterMs), LONGEST_RETRY_MS) * (1 + Math.random() / 2));
+      this.#sendIn(Math.min(Math.max(backoffMs, result.retryAfterMs), MAX_RETRY_MS) * (1 + Math.random() / 2));
       this.#options.report(`Events are waiting: ${result.reason}`);
       return false;
     }

@@ -1,5 +1,5 @@
 /** Bounds the work on a huge or circular value. */
-const MOST_VALUES = 20_000;
+const MAX_VALUES = 20_000;
 
 /** About as many characters as the value's JSON would have, without the cost of writing it. */
 export function sizeOf(value: unknown): number {
@@ -13,12 +13,12 @@ export function sizeOf(value: unknown): number {
     else if (ArrayBuffer.isView(next)) size += next.byteLength;
     else if (Array.isArray(next)) {
       size += next.length + 1;
-      for (let index = 0; index < next.length && waiting.length < MOST_VALUES; index++) waiting.push(next[index]);
+      for (let index = 0; index < next.length && waiting.length < MAX_VALUES; index++) waiting.push(next[index]);
     } else {
       size += 1;
       for (const key of Object.keys(next)) {
         size += key.length + 4;
-        if (waiting.length < MOST_VALUES) waiting.push((next as Record<string, unknown>)[key]);
+        if (waiting.length < MAX_VALUES) waiting.push((next as Record<string, unknown>)[key]);
       }
     }
   }

@@ -34,7 +34,7 @@ function hasTokens(tokens: Tokens): boolean {
 }
 
 /** Why the service may not listen on this address, if it may not. */
-export function openDoorFault(host: string, tokens: Tokens): string | undefined {
+export function unprotectedAddressProblem(host: string, tokens: Tokens): string | undefined {
   if (isLoopback(host) || hasTokens(tokens)) return undefined;
   return (
     `Other machines can reach ${host}, so the service needs tokens. Set TOOLNINES_ADMIN_TOKEN, and ` +

@@ -9,7 +9,7 @@ import { ROLES, type Role } from "../service/roles.ts";
 import type { Runtime } from "../service/runtime.ts";
 import { schedule } from "../service/scheduler.ts";
 import { messageOf, UserError } from "../shared/errors.ts";
-import { createGuard, openDoorFault } from "./access.ts";
+import { createGuard, unprotectedAddressProblem } from "./access.ts";
 import { buildApp } from "./app.ts";
 import { listenGrpc } from "./grpc.ts";
 
@@ -35,7 +35,7 @@ export interface Service {
 export async function startService(runtime: Runtime, options: ServiceOptions): Promise<Service> {
   const { host, port, grpcPort, mode, roles = ROLES } = options;
   const { config, kafka, health } = runtime;
-  const fault = openDoorFault(host, config.tokens);
+  const fault = unprotectedAddressProblem(host, config.tokens);
   if (fault) throw new UserError(fault);
   if (mode !== "live") Object.assign(config, sendingNothing(config), { heartbeatUrl: undefined });
 

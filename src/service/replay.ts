@@ -25,7 +25,7 @@ export async function replayBatches(runtime: Runtime, batches: AsyncIterable<Fil
     counts.rejected += rejected.length;
     blocks.push(...encodeRows(runtime.intake.toRows(events)));
     if (blocks.reduce((bytes, [, lines]) => bytes + lines.length, 0) < BYTES_PER_INSERT) continue;
-    // The store takes in one lot while the next is parsed.
+    // The store takes in one batch while the next is parsed.
     await earlier;
     earlier = insertBlocks(runtime.store.db, blocks);
     // A failure is met at the next await.

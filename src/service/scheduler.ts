@@ -21,10 +21,10 @@ export interface Schedule {
 }
 
 /** The longest pause that a long run earns, and the longest wait before a failed run is tried again. */
-const LONGEST_SETBACK_MS = 15_000;
+const MAX_BACKOFF_MS = 15_000;
 
 export function pauseAfter({ everyMs, busyShare = 1 }: Pick<Job, "everyMs" | "busyShare">, runMs: number): number {
-  return Math.max(everyMs, Math.min(runMs / busyShare - runMs, LONGEST_SETBACK_MS));
+  return Math.max(everyMs, Math.min(runMs / busyShare - runMs, MAX_BACKOFF_MS));
 }
 
 /** Runs each job now, and then again after each run and its pause. */
@@ -49,7 +49,7 @@ export function schedule(jobs: readonly Job[], clock: Clock, log: Logger): Sched
         state.error = messageOf(error);
       }
       state.lastRunMs = performance.now() - began;
-      const pauseMs = state.error ? Math.min(job.everyMs, LONGEST_SETBACK_MS) : pauseAfter(job, state.lastRunMs);
+      const pauseMs = state.error ? Math.min(job.everyMs, MAX_BACKOFF_MS) : pauseAfter(job, state.lastRunMs);
       await sleep(pauseMs, undefined, { signal: stopping.signal }).catch(() => undefined);
     }
     try {

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 
-/** Something the user can mend. The CLI prints its message with no stack, and the API answers with its status. */
+/** Something the user can fix. The CLI prints its message with no stack, and the API answers with its status. */
 export class UserError extends Error {
   readonly statusCode: number;
 

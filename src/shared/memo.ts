@@ -1,5 +1,5 @@
 /** V8 hashes a longer string by its length alone, so a map of them would be searched one by one. */
-const LONGEST_KEY = 16_000;
+const MAX_KEY_LENGTH = 16_000;
 /** What an entry costs beyond its key, in characters. */
 const ENTRY_WEIGHT = 64;
 
@@ -13,7 +13,7 @@ export function memo<Value extends NonNullable<unknown>>(
   const known = new Map<string, Value>();
   let weight = 0;
   return (key, compute) => {
-    if (key.length > LONGEST_KEY) return compute(key);
+    if (key.length > MAX_KEY_LENGTH) return compute(key);
     let value = known.get(key);
     if (value === undefined) {
       value = compute(key);

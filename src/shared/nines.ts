@@ -2,7 +2,7 @@ import { z } from "zod";
 import { wilsonInterval } from "./proportion.ts";
 
 /** With fewer calls, one failure more or less moves the share by over 1%, which is the whole of two nines. */
-const LEAST_CALLS_FOR_ESTIMATE = 100;
+const MIN_CALLS_FOR_ESTIMATE = 100;
 
 export const ninesSchema = z.object({
   nines: z.number().describe("-log10 of the share of calls that failed as Unknown, or ninesLow when ninesIsBound"),
@@ -14,7 +14,7 @@ export type Nines = z.infer<typeof ninesSchema>;
 
 export function ninesOf(failures: number, calls: number): Nines {
   const { low, high } = wilsonInterval(failures, calls);
-  const ninesIsBound = failures === 0 || calls < LEAST_CALLS_FOR_ESTIMATE;
+  const ninesIsBound = failures === 0 || calls < MIN_CALLS_FOR_ESTIMATE;
   const ninesLow = toNines(high);
   return {
     nines: ninesIsBound ? ninesLow : toNines(failures / calls),

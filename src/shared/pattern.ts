@@ -2,7 +2,7 @@ import { RE2JS } from "re2js";
 import { z } from "zod";
 import { messageOf } from "./errors.ts";
 
-const LONGEST_PATTERN = 2000;
+const MAX_PATTERN_LENGTH = 2000;
 
 /** Users' patterns meet text that strangers wrote, so they run on RE2, which takes linear time whatever they say. */
 export function compileUserPattern(source: string, { ignoreCase = false } = {}): RE2JS {
@@ -13,7 +13,7 @@ export function compileUserPattern(source: string, { ignoreCase = false } = {}):
 export const userPattern = z
   .string()
   .min(1)
-  .max(LONGEST_PATTERN)
+  .max(MAX_PATTERN_LENGTH)
   .superRefine((source, context) => {
     try {
       compileUserPattern(source);

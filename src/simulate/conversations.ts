@@ -33,7 +33,7 @@ function apiOf(model: string): Api {
 export function simulateExchanges(turn: SimulatedTurn): ModelExchange[] {
   const { sessionId, model, times, tools = TOOLS, damage, cacheBreak } = turn;
   const [api, random] = [apiOf(model), new Random("exchanges", sessionId)];
-  const entries: Entry[] = ["The export job fails on Sundays. Find out why, and mend it."];
+  const entries: Entry[] = ["The export job fails on Sundays. Find out why, and fix it."];
   let inputBefore = 0;
   return times.map((time, number) => {
     const turned = cacheBreak === "tools_reordered" ? number % tools.length : 0;
@@ -50,7 +50,7 @@ export function simulateExchanges(turn: SimulatedTurn): ModelExchange[] {
       { kind: "thought", id, text: `Step ${number + 1}: see what ${tool} shows.`, payload: id.repeat(8) },
       number < times.length - 1
         ? { kind: "call", id: `call_${id}`, tool, input: { target: `src/job-${number}.ts` }, result }
-        : { kind: "text", text: "The week wrapped a day early. It is mended, and the tests pass." },
+        : { kind: "text", text: "The week wrapped a day early. It is fixed, and the tests pass." },
     ];
     const input = Math.round(sizeOf(request) / CHARACTERS_PER_TOKEN);
     const tokens = { input, cached: cacheBreak ? 0 : inputBefore, output: Math.round(250 * random.logNormal(0.5)) };

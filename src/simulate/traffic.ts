@@ -4,7 +4,7 @@ import { DAY_MS, floorTo, HOUR_MS, iso, MINUTE_MS, SECOND_MS, type TimeRange } f
 import type { Fleet, Incident, SimulatedError, SimulatedTool } from "./fleet.ts";
 import { Random } from "./random.ts";
 
-const LONGEST_SESSION_MS = HOUR_MS;
+const MAX_SESSION_MS = HOUR_MS;
 const MEDIAN_CALLS = 15;
 const MEAN_PAUSE_MS = 15 * SECOND_MS;
 /** Rates drift from one random level to the next over this long. */
@@ -40,7 +40,7 @@ export function simulate(fleet: Fleet, { from, to }: TimeRange): SimulatedEvent[
       harnessVersion,
     },
   ]);
-  for (const session of simulateSessions(fleet, { from: from - LONGEST_SESSION_MS, to })) {
+  for (const session of simulateSessions(fleet, { from: from - MAX_SESSION_MS, to })) {
     timed.push(...callsOf(fleet, session, factorsOf, { from, to }));
   }
   return timed
@@ -126,7 +126,7 @@ function* callsOf(
   const repositorySize = random.logNormal(0.6);
   const repeats = random.uniform() < fleet.stuckShare ? 15 + Math.floor(50 * random.uniform()) : 0;
   const incidents = fleet.incidents.filter((incident) => concerns(incident, fields));
-  const end = Math.min(range.to, start + LONGEST_SESSION_MS);
+  const end = Math.min(range.to, start + MAX_SESSION_MS);
 
   let tool = random.pick(fleet.tools, ({ share }) => share);
   let variable = 0;

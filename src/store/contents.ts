@@ -4,9 +4,9 @@ import { type Database, onlyRow } from "./database.ts";
 import { EVENT_TABLES } from "./rows.ts";
 
 /** More than anyone picks from a menu. */
-const MOST_NAMES = 200;
+const MAX_NAMES = 200;
 
-const names = z.array(z.string()).describe(`Those that made tool calls, up to the ${MOST_NAMES} latest`);
+const names = z.array(z.string()).describe(`Those that made tool calls, up to the ${MAX_NAMES} latest`);
 
 export const contentsSchema = z.object({
   span: z
@@ -33,7 +33,7 @@ const bounds = (first: string, last: string): string =>
 const RAW_BOUNDS = EVENT_TABLES.map((table) => `SELECT ${bounds("time", "time")} FROM ${table}`).join(" UNION ALL ");
 
 const distinct = (column: string): string =>
-  `arraySort(arraySlice(arrayDistinct(groupArrayIf(${column}, ${column} != '')), 1, ${MOST_NAMES}))`;
+  `arraySort(arraySlice(arrayDistinct(groupArrayIf(${column}, ${column} != '')), 1, ${MAX_NAMES}))`;
 
 const ROLLED_UP = `
   SELECT ${distinct("service")} AS services, ${distinct("environment")} AS environments,

@@ -3,6 +3,7 @@ import { OVERFLOW_FINGERPRINT } from "../classify/fingerprint.ts";
 import type { KnownGroup } from "../classify/group-directory.ts";
 import type { Failure } from "../classify/read-error.ts";
 import type { Scope } from "../events/common.ts";
+import { inBatches } from "../shared/batches.ts";
 import { ALL_TIME, MINUTE_MS } from "../shared/time.ts";
 import { DATABASE_NOW, type Database, onlyRow } from "./database.ts";
 import { type Filter, rawCondition, rollupRows } from "./filter.ts";
@@ -11,10 +12,6 @@ import type { Store } from "./store.ts";
 
 /** A ClickHouse server refuses much longer lists as a parameter. */
 const ITEMS_PER_QUERY = 1000;
-
-function* inLots<Item>(items: readonly Item[]): Generator<Item[]> {
-  for (let start = 0; start < items.length; start += ITEMS_PER_QUERY) yield items.slice(start, start + ITEMS_PER_QUERY);
-}
 
 const FAILURE_FIELDS = `tool, errorMessage AS message, errorType AS type, errorCode AS code, errorStack AS stack,
   declaredClass, groupId`;
@@ -42,24 +39,24 @@ export async function* listOutdatedSamples(db: Database, prefix: string): AsyncG
     GROUP BY groupId ORDER BY count() DESC, groupId`,
     { prefix, overflow: OVERFLOW_FINGERPRINT },
   );
-  for (const lot of inLots(groups)) {
+  for (const batch of inBatches(groups, ITEMS_PER_QUERY)) {
     yield* await db.rows<Sample>(
       `SELECT ${FAILURE_FIELDS}, service, environment, program FROM tool_calls
       WHERE groupId IN {ids:Array(String)} AND toUnixTimestamp64Milli(time) IN {times:Array(Int64)}
       ORDER BY indexOf({ids:Array(String)}, groupId), time DESC, id
       LIMIT 1 BY groupId`,
-      { ids: lot.map(([id]) => id), times: lot.map(([, lastAt]) => lastAt) },
+      { ids: batch.map(([id]) => id), times: batch.map(([, lastAt]) => lastAt) },
     );
   }
 }
 
-/** A stretch of time with few enough failures to be read at once, or else in `shares` parts. */
-export interface Stretch extends Filter {
-  shares: number;
+/** A range of time with few enough failures to be read at once, or else in that many `shards`. */
+export interface FailureRange extends Filter {
+  shards: number;
 }
 
 /** The first minutes of the range that hold about `size` failures. */
-export async function nextStretch(db: Database, filter: Filter, size: number): Promise<Stretch | undefined> {
+export async function nextFailureRange(db: Database, filter: Filter, size: number): Promise<FailureRange | undefined> {
   const source = rollupRows(filter, MINUTE_MS);
   const minutes = await db.tuples<[start: number, failures: number]>(
     `SELECT toUnixTimestamp(time) * 1000 AS start, sum(calls) FROM ${source.sql}
@@ -71,7 +68,7 @@ export async function nextStretch(db: Database, filter: Filter, size: number): P
     if (failures > 0 && failures + count > size) break;
     [failures, to] = [failures + count, start + MINUTE_MS];
   }
-  return failures === 0 ? undefined : { ...filter, to, shares: Math.ceil(failures / size) };
+  return failures === 0 ? undefined : { ...filter, to, shards: Math.ceil(failures / size) };
 }
 
 /** Failures that are alike in all that decides their class, and in the class that they have. */
@@ -84,19 +81,24 @@ export interface FailureText extends Failure, Verdict {
 
 const DIGEST = "cityHash64(groupId, errorMessage, errorType, errorCode, errorStack, declaredClass, errorClass, rule)";
 
-export function listFailureTexts(db: Database, stretch: Stretch, share: number): Promise<FailureText[]> {
-  const where = rawCondition(stretch);
+export function listFailureTexts(db: Database, range: FailureRange, shard: number): Promise<FailureText[]> {
+  const where = rawCondition(range);
   return db.rows(
     `SELECT toString(${DIGEST}) AS digest, ${FAILURE_FIELDS}, errorClass, rule, count() AS calls
     FROM tool_calls FINAL
-    WHERE ${where.sql} AND groupId != '' AND ${DIGEST} % {shares:UInt32} = {share:UInt32}
+    WHERE ${where.sql} AND groupId != '' AND ${DIGEST} % {shards:UInt32} = {shard:UInt32}
     GROUP BY ALL`,
-    { ...where.params, shares: stretch.shares, share },
+    { ...where.params, shards: range.shards, shard },
   );
 }
 
 /** Writes corrected copies of the matching failures, which the rollups then find as they find any new row. */
-async function correct(db: Database, filter: Filter, verdict: Verdict, digests?: readonly string[]): Promise<void> {
+async function correct(
+  db: Database,
+  filter: Filter,
+  classification: Verdict,
+  digests?: readonly string[],
+): Promise<void> {
   const where = rawCondition(filter);
   await db.command(
     `INSERT INTO tool_calls
@@ -106,21 +108,21 @@ async function correct(db: Database, filter: Filter, verdict: Verdict, digests?:
       WHERE ${where.sql} AND groupId != '' AND (errorClass != {newClass:String} OR rule != {newRule:String})
         ${digests ? `AND toString(${DIGEST}) IN {digests:Array(String)}` : ""}
     )`,
-    { ...where.params, newClass: verdict.errorClass, newRule: verdict.rule, digests: digests ?? [] },
+    { ...where.params, newClass: classification.errorClass, newRule: classification.rule, digests: digests ?? [] },
   );
 }
 
-export function correctGroup(db: Database, groupId: string, verdict: Verdict): Promise<void> {
-  return correct(db, { ...ALL_TIME, groupId }, verdict);
+export function correctGroup(db: Database, groupId: string, classification: Verdict): Promise<void> {
+  return correct(db, { ...ALL_TIME, groupId }, classification);
 }
 
 export async function correctTexts(
   db: Database,
   filter: Filter,
-  verdict: Verdict,
+  classification: Verdict,
   digests: readonly string[],
 ): Promise<void> {
-  for (const lot of inLots(digests)) await correct(db, filter, verdict, lot);
+  for (const batch of inBatches(digests, ITEMS_PER_QUERY)) await correct(db, filter, classification, batch);
 }
 
 export interface GroupClasses {
@@ -149,7 +151,7 @@ export async function listSealedGroups({ db, rollups }: Store, filter: Filter): 
 export async function moveSealedTotals(store: Store, groupIds: readonly string[], errorClass: string): Promise<void> {
   const sealedBefore = await store.rollups.sealedBefore();
   const { now } = await onlyRow<{ now: number }>(store.db, DATABASE_NOW);
-  for (const ids of inLots(groupIds)) {
+  for (const ids of inBatches(groupIds, ITEMS_PER_QUERY)) {
     for (const table of ["tool_minutes", "tool_hours"]) {
       const sealed = `(
         SELECT * FROM ${table} FINAL

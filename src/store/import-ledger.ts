@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import { identifyingSession } from "../model/imported-id.ts";
+import { inBatches } from "../shared/batches.ts";
 import type { Database } from "./database.ts";
 import type { Row } from "./rows.ts";
 import { instant } from "./tsv.ts";
@@ -21,10 +22,10 @@ export async function notYetImported(db: Database, rows: readonly Row[]): Promis
     if (!byIdentity.has(identity)) byIdentity.set(identity, row);
   }
   const identities = [...byIdentity.keys()];
-  for (let start = 0; start < identities.length; start += IDENTITIES_PER_QUERY) {
+  for (const batch of inBatches(identities, IDENTITIES_PER_QUERY)) {
     const known = await db.tuples<[string]>(
       "SELECT identity FROM imported_events WHERE identity IN {identities:Array(String)}",
-      { identities: identities.slice(start, start + IDENTITIES_PER_QUERY) },
+      { identities: batch },
     );
     for (const [identity] of known) byIdentity.delete(identity);
   }

@@ -1,4 +1,5 @@
 import type { RecordKind } from "../model/record-kind.ts";
+import { inBatches } from "../shared/batches.ts";
 import type { Records } from "./records.ts";
 
 const IDS_PER_QUERY = 1000;
@@ -11,8 +12,8 @@ export async function recordsById<Value>(
 ): Promise<Value[]> {
   const distinct = [...new Set(ids)];
   const found: Value[] = [];
-  for (let start = 0; start < distinct.length; start += IDS_PER_QUERY) {
-    found.push(...(await records.list(kind, { ids: distinct.slice(start, start + IDS_PER_QUERY) })));
+  for (const batch of inBatches(distinct, IDS_PER_QUERY)) {
+    found.push(...(await records.list(kind, { ids: batch })));
   }
   return found;
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { RecordKind } from "../model/record-kind.ts";
+import { inBatches } from "../shared/batches.ts";
 import { serial } from "../shared/serial.ts";
 import { floorTo, HOUR_MS, SECOND_MS } from "../shared/time.ts";
 import { DATABASE_NOW, type Database, onlyRow } from "./database.ts";
@@ -144,9 +145,9 @@ export class Rollups {
       { sql: recomputeSql("tool_hours", HOURS_FROM_MINUTES), periods: hours },
     ];
     for (const { sql, periods } of steps) {
-      for (let start = 0; start < periods.length; start += PERIODS_PER_QUERY) {
+      for (const batch of inBatches(periods, PERIODS_PER_QUERY)) {
         await this.#db.command(sql, {
-          periods: periods.slice(start, start + PERIODS_PER_QUERY).map((period) => period / SECOND_MS),
+          periods: batch.map((period) => period / SECOND_MS),
           sealedBefore: progress.sealedBefore / SECOND_MS,
           generation,
         });

@@ -4,7 +4,7 @@ import type { Database } from "./database.ts";
 import { EVERY_ROW, type Filter, PAGE_SQL, type Page, rawCondition } from "./filter.ts";
 
 /** An agent that tries one thing this often, and always fails the same way, is not going to get anywhere. */
-const LEAST_REPEATS = 8;
+const MIN_REPEATS = 8;
 
 export const stuckSessionSchema = z.object({
   sessionId: z.string(),
@@ -37,12 +37,12 @@ export async function listStuckSessions(db: Database, filter: Filter, page: Page
         SELECT sessionId, tool FROM tool_calls
         WHERE ${sql} AND errorClass != ''
         GROUP BY sessionId, tool, cityHash64(groupId, arguments)
-        HAVING count() >= ${LEAST_REPEATS}
+        HAVING count() >= ${MIN_REPEATS}
       )
     )
     WHERE errorClass != ''
     GROUP BY sessionId, service, environment, tool, model, errorClass, groupId, title, attempt, run
-    HAVING repeats >= ${LEAST_REPEATS}
+    HAVING repeats >= ${MIN_REPEATS}
     ORDER BY repeats DESC, first, sessionId
     ${PAGE_SQL}`,
     { ...params, ...page },

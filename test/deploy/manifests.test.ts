@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { ENVIRONMENT } from "../../src/config/config.ts";
 import { loadConfig } from "../../src/config/load.ts";
-import { type Role, roleFault } from "../../src/service/roles.ts";
+import { type Role, roleProblem } from "../../src/service/roles.ts";
 import { VERSION } from "../../src/shared/package-files.ts";
 import { findProgram } from "../support/programs.ts";
 import { scratchFolder } from "../support/runtime.ts";
@@ -27,7 +27,7 @@ function startsWith(args: string[], environment: Record<string, string>, setting
   const config = loadConfig(settings, environment);
   const roles = args.includes("--role") ? [args.at(-1) as Role] : (["api", "consumer", "evaluator"] as const);
   const has = { server: config.store.clickhouseUrl !== undefined, kafka: config.kafka.brokers.length > 0 };
-  expect(roleFault(roles, has)).toBeUndefined();
+  expect(roleProblem(roles, has)).toBeUndefined();
   return config;
 }
 

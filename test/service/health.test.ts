@@ -4,7 +4,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { startService } from "../../src/server/service.ts";
 import { isStalled } from "../../src/service/evaluator.ts";
 import { heartbeatJobs } from "../../src/service/heartbeat.ts";
-import { roleFault } from "../../src/service/roles.ts";
+import { roleProblem } from "../../src/service/roles.ts";
 import { pauseAfter, schedule } from "../../src/service/scheduler.ts";
 import { HOUR_MS, MINUTE_MS } from "../../src/shared/time.ts";
 import { listen } from "../support/ports.ts";
@@ -64,8 +64,8 @@ test("a job keeps to its share of the time, and an hourly one is not stalled bet
 });
 
 test("roles can be split only on a ClickHouse server, and a consumer needs Kafka", () => {
-  expect(roleFault(["api", "evaluator"], { server: false, kafka: false })).toBeUndefined();
-  expect(roleFault(["api", "evaluator"], { server: false, kafka: true })).toContain("TOOLNINES_CLICKHOUSE_URL");
-  expect(roleFault(["api"], { server: true, kafka: false })).toBeUndefined();
-  expect(roleFault(["consumer"], { server: true, kafka: false })).toContain("TOOLNINES_KAFKA_BROKERS");
+  expect(roleProblem(["api", "evaluator"], { server: false, kafka: false })).toBeUndefined();
+  expect(roleProblem(["api", "evaluator"], { server: false, kafka: true })).toContain("TOOLNINES_CLICKHOUSE_URL");
+  expect(roleProblem(["api"], { server: true, kafka: false })).toBeUndefined();
+  expect(roleProblem(["consumer"], { server: true, kafka: false })).toContain("TOOLNINES_KAFKA_BROKERS");
 });

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { openDoorFault } from "../../server/access.ts";
-import { ROLES, type Role, roleFault } from "../../service/roles.ts";
+import { unprotectedAddressProblem } from "../../server/access.ts";
+import { ROLES, type Role, roleProblem } from "../../service/roles.ts";
 import { UserError } from "../../shared/errors.ts";
 import { configOption, dataOption, parsePort, portOption } from "../options.ts";
 import { tell } from "../output.ts";
@@ -50,7 +50,7 @@ async function serve({ host, port, grpcPort, data, config: file, role: roles }: 
 
   const config = loadConfig(file);
   const has = { server: config.store.clickhouseUrl !== undefined, kafka: config.kafka.brokers.length > 0 };
-  const fault = roleFault(roles, has) ?? openDoorFault(host, config.tokens);
+  const fault = roleProblem(roles, has) ?? unprotectedAddressProblem(host, config.tokens);
   if (fault) throw new UserError(fault);
 
   const runtime = await openRuntime({ config, clock: Date.now, log: createLog(config), folder: data, scaled: true });

@@ -10,14 +10,14 @@ import type { Section } from "./section.ts";
 const ROWS_SHOWN = 20;
 const MODELS_SHOWN = 10;
 /** With fewer calls, even a clean record does not support one nine. */
-const LEAST_CALLS_FOR_NINES = 35;
+const MIN_CALLS_FOR_NINES = 35;
 
 type Tally = Pick<ToolHealth, "model" | "calls" | "failures" | "byClass">;
 
 const bugsOf = ({ byClass }: Tally): number => byClass[UNKNOWN] ?? 0;
 const successOf = ({ calls, failures }: Tally): string => formatPercent(1 - failures / calls);
 const ninesIn = (tally: Tally): string | undefined =>
-  tally.calls < LEAST_CALLS_FOR_NINES ? undefined : formatNines(ninesOf(bugsOf(tally), tally.calls));
+  tally.calls < MIN_CALLS_FOR_NINES ? undefined : formatNines(ninesOf(bugsOf(tally), tally.calls));
 
 const TOOL_COLUMN: Column<ToolHealth> = { heading: "Tool", cell: ({ tool }) => truncate(tool, 36) };
 const COLUMNS: readonly Column<Tally>[] = [
@@ -41,7 +41,7 @@ function describeAll(all: Tally): string {
       `${formatCount(all.failures - bugsOf(all))} failed for an expected cause and ` +
       `${formatCount(bugsOf(all))} as Unknown${nines ? ` (${nines} nines)` : ""}.`,
     "Unknown is what no rule explains: a bug in the harness or a tool. Nines count only those: 2.0 is 1 call in 100.",
-    `"≥" means at least, with 95% confidence. Rows with under ${LEAST_CALLS_FOR_NINES} calls show no nines.`,
+    `"≥" means at least, with 95% confidence. Rows with under ${MIN_CALLS_FOR_NINES} calls show no nines.`,
   ].join("\n");
 }
 

@@ -1,4 +1,5 @@
 import type { ContextRot, GroupRot } from "../../model/advice.ts";
+import { inBatches } from "../../shared/batches.ts";
 import { clusteredShare, NO_MOMENTS } from "../../shared/estimate.ts";
 import type { TimeRange } from "../../shared/time.ts";
 import type { Database } from "../../store/database.ts";
@@ -15,8 +16,8 @@ export async function contextRotOfGroups(
   { from, to }: TimeRange,
 ): Promise<Map<string, GroupRot>> {
   const totals: RotTotals[] = [];
-  for (let start = 0; start < groupIds.length; start += GROUPS_PER_QUERY) {
-    totals.push(...(await listRotTotals(db, { from, to }, groupIds.slice(start, start + GROUPS_PER_QUERY))));
+  for (const batch of inBatches(groupIds, GROUPS_PER_QUERY)) {
+    totals.push(...(await listRotTotals(db, { from, to }, batch)));
   }
   return new Map(totals.map((total) => [total.subject, groupRot(total)]));
 }

@@ -6,9 +6,9 @@ import { sumOf } from "../../shared/group-by.ts";
 import { formatTokens, formatUsd } from "../format.ts";
 
 // The tables hold everything that was measured. A recommendation also needs enough of it to be worth acting on.
-const LEAST_SESSIONS = 5;
-const LEAST_HABIT_CALLS = 3;
-const LEAST_HABIT_SHARE = 0.02;
+const MIN_SESSIONS = 5;
+const MIN_HABIT_CALLS = 3;
+const MIN_HABIT_SHARE = 0.02;
 /** The shares that the interval must lie above. Some turns rightly need no lint check, and some are only questions. */
 const UNCHECKED_SHARE = 0.25;
 const IDLE_SHARE = 0.25;
@@ -31,7 +31,7 @@ export function recommend(findings: Findings): Recommendation[] {
 const worth = (dollars: number | null): string => (dollars ? ` (${formatUsd(dollars)})` : "");
 
 function loadOnDemand({ rarelyUsedTools }: Findings): Recommendation[] {
-  const tools = rarelyUsedTools.filter(({ sessionsUsing }) => sessionsUsing.of >= LEAST_SESSIONS);
+  const tools = rarelyUsedTools.filter(({ sessionsUsing }) => sessionsUsing.of >= MIN_SESSIONS);
   if (tools.length === 0) return [];
   const named = tools
     .slice(0, NAMES_SHOWN)
@@ -78,9 +78,7 @@ function chooseEditTool({ model, editTools }: ModelHabits): Recommendation[] {
 }
 
 function useTheTool({ model, shellCalls, shellHabits }: ModelHabits): Recommendation[] {
-  const habits = shellHabits.filter(
-    ({ calls }) => calls >= Math.max(LEAST_HABIT_CALLS, LEAST_HABIT_SHARE * shellCalls),
-  );
+  const habits = shellHabits.filter(({ calls }) => calls >= Math.max(MIN_HABIT_CALLS, MIN_HABIT_SHARE * shellCalls));
   if (habits.length === 0) return [];
   const tools = [...new Set(habits.map(({ instead }) => instead))].join(", ");
   const counts = habits.map(({ habit, calls }) => `${formatCount(calls)} ${habit}`).join(", ");

@@ -1,13 +1,13 @@
 import { counted, formatCount } from "../../shared/format.ts";
 import type { VariantScores } from "../../store/insights/evals.ts";
-import { LEAST_UNITS_FOR_ONE_LOOK } from "../experiments/compare-arms.ts";
+import { MIN_UNITS_FOR_ONE_LOOK } from "../experiments/compare-arms.ts";
 import type { Comparison } from "../experiments/schema.ts";
 import { describeChange } from "../experiments/verdict.ts";
-import { LEAST_TELLING_TASKS } from "./paired.ts";
+import { MIN_TASKS_FOR_SIGNIFICANCE } from "./paired.ts";
 import type { EvalComparison } from "./schema.ts";
 
 /** Room for a few tasks that a change retires or renames. */
-const MOST_MISSING_SHARE = 0.1;
+const MAX_MISSING_SHARE = 0.1;
 
 export interface Gate {
   regressed: boolean;
@@ -44,7 +44,7 @@ export function gapsIn(scores: readonly VariantScores[], control: string, varian
       );
       const ran = new Map(own?.scores);
       const missing = expected.filter(([task]) => !ran.has(task)).length;
-      if (missing <= MOST_MISSING_SHARE * expected.length) return [];
+      if (missing <= MAX_MISSING_SHARE * expected.length) return [];
       return `${variant} has no result for ${formatCount(missing)} of ${counted(expected.length, "task")} in ${suite}`;
     });
 }
@@ -52,10 +52,10 @@ export function gapsIn(scores: readonly VariantScores[], control: string, varian
 /** A gate that could not have failed must not pass. */
 export function hasEvidence({ regressed, evals, comparisons }: Gate): boolean {
   const isJudged = ({ controlUnits, units }: Comparison): boolean =>
-    Math.min(controlUnits, units) >= LEAST_UNITS_FOR_ONE_LOOK;
+    Math.min(controlUnits, units) >= MIN_UNITS_FOR_ONE_LOOK;
   return (
     regressed ||
-    evals.some(({ tasks }) => tasks >= LEAST_TELLING_TASKS) ||
+    evals.some(({ tasks }) => tasks >= MIN_TASKS_FOR_SIGNIFICANCE) ||
     comparisons.some((found) => isErrorRate(found) && isJudged(found))
   );
 }

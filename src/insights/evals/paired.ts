@@ -5,7 +5,7 @@ import type { EvalComparison } from "./schema.ts";
 
 const REGRESSIONS_LISTED = 10;
 /** With fewer, the interval takes in 0 even when every task goes from a pass to a failure. */
-export const LEAST_TELLING_TASKS = 5;
+export const MIN_TASKS_FOR_SIGNIFICANCE = 5;
 /** Means of the same trials in another order differ by rounding, which is no change. */
 const ROUNDING = 1e-9;
 
@@ -67,6 +67,6 @@ function summarise(result: Omit<PairedResult, "summary">): string {
   return (
     `${OPENINGS[result.verdict]}: ${formatPercent(score)} against ${formatPercent(controlScore)} on ` +
     `${counted(tasks, "task")}, ${points(difference)} points (${points(low)} to ${points(high)}).` +
-    (tasks < LEAST_TELLING_TASKS ? ` It takes ${LEAST_TELLING_TASKS} tasks to show any change.` : "")
+    (tasks < MIN_TASKS_FOR_SIGNIFICANCE ? ` It takes ${MIN_TASKS_FOR_SIGNIFICANCE} tasks to show any change.` : "")
   );
 }

@@ -6,9 +6,9 @@ import type { Comparison } from "./schema.ts";
 /** The chance that an experiment which changes nothing ever shows a significant change, on any metric or variant. */
 const FALSE_WIN_RATE = 0.05;
 /** Below this the units' spread is too poorly known for an interval that is looked at again and again. */
-const LEAST_UNITS = 30;
+const MIN_UNITS = 30;
 /** A single look can allow for a poorly known spread with Student's quantile, down to this many. */
-export const LEAST_UNITS_FOR_ONE_LOOK = 3;
+export const MIN_UNITS_FOR_ONE_LOOK = 3;
 
 /** The width of an interval in standard errors, given the units on each side. */
 export type Quantile = (controlUnits: number, units: number) => number;
@@ -17,7 +17,7 @@ export type Quantile = (controlUnits: number, units: number) => number;
 export function anyNumberOfLooks(variantsCompared: number): Quantile {
   const alpha = FALSE_WIN_RATE / (METRIC_NAMES.length * variantsCompared);
   return (controlUnits, units) =>
-    Math.min(controlUnits, units) < LEAST_UNITS
+    Math.min(controlUnits, units) < MIN_UNITS
       ? Number.POSITIVE_INFINITY
       : sequentialQuantile(controlUnits, units, alpha);
 }
@@ -25,7 +25,7 @@ export function anyNumberOfLooks(variantsCompared: number): Quantile {
 /** For finished runs, which are compared once. */
 export const oneLook: Quantile = (controlUnits, units) => {
   const fewest = Math.min(controlUnits, units);
-  return fewest < LEAST_UNITS_FOR_ONE_LOOK ? Number.POSITIVE_INFINITY : studentQuantile95(fewest - 1);
+  return fewest < MIN_UNITS_FOR_ONE_LOOK ? Number.POSITIVE_INFINITY : studentQuantile95(fewest - 1);
 };
 
 /** A comparison for each metric that both sides have data for. */

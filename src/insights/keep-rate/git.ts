@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { inBatches } from "../../shared/batches.ts";
 import { messageOf, UserError } from "../../shared/errors.ts";
 import { SECOND_MS } from "../../shared/time.ts";
 
@@ -52,8 +53,7 @@ export class GitRepository {
   *read(keys: readonly string[]): Generator<[key: string, text: string]> {
     for (const key of keys) if (key.startsWith(ON_DISK)) yield [key, this.#fromDisk(key.slice(ON_DISK.length))];
     const ids = keys.filter((key) => !key.startsWith(ON_DISK));
-    for (let start = 0; start < ids.length; start += BLOBS_PER_READ) {
-      const batch = ids.slice(start, start + BLOBS_PER_READ);
+    for (const batch of inBatches(ids, BLOBS_PER_READ)) {
       const sizes = git(this.root, ["cat-file", "--batch-check=%(objectsize)"], batch)
         .toString()
         .split("\n")

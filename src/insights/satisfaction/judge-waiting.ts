@@ -7,7 +7,7 @@ import { put } from "../../store/records.ts";
 import type { InsightSource } from "../insight-source.ts";
 import { type JudgeEndpoint, judgeMessage, NotJudgedError } from "./judge.ts";
 
-const LONGEST_WAIT_MS = DAY_MS;
+const MAX_WAIT_MS = DAY_MS;
 const MESSAGES_PER_RUN = 100;
 const REQUESTS_AT_ONCE = 4;
 /** A run starts no more requests after this long, since stopping the service waits for it. */
@@ -23,7 +23,7 @@ export async function judgeWaiting(source: InsightSource, now: number): Promise<
     if (url && model) await judgeSome(source, { url, model, apiKey }, now);
   } finally {
     // With the judge turned off, nothing is going to read the text at all.
-    await eraseText(source.store.db, url ? now - LONGEST_WAIT_MS : now + 1);
+    await eraseText(source.store.db, url ? now - MAX_WAIT_MS : now + 1);
   }
 }
 
@@ -48,7 +48,7 @@ async function judgeSome(
   const usage = await store.records.get(USAGE, "today");
   let requests = usage?.day === day ? usage.requests : 0;
   const room = Math.min(MESSAGES_PER_RUN, config.satisfaction.dailyCap - requests);
-  const waiting = room > 0 ? await listWaitingMessages(store.db, now - LONGEST_WAIT_MS, room) : [];
+  const waiting = room > 0 ? await listWaitingMessages(store.db, now - MAX_WAIT_MS, room) : [];
   if (waiting.length === 0) return 0;
 
   // Counted before they are sent, so that a crash cannot take the day past its cap.

@@ -10,9 +10,9 @@ import { listRoute, readRoute } from "../read-routes.ts";
 import { filterQuery, nextOffsetField, paged, pageFields, type Routes, rangeQuery, withRange } from "../route.ts";
 
 /** Steps in one series, and in all of a page's series together. */
-const MOST_STEPS = 2000;
-const MOST_POINTS = 100_000;
-const MOST_KEYS = 100;
+const MAX_STEPS = 2000;
+const MAX_POINTS = 100_000;
+const MAX_KEYS = 100;
 
 export const toolRoutes: Routes = (app, { store: { db }, clock, identifiers }) => {
   listRoute(app, "/api/v1/tools", {
@@ -29,7 +29,7 @@ export const toolRoutes: Routes = (app, { store: { db }, clock, identifiers }) =
       groupId: z.string().optional().describe("Counts this error group's calls alone"),
       by: z.enum(SPLITS).optional(),
       key: z
-        .union([z.string().transform((key) => [key]), z.array(z.string()).max(MOST_KEYS)])
+        .union([z.string().transform((key) => [key]), z.array(z.string()).max(MAX_KEYS)])
         .optional()
         .describe("With `by`: only the series with this key. It may be repeated."),
       stepMinutes: z.coerce.number().int().min(1).max(525_600).default(60),
@@ -41,10 +41,10 @@ export const toolRoutes: Routes = (app, { store: { db }, clock, identifiers }) =
       const filter = withRange({ ...query, to: query.to ?? clock() }, clock());
       const shape = { by: query.by, keys: query.key, stepMs: query.stepMinutes * MINUTE_MS };
       const steps = Math.max(1, (filter.to - filter.from) / shape.stepMs);
-      if (steps > MOST_STEPS) {
-        throw new UserError(`The range holds more than ${MOST_STEPS} steps. Shorten it, or raise stepMinutes.`);
+      if (steps > MAX_STEPS) {
+        throw new UserError(`The range holds more than ${MAX_STEPS} steps. Shorten it, or raise stepMinutes.`);
       }
-      const limit = Math.min(query.limit, Math.floor(MOST_POINTS / steps));
+      const limit = Math.min(query.limit, Math.floor(MAX_POINTS / steps));
       const { rows, nextOffset } = await paged({ ...query, limit }, (page) => listSeries(db, filter, shape, page));
       return { series: rows, nextOffset };
     },

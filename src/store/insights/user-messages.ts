@@ -1,3 +1,4 @@
+import { inBatches } from "../../shared/batches.ts";
 import type { Moments } from "../../shared/estimate.ts";
 import { type Database, onlyRow } from "../database.ts";
 import { COLUMNS } from "../encode-rows.ts";
@@ -60,9 +61,9 @@ export async function eraseText(db: Database, receivedBefore: number): Promise<v
     await db.command(`ALTER TABLE other_events ${withoutText} AND ${old}`, { receivedBefore });
   }
   const keys = stale.filter(([, isOld]) => !isOld).map(([key]) => key);
-  for (let start = 0; start < keys.length; start += KEYS_PER_QUERY) {
+  for (const batch of inBatches(keys, KEYS_PER_QUERY)) {
     await db.command(`ALTER TABLE other_events ${withoutText} AND ${KEY} IN {keys:Array(String)}`, {
-      keys: keys.slice(start, start + KEYS_PER_QUERY),
+      keys: batch,
     });
   }
 }

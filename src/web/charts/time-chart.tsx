@@ -55,7 +55,7 @@ interface Step {
 const AXIS = { tickLine: false, axisLine: false, tick: { fill: "var(--muted)", fontSize: 11 } } as const;
 const STILL = { isAnimationActive: false } as const;
 /** More labels than this would overlap. The tooltip still names each deploy. */
-const MOST_DEPLOY_LABELS = 4;
+const MAX_DEPLOY_LABELS = 4;
 
 export function TimeChart(props: TimeChartProps): ReactNode {
   const { label, range, curves, band, marks, format, onZoom, height = 190 } = props;
@@ -145,7 +145,7 @@ export function TimeChart(props: TimeChartProps): ReactNode {
             x={within(time)}
             stroke="var(--muted)"
             strokeDasharray="3 3"
-            label={deploys.length <= MOST_DEPLOY_LABELS && { value, position: "top", ...AXIS.tick }}
+            label={deploys.length <= MAX_DEPLOY_LABELS && { value, position: "top", ...AXIS.tick }}
           />
         ))}
         {drag && <ReferenceArea x1={drag[0]} x2={drag[1]} fill="var(--accent)" fillOpacity={0.15} />}

@@ -8,7 +8,7 @@ import { Dialog } from "../ui/controls.tsx";
 import { useView } from "../view/view.ts";
 import { SECTIONS, type Section } from "./sections.ts";
 
-const MOST_MATCHES = 14;
+const MAX_MATCHES = 14;
 
 type Target = Section & { params?: Params };
 
@@ -17,7 +17,7 @@ function targetsFor(text: string, tools: readonly string[]): Target[] {
     ...Object.values(SECTIONS).flat(),
     ...tools.map((tool) => ({ to: path`/tools/${tool}`, label: tool, icon: SquareTerminal })),
   ];
-  const matches = named.filter(({ label }) => label.toLowerCase().includes(text.toLowerCase())).slice(0, MOST_MATCHES);
+  const matches = named.filter(({ label }) => label.toLowerCase().includes(text.toLowerCase())).slice(0, MAX_MATCHES);
   if (!text) return matches;
   return [
     ...matches,

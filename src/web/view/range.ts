@@ -9,10 +9,10 @@ export const PRESETS = [
 ] as const;
 
 /** With more, a step holds so few calls that noise hides the trend. An hour still gets one for each minute. */
-const MOST_STEPS = 64;
+const MAX_STEPS = 64;
 const STEP_MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720];
 /** A single event still gets a chart with an axis. */
-const LEAST_SPAN_MS = 10 * MINUTE_MS;
+const MIN_SPAN_MS = 10 * MINUTE_MS;
 
 export interface Range extends TimeRange {
   /** A preset's key, `all` or `custom`. */
@@ -28,8 +28,8 @@ export interface Present {
 }
 
 function stepFor(spanMs: number): number {
-  const minutes = STEP_MINUTES.find((step) => spanMs / (step * MINUTE_MS) <= MOST_STEPS);
-  return minutes ? minutes * MINUTE_MS : ceilTo(spanMs / MOST_STEPS, DAY_MS);
+  const minutes = STEP_MINUTES.find((step) => spanMs / (step * MINUTE_MS) <= MAX_STEPS);
+  return minutes ? minutes * MINUTE_MS : ceilTo(spanMs / MAX_STEPS, DAY_MS);
 }
 
 /** Widened to begin on a step, so that the first bar is as whole as the others. */
@@ -49,7 +49,7 @@ export function rangeOf(search: URLSearchParams, { now, span, isReplay }: Presen
   const preset = PRESETS.find(({ key }) => key === asked);
   if (preset) return fitted(preset.key, { from: now - preset.spanMs, to: now + 1 });
   if (span && (asked === "all" || isReplay || span.to < now - DAY_MS)) {
-    return fitted("all", { from: Math.min(span.from, span.to - LEAST_SPAN_MS), to: span.to + 1 });
+    return fitted("all", { from: Math.min(span.from, span.to - MIN_SPAN_MS), to: span.to + 1 });
   }
   return fitted("24h", { from: now - DAY_MS, to: now + 1 });
 }

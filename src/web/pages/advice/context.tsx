@@ -8,7 +8,7 @@ import { formatBasis, formatEstimate, ShareCell } from "../../ui/share.tsx";
 import { Table } from "../../ui/table.tsx";
 import { GroupTitle } from "../groups/group-table.tsx";
 
-const MOST_GROUPS = 6;
+const MAX_GROUPS = 6;
 
 export function RarelyUsedTools({ tools }: { tools: readonly RarelyUsedTool[] }): ReactNode {
   if (tools.length === 0) return null;
@@ -91,7 +91,7 @@ export function ContextRotCard({
         </Stat>
       </Stats>
       <Table
-        rows={groups.slice(0, MOST_GROUPS)}
+        rows={groups.slice(0, MAX_GROUPS)}
         keyOf={({ groupId }) => groupId}
         columns={[
           { heading: "Error", kind: "main", cell: (row) => <GroupTitle group={{ ...row, id: row.groupId }} /> },

@@ -18,7 +18,7 @@ const SEVERITIES = {
   info: { tone: "accent", icon: Info, rank: 2 },
 } as const;
 
-const MOST_OPEN_SHOWN = 5;
+const MAX_OPEN_SHOWN = 5;
 /** Of the alerts that name no tool, those that are about every tool. The rest are about something else. */
 const ACROSS_TOOLS = ["error_rate_anomaly", "unknown_error_rate", "latency_rise", "feed_silent"];
 
@@ -113,7 +113,7 @@ export function OpenAlerts({ tool }: { tool?: string }): ReactNode {
           return (
             <Card title={counted(incidents.length, "open incident")} actions={all} flush>
               <ul className="items">
-                {incidents.slice(0, MOST_OPEN_SHOWN).map((incident) => (
+                {incidents.slice(0, MAX_OPEN_SHOWN).map((incident) => (
                   <AlertItem key={incident.alert.id} {...incident} />
                 ))}
               </ul>

@@ -19,8 +19,8 @@ import { Breaks, Cache } from "../reasoning/cache.tsx";
 import { Losses, Preserved } from "../reasoning/preserved.tsx";
 import { SuspectBadge } from "./alert-list.tsx";
 
-const LEAST_LEAD_MS = 6 * HOUR_MS;
-const LONGEST_CHART_MS = 90 * DAY_MS;
+const MIN_LEAD_MS = 6 * HOUR_MS;
+const MAX_CHART_MS = 90 * DAY_MS;
 
 const TRAFFIC_KINDS = ["latency_rise", "tool_silent", "feed_silent"];
 
@@ -76,8 +76,8 @@ export function EvidenceStats({ alert }: { alert: AlertView }): ReactNode {
 /** From well before it began until a while after it ended. */
 export function rangeAround({ since, resolvedAt }: AlertView, now: number): Range {
   const to = ceilTo(resolvedAt ? Math.min(now, Date.parse(resolvedAt) + 2 * HOUR_MS) : now, MINUTE_MS);
-  const from = Date.parse(since) - Math.max(LEAST_LEAD_MS, to - Date.parse(since));
-  return fitted("custom", { from: Math.max(from, to - LONGEST_CHART_MS), to });
+  const from = Date.parse(since) - Math.max(MIN_LEAD_MS, to - Date.parse(since));
+  return fitted("custom", { from: Math.max(from, to - MAX_CHART_MS), to });
 }
 
 export function AlertChart({ alert }: { alert: AlertView }): ReactNode {

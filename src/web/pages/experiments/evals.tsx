@@ -7,10 +7,10 @@ import { formatEstimate, ShareCell } from "../../ui/share.tsx";
 import { Table } from "../../ui/table.tsx";
 import { VERDICTS, VerdictBadge } from "./verdicts.tsx";
 
-const MOST_REGRESSIONS_NAMED = 3;
+const MAX_REGRESSIONS_NAMED = 3;
 
 function describe({ suite, experiment, variant, control, summary, largestRegressions }: EvalComparison): ReactNode {
-  const regressed = largestRegressions.slice(0, MOST_REGRESSIONS_NAMED).map(({ task }) => task);
+  const regressed = largestRegressions.slice(0, MAX_REGRESSIONS_NAMED).map(({ task }) => task);
   return (
     <>
       <p className="title">

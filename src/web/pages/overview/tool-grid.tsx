@@ -19,9 +19,9 @@ import { stepsOf } from "../../view/range.ts";
 import { stepParams, useView } from "../../view/view.ts";
 import { useOpenAlerts } from "../alerts/alert-list.tsx";
 
-const MOST_MODELS = 5;
+const MAX_MODELS = 5;
 /** A trend's bars are full at 2% or at the row's own peak, so that a stray failure does not look like an outage. */
-const LEAST_TREND_TOP = 0.02;
+const MIN_TREND_TOP = 0.02;
 
 export function ToolGrid(): ReactNode {
   const { filter, range } = useView();
@@ -76,7 +76,7 @@ function Grid({ rows, cells }: { rows: readonly Series[]; cells: readonly ToolHe
     }))
     .sort((a, b) => b.calls - a.calls);
   const alerted = new Set(useOpenAlerts().data?.alerts.map(({ tool }) => tool));
-  const columns = byModel.slice(0, MOST_MODELS);
+  const columns = byModel.slice(0, MAX_MODELS);
   const hasTotal = byModel.length > 1;
   return (
     <div className="scroller">
@@ -86,7 +86,7 @@ function Grid({ rows, cells }: { rows: readonly Series[]; cells: readonly ToolHe
             <th scope="col">Tool</th>
             {hasTotal && (
               <th scope="col" className="cell">
-                {byModel.length > MOST_MODELS ? `All ${byModel.length} models` : "All models"}
+                {byModel.length > MAX_MODELS ? `All ${byModel.length} models` : "All models"}
               </th>
             )}
             {columns.map(({ model }) => (
@@ -156,5 +156,5 @@ function Trend({ total, points }: Omit<Series, "key">): ReactNode {
   const values = stepsOf(useView().range).map((time) => rate(time) ?? 0);
   const peak = Math.max(...values);
   const label = `${counted(unknownOf(total), "Unknown failure")}, at most ${formatPercent(peak)} of calls at a time`;
-  return <Sparkline label={label} values={values} color="var(--bad-mark)" top={Math.max(peak, LEAST_TREND_TOP)} />;
+  return <Sparkline label={label} values={values} color="var(--bad-mark)" top={Math.max(peak, MIN_TREND_TOP)} />;
 }

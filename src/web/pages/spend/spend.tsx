@@ -20,8 +20,8 @@ import { useView } from "../../view/view.ts";
 
 const PRICES = { reported: "Reported", settings: "Your table", bundled: "Bundled list", none: "None" };
 /** A shorter range holds too few whole days for a line. */
-const LEAST_CHART_MS = 3 * DAY_MS;
-const MOST_PARTS = 12;
+const MIN_CHART_MS = 3 * DAY_MS;
+const MAX_PARTS = 12;
 
 export function SpendPage(): ReactNode {
   const { scope, get } = useView();
@@ -107,7 +107,7 @@ function Breakdown(spend: Spend): ReactNode {
 
 function ByDay({ byDay, costUsd }: Spend): ReactNode {
   const { range, zoom } = useView();
-  if (range.to - range.from < LEAST_CHART_MS) return null;
+  if (range.to - range.from < MIN_CHART_MS) return null;
   const days = byDay.map((day) => ({ ...day, time: day.day }));
   const amount = reader(days, (day) => (costUsd === null ? day.tokens : day.costUsd));
   const calls = reader(days, (day) => day.calls);
@@ -133,12 +133,12 @@ function Split({ title, note, rows }: { title: string; note: string; rows: reado
   const isPriced = rows.some(({ costUsd }) => costUsd);
   const weight = ({ costUsd, tokens }: Part): number => (isPriced ? (costUsd ?? 0) : tokens);
   const parts = rows.filter(({ tokens }) => tokens > 0).sort((a, b) => weight(b) - weight(a));
-  const rest = parts.slice(MOST_PARTS);
+  const rest = parts.slice(MAX_PARTS);
   const [total, most] = [sum(parts, weight), Math.max(...parts.map(weight))];
   return (
     <Card title={title} note={parts.some(({ estimated }) => estimated) ? `${note}. ≈ marks an estimate.` : note}>
       <div className="shares">
-        {parts.slice(0, MOST_PARTS).map((part) => (
+        {parts.slice(0, MAX_PARTS).map((part) => (
           <div key={part.name}>
             <span className="clip">{part.name}</span>
             <span className="note">

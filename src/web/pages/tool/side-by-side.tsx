@@ -14,7 +14,7 @@ import { Loaded } from "../../ui/states.tsx";
 import { type Column, Table } from "../../ui/table.tsx";
 import { stepParams, useView } from "../../view/view.ts";
 
-const MOST_ROWS = 20;
+const MAX_ROWS = 20;
 
 export function SideBySide({ tool }: { tool: string }): ReactNode {
   const { filter, range, get, set } = useView();
@@ -27,7 +27,7 @@ export function SideBySide({ tool }: { tool: string }): ReactNode {
     tool,
     by,
     [by]: undefined,
-    limit: MOST_ROWS,
+    limit: MAX_ROWS,
   });
   const options = [
     ["model", "Models"],
