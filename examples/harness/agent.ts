@@ -13,7 +13,7 @@ export interface AgentOptions {
   bug: (typeof BUGS)[number] | undefined;
 }
 
-const MOST_STEPS = 20;
+const MAX_STEPS = 20;
 
 /** Works on the task until the model calls no more tools. The two `session.wrap…` calls are all that it adds. */
 export async function runAgent(session: Session, { model, workspace, bug }: AgentOptions): Promise<void> {
@@ -34,7 +34,7 @@ export async function runAgent(session: Session, { model, workspace, bug }: Agen
   });
 
   let calls = await conversation.next([]);
-  for (let step = 1; calls.length > 0 && step < MOST_STEPS; step++) {
+  for (let step = 1; calls.length > 0 && step < MAX_STEPS; step++) {
     calls = await conversation.next(calls.map((call) => ({ id: call.id, text: runTool(session, tools, call) })));
   }
 }

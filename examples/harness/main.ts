@@ -9,15 +9,17 @@ function parseCount(text: string): number {
   return Number(text);
 }
 
-const { models, sessions, bug } = new Command("npm run example --")
+const { models, sessions, bug, release } = new Command("npm run example --")
   .description("A small coding agent that reports to the toolnines service at TOOLNINES_URL")
   .option("--models <names...>", "the models to play", ["gpt-5.5", "claude-opus-4-6"])
   .option("--sessions <count>", "sessions for each model", parseCount, 1)
   .addOption(new Option("--bug <name>", "switch on a bug in the harness").choices(BUGS))
+  .option("--release <version>", "the harness version to report")
   .parse()
-  .opts<{ models: string[]; sessions: number; bug: AgentOptions["bug"] }>();
+  .opts<{ models: string[]; sessions: number; bug: AgentOptions["bug"]; release?: string }>();
 
-const toolnines = new Toolnines({ service: "example", harnessVersion: bug ? `1.1.0-${bug}` : "1.0.0" });
+const harnessVersion = release ?? (bug ? `1.1.0-${bug}` : "1.0.0");
+const toolnines = new Toolnines({ service: "example", harnessVersion });
 
 for (const model of models) {
   for (let count = 0; count < sessions; count++) {

@@ -6,7 +6,7 @@ type Step = readonly [tool: string, input: Input];
 const BEFORE = "  return items.reduce((sum, item) => sum + item.price, 0);";
 const AFTER = "  return items.reduce((sum, item) => sum + item.price * item.quantity, 0);";
 const PATCH = `*** Begin Patch\n*** Update File: cart.mjs\n@@\n-${BEFORE}\n+${AFTER}\n*** End Patch`;
-const ANSWER = "The total left out each item's quantity. It is mended, and the check passes.";
+const ANSWER = "The total left out each item's quantity. It is fixed, and the check passes.";
 
 /** With the slips that real models make: a search that finds nothing, and a guess at a file's name. */
 const script = (offersPatch: boolean): Step[] => [

@@ -2,7 +2,7 @@ import { mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-export const TASK = "Orders of several items are charged for one. Find out why, and mend it.";
+export const TASK = "Orders of several items are charged for one. Find out why, and fix it.";
 
 const FILES = {
   "cart.mjs": `export function total(items) {

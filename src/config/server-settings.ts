@@ -13,8 +13,13 @@ export const serverSettings = {
   publicUrl: httpUrl
     .transform((url) => url.replace(/\/+$/, ""))
     .optional()
-    .describe("Where people reach this service, for links in messages and issues"),
-  logLevel: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),
+    .describe(
+      "Where people reach this service, for links in messages and issues; the address that it listens on when absent",
+    ),
+  logLevel: z
+    .enum(["debug", "info", "warn", "error", "silent"])
+    .default("info")
+    .describe("The log is JSON lines on standard error"),
   tokens: z
     .strictObject({
       ingest: tokens("Tokens that may send events"),

@@ -13,17 +13,24 @@ const labels = z
 
 /** The fields that every type of event takes. */
 export const commonFields = {
-  id: name.optional(),
-  time: z.iso.datetime({ offset: true, error: "expected an ISO time such as 2026-03-02T10:00:00Z" }).optional(),
-  sessionId: name.optional(),
-  parentSessionId: name.optional(),
-  userId: name.optional(),
-  model: name.optional(),
-  harnessVersion: name.optional(),
-  experiments: labels.optional(),
-  labels: labels.optional(),
-  service: name.optional(),
-  environment: name.optional(),
+  id: name
+    .optional()
+    .describe(
+      "Unique within the session; a random one when absent. Ids that start with `transcript:` are kept for importers.",
+    ),
+  time: z.iso
+    .datetime({ offset: true, error: "expected an ISO time such as 2026-03-02T10:00:00Z" })
+    .optional()
+    .describe("When it happened, such as `2026-03-02T10:00:00Z`; the time of arrival when absent"),
+  sessionId: name.optional().describe("One conversation or run. An event without it is a session of its own."),
+  parentSessionId: name.optional().describe("For a subagent, the session that started it"),
+  userId: name.optional().describe("Stored as a keyed hash"),
+  model: name.optional().describe("The model that made the call; `unknown` when absent"),
+  harnessVersion: name.optional().describe("Lets an alert name the release behind it"),
+  experiments: labels.optional().describe('The variant of each experiment: `{"short-prompt":"on"}`'),
+  labels: labels.optional().describe('Anything else that could explain a change: `{"os":"linux"}`'),
+  service: name.optional().describe("Keeps harnesses apart in every baseline, group and alert; `default` when absent"),
+  environment: name.optional().describe("Keeps production, staging and evals apart likewise; `default` when absent"),
 };
 
 export const UNKNOWN_MODEL = "unknown";

@@ -3,24 +3,31 @@ import { parseJson } from "../sdk/exchange/json.ts";
 import { commonFields, name, quantity, wholeQuantity } from "./common.ts";
 
 export const toolErrorSchema = z.strictObject({
-  message: z.string().optional(),
-  class: z.string().optional(),
-  type: z.string().optional(),
-  code: z.union([z.string(), z.number()]).optional(),
-  stack: z.string().optional(),
+  message: z.string().optional().describe("What the tool said, as the model saw it"),
+  class: z.string().optional().describe("The error class, if the harness knows it. A valid one wins over every rule."),
+  type: z.string().optional().describe("The exception's class"),
+  code: z.union([z.string(), z.number()]).optional().describe("An errno, an HTTP status or another code"),
+  stack: z.string().optional().describe("Tells bugs with the same message apart"),
 });
 export type ToolError = z.infer<typeof toolErrorSchema>;
 
-export const toolCallSchema = z.strictObject({
-  type: z.literal("tool_call"),
-  ...commonFields,
-  tool: name,
-  status: z.enum(["ok", "error"]),
-  durationMs: quantity.optional(),
-  arguments: z.unknown().optional(),
-  resultSize: wholeQuantity.optional(),
-  error: toolErrorSchema.optional(),
-});
+export const toolCallSchema = z
+  .strictObject({
+    type: z.literal("tool_call"),
+    ...commonFields,
+    tool: name.describe("The tool's name"),
+    status: z
+      .enum(["ok", "error"])
+      .describe("Whether the call failed. The `error` of a call that is `ok` is not kept."),
+    durationMs: quantity.optional().describe("How long it ran"),
+    arguments: z
+      .unknown()
+      .optional()
+      .describe("What the model passed. The setting `captureArguments` says how much is kept."),
+    resultSize: wholeQuantity.optional().describe("The result's length in characters"),
+    error: toolErrorSchema.optional(),
+  })
+  .describe("One call of a tool. Send the successes too: rates need both");
 export type ToolCall = z.infer<typeof toolCallSchema>;
 
 /** Some providers give the arguments as JSON text. Text that does not parse is kept, since that is often the fault. */

@@ -6,19 +6,30 @@ const address = z.string().regex(/^[^\s/]+:\d{1,5}$/, { error: "expected host:po
 export const kafkaSettings = {
   kafka: z
     .strictObject({
-      brokers: listOf(address).default([]).describe("Puts Kafka between intake and the store"),
+      brokers: listOf(address).default([]).describe("Puts Kafka between intake and the store; each is `host:port`"),
       prefix: z
         .string()
         .regex(/^[\w.-]{1,200}$/, { error: "expected letters, digits, dots, dashes and underscores" })
         .default("toolnines")
         .describe("Starts the name of every topic and consumer group"),
-      tls: z.union([z.boolean(), z.stringbool()]).default(false).describe("Implied by caFile"),
+      tls: z.union([z.boolean(), z.stringbool()]).default(false).describe("Connect over TLS; implied by `caFile`"),
       caFile: z.string().optional().describe("PEM file of the authority that signed the brokers' certificates"),
-      saslMechanism: z.enum(["plain", "scram-sha-256", "scram-sha-512"]).default("plain"),
+      saslMechanism: z
+        .enum(["plain", "scram-sha-256", "scram-sha-512"])
+        .default("plain")
+        .describe("How the username and password are sent"),
       username: z.string().optional().describe("Turns SASL on"),
-      password: z.string().optional(),
-      compression: z.enum(["gzip", "snappy", "none"]).default("gzip").describe("Of what toolnines produces"),
-      partitions: z.int().min(1).max(1000).default(12).describe("Of the event topics, if toolnines creates them"),
+      password: z.string().optional().describe("The SASL password"),
+      compression: z
+        .enum(["gzip", "snappy", "none"])
+        .default("gzip")
+        .describe("Compression of the messages that toolnines produces"),
+      partitions: z
+        .int()
+        .min(1)
+        .max(1000)
+        .default(12)
+        .describe("Partitions of the two event topics, if toolnines creates them"),
       sessionTimeoutSeconds: z
         .number()
         .min(3)

@@ -7,13 +7,20 @@ const pattern = z.string().min(1);
 export const modelRuleSchema = z.strictObject({
   match: z
     .union([pattern.transform((only) => [only]), z.array(pattern).min(1)])
-    .describe("Names of models, in which * is any text"),
+    .describe("Names of models, in which * is any text, case does not count, and . is the same as -"),
   api: z.enum(APIS).optional().describe("Only for calls through this API"),
   withTools: z.boolean().optional().describe("Only for requests that offer tools, or that offer none"),
-  owes: z.enum(["current-turn", "all-turns", "nothing"]).optional().describe("Whose reasoning must be handed back"),
+  owes: z
+    .enum(["current-turn", "all-turns", "nothing"])
+    .optional()
+    .describe("Whose reasoning must be handed back; `current-turn` when no rule says"),
   keepsAll: z.boolean().optional().describe("The model uses earlier turns' reasoning when it gets it"),
-  minimumCacheTokens: z.int().min(0).optional().describe("The shortest prompt that is cached"),
-  cacheMinutes: z.number().positive().optional().describe("How long an unused prefix stays, unless the request says"),
+  minimumCacheTokens: z.int().min(0).optional().describe("The shortest prompt that is cached; 1,024 when no rule says"),
+  cacheMinutes: z
+    .number()
+    .positive()
+    .optional()
+    .describe("How long an unused prefix stays, unless the request says. Without it no break is `idle`."),
   needsBreakpoint: z.boolean().optional().describe("Nothing is cached without a breakpoint"),
 });
 export type ModelRule = z.infer<typeof modelRuleSchema>;
