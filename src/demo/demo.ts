@@ -2,6 +2,7 @@ import { alertJobs } from "../alerts/jobs.ts";
 import { type Config, settingsSchema } from "../config/config.ts";
 import { UNKNOWN } from "../events/error-classes.ts";
 import type { Event } from "../events/event.ts";
+import { createAnnouncer } from "../notify/announcer.ts";
 import { checkReasoningHistory } from "../reasoning/history.ts";
 import { repairJobs } from "../repair/jobs.ts";
 import { closeRepair, requestRepairs } from "../repair/requests.ts";
@@ -54,7 +55,7 @@ async function actOutRepair(runtime: Runtime, now: number): Promise<void> {
   async function earlier(agoMs: number, act?: (then: Runtime) => Promise<unknown>): Promise<void> {
     const then = { ...runtime, clock: () => now - agoMs };
     await act?.(then);
-    const [planning] = repairJobs(then);
+    const [planning] = repairJobs(then, createAnnouncer(then));
     await planning?.run(now - agoMs);
   }
   for (const { id } of await listGroups(runtime.store.db, { ...ALL_TIME, tool, errorClass: UNKNOWN })) {

@@ -74,3 +74,6 @@ export interface FindingSource {
   /** Every problem that stands at `now`, judged on events up to then. */
   findings(now: number): Promise<(Finding & { backfill: boolean })[]>;
 }
+
+/** Higher is more severe. */
+export const severityRank = (severity: Severity): number => SEVERITIES.indexOf(severity);

@@ -1,9 +1,10 @@
 import type { AlertView } from "../alerts/view.ts";
+import { severityRank } from "../model/alert.ts";
 import { stableId } from "../shared/digest.ts";
 import { HOUR_MS, MINUTE_MS } from "../shared/time.ts";
-import type { Manner, NewsReason, Reason } from "./destination.ts";
-import { labelsOf } from "./paging/page-text.ts";
-import { byProminence, isFiring, rankOf } from "./prominence.ts";
+import { labelsOf } from "./alert-fields.ts";
+import type { NotifyPolicy, Reason, UpdateReason } from "./destination.ts";
+import { byPriority, isFiring } from "./priority.ts";
 import type { NotifySettings } from "./settings.ts";
 import type { Thread } from "./thread.ts";
 
@@ -16,7 +17,7 @@ export interface Step {
 }
 
 /** Whether the alert should reach anyone who has yet to hear of it. */
-export const isAudible = (alert: AlertView): boolean => isFiring(alert) && alert.silence === null;
+export const isNotifiable = (alert: AlertView): boolean => isFiring(alert) && alert.silence === null;
 
 export function newThread(destination: string, alert: AlertView, isStorm: boolean, now: number): Thread {
   return {
@@ -36,47 +37,47 @@ export function newThread(destination: string, alert: AlertView, isStorm: boolea
   };
 }
 
-/** Why the destination should hear of this thread now, if at all. `alerts` has the most prominent first. */
-function newsOf(
+/** Why the destination should hear of this thread now, if at all. `alerts` has the highest priority first. */
+function reasonToNotify(
   thread: Thread,
   alerts: readonly AlertView[],
   settings: NotifySettings,
   now: number,
-): NewsReason | undefined {
-  const loudest = alerts.find(isAudible);
-  if (!thread.isOpen) return loudest && (thread.sequence === 0 ? "opened" : "reopened");
+): UpdateReason | undefined {
+  const leading = alerts.find(isNotifiable);
+  if (!thread.isOpen) return leading && (thread.sequence === 0 ? "opened" : "reopened");
   if (!alerts.some(isFiring)) return "resolved";
-  if (loudest && rankOf(loudest.severity) > rankOf(thread.severities.at(-1) ?? "info")) return "escalated";
-  const isTaken = alerts.filter(isFiring).every(({ acknowledgement }) => acknowledgement !== null);
-  if (isTaken && !thread.isAcknowledged) return "acknowledged";
-  if (!loudest) return undefined;
-  const quietMs = now - thread.toldAt;
-  if (alerts.length > thread.announced && (!thread.isStorm || quietMs >= settings.storm.minutes * MINUTE_MS))
+  if (leading && severityRank(leading.severity) > severityRank(thread.severities.at(-1) ?? "info")) return "escalated";
+  const isAcknowledged = alerts.filter(isFiring).every(({ acknowledgement }) => acknowledgement !== null);
+  if (isAcknowledged && !thread.isAcknowledged) return "acknowledged";
+  if (!leading) return undefined;
+  const sinceLastMs = now - thread.toldAt;
+  if (alerts.length > thread.announced && (!thread.isStorm || sinceLastMs >= settings.storm.minutes * MINUTE_MS))
     return "joined";
   // Someone is already on it, so a reminder would only be noise.
-  if (isTaken || loudest.standing || loudest.severity !== "critical" || settings.remindAfterHours === 0)
+  if (isAcknowledged || leading.standing || leading.severity !== "critical" || settings.remindAfterHours === 0)
     return undefined;
-  return quietMs >= settings.remindAfterHours * HOUR_MS ? "reminder" : undefined;
+  return sinceLastMs >= settings.remindAfterHours * HOUR_MS ? "reminder" : undefined;
 }
 
-function afterNews(thread: Thread, news: NewsReason, alerts: readonly AlertView[], now: number): Thread {
-  const told = { ...thread, toldAt: now };
-  const severity = alerts.find(isAudible)?.severity ?? "info";
+function afterUpdate(thread: Thread, update: UpdateReason, alerts: readonly AlertView[], now: number): Thread {
+  const notified = { ...thread, toldAt: now };
+  const severity = alerts.find(isNotifiable)?.severity ?? "info";
   const announced = alerts.length;
-  switch (news) {
+  switch (update) {
     case "opened":
     case "reopened":
-      return { ...told, announced, isOpen: true, isAcknowledged: false, severities: [severity] };
+      return { ...notified, announced, isOpen: true, isAcknowledged: false, severities: [severity] };
     case "escalated":
-      return { ...told, announced, severities: [...thread.severities, severity] };
+      return { ...notified, announced, severities: [...thread.severities, severity] };
     case "joined":
-      return { ...told, announced };
+      return { ...notified, announced };
     case "acknowledged":
-      return { ...told, isAcknowledged: true };
+      return { ...notified, isAcknowledged: true };
     case "reminder":
-      return told;
+      return notified;
     case "resolved":
-      return { ...told, isOpen: false };
+      return { ...notified, isOpen: false };
   }
 }
 
@@ -84,11 +85,11 @@ function afterNews(thread: Thread, news: NewsReason, alerts: readonly AlertView[
 export function advanceThread(
   before: Thread,
   ownAlerts: readonly AlertView[],
-  { manner, settings, now }: { manner: Manner; settings: NotifySettings; now: number },
+  { policy, settings, now }: { policy: NotifyPolicy; settings: NotifySettings; now: number },
 ): Step | undefined {
-  const alerts = ownAlerts.toSorted(byProminence);
-  const news = newsOf(before, alerts, settings, now);
-  if (!news && !before.isOpen) return undefined;
+  const alerts = ownAlerts.toSorted(byPriority);
+  const update = reasonToNotify(before, alerts, settings, now);
+  if (!update && !before.isOpen) return undefined;
   const digest = (partsOf: (alert: AlertView) => (string | null)[]): string => stableId(...alerts.flatMap(partsOf));
   const shown = {
     status: digest((alert) => [
@@ -105,16 +106,16 @@ export function advanceThread(
   const isStale =
     shown.status !== before.shown.status ||
     (shown.figures !== before.shown.figures && ageMs >= FIGURES_EVERY_MS) ||
-    ageMs >= (manner.keepAliveMs ?? Number.POSITIVE_INFINITY);
-  if (!news && !isStale) return undefined;
+    ageMs >= (policy.keepAliveMs ?? Number.POSITIVE_INFINITY);
+  if (!update && !isStale) return undefined;
 
-  const wanted: Reason[] = news ? [news] : [];
-  if (news !== "opened") wanted.push("refresh");
-  if (news && news !== "acknowledged" && news !== "joined" && !before.isStorm) wanted.push("picture");
-  const reasons = wanted.filter((reason) => manner.reasons.includes(reason));
+  const wanted: Reason[] = update ? [update] : [];
+  if (update !== "opened") wanted.push("refresh");
+  if (update && update !== "acknowledged" && update !== "joined" && !before.isStorm) wanted.push("picture");
+  const reasons = wanted.filter((reason) => policy.reasons.includes(reason));
   // A destination that cannot show new figures is not worth a save for each.
-  if (!news && reasons.length === 0 && shown.status === before.shown.status) return undefined;
-  const thread = news ? afterNews(before, news, alerts, now) : before;
+  if (!update && reasons.length === 0 && shown.status === before.shown.status) return undefined;
+  const thread = update ? afterUpdate(before, update, alerts, now) : before;
   const alertIds = [...new Set([...before.alertIds, ...alerts.map(({ id }) => id)])];
   return { thread: { ...thread, alertIds, shown, sequence: before.sequence + 1 }, reasons };
 }

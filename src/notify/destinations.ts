@@ -1,41 +1,30 @@
-import type { Destination } from "./destination.ts";
-import { alertmanager } from "./paging/alertmanager.ts";
-import { pagerDuty } from "./paging/pagerduty.ts";
-import { webhook } from "./paging/webhook.ts";
-import type { DestinationSettings, NotifySettings } from "./settings.ts";
-import { incomingWebhook } from "./slack/incoming-webhook.ts";
-import { slack } from "./slack/slack.ts";
+import { z } from "zod";
+import type { Route } from "../model/route.ts";
+import type { Destination, DestinationType } from "./destination.ts";
+import { DESTINATION_TYPES } from "./destination-types.ts";
+import type { NotifySettings } from "./settings.ts";
 
-/** Those that are set up without an entry under `destinations`, each named after its type. */
-function builtIn({ slack, pagerduty, alertmanager, webhook }: NotifySettings): DestinationSettings[] {
-  const candidates: (DestinationSettings | "" | undefined)[] = [
-    slack.token && slack.channel && { type: "slack", channel: slack.channel },
-    slack.webhookUrl && { type: "slack-webhook", url: slack.webhookUrl },
-    pagerduty.routingKey && { type: "pagerduty", routingKey: pagerduty.routingKey, apiUrl: pagerduty.apiUrl },
-    alertmanager.url && { type: "alertmanager", url: alertmanager.url },
-    webhook.url && webhook.secret && { type: "webhook", url: webhook.url, secret: webhook.secret },
-  ];
-  return candidates.filter((candidate) => typeof candidate === "object");
-}
-
-function create(name: string, own: DestinationSettings, settings: NotifySettings): Destination {
-  switch (own.type) {
-    case "slack":
-      return slack(name, own.channel, settings.slack);
-    case "slack-webhook":
-      return incomingWebhook(name, own);
-    case "pagerduty":
-      return pagerDuty(name, own);
-    case "alertmanager":
-      return alertmanager(name, own);
-    case "webhook":
-      return webhook(name, own);
-  }
+/** What is set for the destination that is named after its type. */
+export function sectionOf({ type, fromSlackSection }: DestinationType, settings: NotifySettings): object | undefined {
+  return fromSlackSection ? fromSlackSection(settings.slack) : Reflect.get(settings, type);
 }
 
 export function destinationsOf(settings: NotifySettings): Destination[] {
+  const builtIn = DESTINATION_TYPES.map((one) => [one.type, { ...sectionOf(one, settings), type: one.type }] as const);
+  return [...builtIn, ...Object.entries(settings.destinations)].flatMap(([name, entry]) => {
+    const type = DESTINATION_TYPES.find(({ type }) => type === entry.type);
+    // A built-in one is off until all that it needs is set.
+    const own = type && z.object(type.fields).safeParse(entry).data;
+    return own ? [{ name, ...type.create(own, settings.slack) }] : [];
+  });
+}
+
+/** The user's routes, and then the defaults: a critical alert goes everywhere, and others to all but pagers. */
+export function routesOf({ routes }: NotifySettings): Route[] {
+  const names = (types: readonly DestinationType[]): string[] => types.map(({ type }) => type);
   return [
-    ...builtIn(settings).map((own) => create(own.type, own, settings)),
-    ...Object.entries(settings.destinations).map(([name, own]) => create(name, own, settings)),
+    ...routes,
+    { match: { severity: ["critical"] }, to: names(DESTINATION_TYPES), continue: false },
+    { match: {}, to: names(DESTINATION_TYPES.filter(({ isPager }) => !isPager)), continue: false },
   ];
 }

@@ -1,36 +1,31 @@
 import { viewAlerts } from "../alerts/view.ts";
 import { ALERT } from "../model/alert.ts";
-import { REPAIR } from "../repair/records.ts";
-import { SWEEP } from "../repair/sweep/sweep-record.ts";
+import { DELIVERY, type Delivery, NOTICE_LIFETIME_MS, newDelivery } from "../model/delivery.ts";
+import { REPAIR } from "../model/repair.ts";
+import { SWEEP } from "../model/sweep.ts";
+import type { Sender } from "../outbox/outbox.ts";
+import { RefusedError } from "../outbox/send-errors.ts";
+import { trackerNames } from "../repair/trackers/trackers.ts";
 import { viewsOf } from "../repair/view.ts";
-import type { Runtime } from "../service/runtime.ts";
+import { uniqueBy } from "../shared/group-by.ts";
 import { DAY_MS } from "../shared/time.ts";
 import { put, type RecordChange } from "../store/records.ts";
 import { recordsById } from "../store/records-by-id.ts";
+import type { NotifyDependencies } from "./dependencies.ts";
 import type { Destination, Reason } from "./destination.ts";
-import { DELIVERY, type Delivery, NOTICE_LIFETIME_MS, newDelivery } from "./outbox/delivery.ts";
-import type { Sender } from "./outbox/outbox.ts";
-import { RefusedError } from "./outbox/send-errors.ts";
 import { planThreads } from "./plan-threads.ts";
-import { byProminence, isFiring } from "./prominence.ts";
-import type { Route } from "./route-schema.ts";
+import { byPriority, isFiring } from "./priority.ts";
 import { subjectOf, THREAD, threadId } from "./thread.ts";
-
-const distinct = <Value>(values: readonly Value[], idOf: (value: Value) => string): Value[] => [
-  ...new Map(values.map((value) => [idOf(value), value])).values(),
-];
 
 /** Compares the alerts with what each destination has been told, and saves a delivery for each difference. */
 export async function planNotices(
-  runtime: Runtime,
+  { config, store: { records } }: NotifyDependencies,
   destinations: readonly Destination[],
-  routes: readonly Route[],
   now: number,
 ): Promise<void> {
-  const { records } = runtime.store;
   const firing = await records.list(ALERT, { activeOnly: true });
   const named = destinations.flatMap(({ name }) => firing.map(({ incidentId }) => threadId(name, incidentId)));
-  const threads = distinct(
+  const threads = uniqueBy(
     [
       ...(await records.list(THREAD, { activeOnly: true })),
       ...(await records.list(THREAD, { from: now - DAY_MS })),
@@ -43,30 +38,18 @@ export async function planNotices(
     .filter(({ isOpen, incidentIds }) => isOpen || incidentIds.some((id) => incidents.has(id)))
     .flatMap(({ alertIds }) => alertIds);
   const shown = await recordsById(records, ALERT, shownIds);
-  const alerts = await viewAlerts(records, distinct([...firing, ...shown], ALERT.id), now);
+  const alerts = await viewAlerts(records, uniqueBy([...firing, ...shown], ALERT.id), now);
   const waiting = await records.list(DELIVERY, { activeOnly: true });
 
   const changes: RecordChange[] = [];
   for (const destination of destinations) {
-    for (const { thread, reasons } of planThreads(destination, {
-      alerts,
-      threads,
-      routes,
-      settings: runtime.config.notify,
-      now,
-    })) {
+    for (const { thread, reasons } of planThreads(destination, { alerts, threads, settings: config.notify, now })) {
       changes.push(put(THREAD, thread));
       for (const reason of reasons) {
         const isMinor = reason === "refresh" || reason === "picture";
-        const order = {
-          destination: destination.name,
-          subject: subjectOf(thread),
-          sequence: thread.sequence,
-          reason,
-          isMinor,
-        };
-        const delivery = newDelivery({ ...order, expiresAt: now + NOTICE_LIFETIME_MS }, now);
-        if (!waiting.some((earlier) => makesNeedless(earlier, delivery))) changes.push(put(DELIVERY, delivery));
+        const message = { destination: destination.name, subject: subjectOf(thread), sequence: thread.sequence };
+        const delivery = newDelivery({ ...message, reason, isMinor, expiresAt: now + NOTICE_LIFETIME_MS }, now);
+        if (!waiting.some((earlier) => makesRedundant(earlier, delivery))) changes.push(put(DELIVERY, delivery));
       }
     }
   }
@@ -74,28 +57,29 @@ export async function planNotices(
 }
 
 /** An edit shows the thread as it is when it leaves, so one that has yet to leave does for a later one too. */
-function makesNeedless(earlier: Delivery, later: Delivery): boolean {
+function makesRedundant(earlier: Delivery, later: Delivery): boolean {
   const isAlike = (["destination", "subject", "reason"] as const).every((field) => earlier[field] === later[field]);
   return isAlike && later.isMinor && earlier.attempts === 0;
 }
 
-/** Builds each delivery's words from the store, and hands them to the destination. */
-export function senderFor(destination: Destination, runtime: Runtime): Sender {
-  const { records } = runtime.store;
+/** Builds each delivery's content from the store, and hands them to the destination. */
+export function senderFor(destination: Destination, { config, store, log }: NotifyDependencies): Sender {
+  const { records } = store;
+  const hasTracker = trackerNames(config.repair).length > 0;
   return {
     name: destination.name,
     spacingMs: destination.spacingMs,
     async send(delivery, now) {
-      const sending = { runtime, delivery, now };
+      const context = { delivery, now, publicUrl: config.publicUrl, hasTracker, store, log };
       if (delivery.reason === "sweep") {
         const sweep = await records.get(SWEEP, delivery.subject);
         if (!sweep) throw new RefusedError("the sweep is no longer stored");
-        await destination.sendSweep?.(sweep, sending);
+        await destination.sendSweep?.(sweep, context);
         return [];
       }
       const thread = await records.get(THREAD, threadId(destination.name, delivery.subject));
       const stored = await recordsById(records, ALERT, thread?.alertIds ?? []);
-      const [first, ...rest] = (await viewAlerts(records, stored, now)).sort(byProminence);
+      const [first, ...rest] = (await viewAlerts(records, stored, now)).sort(byPriority);
       if (!thread || !first) throw new RefusedError("the alert is no longer stored");
       const reason = delivery.reason as Reason;
       if (!isFiring(first) && destination.onlyWhileFiring?.includes(reason)) return [];
@@ -103,7 +87,7 @@ export function senderFor(destination: Destination, runtime: Runtime): Sender {
         alertIds.some((id) => thread.alertIds.includes(id)),
       );
       const repairs = await viewsOf(records, linked);
-      return destination.send({ reason, thread, alerts: [first, ...rest], repairs }, sending);
+      return destination.send({ reason, thread, alerts: [first, ...rest], repairs }, context);
     },
   };
 }

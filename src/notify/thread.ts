@@ -13,7 +13,7 @@ const threadSchema = z.object({
   /** The alerts that it shows, and how many of them have been announced. */
   alertIds: z.array(z.string()),
   announced: z.number(),
-  /** Each severity that it has had since it last opened, the gravest last. */
+  /** Each severity that it has had since it last opened, the most severe last. */
   severities: z.array(severitySchema),
   isOpen: z.boolean(),
   isAcknowledged: z.boolean(),

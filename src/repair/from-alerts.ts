@@ -1,17 +1,18 @@
 import { UNKNOWN } from "../events/error-classes.ts";
 import { ALERT, type Alert } from "../model/alert.ts";
+import { ERROR_GROUP, type Repair } from "../model/repair.ts";
+import { afterAlert, newRepair } from "../model/repair-lifecycle.ts";
+import { matches } from "../model/route.ts";
 import { SILENCE, silenceOf } from "../model/silence.ts";
-import { matches } from "../notify/routes.ts";
-import type { Runtime } from "../service/runtime.ts";
+import { uniqueBy } from "../shared/group-by.ts";
 import { DAY_MS } from "../shared/time.ts";
 import { recordsById } from "../store/records-by-id.ts";
-import { afterAlert, newRepair } from "./lifecycle.ts";
-import { leadingGroupIds, repairOfAlert, spellOfAlert, unknownSpells } from "./problems.ts";
-import { ERROR_GROUP, type Repair } from "./records.ts";
+import type { RepairDependencies } from "./dependencies.ts";
+import { episodeOfAlert, leadingGroupIds, repairOfAlert, unknownEpisodes } from "./problems.ts";
 
 /** Those that fire, those that came and went while the service was down, and those whose end a repair waits for. */
 async function alertsToRead(
-  { store: { records } }: Runtime,
+  { store: { records } }: RepairDependencies,
   repairs: readonly Repair[],
   now: number,
 ): Promise<Alert[]> {
@@ -23,32 +24,36 @@ async function alertsToRead(
     ...(await records.list(ALERT, { from: now - DAY_MS })),
     ...(await recordsById(records, ALERT, awaited)),
   ];
-  const distinct = [...new Map(alerts.map((alert) => [alert.id, alert])).values()];
-  return distinct.sort((a, b) => a.firedAt.localeCompare(b.firedAt));
+  return uniqueBy(alerts, ALERT.id).sort((a, b) => a.firedAt.localeCompare(b.firedAt));
 }
 
 /** Opens the repairs that alerts call for, and links each alert to those that it is about. Changes `repairs`. */
-export async function takeAlerts(runtime: Runtime, repairs: Map<string, Repair>, now: number): Promise<void> {
-  const alerts = await alertsToRead(runtime, [...repairs.values()], now);
+export async function takeAlerts(
+  dependencies: RepairDependencies,
+  repairs: Map<string, Repair>,
+  now: number,
+): Promise<void> {
+  const alerts = await alertsToRead(dependencies, [...repairs.values()], now);
   const from = Date.parse(alerts[0]?.firedAt ?? "") || now;
-  const silences = await runtime.store.records.list(SILENCE, { from });
+  const silences = await dependencies.store.records.list(SILENCE, { from });
   for (const alert of alerts) {
     // One that ended under a silence stays silenced.
     const mayOpen = !alert.backfill && !silenceOf(alert, silences, Date.parse(alert.resolvedAt ?? "") || now);
     const groupIds = leadingGroupIds(alert);
-    const spell = spellOfAlert(alert);
+    const episode = episodeOfAlert(alert);
     const known = repairOfAlert([...repairs.values()], alert);
-    const isWanted = alert.errorClass !== UNKNOWN && runtime.config.repair.also.some((match) => matches(match, alert));
+    const isWanted =
+      alert.errorClass !== UNKNOWN && dependencies.config.repair.also.some((match) => matches(match, alert));
     const unknown = mayOpen
-      ? await unknownSpells(
-          runtime.store.db,
+      ? await unknownEpisodes(
+          dependencies.store.db,
           groupIds.filter((id) => !repairs.has(id)),
         )
       : [];
-    for (const one of [...unknown, ...(mayOpen && isWanted && !known ? [spell] : [])]) {
+    for (const one of [...unknown, ...(mayOpen && isWanted && !known ? [episode] : [])]) {
       repairs.set(one.problem.id, newRepair(one, "alert", "Opened by an alert.", now));
     }
-    for (const id of alert.backfill && !known ? [] : [...groupIds, known?.id ?? spell.problem.id]) {
+    for (const id of alert.backfill && !known ? [] : [...groupIds, known?.id ?? episode.problem.id]) {
       const repair = repairs.get(id);
       if (repair) repairs.set(id, afterAlert(repair, alert, now));
     }

@@ -1,7 +1,7 @@
+import { REPAIR, type Repair, type RepairState, repairStateSchema } from "../model/repair.ts";
 import type { Page } from "../store/filter.ts";
 import type { Records } from "../store/records.ts";
 import { isHarnessBug } from "./problems.ts";
-import { REPAIR, type Repair, type RepairState, repairStateSchema } from "./records.ts";
 import { type RepairView, viewsOf } from "./view.ts";
 
 /** About what a whole session reads, so wasting this much counts like spoiling one more. */

@@ -1,9 +1,9 @@
+import type { Problem, Repair } from "../model/repair.ts";
 import { modelCallMeasure } from "../reasoning/evidence.ts";
 import { ALL_TIME, ceilTo, DAY_MS, floorTo, MINUTE_MS, type TimeRange } from "../shared/time.ts";
 import type { Database } from "../store/database.ts";
 import { type Cell, countByVersion } from "../store/repair-evidence.ts";
 import { targetOf } from "./problems.ts";
-import type { Problem, Repair } from "./records.ts";
 
 export const WEEK_MS = 7 * DAY_MS;
 
@@ -16,19 +16,19 @@ export function measureOf(db: Database, problem: Problem): Measure | undefined {
   return measure && (async (range) => (range.from < range.to ? measure(range) : []));
 }
 
-export interface Past {
+export interface PastTraffic {
   before: Cell[];
   range: TimeRange;
-  spell: Cell[];
+  episode: Cell[];
   usual: Cell[];
 }
 
-/** All traffic up to `end`; the latest spell of failures, a week of it at most; and the week before that began. */
+/** All traffic up to `end`; the latest episode of failures, a week of it at most; and the week before that began. */
 export async function measurePast(
   measure: Measure,
   { since, until }: Pick<Repair, "since" | "until">,
   end: number,
-): Promise<Past> {
+): Promise<PastTraffic> {
   const before = await measure({ from: ALL_TIME.from, to: end });
   const to = ceilTo(Math.min(until ?? end, end), MINUTE_MS);
   const lastFailureAt = before.reduce((latest, cell) => Math.max(latest, cell.lastFailureAt), 0);
@@ -37,7 +37,7 @@ export async function measurePast(
   return {
     before,
     range,
-    spell: await measure(range),
+    episode: await measure(range),
     usual: await measure({ from: Math.max(0, start - WEEK_MS), to: start }),
   };
 }

@@ -1,23 +1,14 @@
 import { UNKNOWN } from "../events/error-classes.ts";
 import type { Finding } from "../model/alert.ts";
+import { type Episode, ERROR_GROUP, isUnknownGroup, type Problem, type Repair } from "../model/repair.ts";
 import { REASONING_DROPPED } from "../reasoning/lost-reasoning.ts";
 import { stableId } from "../shared/digest.ts";
 import type { Database } from "../store/database.ts";
 import { findGroup, type Group } from "../store/groups.ts";
 import type { Cell, Target } from "../store/repair-evidence.ts";
-import { ERROR_GROUP, type Problem, type Repair } from "./records.ts";
 
 /** A group with less of an alert's failures than this only happened to grow at the same time. */
-const LEAST_SHARE = 0.1;
-
-/** A problem, and when its present spell began. */
-export interface Spell {
-  problem: Problem;
-  since: number;
-}
-
-export const isUnknownGroup = ({ kind, errorClass }: Problem): boolean =>
-  kind === ERROR_GROUP && errorClass === UNKNOWN;
+const MIN_SHARE = 0.1;
 
 export const isHarnessBug = (problem: Problem): boolean =>
   isUnknownGroup(problem) || problem.kind === REASONING_DROPPED;
@@ -40,12 +31,12 @@ export function problemOfGroup(
   return { id, kind: ERROR_GROUP, service, environment, tool, model: null, errorClass, title: `${tool}: ${title}` };
 }
 
-export const spellOfGroup = (group: Group): Spell => ({
+export const episodeOfGroup = (group: Group): Episode => ({
   problem: problemOfGroup(group),
   since: Date.parse(group.firstSeen),
 });
 
-export function spellOfAlert(alert: Finding): Spell {
+export function episodeOfAlert(alert: Finding): Episode {
   const { kind, service, environment, tool, model, errorClass, subject, title } = alert;
   const id = stableId(kind, service, environment, tool, model, errorClass, subject);
   return {
@@ -58,22 +49,22 @@ export function spellOfAlert(alert: Finding): Spell {
 export function leadingGroupIds({ errorClass, groups }: Finding): string[] {
   if (errorClass !== UNKNOWN) return [];
   const total = groups.reduce((sum, { count }) => sum + count, 0);
-  return groups.filter(({ count }, index) => index === 0 || count >= LEAST_SHARE * total).map(({ id }) => id);
+  return groups.filter(({ count }, index) => index === 0 || count >= MIN_SHARE * total).map(({ id }) => id);
 }
 
-export async function unknownSpells(db: Database, groupIds: readonly string[]): Promise<Spell[]> {
-  const spells: Spell[] = [];
+export async function unknownEpisodes(db: Database, groupIds: readonly string[]): Promise<Episode[]> {
+  const episodes: Episode[] = [];
   for (const id of groupIds) {
     const group = await findGroup(db, id);
-    if (group && !group.overflow && group.errorClass === UNKNOWN) spells.push(spellOfGroup(group));
+    if (group && !group.overflow && group.errorClass === UNKNOWN) episodes.push(episodeOfGroup(group));
   }
-  return spells;
+  return episodes;
 }
 
 /** The repair of an alert that is not about error groups. It may have widened since its id was made. */
 export function repairOfAlert(repairs: readonly Repair[], alert: Finding & { incidentId: string }): Repair | undefined {
   const others = repairs.filter(({ kind }) => kind !== ERROR_GROUP);
-  const { problem } = spellOfAlert(alert);
+  const { problem } = episodeOfAlert(alert);
   const scope = ["kind", "service", "environment", "tool", "model", "errorClass"] as const;
   return (
     others.find(({ incidentIds }) => incidentIds.includes(alert.incidentId)) ??

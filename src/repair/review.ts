@@ -1,18 +1,17 @@
 import { UNKNOWN } from "../events/error-classes.ts";
 import { contextRotOfGroups } from "../insights/advice/context-rot.ts";
-import type { Runtime } from "../service/runtime.ts";
+import { ERROR_GROUP, type Harm, isUnknownGroup, type Repair } from "../model/repair.ts";
+import { afterAssessment, declined } from "../model/repair-lifecycle.ts";
 import { ALL_TIME, DAY_MS, HOUR_MS, MINUTE_MS } from "../shared/time.ts";
 import { findGroup, listGroups } from "../store/groups.ts";
 import { latestToolCalls } from "../store/recent.ts";
-import { afterVerdict, declined } from "./lifecycle.ts";
+import type { RepairDependencies } from "./dependencies.ts";
 import { measureOf, WEEK_MS } from "./measure.ts";
-import { isUnknownGroup } from "./problems.ts";
-import { ERROR_GROUP, type Harm, type Repair } from "./records.ts";
-import { sum } from "./verify/judge.ts";
+import { sum } from "./verify/assess-fix.ts";
 import { verify } from "./verify/verify.ts";
 
-/** Of all tools. Every repair is weighed on the same stretch, so a shorter one ranks them alike. */
-const MOST_CALLS_FOLLOWED = 2_000_000;
+/** Of all tools. Every repair is weighed on the same period, so a shorter one ranks them alike. */
+const MAX_CALLS_FOLLOWED = 2_000_000;
 
 /** How often the traffic is read for it. A fix that has held for a week is seldom undone. */
 export function reviewEveryMs({ state, verification, createdAt }: Repair, now: number): number {
@@ -21,7 +20,7 @@ export function reviewEveryMs({ state, verification, createdAt }: Repair, now: n
   return now - Date.parse(verification?.verifiedAt ?? "") < 7 * DAY_MS ? 5 * MINUTE_MS : 6 * HOUR_MS;
 }
 
-async function harmOf({ store: { db } }: Runtime, repair: Repair, now: number): Promise<Harm> {
+async function harmOf({ store: { db } }: RepairDependencies, repair: Repair, now: number): Promise<Harm> {
   const range = { from: now - WEEK_MS, to: ALL_TIME.to };
   if (repair.kind !== ERROR_GROUP) {
     const cells = (await measureOf(db, repair)?.({ ...range, from: Math.max(range.from, repair.since) })) ?? [];
@@ -30,22 +29,22 @@ async function harmOf({ store: { db } }: Runtime, repair: Repair, now: number): 
   const [group] = await listGroups(db, { ...range, groupId: repair.id });
   if (!group) return { failures: 0, sessions: 0, wastedTokens: 0 };
   // This follows whole sessions, which is too much to read for a week.
-  const followed = await latestToolCalls(db, { ...range, from: now - DAY_MS }, MOST_CALLS_FOLLOWED);
+  const followed = await latestToolCalls(db, { ...range, from: now - DAY_MS }, MAX_CALLS_FOLLOWED);
   const rot = (await contextRotOfGroups(db, [group.id], followed)).get(group.id);
   return { failures: group.count, sessions: group.sessions, wastedTokens: rot ? rot.tokensLeft + rot.tokensReread : 0 };
 }
 
-/** Brings a repair up to date with the traffic: its harm while it is open, and the verdict on its fix once it is closed. */
-export async function review(runtime: Runtime, repair: Repair, now: number): Promise<Repair> {
+/** Brings a repair up to date with the traffic: its harm while it is open, and the assessment of its fix once it is closed. */
+export async function review(dependencies: RepairDependencies, repair: Repair, now: number): Promise<Repair> {
   if (isUnknownGroup(repair)) {
-    const group = await findGroup(runtime.store.db, repair.id);
+    const group = await findGroup(dependencies.store.db, repair.id);
     if (group && !group.byClass[UNKNOWN]) {
       const text = `It is now classed as ${group.errorClass}, so it is no bug of the harness, and is no longer watched.`;
       return declined({ ...repair, errorClass: group.errorClass }, "reclassified", text, now);
     }
   }
-  if (!repair.verification) return { ...repair, harm: await harmOf(runtime, repair, now) };
-  const verdict = await verify(runtime, repair, Date.parse(repair.verification.closedAt), now);
-  const judged = afterVerdict(repair, verdict, now);
-  return judged.state === "open" ? { ...judged, harm: await harmOf(runtime, judged, now) } : judged;
+  if (!repair.verification) return { ...repair, harm: await harmOf(dependencies, repair, now) };
+  const assessment = await verify(dependencies, repair, Date.parse(repair.verification.closedAt), now);
+  const next = afterAssessment(repair, assessment, now);
+  return next.state === "open" ? { ...next, harm: await harmOf(dependencies, next, now) } : next;
 }

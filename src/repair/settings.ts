@@ -1,7 +1,8 @@
 import { validate } from "node-cron";
 import { z } from "zod";
-import { matchSchema, repositorySchema } from "../notify/route-schema.ts";
-import { baseUrl, secretSchema } from "../notify/secret.ts";
+import type { Site } from "../model/links.ts";
+import { matchSchema, type Route, repositorySchema } from "../model/route.ts";
+import { baseUrl, secretSchema } from "../outbox/secret.ts";
 
 const github = z.strictObject({
   token: secretSchema.optional().describe("A token that may write issues"),
@@ -92,6 +93,12 @@ const repair = z.strictObject({
   sweep: sweep.prefault({}),
 });
 export type RepairSettings = z.infer<typeof repair>;
+
+export interface RepairConfig extends Site {
+  repair: RepairSettings;
+  /** A route can name where a repair is filed. */
+  notify: { routes: readonly Route[] };
+}
 
 export const repairSettings = { repair: repair.prefault({}) };
 

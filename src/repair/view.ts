@@ -1,49 +1,38 @@
 import { z } from "zod";
-import { iso } from "../shared/time.ts";
-import type { Records } from "../store/records.ts";
 import {
   AGENT_RUN,
   type AgentRun,
-  harmSchema,
+  agentRunSchema,
   ISSUE,
   type Issue,
-  newsSchema,
-  originSchema,
+  issueSchema,
   problemSchema,
   type Repair,
-  repairStateSchema,
-  trackerSchema,
-  verificationSchema,
-} from "./records.ts";
+  repairSchema,
+} from "../model/repair.ts";
+import { iso } from "../shared/time.ts";
+import type { Records } from "../store/records.ts";
+
+const { state, origin, alertIds, harm, verification, history } = repairSchema.shape;
 
 export const repairViewSchema = problemSchema.extend({
-  state: repairStateSchema,
-  origin: originSchema,
+  state,
+  origin,
   createdAt: z.iso.datetime(),
-  alertIds: z.array(z.string()),
-  harm: harmSchema,
-  issue: z.object({ tracker: trackerSchema, key: z.string(), url: z.string() }).nullable(),
+  alertIds,
+  harm,
+  issue: issueSchema.pick({ tracker: true, key: true, url: true }).nullable(),
   agent: z
-    .object({
-      provider: z.string(),
-      state: z.enum(["running", "finished", "failed", "timed_out"]),
-      url: z.string().nullable(),
-      pullRequestUrl: z.string().nullable(),
-    })
+    .object({ provider: z.string(), ...agentRunSchema.pick({ state: true, url: true, pullRequestUrl: true }).shape })
     .nullable(),
-  verification: verificationSchema.nullable().describe("Null unless it is verifying or verified"),
-  history: z.array(newsSchema).describe("The oldest first"),
+  verification,
+  history,
 });
 export type RepairView = z.infer<typeof repairViewSchema>;
 
-function viewOf(repair: Repair, issue: Issue | undefined, run: AgentRun | undefined): RepairView {
-  // Parsing drops the fields that are the planner's own business.
-  return repairViewSchema.parse({
-    ...repair,
-    createdAt: iso(repair.createdAt),
-    issue: issue ?? null,
-    agent: run ?? null,
-  });
+/** Parsing drops the fields that only the planner uses. */
+function viewOf(repair: Repair, issue: Issue | null = null, agent: AgentRun | null = null): RepairView {
+  return repairViewSchema.parse({ ...repair, createdAt: iso(repair.createdAt), issue, agent });
 }
 
 export async function viewsOf(records: Records, repairs: readonly Repair[]): Promise<RepairView[]> {

@@ -1,10 +1,10 @@
 import { startConsumer } from "../kafka/consumer.ts";
 import { lagJobs } from "../kafka/lag-job.ts";
 import { exposeProcess } from "../metrics/process.ts";
-import { sendingNothing } from "../notify/sending-nothing.ts";
 import { watchDependencies } from "../service/checks.ts";
 import { evaluatorRole } from "../service/evaluator.ts";
 import { intakeJobs } from "../service/jobs.ts";
+import { sendingNothing } from "../service/outbound.ts";
 import { ROLES, type Role } from "../service/roles.ts";
 import type { Runtime } from "../service/runtime.ts";
 import { schedule } from "../service/scheduler.ts";

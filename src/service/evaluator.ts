@@ -1,6 +1,6 @@
 import { Gauge } from "prom-client";
 import { exposeTraffic } from "../metrics/traffic.ts";
-import { failingDestinations } from "../notify/outbox/health.ts";
+import { failingDestinations } from "../outbox/health.ts";
 import type { Job } from "../shared/job.ts";
 import { MINUTE_MS, SECOND_MS } from "../shared/time.ts";
 import { heartbeatJobs } from "./heartbeat.ts";

@@ -4,25 +4,14 @@ import { groupJobs } from "../groups/jobs.ts";
 import { insightJobs } from "../insights/jobs.ts";
 import { otlpJobs } from "../intake/otlp/jobs.ts";
 import { rateCardJobs } from "../metrics/rate-cards.ts";
-import { notifyJobs } from "../notify/jobs.ts";
 import { reasoningJobs } from "../reasoning/jobs.ts";
-import { repairJobs } from "../repair/jobs.ts";
 import type { Job } from "../shared/job.ts";
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../shared/time.ts";
 import { expire } from "../store/retention.ts";
+import { outboundJobs } from "./outbound.ts";
 import type { Runtime } from "./runtime.ts";
 
-const AREAS = [
-  otlpJobs,
-  groupJobs,
-  reasoningJobs,
-  alertJobs,
-  notifyJobs,
-  repairJobs,
-  insightJobs,
-  erasureJobs,
-  rateCardJobs,
-];
+const AREAS = [otlpJobs, groupJobs, reasoningJobs, alertJobs, outboundJobs, insightJobs, erasureJobs, rateCardJobs];
 
 /** What the one active evaluator does. Made anew whenever a process takes that role, so state starts from the store. */
 export function evaluatorJobs(runtime: Runtime): Job[] {

@@ -15,3 +15,8 @@ export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => unkn
 export function sumOf<Item>(items: readonly Item[], amount: (item: Item) => number): number {
   return items.reduce((total, item) => total + amount(item), 0);
 }
+
+/** The last item with each key, in the order in which the keys first appear. */
+export function uniqueBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Item[] {
+  return [...new Map(items.map((item) => [keyOf(item), item])).values()];
+}

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { ALERT, alertSchema } from "../../src/model/alert.ts";
-import { DELIVERY, newDelivery } from "../../src/notify/outbox/delivery.ts";
+import { DELIVERY, newDelivery } from "../../src/model/delivery.ts";
 import { checkReasoningHistory } from "../../src/reasoning/history.ts";
 import { ninesOf } from "../../src/shared/nines.ts";
 import { iso } from "../../src/shared/time.ts";

@@ -44,10 +44,10 @@ test("only a critical alert pages, under one key until it resolves; a webhook he
     })),
   );
   expect(events[0].payload).toMatchObject({ severity: "critical", summary: expect.stringMatching(/^.{1024}$/) });
-  const heard = receiver.requests.map(({ text, headers }) =>
+  const routed = receiver.requests.map(({ text, headers }) =>
     new Webhook(SECRET).verify(text, headers as Record<string, string>),
   );
-  expect(heard).toMatchObject(
+  expect(routed).toMatchObject(
     ["opened", "opened", "escalated", "acknowledged", "resolved"].map((news) => ({ type: `incident.${news}` })),
   );
   expect(new Set(receiver.requests.map(({ headers }) => headers["webhook-id"])).size).toBe(4);

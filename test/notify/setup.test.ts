@@ -1,8 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { destinationsFor, loadRoutes } from "../../src/notify/routes.ts";
-import { setupGaps } from "../../src/notify/setup-gaps.ts";
+import { destinationsFor } from "../../src/model/route.ts";
+import { routesOf } from "../../src/notify/destinations.ts";
+import { setupProblems } from "../../src/notify/setup-problems.ts";
 import { runCli } from "../support/cli.ts";
 import { gitHubStandIn } from "../support/github.ts";
 import { anAlert } from "../support/outbound.ts";
@@ -11,7 +12,7 @@ import { slackStandIn } from "../support/slack.ts";
 import { standIn } from "../support/stand-in.ts";
 
 test("the first route with destinations decides, unless it says to continue", () => {
-  const routes = loadRoutes(
+  const routes = routesOf(
     testConfig({
       notify: {
         routes: [
@@ -20,7 +21,7 @@ test("the first route with destinations decides, unless it says to continue", ()
           { match: { tool: "grep" }, to: ["webhook"] },
         ],
       },
-    }),
+    }).notify,
   );
   const told = (fields: object) => [...destinationsFor(routes, anAlert(fields))];
   expect(told({ service: "evals" })).toEqual(["webhook"]);
@@ -30,7 +31,7 @@ test("the first route with destinations decides, unless it says to continue", ()
 });
 
 test("what is half set up is named", () => {
-  const errors = (settings: object) => setupGaps(testConfig(settings)).map(({ error }) => error);
+  const errors = (settings: object) => setupProblems(testConfig(settings)).map(({ error }) => error);
   expect(errors({})).toEqual([]);
   expect(errors({ notify: { slack: { token: "t" } }, repair: { github: { repo: "a/b" } } })).toEqual([
     "there is a token but no channel",

@@ -1,6 +1,6 @@
 import { createHmac, generateKeyPairSync } from "node:crypto";
 import { expect, test } from "vitest";
-import { ISSUE, REPAIR } from "../../src/repair/records.ts";
+import { ISSUE, REPAIR } from "../../src/model/repair.ts";
 import { DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../../src/shared/time.ts";
 import { remove } from "../../src/store/records.ts";
 import { editCalls, raiseBug } from "../support/bugs.ts";

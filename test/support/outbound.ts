@@ -1,7 +1,7 @@
 import { vi } from "vitest";
 import { ALERT, type Alert, alertSchema } from "../../src/model/alert.ts";
-import { notifyJobs } from "../../src/notify/jobs.ts";
-import { repairJobs } from "../../src/repair/jobs.ts";
+import { outboundJobs } from "../../src/service/outbound.ts";
+
 import type { Job } from "../../src/shared/job.ts";
 import { iso } from "../../src/shared/time.ts";
 import { put } from "../../src/store/records.ts";
@@ -42,7 +42,7 @@ export async function outbound(settings: object) {
     settings: { publicUrl: "https://nines.example", ...settings },
   });
   const { time, store } = runtime;
-  const newJobs = () => [...repairJobs(runtime), ...notifyJobs(runtime)];
+  const newJobs = () => outboundJobs(runtime);
   let jobs = newJobs();
   const inserts = vi.spyOn(store.db, "insert");
 

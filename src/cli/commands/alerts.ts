@@ -3,9 +3,8 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { AlertDetail, AlertView } from "../../alerts/view.ts";
 import type { Matchers } from "../../model/matchers.ts";
 import type { Silence } from "../../model/silence.ts";
-import { minuteOf } from "../../notify/minute.ts";
 import { UserError } from "../../shared/errors.ts";
-import { counted, formatCount, truncate } from "../../shared/format.ts";
+import { counted, formatCount, formatTime, truncate } from "../../shared/format.ts";
 import { DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../../shared/time.ts";
 import type { StuckSession } from "../../store/stuck-sessions.ts";
 import { ServiceClient } from "../client.ts";
@@ -88,7 +87,7 @@ async function list({ url, json, last }: Options & { last?: number }): Promise<v
   print(
     table(answer.alerts, [
       { heading: "Id", cell: ({ id }) => id },
-      { heading: "Fired", cell: ({ firedAt }) => minuteOf(firedAt) },
+      { heading: "Fired", cell: ({ firedAt }) => formatTime(firedAt) },
       { heading: "Severity", cell: ({ severity }) => severity },
       { heading: "State", cell: stateOf },
       ...scopeColumn(answer.alerts),
@@ -112,7 +111,7 @@ async function show(id: string, { url, json }: Options): Promise<void> {
     ),
     ...section(
       "Timeline",
-      timeline.map(({ time, text }) => `  ${minuteOf(time)}  ${text}`),
+      timeline.map(({ time, text }) => `  ${formatTime(time)}  ${text}`),
     ),
     ...section(
       "In the same incident",
@@ -161,7 +160,7 @@ async function listSilences({ url, json }: Options): Promise<void> {
   print(
     table(answer.silences, [
       { heading: "Id", cell: ({ id }) => id },
-      { heading: "Ends", cell: ({ endsAt }) => minuteOf(endsAt) },
+      { heading: "Ends", cell: ({ endsAt }) => formatTime(endsAt) },
       { heading: "Matches", cell: ({ matchers }) => matchersText(matchers) },
       { heading: "Author", cell: ({ author }) => author },
       { heading: "Reason", cell: ({ reason }) => truncate(reason, 60) },
@@ -183,7 +182,7 @@ async function addSilence(alertId: string | undefined, options: SilenceOptions):
   if (json) return printJson({ silence });
   const { alerts } = await client.json<{ alerts: AlertView[] }>("GET", "/api/v1/alerts", { query: { state: "open" } });
   const matched = alerts.filter((alert) => matchesAlert(silence.matchers, alert)).length;
-  print(plain(`Silence ${silence.id} covers ${matchersText(silence.matchers)} until ${minuteOf(silence.endsAt)}.`));
+  print(plain(`Silence ${silence.id} covers ${matchersText(silence.matchers)} until ${formatTime(silence.endsAt)}.`));
   if (alerts.length > 0) print(`It matches ${formatCount(matched)} of ${counted(alerts.length, "open alert")}.`);
 }
 

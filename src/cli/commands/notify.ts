@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import type { DeliveryView } from "../../notify/outbox/delivery.ts";
-import type { FailingDestination } from "../../notify/outbox/health.ts";
+import type { DeliveryView } from "../../model/delivery.ts";
+import type { FailingDestination } from "../../outbox/health.ts";
 import { UserError } from "../../shared/errors.ts";
 import { ServiceClient } from "../client.ts";
 import { configOption, jsonOption, urlOption } from "../options.ts";
@@ -31,15 +31,15 @@ export function addNotifyCommands(program: Command): void {
 async function test(names: string[], options: { config?: string; json?: boolean }): Promise<void> {
   const { loadConfig } = await import("../../config/load.ts");
   const { tryDestinations } = await import("../../notify/try-destinations.ts");
-  const trials = await tryDestinations(loadConfig(options.config), names, Date.now);
-  if (trials.length === 0) {
+  const results = await tryDestinations(loadConfig(options.config), names, Date.now);
+  if (results.length === 0) {
     throw new UserError(
       "No destination is set up. For Slack, set TOOLNINES_SLACK_TOKEN and TOOLNINES_SLACK_CHANNEL; docs/notifications.md has the others.",
     );
   }
-  if (trials.some(({ ok }) => !ok)) process.exitCode = 1;
-  if (options.json) return printJson({ destinations: trials });
-  for (const { destination, ok, detail, mend } of trials) {
+  if (results.some(({ ok }) => !ok)) process.exitCode = 1;
+  if (options.json) return printJson({ destinations: results });
+  for (const { destination, ok, detail, mend } of results) {
     print(plain(`${ok ? "ok    " : "FAILED"}  ${destination}: ${detail}`));
     if (mend) print(`        ${mend}`);
   }

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
+import type { Sweep } from "../../model/sweep.ts";
 import type { Brief } from "../../repair/brief/brief.ts";
-import type { Sweep } from "../../repair/sweep/sweep-record.ts";
 import type { RepairView } from "../../repair/view.ts";
 import { UserError } from "../../shared/errors.ts";
 import { formatCount, truncate } from "../../shared/format.ts";

@@ -1,7 +1,6 @@
 import { duration } from "../../alerts/wording.ts";
 import type { Alert } from "../../model/alert.ts";
-import { minuteOf } from "../../notify/minute.ts";
-import { counted, formatCount, truncate } from "../../shared/format.ts";
+import { counted, formatCount, formatTime, truncate } from "../../shared/format.ts";
 import { ALL_TIME } from "../../shared/time.ts";
 import { listAlerts } from "../../store/alerts.ts";
 import { listStuckSessions, type StuckSession } from "../../store/stuck-sessions.ts";
@@ -40,7 +39,7 @@ function describeAlerts(alerts: readonly Alert[]): string {
     return [
       "",
       `  ${title}`,
-      `    ${[minuteOf(firedAt), severity, lasted, ...(scope ? [scope.cell(first)] : [])].join(", ")}`,
+      `    ${[formatTime(firedAt), severity, lasted, ...(scope ? [scope.cell(first)] : [])].join(", ")}`,
       `    ${summary}`,
       ...others.map((other) => `    Also: ${other.title}`),
     ];

@@ -1,22 +1,32 @@
 import type { Button, KnownBlock } from "@slack/web-api";
 import type { AlertView } from "../../alerts/view.ts";
-import type { Config } from "../../config/config.ts";
 import { DEFAULT_SCOPE } from "../../events/common.ts";
-import { trackerNames } from "../../repair/trackers/trackers.ts";
+import type { Delivery } from "../../model/delivery.ts";
+import type { Site } from "../../model/links.ts";
+import { linkTo } from "../../model/links.ts";
+
 import type { RepairView } from "../../repair/view.ts";
-import { counted } from "../../shared/format.ts";
-import type { Notice, Reason } from "../destination.ts";
-import { linkTo } from "../links.ts";
-import { minuteOf } from "../minute.ts";
-import type { Delivery } from "../outbox/delivery.ts";
-import { isFiring } from "../prominence.ts";
-import { code, escaped, header, link, list, type Message, markup, paragraph, plainText, smallPrint } from "./blocks.ts";
+import { counted, formatTime } from "../../shared/format.ts";
+import type { Notice, Reason, SendContext } from "../destination.ts";
+import { isFiring } from "../priority.ts";
+import {
+  code,
+  contextBlock,
+  escaped,
+  header,
+  link,
+  list,
+  type Message,
+  markup,
+  paragraph,
+  plainText,
+} from "./blocks.ts";
 
 const ICONS = { critical: "🔴", warning: "🟠", info: "🔵" };
 const iconOf = (alert: AlertView): string => (isFiring(alert) ? ICONS[alert.severity] : "✅");
 
-/** News that the whole channel is shown, and not only the thread. */
-export const LOUD: readonly Reason[] = ["escalated", "reopened", "reminder"];
+/** Updates that the whole channel is shown, and not only the thread. */
+export const BROADCAST_REASONS: readonly Reason[] = ["escalated", "reopened", "reminder"];
 
 export const SILENCE_HOURS = 4;
 const BUTTONS = { acknowledge: "Acknowledge", silence: `Silence for ${SILENCE_HOURS} hours`, repair: "File a repair" };
@@ -33,71 +43,68 @@ function scopeOf({ service, environment }: AlertView): string[] {
 
 function statusOf({ alerts }: Notice): string[] {
   const [alert] = alerts;
-  if (alert.resolvedAt) return [`Resolved ${minuteOf(alert.resolvedAt)}`];
-  const taker = alert.acknowledgement?.author;
+  if (alert.resolvedAt) return [`Resolved ${formatTime(alert.resolvedAt)}`];
+  const acknowledgedBy = alert.acknowledgement?.author;
   return [
     alert.severity,
-    taker ? `acknowledged by ${code(taker, 80)}` : "",
-    alert.silence ? `silenced by ${code(alert.silence.author, 80)} until ${minuteOf(alert.silence.endsAt)}` : "",
+    acknowledgedBy ? `acknowledged by ${code(acknowledgedBy, 80)}` : "",
+    alert.silence ? `silenced by ${code(alert.silence.author, 80)} until ${formatTime(alert.silence.endsAt)}` : "",
   ];
 }
 
-function buttonsOf({ alerts: [alert], repairs }: Notice, config: Config): KnownBlock[] {
-  const isOffered = {
+function buttonsOf({ alerts: [alert], repairs }: Notice, hasTracker: boolean): KnownBlock[] {
+  const isOffered: Record<string, boolean> = {
     acknowledge: isFiring(alert) && alert.acknowledgement === null,
     silence: isFiring(alert) && alert.silence === null,
     // It also takes a repair past the daily cap.
-    repair: !repairs.some(({ issue }) => issue || trackerNames(config.repair).length === 0),
+    repair: !repairs.some(({ issue }) => issue || !hasTracker),
   };
-  const elements = (Object.keys(BUTTONS) as (keyof typeof BUTTONS)[])
-    .filter((action) => isOffered[action])
-    .map(
-      (action): Button => ({
-        type: "button",
-        action_id: action,
-        value: alert.id,
-        text: plainText(BUTTONS[action], 75),
-      }),
-    );
+  const elements = Object.entries(BUTTONS)
+    .filter(([action]) => isOffered[action])
+    .map(([action_id, label]): Button => ({ type: "button", action_id, value: alert.id, text: plainText(label, 75) }));
   return elements.length > 0 ? [{ type: "actions", elements }] : [];
 }
 
-function lineOf(alert: AlertView, config: Config, scope: readonly string[] = []): string {
-  const url = linkTo(config, "alerts", alert.id);
+function lineOf(alert: AlertView, site: Site, scope: readonly string[] = []): string {
+  const url = linkTo(site, "alerts", alert.id);
   return [iconOf(alert), code(alert.title, 160), ...scope, url && link(url, "open")].filter(Boolean).join(" ");
 }
 
 /** A state other than open tells on-call that this is known: it may be old clients, or have been declined. */
-function repairLink({ id, issue, state }: RepairView, config: Config): string {
-  const url = issue?.url ?? linkTo(config, "repairs", id);
+function repairLink({ id, issue, state }: RepairView, site: Site): string {
+  const url = issue?.url ?? linkTo(site, "repairs", id);
   const name = issue ? `Issue ${issue.key}` : url ? "Repair" : `Repair ${id}`;
   return link(url, state === "open" ? name : `${name} (${state})`);
 }
 
-function stormMessage({ alerts }: Notice, config: Config): Message {
+function stormMessage({ alerts }: Notice, site: Site): Message {
   const incidents = alerts.filter(
     (alert, index) => alerts.findIndex(({ incidentId }) => incidentId === alert.incidentId) === index,
   );
   const firing = incidents.filter(isFiring).length;
   const title = `${iconOf(alerts[0])} An alert storm: ${counted(incidents.length, "more problem")}, ${firing || "none"} still firing`;
-  const footer = smallPrint([
+  const footer = contextBlock([
     "They share this message, so as not to flood the channel",
-    link(linkTo(config, "alerts"), "All alerts"),
+    link(linkTo(site, "alerts"), "All alerts"),
   ]);
-  const lines = incidents.map((alert) => lineOf(alert, config, scopeOf(alert)));
+  const lines = incidents.map((alert) => lineOf(alert, site, scopeOf(alert)));
   return { text: title, blocks: [header(title), list(lines), footer] };
 }
 
-/** The message that heads a thread, as it should read now. */
-export function alertMessage(notice: Notice, config: Config, { hasButtons, chart }: Extras): Message {
-  if (notice.thread.isStorm) return stormMessage(notice, config);
+/** The parent message of a thread, as it should read now. */
+export function alertMessage(
+  notice: Notice,
+  site: Pick<SendContext, "publicUrl" | "hasTracker">,
+  { hasButtons, chart }: Extras,
+): Message {
+  if (notice.thread.isStorm) return stormMessage(notice, site);
   const [alert, ...others] = notice.alerts;
   const title = `${iconOf(alert)} ${alert.resolvedAt ? "Resolved: " : ""}${alert.title}`;
   const [top] = notice.alerts.flatMap(({ groups }) => groups);
   const pages = [
-    { url: linkTo(config, "alerts", alert.id), label: "Alert" },
-    { url: alert.tool && linkTo(config, "tools", alert.tool), label: "Tool" },
-    { url: top && linkTo(config, "groups", top.id), label: "Error group" },
+    { url: linkTo(site, "alerts", alert.id), label: "Alert" },
+    { url: alert.tool && linkTo(site, "tools", alert.tool), label: "Tool" },
+    { url: top && linkTo(site, "groups", top.id), label: "Error group" },
   ];
   const blocks = [
     header(title),
@@ -106,16 +113,16 @@ export function alertMessage(notice: Notice, config: Config, { hasButtons, chart
     chart,
     others.length > 0 &&
       list(
-        ["*The same problem also set off*", ...others.slice(0, 5).map((other) => lineOf(other, config))],
+        ["*The same problem also set off*", ...others.slice(0, 5).map((other) => lineOf(other, site))],
         others.length + 1,
       ),
-    smallPrint([
+    contextBlock([
       ...statusOf(notice),
       ...scopeOf(alert),
       ...pages.map(({ url, label }) => (url ? link(url, label) : "")),
-      ...notice.repairs.slice(0, 2).map((repair) => repairLink(repair, config)),
+      ...notice.repairs.slice(0, 2).map((repair) => repairLink(repair, site)),
     ]),
-    ...(hasButtons ? buttonsOf(notice, config) : []),
+    ...(hasButtons ? buttonsOf(notice, site.hasTracker) : []),
   ];
   return { text: escaped(title, 300), blocks: blocks.filter((block) => typeof block === "object") };
 }
@@ -144,9 +151,9 @@ function updateOf({ reason, thread, alerts }: Notice): string {
   return `${iconOf(alert)} ${openings[reason] ?? "It is back"}: ${alert.title}. ${alert.summary}`;
 }
 
-/** News for the thread. Where there are no threads, `about` says which alert it is news of. */
+/** A reply in the thread. Where there are no threads, `about` names the alert. */
 export function updateMessage(notice: Notice, { note }: Delivery, about?: string): Message {
   const text = note ? `🔧 ${note.text}` : updateOf(notice);
   const footer = [note?.url ? link(note.url, "Open") : "", about ? code(about, 200) : ""].filter(Boolean);
-  return { text: escaped(text, 300), blocks: [paragraph(text), ...(footer.length > 0 ? [smallPrint(footer)] : [])] };
+  return { text: escaped(text, 300), blocks: [paragraph(text), ...(footer.length > 0 ? [contextBlock(footer)] : [])] };
 }

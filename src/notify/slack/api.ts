@@ -6,15 +6,15 @@ import {
   WebAPIRateLimitedError,
   WebClient,
 } from "@slack/web-api";
+import { REQUEST_TIMEOUT_MS } from "../../model/delivery.ts";
+import { revealToken } from "../../outbox/secret.ts";
+import { RateLimitError, RefusedError, SetupError } from "../../outbox/send-errors.ts";
 import { MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
-import { REQUEST_TIMEOUT_MS } from "../outbox/attempts.ts";
-import { RateLimitError, RefusedError, SetupError } from "../outbox/send-errors.ts";
-import { revealToken } from "../secret.ts";
-import type { NotifySettings } from "../settings.ts";
+import type { SlackSettings } from "./settings.ts";
 
 const ignore = (): void => undefined;
 /** Failures reach our log through the outbox. The SDK's own lines would break its JSON. */
-export const QUIET: Logger = {
+export const SILENT_LOGGER: Logger = {
   debug: ignore,
   info: ignore,
   warn: ignore,
@@ -25,7 +25,7 @@ export const QUIET: Logger = {
 };
 
 /** Left to itself the SDK repeats a post whose answer was lost, which makes a second message. */
-export function clientOptions({ apiUrl }: NotifySettings["slack"]) {
+export function clientOptions({ apiUrl }: SlackSettings) {
   return {
     slackApiUrl: `${apiUrl}/`,
     retryConfig: { retries: 0 },
@@ -34,14 +34,14 @@ export function clientOptions({ apiUrl }: NotifySettings["slack"]) {
   };
 }
 
-export function slackClient(settings: NotifySettings["slack"]): WebClient {
+export function slackClient(settings: SlackSettings): WebClient {
   if (!settings.token) throw new SetupError("there is no bot token", "Set TOOLNINES_SLACK_TOKEN.");
-  return new WebClient(revealToken(settings.token), { ...clientOptions(settings), logger: QUIET });
+  return new WebClient(revealToken(settings.token), { ...clientOptions(settings), logger: SILENT_LOGGER });
 }
 
 const NEW_TOKEN = "Set TOOLNINES_SLACK_TOKEN to the app's Bot User OAuth Token (xoxb-…), and restart.";
 const ASK_ADMIN = "Ask a workspace admin to let the app post in this channel, from this address.";
-const MENDS: Record<string, string> = {
+const REMEDIES: Record<string, string> = {
   invalid_auth: NEW_TOKEN,
   not_authed: NEW_TOKEN,
   token_revoked: NEW_TOKEN,
@@ -61,7 +61,7 @@ const MENDS: Record<string, string> = {
   ekm_access_denied: ASK_ADMIN,
   missing_scope: "Give the app the scopes in deploy/slack-app-manifest.yaml, and install it again.",
 };
-const PASSING = [
+const TEMPORARY_ERRORS = [
   "service_unavailable",
   "internal_error",
   "fatal_error",
@@ -70,8 +70,8 @@ const PASSING = [
   "org_login_required",
 ];
 
-/** The word with which Slack refused a call, if it did. */
-export const refusalOf = (failure: unknown): string | undefined =>
+/** The code with which Slack refused a call, if it did. */
+export const errorCodeOf = (failure: unknown): string | undefined =>
   failure instanceof WebAPIPlatformError ? failure.data.error : undefined;
 
 /** The error that tells the outbox what to do. */
@@ -81,9 +81,9 @@ export function slackFailure(failure: unknown): unknown {
   if (failure instanceof WebAPIHTTPError && failure.statusCode < 500) {
     return new SetupError(`HTTP ${failure.statusCode}`, "Check TOOLNINES_SLACK_API_URL, and any proxy on the way.");
   }
-  const word = refusalOf(failure);
-  if (word === undefined || PASSING.includes(word)) return failure;
-  if (word === "ratelimited" || word === "rate_limited") return new RateLimitError(word, MINUTE_MS);
-  const mend = MENDS[word];
-  return mend ? new SetupError(word, mend) : new RefusedError(word);
+  const code = errorCodeOf(failure);
+  if (code === undefined || TEMPORARY_ERRORS.includes(code)) return failure;
+  if (code === "ratelimited" || code === "rate_limited") return new RateLimitError(code, MINUTE_MS);
+  const remedy = REMEDIES[code];
+  return remedy ? new SetupError(code, remedy) : new RefusedError(code);
 }

@@ -7,6 +7,9 @@ export interface Message {
   blocks: KnownBlock[];
 }
 
+/** Slack finds no mention or link in the text, and fetches no preview. */
+export const NO_AUTO_FORMATTING = { parse: "none", mrkdwn: false, unfurl_links: false, unfurl_media: false } as const;
+
 export const SECTION_LENGTH = 3000;
 
 /** Users' text, unable to ping or link, and at most `length` long once it is escaped. */
@@ -31,7 +34,7 @@ export const markup = (text: string): SectionBlock => ({
   text: { type: "mrkdwn", text, verbatim: true },
 });
 
-export function smallPrint(parts: readonly (string | false | undefined)[]): ContextBlock {
+export function contextBlock(parts: readonly (string | false | undefined)[]): ContextBlock {
   return { type: "context", elements: [{ type: "mrkdwn", text: parts.filter(Boolean).join("  ·  "), verbatim: true }] };
 }
 

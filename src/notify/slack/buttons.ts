@@ -4,9 +4,9 @@ import { ALERT } from "../../model/alert.ts";
 import { matchersFor } from "../../model/matchers.ts";
 import { createSilence, SILENCE } from "../../model/silence.ts";
 import { requestRepairs } from "../../repair/requests.ts";
-import type { Runtime } from "../../service/runtime.ts";
 import { HOUR_MS } from "../../shared/time.ts";
 import { put } from "../../store/records.ts";
+import type { NotifyDependencies } from "../dependencies.ts";
 import { SILENCE_HOURS } from "./alert-message.ts";
 
 const pressSchema = z.object({
@@ -16,25 +16,28 @@ const pressSchema = z.object({
 });
 
 /** Acts on a button, and ignores any other payload. The message then changes as it does for the same act elsewhere. */
-export async function pressButton(runtime: Runtime, payload: unknown): Promise<void> {
+export async function pressButton(
+  dependencies: Pick<NotifyDependencies, "store" | "clock">,
+  payload: unknown,
+): Promise<void> {
   const press = pressSchema.safeParse(payload).data;
   if (!press) return;
-  const { records } = runtime.store;
+  const { records } = dependencies.store;
   const [{ action_id: action, value }] = press.actions;
   const alert = await records.get(ALERT, value);
   if (!alert) return;
-  const [author, now] = [press.user.username ?? press.user.id, runtime.clock()];
+  const [author, now] = [press.user.username ?? press.user.id, dependencies.clock()];
   if (action === "repair") {
-    await requestRepairs(runtime, { alertId: alert.id });
+    await requestRepairs(dependencies, { alertId: alert.id });
   } else if (action === "acknowledge") {
     // Of two people who press at once, the first has it.
     if (await records.get(ACKNOWLEDGEMENT, alert.incidentId)) return;
     await records.save(put(ACKNOWLEDGEMENT, acknowledge(alert, { author }, now)));
   } else {
     const incident = await records.list(ALERT, { activeOnly: true, where: { incidentId: alert.incidentId } });
-    const terms = { endsAt: now + SILENCE_HOURS * HOUR_MS, author, reason: "Silenced from Slack" };
+    const details = { endsAt: now + SILENCE_HOURS * HOUR_MS, author, reason: "Silenced from Slack" };
     await records.saveAll(
-      incident.map((one) => put(SILENCE, createSilence({ matchers: matchersFor(one), ...terms }, now))),
+      incident.map((one) => put(SILENCE, createSilence({ matchers: matchersFor(one), ...details }, now))),
     );
   }
 }

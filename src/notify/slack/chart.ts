@@ -1,3 +1,4 @@
+import type { KnownBlock } from "@slack/web-api";
 import { PNG } from "pngjs";
 import type { Finding } from "../../model/alert.ts";
 import { REASONING_DROPPED } from "../../reasoning/lost-reasoning.ts";
@@ -6,6 +7,8 @@ import { ceilTo, HOUR_MS, MINUTE_MS, type TimeRange } from "../../shared/time.ts
 import type { Database } from "../../store/database.ts";
 import { loadTrends } from "../../store/model-call-trends.ts";
 import { countByStep } from "../../store/repair-evidence.ts";
+import type { Notice, SendContext } from "../destination.ts";
+import { contextBlock } from "./blocks.ts";
 
 const STEPS = 30;
 
@@ -32,12 +35,8 @@ async function stepsOf(
     return trend?.periods.map((period) => ({ ...period, step: (period.start - range.from) / stepMs })) ?? [];
   }
   if (alert.errorClass === null) return [];
-  return countByStep(
-    db,
-    { ...alert, groupId: alert.kind === "new_unknown_group" ? alert.subject : null },
-    range,
-    stepMs,
-  );
+  const groupId = alert.kind === "new_unknown_group" ? alert.subject : null;
+  return countByStep(db, { ...alert, groupId }, range, stepMs);
 }
 
 /** The alert's failure rate, from well before it began. Undefined for an alert that has none, such as slowness. */
@@ -65,10 +64,16 @@ export async function chartOf(db: Database, alert: Finding, now: number): Promis
 
 const LEVELS = "▁▂▃▄▅▆▇█";
 
-/** The chart in characters, which needs no upload. */
-export function sparkline({ rates, top }: Chart): string {
+/** The chart in characters, which needs no upload. A chart that fails never holds an alert back. */
+export async function textChart({ thread, alerts }: Notice, context: SendContext): Promise<KnownBlock | undefined> {
+  if (thread.isStorm) return undefined;
+  const chart = await chartOf(context.store.db, alerts[0], context.now).catch((error: unknown) => {
+    context.log.warn({ err: error }, "an alert goes without its chart");
+  });
+  if (!chart) return undefined;
+  const { rates, top, caption } = chart;
   const levels = rates.map((rate) => (rate === null ? " " : LEVELS[Math.round((rate / top) * (LEVELS.length - 1))]));
-  return levels.join("").trimStart();
+  return contextBlock([`\`${levels.join("").trimStart()}\``, caption]);
 }
 
 const [BAR_WIDTH, BAR_GAP, MARGIN, PLOT_HEIGHT] = [16, 4, 16, 120];

@@ -1,11 +1,11 @@
 import type { WebClient } from "@slack/web-api";
+import type { Delivery } from "../../model/delivery.ts";
+import { RefusedError, SetupError } from "../../outbox/send-errors.ts";
 import { MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
-import type { Delivery } from "../outbox/delivery.ts";
-import { RefusedError, SetupError } from "../outbox/send-errors.ts";
 import { slackFailure } from "./api.ts";
-import type { Message } from "./blocks.ts";
+import { type Message, NO_AUTO_FORMATTING } from "./blocks.ts";
 
-export interface Place {
+export interface PostedMessage {
   channel: string;
   ts: string;
 }
@@ -18,8 +18,6 @@ export interface Target {
   isBroadcast?: boolean;
 }
 
-/** Slack finds no mention or link in the text, and fetches no preview. */
-export const INERT = { parse: "none", mrkdwn: false, unfurl_links: false, unfurl_media: false } as const;
 /** Allows for our clock being ahead of Slack's. */
 const CLOCK_SKEW_MS = 5 * MINUTE_MS;
 const PAGES_SEARCHED = 5;
@@ -29,7 +27,7 @@ async function findPosted(
   client: WebClient,
   { channel, threadTs }: Target,
   delivery: Delivery,
-): Promise<Place | undefined> {
+): Promise<PostedMessage | undefined> {
   const oldest = `${Math.floor((delivery.createdAt - CLOCK_SKEW_MS) / SECOND_MS)}`;
   let cursor: string | undefined;
   try {
@@ -59,11 +57,11 @@ export async function postOnce(
   target: Target,
   message: Message,
   delivery: Delivery,
-): Promise<Place> {
+): Promise<PostedMessage> {
   const earlier = delivery.attempts > 1 ? await findPosted(client, target, delivery) : undefined;
   if (earlier) return earlier;
   const metadata = { event_type: "toolnines_delivery", event_payload: { delivery: delivery.id } };
-  const post = { channel: target.channel, ...message, ...INERT, metadata };
+  const post = { channel: target.channel, ...message, ...NO_AUTO_FORMATTING, metadata };
   const reply = target.threadTs && { ...post, thread_ts: target.threadTs };
   const { channel, ts } = await client.chat.postMessage(
     reply ? (target.isBroadcast ? { ...reply, reply_broadcast: true } : reply) : post,

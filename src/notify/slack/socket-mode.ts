@@ -1,40 +1,40 @@
 import type { SocketModeClient } from "@slack/socket-mode";
-import type { Runtime } from "../../service/runtime.ts";
+import { revealToken, type Secret } from "../../outbox/secret.ts";
+import { SetupError, toSendFailure } from "../../outbox/send-errors.ts";
 import type { Job } from "../../shared/job.ts";
 import { SECOND_MS } from "../../shared/time.ts";
-import { describeFailure, SetupError } from "../outbox/send-errors.ts";
-import { revealToken, type Secret } from "../secret.ts";
-import type { NotifySettings } from "../settings.ts";
-import { clientOptions, QUIET, refusalOf, slackClient } from "./api.ts";
+import type { NotifyDependencies } from "../dependencies.ts";
+import { clientOptions, errorCodeOf, SILENT_LOGGER, slackClient } from "./api.ts";
 import { pressButton } from "./buttons.ts";
+import type { SlackSettings } from "./settings.ts";
 
-const APP_TOKEN_MEND = "Set TOOLNINES_SLACK_APP_TOKEN to an app-level token (xapp-…) with connections:write.";
+const APP_TOKEN_REMEDY = "Set TOOLNINES_SLACK_APP_TOKEN to an app-level token (xapp-…) with connections:write.";
 
-export async function testAppToken(settings: NotifySettings["slack"], appToken: Secret): Promise<string> {
+export async function testAppToken(settings: SlackSettings, appToken: Secret): Promise<string> {
   await slackClient({ ...settings, token: appToken })
     .apps.connections.open()
     .catch((failure: unknown) => {
-      const refusal = refusalOf(failure);
-      throw refusal ? new SetupError(`the app-level token: ${refusal}`, APP_TOKEN_MEND) : failure;
+      const code = errorCodeOf(failure);
+      throw code ? new SetupError(`the app-level token: ${code}`, APP_TOKEN_REMEDY) : failure;
     });
   return "the app-level token can open Socket Mode";
 }
 
 /** Takes button presses over a connection that we open, for a service that Slack cannot reach. */
-export function socketModeJob(runtime: Runtime, appToken: Secret): Job {
-  const { config, log } = runtime;
+export function socketModeJob(dependencies: NotifyDependencies, appToken: Secret): Job {
+  const { config, log } = dependencies;
   let client: SocketModeClient | undefined;
   let lastError: string | undefined;
 
   async function connect(Client: typeof SocketModeClient): Promise<void> {
     // When its own reconnecting fails, the SDK throws where nothing can catch it, which would end the process.
-    const options = { appToken: revealToken(appToken), autoReconnectEnabled: false, logger: QUIET };
+    const options = { appToken: revealToken(appToken), autoReconnectEnabled: false, logger: SILENT_LOGGER };
     const opening = new Client({ ...options, clientOptions: clientOptions(config.notify.slack) });
     opening.on("disconnected", () => {
       if (client === opening) client = undefined;
     });
     opening.on("interactive", ({ ack, body }: { ack(): Promise<void>; body: unknown }) => {
-      pressButton(runtime, body)
+      pressButton(dependencies, body)
         .then(ack)
         .catch((error: unknown) => log.error({ err: error }, "a Slack button failed"));
     });
@@ -45,8 +45,8 @@ export function socketModeJob(runtime: Runtime, appToken: Secret): Job {
 
   function report(failure: unknown): void {
     client = undefined;
-    const error = describeFailure(failure ?? "the connection closed");
-    if (error !== lastError) log.error({ error, mend: APP_TOKEN_MEND }, "Slack's buttons are not connected");
+    const { error } = toSendFailure(failure ?? "the connection closed");
+    if (error !== lastError) log.error({ error, mend: APP_TOKEN_REMEDY }, "Slack's buttons are not connected");
     lastError = error;
   }
 

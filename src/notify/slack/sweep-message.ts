@@ -1,17 +1,17 @@
-import type { Config } from "../../config/config.ts";
-import type { Sweep } from "../../repair/sweep/sweep-record.ts";
+import type { Site } from "../../model/links.ts";
+import { linkTo } from "../../model/links.ts";
+import type { Sweep } from "../../model/sweep.ts";
 import { describeChange, describeNines, toolLabel } from "../../repair/sweep/sweep-text.ts";
-import { counted, truncate } from "../../shared/format.ts";
-import { linkTo } from "../links.ts";
-import { code, codeBlock, header, link, list, type Message, paragraph, smallPrint } from "./blocks.ts";
+import { counted, formatDate, truncate } from "../../shared/format.ts";
+import { code, codeBlock, contextBlock, header, link, list, type Message, paragraph } from "./blocks.ts";
 
 const GROUPS_SHOWN = 10;
 const TOOLS_SHOWN = 20;
 
-export function sweepMessage({ from, to, groups, tools }: Sweep, config: Config): Message {
+export function sweepMessage({ from, to, groups, tools }: Sweep, site: Site): Message {
   const title = `The week's sweep: ${counted(groups.length, "new or spiking error group")}`;
   const groupLines = groups.slice(0, GROUPS_SHOWN).map((group) => {
-    const opening = link(linkTo(config, "groups", group.id), group.change === "new" ? "New" : "Spiked");
+    const opening = link(linkTo(site, "groups", group.id), group.change === "new" ? "New" : "Spiked");
     return `${opening} in ${code(toolLabel(group), 60)}: ${code(group.title, 100)} ${describeChange(group)}`;
   });
   const shown = tools.slice(0, TOOLS_SHOWN).map((tool) => ({ label: truncate(toolLabel(tool), 40), tool }));
@@ -25,7 +25,7 @@ export function sweepMessage({ from, to, groups, tools }: Sweep, config: Config)
       shown.length > 0
         ? codeBlock(shown.map(({ label, tool }) => `${label.padEnd(width)}  ${describeNines(tool)}`))
         : paragraph("No tool was called."),
-      smallPrint([`${from.slice(0, 10)} to ${to.slice(0, 10)}`, rest, link(linkTo(config, "repairs"), "Repairs")]),
+      contextBlock([`${formatDate(from)} to ${formatDate(to)}`, rest, link(linkTo(site, "repairs"), "Repairs")]),
     ],
   };
 }

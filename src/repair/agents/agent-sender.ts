@@ -1,13 +1,13 @@
-import type { Sender } from "../../notify/outbox/outbox.ts";
-import { RefusedError } from "../../notify/outbox/send-errors.ts";
-import type { Route } from "../../notify/route-schema.ts";
-import type { Runtime } from "../../service/runtime.ts";
+import { AGENT_RUN, type AgentRun, ISSUE, REPAIR } from "../../model/repair.ts";
+
+import type { Sender } from "../../outbox/outbox.ts";
+import { RefusedError } from "../../outbox/send-errors.ts";
 import { HOUR_MS, MINUTE_MS } from "../../shared/time.ts";
 import { put } from "../../store/records.ts";
 import { buildBrief } from "../brief/brief.ts";
-import { titleText } from "../brief/inert.ts";
+import { titleText } from "../brief/escape.ts";
 import { briefMarkdown } from "../brief/markdown.ts";
-import { AGENT_RUN, type AgentRun, ISSUE, REPAIR } from "../records.ts";
+import type { RepairDependencies } from "../dependencies.ts";
 import { repositoryFor } from "../trackers/trackers.ts";
 import type { Agent, Progress } from "./agent.ts";
 import { cursor } from "./cursor.ts";
@@ -15,16 +15,12 @@ import { cursor } from "./cursor.ts";
 export const AGENT_DESTINATION = "agent";
 const POLL_EVERY_MS = MINUTE_MS;
 
-export function agentSender(provider: AgentRun["provider"], routes: readonly Route[], runtime: Runtime): Sender {
-  const {
-    config,
-    store: { records },
-  } = runtime;
+export function agentSender(provider: AgentRun["provider"], dependencies: RepairDependencies): Sender {
+  const { config } = dependencies;
+  const { records } = dependencies.store;
   let loading: Promise<Agent> | undefined;
   const create = async (): Promise<Agent> =>
-    provider === "cursor"
-      ? cursor(config.repair, runtime.clock)
-      : (await import("./github-agents.ts"))[provider](config.repair);
+    provider === "cursor" ? cursor(config.repair) : (await import("./github-agents.ts"))[provider](config.repair);
   const load = (): Promise<Agent> => (loading ??= create());
 
   async function progressOf(run: AgentRun, now: number): Promise<Progress> {
@@ -48,25 +44,16 @@ export function agentSender(provider: AgentRun["provider"], routes: readonly Rou
     async send(delivery, now) {
       const repair = await records.get(REPAIR, delivery.subject);
       const issue = await records.get(ISSUE, delivery.subject);
-      const repository = repair && repositoryFor(repair, routes, config.repair);
+      const repository = repair && repositoryFor(config, repair);
       if (!repair?.agentOrder || !issue || !repository) throw new RefusedError("the repair has no issue or repository");
       const { round } = repair.agentOrder;
       if (repair.state !== "open" || (await records.get(AGENT_RUN, repair.id))?.round === round) return [];
-      const brief = briefMarkdown(await buildBrief(runtime, repair), config);
+      const brief = briefMarkdown(await buildBrief(dependencies, repair), config);
       const title = titleText(repair.title, 200);
-      const assignment = { issue, repository, title, brief, round, orderedAt: delivery.createdAt };
+      const assignment = { issue, repository, title, brief, round, requestedAt: delivery.createdAt };
       const launched = await (await load()).launch(assignment);
-      return [
-        put(AGENT_RUN, {
-          repairId: repair.id,
-          round,
-          provider,
-          startedAt: now,
-          state: "running",
-          pullRequestUrl: null,
-          ...launched,
-        }),
-      ];
+      const run = { repairId: repair.id, round, provider, startedAt: now, pullRequestUrl: null };
+      return [put(AGENT_RUN, { ...run, state: "running", ...launched })];
     },
     async poll(now) {
       const running = await records.list(AGENT_RUN, { activeOnly: true });

@@ -1,4 +1,4 @@
-import type { AgentRun, Issue } from "../records.ts";
+import type { AgentRun, Issue } from "../../model/repair.ts";
 
 export interface Assignment {
   issue: Issue;
@@ -10,7 +10,7 @@ export interface Assignment {
   /** Above zero, an earlier fix did not work. */
   round: number;
   /** A try since then may have arrived without our knowing. */
-  orderedAt: number;
+  requestedAt: number;
 }
 
 export type Progress = Pick<AgentRun, "state" | "pullRequestUrl">;

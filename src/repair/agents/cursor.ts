@@ -1,15 +1,15 @@
 import { z } from "zod";
-import { failureOf, request } from "../../notify/outbox/post-json.ts";
-import { SetupError } from "../../notify/outbox/send-errors.ts";
-import { httpUrl, revealToken } from "../../notify/secret.ts";
+import { failureOf, request } from "../../outbox/http.ts";
+import { httpUrl, revealToken } from "../../outbox/secret.ts";
+import { SetupError } from "../../outbox/send-errors.ts";
 import { stableId } from "../../shared/digest.ts";
 import { truncate } from "../../shared/format.ts";
-import type { Clock } from "../../shared/time.ts";
+
 import type { RepairSettings } from "../settings.ts";
 import { stableUuid } from "../uuid.ts";
 import { type Agent, type Assignment, instructionsFor } from "./agent.ts";
 
-const MEND = "Check TOOLNINES_CURSOR_API_KEY, and that Cursor has access to the repository.";
+const REMEDY = "Check TOOLNINES_CURSOR_API_KEY, and that Cursor has access to the repository.";
 
 const address = httpUrl.nullish().catch(null);
 const agentSchema = z.object({ url: address, latestRunId: z.string() });
@@ -24,20 +24,15 @@ function promptOf(assignment: Assignment): string {
   return `${instructionsFor(assignment)} The report is inside the tag below.\n\n<${tag}>\n${assignment.brief}\n</${tag}>`;
 }
 
-export function cursor({ agent, github }: RepairSettings, clock: Clock): Agent & { test(): Promise<string> } {
+export function cursor({ agent, github }: RepairSettings): Agent & { test(): Promise<string> } {
   function call(path: string, body?: object): Promise<Response> {
     if (!agent.cursor.apiKey) throw new SetupError("there is no API key", "Set TOOLNINES_CURSOR_API_KEY.");
     const headers = { authorization: `Bearer ${revealToken(agent.cursor.apiKey)}` };
-    return request({
-      url: `${agent.cursor.apiUrl}/v1/${path}`,
-      body: body && JSON.stringify(body),
-      headers,
-      mend: MEND,
-    });
+    return request({ url: `${agent.cursor.apiUrl}/v1/${path}`, body, headers, remedy: REMEDY });
   }
 
   async function answerOf(response: Response): Promise<unknown> {
-    if (!response.ok) throw await failureOf(response, MEND, clock());
+    if (!response.ok) throw await failureOf(response, REMEDY);
     return response.json();
   }
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { SetupError } from "../../notify/outbox/send-errors.ts";
+import type { Issue } from "../../model/repair.ts";
+import { SetupError } from "../../outbox/send-errors.ts";
 import { MINUTE_MS } from "../../shared/time.ts";
-import type { Issue } from "../records.ts";
 import type { RepairSettings } from "../settings.ts";
 import { type GitHubApi, gitHubApi, hasStatus, type Repository } from "../trackers/github-api.ts";
 import { type Agent, instructionsFor } from "./agent.ts";
@@ -56,11 +56,11 @@ export function copilot({ github, agent }: RepairSettings): Agent {
     launch: (assignment) =>
       api(assignment.issue.project, async (repository) => {
         const { octokit, owner, repo } = repository;
-        const { issue, round, orderedAt } = assignment;
+        const { issue, round, requestedAt } = assignment;
         const place = { owner, repo, issue_number: Number(issue.ref), assignees: [COPILOT] };
         // Only a new assignment starts it again.
         if (round > 0) {
-          const events = await eventsSince(repository, issue, orderedAt);
+          const events = await eventsSince(repository, issue, requestedAt);
           if (events.some(({ event, assignee }) => event === "assigned" && isCopilot(assignee))) return LAUNCHED;
           await octokit.rest.issues.removeAssignees(place);
         }
@@ -84,13 +84,13 @@ export function copilot({ github, agent }: RepairSettings): Agent {
 export function claude({ github, agent }: RepairSettings): Agent {
   const api = gitHubApi(github);
   return {
-    launch: ({ issue, round, orderedAt }) =>
+    launch: ({ issue, round, requestedAt }) =>
       api(issue.project, async (repository) => {
         const { octokit, owner, repo } = repository;
         const place = { owner, repo, issue_number: Number(issue.ref) };
         // Only a label that is added anew starts the workflow again.
         if (round > 0) {
-          const events = await eventsSince(repository, issue, orderedAt);
+          const events = await eventsSince(repository, issue, requestedAt);
           if (events.some(({ event, label }) => event === "labeled" && label?.name === agent.label)) return LAUNCHED;
           await octokit.rest.issues.removeLabel({ ...place, name: agent.label }).catch((failure: unknown) => {
             if (!hasStatus(failure, 404)) throw failure;

@@ -1,17 +1,17 @@
 import { z } from "zod";
 import { ownFrames } from "../../classify/stack.ts";
-import { ALERT, type Alert, alertSchema } from "../../model/alert.ts";
-import { rankOf } from "../../notify/prominence.ts";
+import { ALERT, type Alert, alertSchema, severityRank } from "../../model/alert.ts";
+import { problemSchema, type Repair } from "../../model/repair.ts";
 import { modelCallEvidence, modelCallEvidenceSchema } from "../../reasoning/evidence.ts";
-import type { Runtime } from "../../service/runtime.ts";
+import { uniqueBy } from "../../shared/group-by.ts";
 import { ALL_TIME, DAY_MS, floorTo, iso, MINUTE_MS } from "../../shared/time.ts";
 import { listFailures, listSessionCalls, type StoredCall, storedCallSchema } from "../../store/calls.ts";
 import type { Database } from "../../store/database.ts";
 import { type Cell, callsOf, failuresOf, sampleSuccesses } from "../../store/repair-evidence.ts";
-import { measureOf, measurePast, type Past } from "../measure.ts";
+import type { RepairDependencies } from "../dependencies.ts";
+import { measureOf, measurePast, type PastTraffic } from "../measure.ts";
 import { targetOf } from "../problems.ts";
-import { problemSchema, type Repair } from "../records.ts";
-import { sum } from "../verify/judge.ts";
+import { sum } from "../verify/assess-fix.ts";
 import { definitionOfFixed } from "./definition-of-fixed.ts";
 import { differenceSchema, differencesBetween } from "./differences.ts";
 
@@ -46,7 +46,7 @@ export const briefSchema = z.object({
 export type Brief = z.infer<typeof briefSchema>;
 
 /** The newest, and then each time the one that shares the least with those chosen. */
-function pickUnlike(failures: readonly StoredCall[]): StoredCall[] {
+function pickDiverse(failures: readonly StoredCall[]): StoredCall[] {
   const facetsOf = (call: StoredCall): string[] => [
     call.sessionId,
     call.model,
@@ -59,9 +59,9 @@ function pickUnlike(failures: readonly StoredCall[]): StoredCall[] {
   const [seen, chosen] = [new Set<string>(), [] as StoredCall[]];
   while (chosen.length < SAMPLES) {
     const novelty = rest.map(({ facets }) => facets.filter((facet) => !seen.has(facet)).length);
-    const most = Math.max(0, ...novelty);
-    const next = rest[novelty.indexOf(most)];
-    if (!next || most === 0) break;
+    const max = Math.max(0, ...novelty);
+    const next = rest[novelty.indexOf(max)];
+    if (!next || max === 0) break;
     chosen.push(next.call);
     for (const facet of next.facets) seen.add(facet);
   }
@@ -86,21 +86,21 @@ function sharesBy(cells: readonly Cell[], field: "model" | "version"): Brief["by
     .sort((a, b) => b.failures - a.failures || b.calls - a.calls);
 }
 
-/** The gravest and earliest first: the last to fire is mostly an error budget, which says the least about the cause. */
+/** The max severe and earliest first: the last to fire is mostly an error budget, which says the least about the cause. */
 function latestIncident(newestFirst: readonly Alert[]): Alert[] {
   return newestFirst
     .filter(({ incidentId }) => incidentId === newestFirst[0]?.incidentId)
-    .sort((a, b) => rankOf(b.severity) - rankOf(a.severity) || a.firedAt.localeCompare(b.firedAt));
+    .sort((a, b) => severityRank(b.severity) - severityRank(a.severity) || a.firedAt.localeCompare(b.firedAt));
 }
 
-function spellOf({ spell, range }: Past, since: number): Brief["spell"] {
-  const failures = sum(spell, "failures");
+function episodeOf({ episode, range }: PastTraffic, since: number): Brief["spell"] {
+  const failures = sum(episode, "failures");
   if (failures === 0) return null;
-  const lastSeen = iso(spell.reduce((latest, cell) => Math.max(latest, cell.lastFailureAt), 0));
+  const lastSeen = iso(episode.reduce((latest, cell) => Math.max(latest, cell.lastFailureAt), 0));
   return {
     failures,
-    calls: sum(spell, "calls"),
-    sessions: sum(spell, "sessions"),
+    calls: sum(episode, "calls"),
+    sessions: sum(episode, "sessions"),
     since: iso(since),
     from: iso(range.from),
     lastSeen,
@@ -110,13 +110,13 @@ function spellOf({ spell, range }: Past, since: number): Brief["spell"] {
 async function readCalls(
   db: Database,
   repair: Repair,
-  past: Past | undefined,
+  past: PastTraffic | undefined,
 ): Promise<Pick<Brief, "samples" | "callsBefore" | "differences">> {
   const target = targetOf(repair);
   const page = { limit: FAILURES_READ, offset: 0 };
   const failures =
     past && repair.errorClass !== null ? await listFailures(db, failuresOf(target, past.range), page) : [];
-  const samples = pickUnlike(failures);
+  const samples = pickDiverse(failures);
   const [newest] = samples;
   if (!newest) return { samples, callsBefore: [], differences: [] };
 
@@ -128,7 +128,7 @@ async function readCalls(
     { from: Math.max(0, at - DAY_MS), to: at + 1 },
   );
   const position = earlier.findIndex(({ id }) => id === newest.id);
-  const onePerSession = [...new Map(failures.map((call) => [call.sessionId, call])).values()];
+  const onePerSession = uniqueBy(failures, ({ sessionId }) => sessionId);
   const successes =
     target.tool === null
       ? []
@@ -138,20 +138,23 @@ async function readCalls(
 }
 
 /** Read afresh from the calls each time, so that it never holds what has been erased. */
-export async function buildBrief({ store, config }: Runtime, repair: Repair): Promise<Brief> {
+export async function buildBrief(
+  { store, config }: Pick<RepairDependencies, "store" | "config">,
+  repair: Repair,
+): Promise<Brief> {
   const measure = measureOf(store.db, repair);
   const past = measure && (await measurePast(measure, repair, ALL_TIME.to));
   const calls = await readCalls(store.db, repair, past);
   const [frame] = ownFrames(calls.samples.find(({ error }) => error?.stack)?.error?.stack ?? "");
   const place = frame && `${frame.file}${frame.line ? `:${frame.line}` : ""}`;
-  const [spell, usual] = [past?.spell ?? [], past?.usual ?? []];
+  const [episode, usual] = [past?.episode ?? [], past?.usual ?? []];
   // Parsing drops the fields of a repair and of an alert that are no part of a brief.
   return briefSchema.parse({
     problem: repair,
-    spell: past ? spellOf(past, repair.since) : null,
+    spell: past ? episodeOf(past, repair.since) : null,
     baseline: { failures: sum(usual, "failures"), calls: sum(usual, "calls") },
-    byModel: sharesBy(spell, "model"),
-    byVersion: sharesBy(spell, "version"),
+    byModel: sharesBy(episode, "model"),
+    byVersion: sharesBy(episode, "version"),
     alerts: latestIncident(await store.records.list(ALERT, { ids: repair.alertIds })).slice(0, ALERTS_SHOWN),
     frame: frame ? [frame.function, place].filter(Boolean).join(" at ") : null,
     ...calls,

@@ -6,8 +6,8 @@ import type { CallTraits } from "../../store/repair-evidence.ts";
 /** Hundreds of traits are compared, so the two intervals that must not meet are wide ones. */
 const Z = 2.5;
 /** A smaller gap in share may be real, but is no help in reproducing the fault. */
-const LEAST_GAP = 0.25;
-const MOST_SHOWN = 6;
+const MIN_GAP = 0.25;
+const MAX_SHOWN = 6;
 const SIZES = [2, 10, 100, 1000, 10_000, 100_000, 1_000_000];
 
 const shareSchema = z.object({ count: z.number(), of: z.number() });
@@ -23,7 +23,7 @@ type Trait = [subject: string, trait: string];
 
 function sizeTraits(path: string, size: number, unit: string): Trait[] {
   if (size === 0) return [[path, "is empty"]];
-  return SIZES.filter((least) => size >= least).map((least) => [path, `has ${formatCount(least)} or more ${unit}`]);
+  return SIZES.filter((min) => size >= min).map((min) => [path, `has ${formatCount(min)} or more ${unit}`]);
 }
 
 /** Reads a shape as intake writes it: `{"path":"string(24)","edits":[{"line":"number"},"+2 more"]}`. */
@@ -73,7 +73,7 @@ function isClear({ failing, succeeding }: Difference): boolean {
   return wilsonInterval(failing.count, failing.of, Z).low > wilsonInterval(succeeding.count, succeeding.of, Z).high;
 }
 
-/** What failing calls have far more often than those that succeed, the starkest first. Give one call a session. */
+/** What failing calls have far more often than those that succeed, the largest first. Give one call a session. */
 export function differencesBetween(failing: readonly CallTraits[], succeeding: readonly CallTraits[]): Difference[] {
   const [inFailing, inSucceeding] = [countTraits(failing), countTraits(succeeding)];
   const candidates = [...new Set([...inFailing.keys(), ...inSucceeding.keys()])].flatMap((key): Difference[] => {
@@ -91,13 +91,13 @@ export function differencesBetween(failing: readonly CallTraits[], succeeding: r
   });
   const kept: Difference[] = [];
   for (const difference of candidates
-    .filter((one) => gapOf(one) >= LEAST_GAP && isClear(one))
+    .filter((one) => gapOf(one) >= MIN_GAP && isClear(one))
     .sort((a, b) => gapOf(b) - gapOf(a))) {
     // When a whole object differs, its fields say nothing more.
-    const isSaid = kept.some(({ subject }) =>
+    const isCovered = kept.some(({ subject }) =>
       [".", "["].some((next) => `${difference.subject}.`.startsWith(subject + next)),
     );
-    if (!isSaid) kept.push(difference);
+    if (!isCovered) kept.push(difference);
   }
-  return kept.slice(0, MOST_SHOWN);
+  return kept.slice(0, MAX_SHOWN);
 }

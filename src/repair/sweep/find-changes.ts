@@ -1,11 +1,11 @@
 import { UNKNOWN } from "../../events/error-classes.ts";
+import type { SweptGroup } from "../../model/sweep.ts";
 import { wilsonInterval } from "../../shared/proportion.ts";
-import type { SweptGroup } from "./sweep-record.ts";
 
 /** Thousands of groups are tested each week, and about 1 in 4,000 steady ones passes this by chance. */
 const Z = 3.5;
 /** A smaller rise may be certain on a busy tool, and is still not worth a task. */
-const LEAST_RATIO = 2;
+const MIN_RATIO = 2;
 
 export interface Period {
   failures: number;
@@ -23,7 +23,7 @@ export function changeOf(errorClass: string, week: Period, earlier: Period): Swe
   if (isNew && errorClass === UNKNOWN) return "new";
   const shareOfCalls = week.calls / (week.calls + earlier.calls);
   const isSure = wilsonInterval(week.sessions, week.sessions + earlier.sessions, Z).low > shareOfCalls;
-  const isLarge = week.failures * earlier.calls >= LEAST_RATIO * earlier.failures * week.calls;
+  const isLarge = week.failures * earlier.calls >= MIN_RATIO * earlier.failures * week.calls;
   if (!isSure || !isLarge) return undefined;
   return isNew ? "new" : "spiked";
 }

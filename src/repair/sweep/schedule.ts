@@ -1,10 +1,10 @@
 import { createTask, parse } from "node-cron";
 import { z } from "zod";
 import type { RecordKind } from "../../model/record-kind.ts";
-import type { Runtime } from "../../service/runtime.ts";
 import type { Job } from "../../shared/job.ts";
 import { floorTo, MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
 import { put } from "../../store/records.ts";
+import type { Announcer, RepairDependencies } from "../dependencies.ts";
 import type { RepairSettings } from "../settings.ts";
 import { changesOfSweep, findSweep } from "./sweep.ts";
 
@@ -32,8 +32,8 @@ export function latestDue({ cron, timeZone }: RepairSettings["sweep"], after: nu
   }
 }
 
-export function sweepJob(runtime: Runtime): Job {
-  const { records } = runtime.store;
+export function sweepJob(dependencies: RepairDependencies, announcer: Announcer): Job {
+  const { records } = dependencies.store;
   let checkedUpTo = 0;
   return {
     name: "sweep",
@@ -43,9 +43,9 @@ export function sweepJob(runtime: Runtime): Job {
       const done = put(SCHEDULE, { doneUpTo: now });
       // A new store has missed nothing.
       if (!schedule) return records.save(done);
-      const dueAt = latestDue(runtime.config.repair.sweep, Math.max(schedule.doneUpTo, checkedUpTo), now);
+      const dueAt = latestDue(dependencies.config.repair.sweep, Math.max(schedule.doneUpTo, checkedUpTo), now);
       if (dueAt !== undefined)
-        await records.saveAll([...changesOfSweep(runtime, await findSweep(runtime, dueAt, now), now), done]);
+        await records.saveAll([...changesOfSweep(announcer, await findSweep(dependencies, dueAt, now), now), done]);
       checkedUpTo = now;
     },
   };

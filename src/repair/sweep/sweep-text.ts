@@ -1,7 +1,7 @@
 import { DEFAULT_SCOPE } from "../../events/common.ts";
+import type { Sweep, SweptGroup } from "../../model/sweep.ts";
 import { counted, formatCount } from "../../shared/format.ts";
 import { formatNines } from "../../shared/nines.ts";
-import type { Sweep, SweptGroup } from "./sweep-record.ts";
 
 export function toolLabel({
   service,

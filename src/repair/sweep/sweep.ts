@@ -1,45 +1,46 @@
 import { UNKNOWN } from "../../events/error-classes.ts";
-import { destinationsOf } from "../../notify/destinations.ts";
-import { DELIVERY, NOTICE_LIFETIME_MS, newDelivery } from "../../notify/outbox/delivery.ts";
-import { destinationsFor, loadRoutes } from "../../notify/routes.ts";
-import type { Runtime } from "../../service/runtime.ts";
+import { DELIVERY } from "../../model/delivery.ts";
+import { REPAIR_REQUEST } from "../../model/repair.ts";
+import { SWEEP, type Sweep, type SweptGroup } from "../../model/sweep.ts";
 import { stableId } from "../../shared/digest.ts";
+import { groupBy, sumOf } from "../../shared/group-by.ts";
 import { ninesOf } from "../../shared/nines.ts";
 import { ceilTo, iso, MINUTE_MS, type TimeRange } from "../../shared/time.ts";
 import type { Database } from "../../store/database.ts";
 import { listGroups } from "../../store/groups.ts";
 import { put, type RecordChange } from "../../store/records.ts";
 import { listTools } from "../../store/tools.ts";
+import type { Announcer, RepairDependencies } from "../dependencies.ts";
 import { WEEK_MS } from "../measure.ts";
 import { problemOfGroup } from "../problems.ts";
-import { REPAIR_REQUEST } from "../records.ts";
 import { changeOf } from "./find-changes.ts";
-import { SWEEP, type Sweep, type SweptGroup } from "./sweep-record.ts";
 import { describeChange } from "./sweep-text.ts";
 
 const WEEKS_COMPARED = 4;
 const GROUPS_KEPT = 100;
 /** More tasks than this in a week would never be worked off. The rest are listed, and can be asked for. */
-const MOST_TASKS = 25;
+const MAX_TASKS = 25;
 
 type ToolKey = Pick<SweptGroup, "service" | "environment" | "tool">;
 const keyOf = ({ service, environment, tool }: ToolKey): string => JSON.stringify([service, environment, tool]);
 
-async function toolTotals(
-  db: Database,
-  range: TimeRange,
-): Promise<Map<string, ToolKey & { calls: number; unknown: number }>> {
-  const totals = new Map<string, ToolKey & { calls: number; unknown: number }>();
-  for (const { service, environment, tool, calls, byClass } of await listTools(db, range)) {
-    const key = keyOf({ service, environment, tool });
-    const known = totals.get(key) ?? { service, environment, tool, calls: 0, unknown: 0 };
-    totals.set(key, { ...known, calls: known.calls + calls, unknown: known.unknown + (byClass[UNKNOWN] ?? 0) });
-  }
-  return totals;
+type ToolTotal = ToolKey & { calls: number; unknown: number };
+
+async function toolTotals(db: Database, range: TimeRange): Promise<Map<string, ToolTotal>> {
+  const totals = groupBy(await listTools(db, range), keyOf).map((rows) => {
+    const [{ service, environment, tool }] = rows;
+    const unknown = sumOf(rows, ({ byClass }) => byClass[UNKNOWN] ?? 0);
+    return { service, environment, tool, calls: sumOf(rows, ({ calls }) => calls), unknown };
+  });
+  return new Map(totals.map((total) => [keyOf(total), total]));
 }
 
 /** Looks at the week up to `now`, and changes nothing. The id comes from `dueAt`, so two evaluators make one sweep. */
-export async function findSweep({ store: { db }, config }: Runtime, dueAt: number, now: number): Promise<Sweep> {
+export async function findSweep(
+  { store: { db }, config }: RepairDependencies,
+  dueAt: number,
+  now: number,
+): Promise<Sweep> {
   const to = ceilTo(now, MINUTE_MS);
   const week = { from: to - WEEK_MS, to };
   const earlier = { from: week.from - WEEKS_COMPARED * WEEK_MS, to: week.from };
@@ -65,46 +66,27 @@ export async function findSweep({ store: { db }, config }: Runtime, dueAt: numbe
     .slice(0, GROUPS_KEPT)
     .map((group, rank) => ({
       ...group,
-      getsTask: rank < MOST_TASKS && (group.errorClass === UNKNOWN || config.repair.sweep.fileExpected),
+      getsTask: rank < MAX_TASKS && (group.errorClass === UNKNOWN || config.repair.sweep.fileExpected),
     }));
   const nines = [...tools.values()]
     .sort((a, b) => b.unknown - a.unknown || b.calls - a.calls)
     .map(({ unknown, ...tool }) => {
       const before = lastWeeksTools.get(keyOf(tool));
-      return {
-        ...tool,
-        week: ninesOf(unknown, tool.calls),
-        weekBefore: before ? ninesOf(before.unknown, before.calls) : null,
-      };
+      const weekBefore = before ? ninesOf(before.unknown, before.calls) : null;
+      return { ...tool, week: ninesOf(unknown, tool.calls), weekBefore };
     });
   return { id: stableId("sweep", dueAt), from: iso(week.from), to: iso(to), groups, tools: nines };
 }
 
 /** The sweep itself, its tasks and its digests, to be saved in one step. */
-export function changesOfSweep({ config }: Runtime, sweep: Sweep, now: number): RecordChange[] {
+export function changesOfSweep(announcer: Announcer, sweep: Sweep, now: number): RecordChange[] {
   const requests = sweep.groups
     .filter(({ getsTask }) => getsTask)
     .map((group) => {
       const text = `The weekly sweep found it ${group.change === "new" ? "to be new" : "to have spiked"}: ${describeChange(group)}.`;
-      return put(REPAIR_REQUEST, {
-        action: "open",
-        origin: "sweep",
-        problem: problemOfGroup(group),
-        since: Date.parse(group.since),
-        at: now,
-        alertId: null,
-        text,
-      });
+      const episode = { problem: problemOfGroup(group), since: Date.parse(group.since) };
+      return put(REPAIR_REQUEST, { action: "open", origin: "sweep", ...episode, at: now, alertId: null, text });
     });
-  const everywhere = { service: null, environment: null, tool: null, model: null, errorClass: null };
-  const routed = destinationsFor(loadRoutes(config), { ...everywhere, kind: "sweep", severity: "info" });
-  const digests = destinationsOf(config.notify)
-    .filter(({ name, sendSweep }) => routed.has(name) && sendSweep)
-    .map(({ name }) =>
-      newDelivery(
-        { destination: name, subject: sweep.id, sequence: 0, reason: "sweep", expiresAt: now + NOTICE_LIFETIME_MS },
-        now,
-      ),
-    );
+  const digests = announcer.sweepDigests(sweep, now);
   return [put(SWEEP, sweep), ...requests, ...digests.map((digest) => put(DELIVERY, digest))];
 }

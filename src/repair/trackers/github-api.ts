@@ -1,8 +1,8 @@
 import { createPrivateKey } from "node:crypto";
 import { App, Octokit, RequestError } from "octokit";
-import { REQUEST_TIMEOUT_MS } from "../../notify/outbox/attempts.ts";
-import { RateLimitError, RefusedError, retryAfterMs, SetupError } from "../../notify/outbox/send-errors.ts";
-import { reveal, revealToken } from "../../notify/secret.ts";
+import { REQUEST_TIMEOUT_MS } from "../../model/delivery.ts";
+import { reveal, revealToken } from "../../outbox/secret.ts";
+import { RateLimitError, RefusedError, retryAfterMs, SetupError, serverTime } from "../../outbox/send-errors.ts";
 import { truncate } from "../../shared/format.ts";
 import { VERSION } from "../../shared/package-files.ts";
 import { MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
@@ -24,10 +24,9 @@ function failureOf(failure: unknown, project: string): unknown {
   const { status, response } = failure;
   const message = `HTTP ${status} ${truncate(failure.message.replace(/\s+/g, " "), 300)}`;
   if (status >= 500) return new Error(message);
-  // GitHub's own clock, so that ours being off does not matter.
-  const now = Date.parse(response.headers.date ?? "") || Date.now();
-  const isSpent = response.headers["x-ratelimit-remaining"] === "0";
-  const untilReset = isSpent ? Number(response.headers["x-ratelimit-reset"]) * SECOND_MS - now : undefined;
+  const now = serverTime(response.headers.date);
+  const isExhausted = response.headers["x-ratelimit-remaining"] === "0";
+  const untilReset = isExhausted ? Number(response.headers["x-ratelimit-reset"]) * SECOND_MS - now : undefined;
   const waitMs = retryAfterMs(response.headers["retry-after"]?.toString(), now) ?? untilReset;
   if (status === 429 || (status === 403 && (waitMs !== undefined || /rate limit/i.test(message)))) {
     return new RateLimitError(message, waitMs || MINUTE_MS);
@@ -35,10 +34,8 @@ function failureOf(failure: unknown, project: string): unknown {
   if (status === 401) return new SetupError(message, "Check TOOLNINES_GITHUB_TOKEN, or the App's ID and private key.");
   if (status === 410) return new SetupError(message, `Turn on issues for ${project}.`);
   if (status !== 403 && status !== 404) return new RefusedError(message);
-  return new SetupError(
-    message,
-    `Check that ${project} exists, and that the token or App may read and write its issues.`,
-  );
+  const remedy = `Check that ${project} exists, and that the token or App may read and write its issues.`;
+  return new SetupError(message, remedy);
 }
 
 function privateKeyOf(secret: NonNullable<RepairSettings["github"]["privateKey"]>): string {

@@ -1,8 +1,8 @@
-import type { Delivery } from "../../notify/outbox/delivery.ts";
-import { SetupError } from "../../notify/outbox/send-errors.ts";
+import type { Delivery } from "../../model/delivery.ts";
+import type { Issue } from "../../model/repair.ts";
+import { SetupError } from "../../outbox/send-errors.ts";
 import { messageOf } from "../../shared/errors.ts";
 import { iso, MINUTE_MS } from "../../shared/time.ts";
-import type { Issue } from "../records.ts";
 import type { RepairSettings } from "../settings.ts";
 import { gitHubApi, hasStatus, type Repository } from "./github-api.ts";
 import { type FiledIssue, IssueGoneError, type IssueState, type Tracker } from "./tracker.ts";
@@ -14,7 +14,7 @@ const CLOCK_SKEW_MS = 5 * MINUTE_MS;
 
 const markerOf = (id: string): string => `<!-- toolnines:${id} -->`;
 const framed = (repairId: string, body: string): string => `${markerOf(repairId)}\n${body}\n\n${END_MARKER}`;
-const sinceOrdered = ({ createdAt }: Delivery): string => iso(createdAt - CLOCK_SKEW_MS);
+const sinceRequested = ({ createdAt }: Delivery): string => iso(createdAt - CLOCK_SKEW_MS);
 
 interface GitHubIssue {
   number: number;
@@ -74,19 +74,17 @@ export function gitHub(settings: RepairSettings["github"]): Tracker {
         // push, so a create whose answer was lost is looked for by its time.
         const existing =
           (delivery.attempts > 1
-            ? await findMarked(repository, repairId, { since: sinceOrdered(delivery) })
+            ? await findMarked(repository, repairId, { since: sinceRequested(delivery) })
             : undefined) ?? (await findMarked(repository, repairId, { labels: LABEL }));
         if (existing) return filed(project, existing);
         const labels = [LABEL, ...settings.labels];
-        return filed(
-          project,
-          (await octokit.rest.issues.create({ owner, repo, title, body: framed(repairId, body), labels })).data,
-        );
+        const { data } = await octokit.rest.issues.create({ owner, repo, title, body: framed(repairId, body), labels });
+        return filed(project, data);
       }),
     comment: (issue, text, delivery) =>
       onIssue(issue, async (octokit, place) => {
         const marker = markerOf(delivery.id);
-        const query = { ...place, since: sinceOrdered(delivery), per_page: 100 };
+        const query = { ...place, since: sinceRequested(delivery), per_page: 100 };
         const earlier = await octokit.paginate(octokit.rest.issues.listComments, query);
         if (earlier.some(({ body }) => body?.startsWith(marker))) return;
         await octokit.rest.issues.createComment({ ...place, body: `${marker}\n${text}` });

@@ -1,7 +1,7 @@
 import { LinearClient, LinearError } from "@linear/sdk";
-import { REQUEST_TIMEOUT_MS } from "../../notify/outbox/attempts.ts";
-import { RateLimitError, RefusedError, retryAfterMs, SetupError } from "../../notify/outbox/send-errors.ts";
-import { revealToken } from "../../notify/secret.ts";
+import { REQUEST_TIMEOUT_MS } from "../../model/delivery.ts";
+import { revealToken } from "../../outbox/secret.ts";
+import { RateLimitError, RefusedError, retryAfterMs, SetupError, serverTime } from "../../outbox/send-errors.ts";
 import { truncate } from "../../shared/format.ts";
 import { iso, MINUTE_MS } from "../../shared/time.ts";
 import type { RepairSettings } from "../settings.ts";
@@ -53,31 +53,26 @@ class ConflictError extends Error {}
 function failureOf(failure: unknown): unknown {
   if (!(failure instanceof LinearError)) return failure;
   const { status = 0, headers, errors = [] } = failure.raw?.response ?? {};
-  const said = JSON.stringify(errors);
+  const details = JSON.stringify(errors);
   const message = `HTTP ${status} ${truncate(failure.message, 300)}`;
-  if (/conflict on insert|already exists/i.test(said)) return new ConflictError(message);
-  if (status === 429 || /ratelimited/i.test(said)) {
-    const now = Date.parse(headers?.get("date") ?? "") || Date.now();
+  if (/conflict on insert|already exists/i.test(details)) return new ConflictError(message);
+  if (status === 429 || /ratelimited/i.test(details)) {
+    const now = serverTime(headers?.get("date"));
     const untilReset = Number(headers?.get("x-ratelimit-requests-reset")) - now;
-    return new RateLimitError(
-      message,
-      retryAfterMs(headers?.get("retry-after"), now) ?? Math.max(untilReset, MINUTE_MS),
-    );
+    const waitMs = retryAfterMs(headers?.get("retry-after"), now) ?? Math.max(untilReset, MINUTE_MS);
+    return new RateLimitError(message, waitMs);
   }
-  if (status === 401 || status === 403 || /"(?:authentication.error|forbidden)"/i.test(said)) {
+  if (status === 401 || status === 403 || /"(?:authentication.error|forbidden)"/i.test(details)) {
     return new SetupError(message, "Set TOOLNINES_LINEAR_API_KEY to a key that may write the team's issues.");
   }
-  return status < 500 && /input.error|invalid.input/i.test(said) ? new RefusedError(message) : new Error(message);
+  return status < 500 && /input.error|invalid.input/i.test(details) ? new RefusedError(message) : new Error(message);
 }
 
 export function linear(settings: RepairSettings["linear"]): Tracker {
   async function ask<Answer>(query: string, variables: Record<string, unknown>): Promise<Answer> {
     const apiKey = revealToken(settings.apiKey ?? "");
-    const { client } = new LinearClient({
-      apiKey,
-      apiUrl: settings.apiUrl,
-      signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
-    });
+    const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
+    const { client } = new LinearClient({ apiKey, apiUrl: settings.apiUrl, signal });
     const { data } = await client.rawRequest<Answer, typeof variables>(query, variables).catch((failure: unknown) => {
       throw failureOf(failure);
     });
@@ -111,13 +106,8 @@ export function linear(settings: RepairSettings["linear"]): Tracker {
       const teamId = (await teamOf(project)).id;
       // Ids are shared by all of Linear, and another company may have the same error group.
       const id = stableUuid(teamId, repairId);
-      await createOnce(CREATE_ISSUE, {
-        id,
-        teamId,
-        title,
-        description: body,
-        priority: isUrgent ? PRIORITY.urgent : PRIORITY.medium,
-      });
+      const priority = isUrgent ? PRIORITY.urgent : PRIORITY.medium;
+      await createOnce(CREATE_ISSUE, { id, teamId, title, description: body, priority });
       const issue = await issueOf(id);
       return { ref: id, key: issue.identifier, url: issue.url, ...stateOf(issue) };
     },

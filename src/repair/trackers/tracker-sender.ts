@@ -1,44 +1,48 @@
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import type { Delivery } from "../../model/delivery.ts";
 import type { RecordKind } from "../../model/record-kind.ts";
-import type { Delivery } from "../../notify/outbox/delivery.ts";
-import type { Sender } from "../../notify/outbox/outbox.ts";
-import { RefusedError } from "../../notify/outbox/send-errors.ts";
-import type { Route } from "../../notify/route-schema.ts";
-import type { Runtime } from "../../service/runtime.ts";
+import { ISSUE, type Issue, REPAIR, type Repair, type TrackerName } from "../../model/repair.ts";
+
+import type { Sender } from "../../outbox/outbox.ts";
+import { RefusedError } from "../../outbox/send-errors.ts";
 import { MINUTE_MS } from "../../shared/time.ts";
 import { put, type RecordChange } from "../../store/records.ts";
 import { buildBrief } from "../brief/brief.ts";
-import { prose, titleText } from "../brief/inert.ts";
+import { prose, titleText } from "../brief/escape.ts";
 import { briefMarkdown } from "../brief/markdown.ts";
-import { ISSUE, type Issue, REPAIR, type Repair, type TrackerName } from "../records.ts";
+import type { RepairDependencies } from "../dependencies.ts";
 import { IssueGoneError, type Tracker } from "./tracker.ts";
-import { defaultsOf, loadTracker, projectFor, projectsOf } from "./trackers.ts";
+import { loadTracker, projectsOf } from "./trackers.ts";
 
 const POLL_EVERY_MS = 2 * MINUTE_MS;
 /** Polls overlap by this much, for clocks that differ and for changes that show late. */
 const POLL_OVERLAP_MS = 10 * MINUTE_MS;
 
-const markSchema = z.object({ id: z.string(), at: z.number() });
-type Mark = z.infer<typeof markSchema>;
+const timestampSchema = z.object({ id: z.string(), at: z.number() });
+type Timestamp = z.infer<typeof timestampSchema>;
 
 /** Up to when a project's changes have been read. */
-const POLLED: RecordKind<Mark> = { name: "tracker_poll", schema: markSchema, id: ({ id }) => id };
+const POLLED: RecordKind<Timestamp> = { name: "tracker_poll", schema: timestampSchema, id: ({ id }) => id };
 
 /** A tracker's webhook only prompts a poll, so events that come twice or out of order do no harm. */
-export const NUDGE: RecordKind<Mark> = { name: "tracker_nudge", schema: markSchema, id: ({ id }) => id };
+export const POLL_REQUEST: RecordKind<Timestamp> = {
+  name: "tracker_nudge",
+  schema: timestampSchema,
+  id: ({ id }) => id,
+};
 
-export function trackerSender(name: TrackerName, routes: readonly Route[], runtime: Runtime): Sender {
-  const {
-    config,
-    store: { records },
-  } = runtime;
+export function trackerSender(name: TrackerName, dependencies: RepairDependencies): Sender {
+  const { config } = dependencies;
+  const { records } = dependencies.store;
   let loading: Promise<Tracker> | undefined;
   const load = (): Promise<Tracker> => (loading ??= loadTracker(name, config.repair));
-  const bodyOf = async (repair: Repair): Promise<string> => briefMarkdown(await buildBrief(runtime, repair), config);
+  const bodyOf = async (repair: Repair): Promise<string> =>
+    briefMarkdown(await buildBrief(dependencies, repair), config);
 
   async function file(repair: Repair, delivery: Delivery): Promise<RecordChange[]> {
-    // The settings are read again, since mending a mistyped repository is how a blocked issue gets filed.
-    const place = projectFor(repair, routes, config.repair);
+    // The settings are read again, since correcting a mistyped repository is how a blocked issue gets filed.
+    const [place] = projectsOf(config, repair);
     const project = (place?.tracker === name ? place : repair.filing)?.project ?? "";
     const draft = {
       repairId: repair.id,
@@ -48,11 +52,9 @@ export function trackerSender(name: TrackerName, routes: readonly Route[], runti
       isUrgent: repair.severity === "critical",
     };
     const filed = await (await load()).file(draft, delivery);
-    const mark = (await records.get(POLLED, `${name}/${project}`)) ?? {
-      id: `${name}/${project}`,
-      at: delivery.createdAt,
-    };
-    return [put(ISSUE, { repairId: repair.id, tracker: name, project, ...filed }), put(POLLED, mark)];
+    const id = `${name}/${project}`;
+    const polled = (await records.get(POLLED, id)) ?? { id, at: delivery.createdAt };
+    return [put(ISSUE, { repairId: repair.id, tracker: name, project, ...filed }), put(POLLED, polled)];
   }
 
   async function update(repair: Repair, issue: Issue, delivery: Delivery): Promise<RecordChange[]> {
@@ -69,9 +71,9 @@ export function trackerSender(name: TrackerName, routes: readonly Route[], runti
     }
     // Someone may have declined it, or fixed it anew, since the last poll.
     const current = await tracker.stateOf(issue);
-    const isOvertaken =
+    const isSuperseded =
       current.state === "declined" || (current.state === "closed" && (current.closedAt ?? 0) > delivery.createdAt);
-    if (isOvertaken) return [put(ISSUE, { ...issue, ...current })];
+    if (isSuperseded) return [put(ISSUE, { ...issue, ...current })];
     if (current.state === "closed") await tracker.reopen(issue);
     await tracker.comment(issue, comment, delivery);
     return [put(ISSUE, { ...issue, state: "open", closedAt: null })];
@@ -81,16 +83,13 @@ export function trackerSender(name: TrackerName, routes: readonly Route[], runti
     const id = `${name}/${project}`;
     const since = ((await records.get(POLLED, id))?.at ?? now) - POLL_OVERLAP_MS;
     const states = await (await load()).changed(project, issues, since);
-    const changed = issues.flatMap((issue) => {
-      const current = states.get(issue.ref) ?? issue;
-      return current.state === issue.state && current.closedAt === issue.closedAt
-        ? []
-        : [put(ISSUE, { ...issue, ...current })];
-    });
-    await records.saveAll([...changed, put(POLLED, { id, at: now })]);
+    const changed = issues
+      .map((issue) => ({ ...issue, ...states.get(issue.ref) }))
+      .filter((issue, index) => !isDeepStrictEqual(issue, issues[index]));
+    await records.saveAll([...changed.map((issue) => put(ISSUE, issue)), put(POLLED, { id, at: now })]);
   }
 
-  let last = { polledAt: Number.NEGATIVE_INFINITY, nudgedAt: 0 };
+  let last = { polledAt: Number.NEGATIVE_INFINITY, requestedAt: 0 };
   return {
     name,
     // GitHub asks for a second between writes.
@@ -100,8 +99,8 @@ export function trackerSender(name: TrackerName, routes: readonly Route[], runti
       const issue = await records.get(ISSUE, delivery.subject);
       if (!repair) throw new RefusedError("the repair is no longer stored");
       if (delivery.reason === "filed") {
-        const isNeedless = issue || repair.state === "declined" || repair.filing?.tracker !== name;
-        return isNeedless ? [] : file(repair, delivery);
+        const isRedundant = issue || repair.state === "declined" || repair.filing?.tracker !== name;
+        return isRedundant ? [] : file(repair, delivery);
       }
       if (issue?.tracker !== name) throw new RefusedError("the issue was never filed");
       return update(repair, issue, delivery).catch((failure: unknown) => {
@@ -110,11 +109,11 @@ export function trackerSender(name: TrackerName, routes: readonly Route[], runti
       });
     },
     async poll(now) {
-      const nudgedAt = config.repair[name].webhookSecret ? ((await records.get(NUDGE, name))?.at ?? 0) : 0;
-      if (nudgedAt === last.nudgedAt && Math.abs(now - last.polledAt) < POLL_EVERY_MS) return;
-      last = { polledAt: now, nudgedAt };
+      const requestedAt = config.repair[name].webhookSecret ? ((await records.get(POLL_REQUEST, name))?.at ?? 0) : 0;
+      if (requestedAt === last.requestedAt && Math.abs(now - last.polledAt) < POLL_EVERY_MS) return;
+      last = { polledAt: now, requestedAt };
       const issues = await records.list(ISSUE, { where: { tracker: name } });
-      const named = [...routes, defaultsOf(config.repair)].flatMap((place) => projectsOf(place, config.repair));
+      const named = projectsOf(config);
       // One project that cannot be read must not hide the others. One that has left the settings may be gone for good.
       const failures: unknown[] = [];
       for (const project of new Set(issues.map((issue) => issue.project))) {

@@ -1,5 +1,5 @@
-import type { Delivery } from "../../notify/outbox/delivery.ts";
-import type { Issue } from "../records.ts";
+import type { Delivery } from "../../model/delivery.ts";
+import type { Issue } from "../../model/repair.ts";
 
 export type IssueState = Pick<Issue, "state" | "closedAt">;
 export type FiledIssue = Omit<Issue, "repairId" | "tracker" | "project">;

@@ -1,7 +1,8 @@
-import type { Route } from "../../notify/route-schema.ts";
-import { matches } from "../../notify/routes.ts";
-import type { Repair, TrackerName } from "../records.ts";
-import type { RepairSettings } from "../settings.ts";
+import type { Repair, TrackerName } from "../../model/repair.ts";
+import type { Route } from "../../model/route.ts";
+import { matches } from "../../model/route.ts";
+import { uniqueBy } from "../../shared/group-by.ts";
+import type { RepairConfig, RepairSettings } from "../settings.ts";
 import type { Tracker } from "./tracker.ts";
 
 export interface Project {
@@ -21,38 +22,26 @@ export async function loadTracker(name: TrackerName, settings: RepairSettings): 
     : (await import("./linear.ts")).linear(settings.linear);
 }
 
-/** The places that a route, or the defaults, can file in. Linear comes first, since a repository may be for agents alone. */
-export function projectsOf(
-  { linearTeam, repository }: Pick<Route, "linearTeam" | "repository">,
-  settings: RepairSettings,
-): Project[] {
-  const named = [
+type Placement = Pick<Route, "linearTeam" | "repository">;
+
+/** The routes, or those that match a repair, and then the defaults. */
+export function placementsOf({ notify, repair: { github, linear } }: RepairConfig, repair?: Repair): Placement[] {
+  const routes = notify.routes.filter(({ match }) => !repair || matches(match, repair));
+  return [...routes, { linearTeam: linear.team, repository: github.repo }];
+}
+
+/** Where issues can be filed, the preferred first. Linear precedes GitHub, since a repository may be for agents alone. */
+export function projectsOf(config: RepairConfig, repair?: Repair): Project[] {
+  const projects = placementsOf(config, repair).flatMap(({ linearTeam = "", repository = "" }): Project[] => [
     { tracker: "linear", project: linearTeam },
     { tracker: "github", project: repository },
-  ] as const;
-  return named.flatMap(({ tracker, project }) =>
-    project && trackerNames(settings).includes(tracker) ? [{ tracker, project }] : [],
-  );
-}
-
-export function defaultsOf({ github, linear }: RepairSettings): Pick<Route, "linearTeam" | "repository"> {
-  return { linearTeam: linear.team, repository: github.repo };
-}
-
-function placesFor(
-  repair: Repair,
-  routes: readonly Route[],
-  settings: RepairSettings,
-): Pick<Route, "linearTeam" | "repository">[] {
-  return [...routes.filter(({ match }) => matches(match, repair)), defaultsOf(settings)];
-}
-
-export function projectFor(repair: Repair, routes: readonly Route[], settings: RepairSettings): Project | undefined {
-  return placesFor(repair, routes, settings).flatMap((place) => projectsOf(place, settings))[0];
+  ]);
+  const usable = projects.filter(({ tracker, project }) => project && trackerNames(config.repair).includes(tracker));
+  return uniqueBy(usable, ({ tracker, project }) => `${tracker}/${project}`);
 }
 
 /** Where an agent works on it. */
-export function repositoryFor(repair: Repair, routes: readonly Route[], settings: RepairSettings): string | undefined {
+export function repositoryFor(config: RepairConfig, repair: Repair): string | undefined {
   if (repair.filing?.tracker === "github") return repair.filing.project;
-  return placesFor(repair, routes, settings).find(({ repository }) => repository)?.repository;
+  return placementsOf(config, repair).find(({ repository }) => repository)?.repository;
 }

@@ -1,3 +1,4 @@
+import { groupBy, sumOf } from "../../shared/group-by.ts";
 import type { Cell } from "../../store/repair-evidence.ts";
 
 const NUMBER = /(?<!\d)\d+(?:\.\d+)+/;
@@ -16,16 +17,13 @@ function compareNumbers(a: string, b: string): number {
 }
 
 function byVersion(cells: readonly Cell[]): Map<string, { failures: number; firstCallAt: number }> {
-  const versions = new Map<string, { failures: number; firstCallAt: number }>();
-  for (const { version, failures, firstCallAt } of cells) {
-    const known = versions.get(version) ?? { failures: 0, firstCallAt };
-    versions.set(version, {
-      failures: known.failures + failures,
-      firstCallAt: Math.min(known.firstCallAt, firstCallAt),
-    });
-  }
-  versions.delete("");
-  return versions;
+  const versioned = cells.filter(({ version }) => version !== "");
+  return new Map(
+    groupBy(versioned, ({ version }) => version).map((own) => [
+      own[0].version,
+      { failures: sumOf(own, (cell) => cell.failures), firstCallAt: Math.min(...own.map((cell) => cell.firstCallAt)) },
+    ]),
+  );
 }
 
 /**

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { repairStateSchema } from "../../repair/records.ts";
+import { repairStateSchema } from "../../model/repair.ts";
 
 export type Query = Record<string, string | number | undefined>;
 

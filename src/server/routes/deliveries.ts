@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { DELIVERY, deliveryViewSchema, viewOfDelivery } from "../../notify/outbox/delivery.ts";
-import { failingDestinations, failingSchema } from "../../notify/outbox/health.ts";
+import { DELIVERY, deliveryViewSchema, viewOfDelivery } from "../../model/delivery.ts";
+import { failingDestinations, failingSchema } from "../../outbox/health.ts";
 import { nextOffsetField, paged, pageFields, type Routes } from "../route.ts";
 
 export const deliveryRoutes: Routes = (app, { store: { records }, clock }) => {

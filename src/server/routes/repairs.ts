@@ -1,11 +1,12 @@
 import { z } from "zod";
+import { repairStateSchema } from "../../model/repair.ts";
+import { sweepSchema } from "../../model/sweep.ts";
+import { createAnnouncer } from "../../notify/announcer.ts";
 import { briefSchema, buildBrief } from "../../repair/brief/brief.ts";
 import { briefMarkdown } from "../../repair/brief/markdown.ts";
 import { listRepairs } from "../../repair/list.ts";
-import { repairStateSchema } from "../../repair/records.ts";
 import { closeRepair, findRepair, repairToDescribe, requestRepairs } from "../../repair/requests.ts";
 import { changesOfSweep, findSweep } from "../../repair/sweep/sweep.ts";
-import { sweepSchema } from "../../repair/sweep/sweep-record.ts";
 import { repairViewSchema, viewOfRepair, viewsOf } from "../../repair/view.ts";
 import { UserError } from "../../shared/errors.ts";
 import { nextOffsetField, paged, pageFields, type Routes } from "../route.ts";
@@ -113,7 +114,7 @@ export const repairRoutes: Routes = (app, runtime) => {
     async ({ body }) => {
       const now = runtime.clock();
       const sweep = await findSweep(runtime, now, now);
-      if (!body.dryRun) await records.saveAll(changesOfSweep(runtime, sweep, now));
+      if (!body.dryRun) await records.saveAll(changesOfSweep(createAnnouncer(runtime), sweep, now));
       return sweep;
     },
   );

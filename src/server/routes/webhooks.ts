@@ -1,9 +1,9 @@
 import { createHmac, hash, timingSafeEqual } from "node:crypto";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
-import { reveal, type Secret } from "../../notify/secret.ts";
 import { pressButton } from "../../notify/slack/buttons.ts";
-import { NUDGE } from "../../repair/trackers/tracker-sender.ts";
+import { reveal, type Secret } from "../../outbox/secret.ts";
+import { POLL_REQUEST } from "../../repair/trackers/tracker-sender.ts";
 import { UserError } from "../../shared/errors.ts";
 import { MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
 import { put } from "../../store/records.ts";
@@ -72,7 +72,7 @@ export const webhookRoutes: Routes = (app, runtime) => {
       options("Has the tracker's issues read now, and not at the next poll"),
       async (request) => {
         checkSignature(config.repair[name].webhookSecret, request.headers[header], prefix, bytesOf(request));
-        await store.records.save(put(NUDGE, { id: name, at: clock() }));
+        await store.records.save(put(POLL_REQUEST, { id: name, at: clock() }));
         return {};
       },
     );

@@ -1,7 +1,7 @@
 import { CircleAlert, CircleCheck, Clock, Lock } from "lucide-react";
 import type { ReactNode } from "react";
-import type { DeliveryView } from "../../../notify/outbox/delivery.ts";
-import type { FailingDestination } from "../../../notify/outbox/health.ts";
+import type { DeliveryView } from "../../../model/delivery.ts";
+import type { FailingDestination } from "../../../outbox/health.ts";
 import { counted } from "../../../shared/format.ts";
 import { type Listed, useApi } from "../../api/use-api.ts";
 import { Time } from "../../ui/badges.tsx";

@@ -12,7 +12,7 @@ import {
   Wrench,
 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { RepairState } from "../../../repair/records.ts";
+import type { RepairState } from "../../../model/repair.ts";
 import type { RepairView } from "../../../repair/view.ts";
 import { SECOND_MS } from "../../../shared/time.ts";
 import type { Group } from "../../../store/groups.ts";

@@ -1,0 +1,40 @@
+import { z } from "zod";
+import { ninesSchema } from "../shared/nines.ts";
+import type { RecordKind } from "./record-kind.ts";
+
+const scope = { service: z.string(), environment: z.string(), tool: z.string() };
+
+const sweptGroupSchema = z.object({
+  id: z.string(),
+  ...scope,
+  errorClass: z.string(),
+  title: z.string(),
+  change: z.enum(["new", "spiked"]),
+  since: z.iso.datetime().describe("Its first failure in the week"),
+  failures: z.number(),
+  sessions: z.number(),
+  calls: z.number().describe("The tool's calls in the week"),
+  expected: z.number().describe("The failures that the four weeks before would lead one to expect"),
+  getsTask: z.boolean(),
+});
+export type SweptGroup = z.infer<typeof sweptGroupSchema>;
+
+export const sweepSchema = z.object({
+  id: z.string(),
+  from: z.iso.datetime(),
+  to: z.iso.datetime(),
+  groups: z.array(sweptGroupSchema).describe("Unknown errors first, then by the sessions that they hit"),
+  tools: z
+    .array(z.object({ ...scope, calls: z.number(), week: ninesSchema, weekBefore: ninesSchema.nullable() }))
+    .describe("Those with the most Unknown failures first"),
+});
+export type Sweep = z.infer<typeof sweepSchema>;
+
+/** Each is written once and never changed, so any process may write one. */
+export const SWEEP: RecordKind<Sweep> = {
+  name: "sweep",
+  schema: sweepSchema,
+  id: ({ id }) => id,
+  time: ({ to }) => Date.parse(to),
+  isActive: () => false,
+};
