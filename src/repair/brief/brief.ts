@@ -86,7 +86,7 @@ function sharesBy(cells: readonly Cell[], field: "model" | "version"): Brief["by
     .sort((a, b) => b.failures - a.failures || b.calls - a.calls);
 }
 
-/** The max severe and earliest first: the last to fire is mostly an error budget, which says the least about the cause. */
+/** The most severe and earliest first: the last to fire is mostly an error budget, which says the least about the cause. */
 function latestIncident(newestFirst: readonly Alert[]): Alert[] {
   return newestFirst
     .filter(({ incidentId }) => incidentId === newestFirst[0]?.incidentId)
