@@ -43,6 +43,8 @@ const isMerged = (cause) =>
   causes.some((other) => other !== cause && [...other.fingerprints].some((print) => cause.fingerprints.has(print)));
 for (const { wordings } of causes.filter(isSplit)) showMiss(`  split: ${JSON.stringify(wordings)}`);
 for (const { wordings } of causes.filter(isMerged)) showMiss(`  merged: ${JSON.stringify(wordings)}`);
-console.log(`Causes with exactly one group of their own: ${share(causes, (cause) => !isSplit(cause) && !isMerged(cause))}`);
+console.log(
+  `Causes with exactly one group of their own: ${share(causes, (cause) => !isSplit(cause) && !isMerged(cause))}`,
+);
 console.log(`Causes split over several groups: ${share(causes, isSplit)}`);
 console.log(`Causes that share a group with another: ${share(causes, isMerged)}`);

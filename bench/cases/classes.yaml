@@ -7,7 +7,10 @@ InvalidArguments:
   - [read_file, "EISDIR: illegal operation on a directory, read"]
   - [read_file, "offset 900 is past the end of the file, which has 212 lines"]
   - [read_file, "File is 4.2 MB, over the limit of 256 KB. Read it in parts."]
-  - [search, "1 validation error for searchArguments\nquery\n  Field required [type=missing, input_value={}, input_type=dict]"]
+  - [
+      search,
+      "1 validation error for searchArguments\nquery\n  Field required [type=missing, input_value={}, input_type=dict]",
+    ]
   - [create_event, "end_time must be later than start_time"]
   - [create_event, "Could not understand the date 'next blursday'"]
   - [run_sql, 'syntax error at or near "FORM"']

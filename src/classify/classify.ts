@@ -51,12 +51,13 @@ function summarize(text: string): string {
 
 /** The first rule that matches. Lines below the headline are read only when the headline explains nothing. */
 export function findRule(rules: readonly Rule[], facts: ErrorFacts): Rule | undefined {
+  const exitCode = facts.exitCode ?? facts.command?.exitCode;
   const subject: Subject = {
     tool: [facts.tool],
     type: facts.types,
     code: facts.codes,
     httpStatus: facts.httpStatus ? [facts.httpStatus] : [],
-    exitCode: facts.exitCode ? [facts.exitCode] : [],
+    exitCode: exitCode ? [exitCode] : [],
     summary: [summarize(facts.headline)],
     message: [facts.message],
   };

@@ -6,8 +6,9 @@ import type { ErrorFacts } from "./read-error.ts";
 import { culpritOf } from "./stack.ts";
 
 /** Raise it with any change that gives a failure another fingerprint. Stored groups are then linked to the new ones. */
-export const FINGERPRINT_VERSION = 1;
-export const FINGERPRINT_PREFIX = `v${FINGERPRINT_VERSION}-`;
+export const FINGERPRINT_VERSION = 2;
+/** The same in every version, so that an error which a change does not touch keeps its fingerprint, and needs no link. */
+const FINGERPRINT_PREFIX = "v1-";
 
 /** Stands for every error of a tool that came after the limit on groups was reached. */
 export const OVERFLOW_FINGERPRINT = "overflow";
@@ -38,7 +39,7 @@ export interface FingerprintContext {
 
 /** Depends on neither the class nor the rules, so that a change of either leaves the groups as they are. */
 export function fingerprintOf(facts: ErrorFacts, context: FingerprintContext): Fingerprint {
-  const { text, key } = facts.exitCode ? describeExit(facts, context.program) : describeError(facts, context);
+  const { text, key } = describeExit(facts, context.program) ?? describeError(facts, context);
   return {
     fingerprint: FINGERPRINT_PREFIX + stableId(facts.tool, key),
     title: truncate(text, TITLE_LENGTH).toWellFormed(),
@@ -46,9 +47,14 @@ export function fingerprintOf(facts: ErrorFacts, context: FingerprintContext): F
 }
 
 /** A command's output is the user's and has no end of forms, so it is left out. */
-function describeExit({ exitCode }: ErrorFacts, program: string): Template {
-  const text = `${program || "Command"} exited with code ${exitCode}`;
-  return { text, key: text };
+function describeExit({ exitCode, command }: ErrorFacts, program: string): Template | undefined {
+  if (exitCode) {
+    const text = `${program || command?.program || "Command"} exited with code ${exitCode}`;
+    return { text, key: text };
+  }
+  if (!command) return undefined;
+  const [before, words] = [mask(command.before.slice(0, TITLE_LENGTH)), `${command.program} ${command.outcome}`];
+  return { text: `${before.text} ${words}`.trim(), key: `${before.key} ${words}`.trim() };
 }
 
 function describeError(facts: ErrorFacts, { stack, code, declaredClass }: FingerprintContext): Template {

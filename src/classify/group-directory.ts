@@ -3,6 +3,7 @@ import { UNKNOWN } from "../events/error-classes.ts";
 import { stableId } from "../shared/digest.ts";
 import { BY_DECISION, type Verdict } from "./classify.ts";
 import { type Fingerprint, OVERFLOW_FINGERPRINT } from "./fingerprint.ts";
+import type { Link } from "./plan-links.ts";
 
 /** One tool that fails in endless ways must leave room for the others' bugs. */
 const SHARE_OF_ONE_TOOL = 1 / 4;
@@ -27,11 +28,11 @@ export class GroupDirectory {
   /** Classes by group id. */
   decisions: ReadonlyMap<string, string> = new Map();
   readonly #maxGroups: number;
-  readonly #links: ReadonlyMap<string, string>;
+  readonly #links: ReadonlyMap<string, Link>;
   readonly #known = new Set<string>();
   readonly #counts = new Map<string, number>();
 
-  constructor(maxGroups: number, links: ReadonlyMap<string, string>) {
+  constructor(maxGroups: number, links: ReadonlyMap<string, Link>) {
     this.#maxGroups = maxGroups;
     this.#links = links;
   }
@@ -44,9 +45,10 @@ export class GroupDirectory {
   }
 
   place({ service, environment }: Scope, failure: Verdict & Fingerprint & { tool: string }): Placement {
-    const { tool, errorClass, rule, fingerprint, title } = failure;
+    const { tool, errorClass, rule, fingerprint } = failure;
     const ownId = ownGroupId({ service, environment }, fingerprint);
-    const groupId = this.#links.get(ownId) ?? ownId;
+    const link = this.#links.get(ownId);
+    const [groupId, title] = [link?.groupId ?? ownId, link?.title || failure.title];
     const decided = this.decisions.get(groupId);
     if (decided) return { errorClass: decided, rule: BY_DECISION, fingerprint, title, groupId };
     if (this.#known.has(groupId) || this.#admit({ id: groupId, service, environment, tool, errorClass })) {

@@ -8,6 +8,12 @@ const FIRST_MARK = 0xe000;
 const mark = (kind: Kind): string => String.fromCharCode(FIRST_MARK + NAMES.indexOf(kind));
 const ANY_MARK = /[\ue000-\ue006]/g;
 
+/** A digit that is part of the wording is set aside likewise. */
+const FIRST_DIGIT_MARK = 0xe010;
+const shieldDigit = (digit: string): string => String.fromCharCode(FIRST_DIGIT_MARK + Number(digit));
+const restoreDigit = (found: string): string => `${found.charCodeAt(0) - FIRST_DIGIT_MARK}`;
+const DIGIT_MARK = /[\ue010-\ue019]/g;
+
 const DAY = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6}";
 const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}";
 const TIME = anyOf(
@@ -30,6 +36,8 @@ const BEFORE_CODE_NAME =
   /(?:reading|setting|evaluating|value at|property|attribute|argument|parameter|param|field|method|function|variable|module|named|import name|type|class|column|table|constraint|operator|called|KeyError|\bkey|\bof|' and|' from)s?:? $/i;
 const AFTER_CODE_NAME = /^ (?:object|is (?:not (?:a function|defined|iterable)|required|a required)|before init|value)/;
 const CODE_NAME = /^[A-Za-z_$][A-Za-z_$.:]{0,60}(?:\(\))?$/;
+/** A field of a schema may have a digit, as in `address.line1`. A key with more of them is an id. */
+const FIELD_PATH = /^(?:[A-Za-z_$][A-Za-z_$-]{0,40}\d{0,2}(?:\.|$)){1,8}$/;
 /** A quoted sentence after a colon or a bracket is an inner error's message. */
 const BEFORE_SENTENCE = /(?:Error\(|Exception\(|(?:error|message|msg|reason|detail|cause)["']?[:=] ?|: )$/i;
 const SENTENCE = /^[A-Za-z][A-Za-z:]{0,30}(?: [^\s{};=]{1,80}){2}/;
@@ -51,6 +59,19 @@ const HOST = anyOf(
 /** Words whose digits or slash are part of their spelling. */
 const FIXED_WORD =
   /^(?:utf-?(?:8|16|32)|base(?:32|64)|sha-?(?:1|256|512)|md5|[iuf](?:8|16|32|64)|(?:u?int|float)(?:8|16|32|64)|oauth2|s3|E2BIG|TS\d{4}|i\/o|and\/or|n\/a|(?:tools|resources|prompts)\/(?:list|call|read|get))$/i;
+
+/** The random end of a generated name, where it happens to hold no digit. */
+const RANDOM_SUFFIX = anyOf(
+  "",
+  // Kubernetes leaves the vowels out.
+  /-(?!https$|xhtml$)[b-df-hj-np-tv-xz]{5,12}$/,
+  /[-_](?!facade$|decade$|beefed$)[a-f]{6,}$/,
+  // Letters in an order that English words do not have.
+  /-(?=[a-z]{5,12}$)[a-z]{0,11}(?:q[^ul]|j[^aeiousdw]|[^aeiouynh]{5}|[cfjkpqvwx][qz]|[fjkqvwz]x|[vz][bdfgjkw])[a-z]{0,10}$/,
+  // As mkdtemp makes them: letters of either case, in no order of camel case.
+  /-(?=[A-Za-z]{6}$)(?=.*[a-z])(?![A-Za-z][a-z]+(?:[A-Z][a-z]{2,}|Id|ID|URL|API)?$|[A-Z]{2,5}s$)[A-Za-z]{6}$/,
+  /^tmp[a-z_]{8}$/,
+);
 
 /** `<1 s` is one more duration. */
 const ABOUT = /(?<= )[<>≈](?=\d)/g;
@@ -103,7 +124,7 @@ export function mask(line: string): Template {
     .replace(WORD, maskWord)
     .replace(NAMED_VALUE, mark("value"))
     .replace(UNIT, "");
-  const marked = maskPayloads(masked).replace(RUN, "$1").trim();
+  const marked = maskPayloads(masked).replace(RUN, "$1").replace(DIGIT_MARK, restoreDigit).trim();
   return {
     text: marked.replace(ANY_MARK, (found) => `<${NAMES[found.charCodeAt(0) - FIRST_MARK]}>`),
     key: marked
@@ -119,6 +140,9 @@ function maskQuotes(line: string): string {
     const after = line.slice(at + quoted.length, at + quoted.length + 30);
     const isFileName = EXTENSION.test(inner) && !inner.includes(" ") && !before.endsWith("evaluating ");
     if (isFileName || /^[/~.\\]|^[A-Z]:\\/.test(inner)) return mark("path");
+    if (before.endsWith("Invalid value at ") && FIELD_PATH.test(inner)) return quoted.replace(/\d/g, shieldDigit);
+    // Python's KeyError says nothing but the key.
+    if (quoted === line && CODE_NAME.test(inner)) return quoted;
     const isCodeName = CODE_NAME.test(inner) && (BEFORE_CODE_NAME.test(before) || AFTER_CODE_NAME.test(after));
     const [root = "", ...members] = inner.split(".");
     if (isCodeName && members.length > 0 && looksMinified(root)) return quoted.replace(root, mark("id"));
@@ -156,7 +180,11 @@ function kindOf(word: string, after: string): Kind | undefined {
   if (!isCode && EXTENSION.test(word)) return "path";
   if (!isCode && HOST.test(word)) return "address";
   if (/\d/.test(word)) return /^[-+~$]?\d[\d.-]{0,30}(?:%|[Ee][-+]?\d{1,3}|[a-zA-Zµ]{1,3})?$/.test(word) ? "n" : "id";
-  return /^(?:[a-f]{8,}|[A-F]{8,})$/.test(word) || looksRandom(word) ? "id" : undefined;
+  return /^(?:[a-f]{8,}|[A-F]{8,})$/.test(word) || looksRandom(word) || hasRandomSuffix(word) ? "id" : undefined;
+}
+
+function hasRandomSuffix(word: string): boolean {
+  return RANDOM_SUFFIX.test(word.slice(-16));
 }
 
 /** Generated ids switch case far more often than names written in camel case. */

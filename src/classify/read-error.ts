@@ -2,6 +2,7 @@ import { STATUS_CODES } from "node:http";
 import { constants } from "node:os";
 import { anyOf } from "../shared/pattern.ts";
 import { plainText } from "../shared/plain-text.ts";
+import { findNamedCommand, type NamedCommand } from "./named-command.ts";
 import { raisedIn, unwrap } from "./unwrap.ts";
 
 /** A failed call as it is stored: redacted and bounded, with empty text for what is absent. */
@@ -28,6 +29,7 @@ export interface ErrorFacts {
   codes: string[];
   httpStatus: string | undefined;
   exitCode: string | undefined;
+  command: NamedCommand | undefined;
 }
 
 const HEADLINE_LENGTH = 500;
@@ -80,7 +82,7 @@ const STATED_IN_JSON = /["'](?:code|status|status_?code)["']: ?["']?([45]\d\d)\b
 const NUMBER_AND_WORDS = /\b([45]\d\d)[ :(-]{1,3}([A-Za-z][A-Za-z ]{3,40})|([A-Za-z ]{4,40}) \(([45]\d\d)\)/g;
 
 export function readError({ tool, stack, ...given }: Failure): ErrorFacts {
-  const [message, type, code] = [plainText(given.message), plainText(given.type).trim(), plainText(given.code).trim()];
+  const [message, type, code] = [plainText(given.message), typeName(given.type), plainText(given.code).trim()];
   const text = unwrap(message || stack);
   const exit = readExit(text, code);
   const lines = exit.output.split("\n", 40).filter((line) => line.trim() !== "" && !FILLER.test(line));
@@ -92,7 +94,7 @@ export function readError({ tool, stack, ...given }: Failure): ErrorFacts {
   }
   headline = headline.slice(0, HEADLINE_LENGTH);
   const details = [raisedIn(text)?.split("\n", 1) ?? [], lines.slice(0, DETAIL_LINES)].flat().join("\n");
-  const names = [type.slice(type.lastIndexOf(".") + 1), code, LAST_WORD.exec(headline)?.[0] ?? ""];
+  const names = [type, code, LAST_WORD.exec(headline)?.[0] ?? ""];
 
   // Wrappers and envelopes hold codes too, so those are looked for in the text as it came.
   const opening = exit.code === undefined ? `${envelopeOf(message)}\n${headline}` : "";
@@ -102,11 +104,20 @@ export function readError({ tool, stack, ...given }: Failure): ErrorFacts {
     message,
     headline,
     details: [details.slice(0, HEADLINE_LENGTH), ...names.map(inWords)].filter(Boolean).join("\n"),
-    types: [type.slice(type.lastIndexOf(".") + 1), ...named].filter(Boolean),
+    types: [type, ...named].filter(Boolean),
     codes: [code, ...codesIn(opening)].filter(Boolean),
     httpStatus: [code, type].find((given) => /^[45]\d\d$/.test(given)) ?? httpStatusIn(headline, opening),
     exitCode: exit.code,
+    command: findNamedCommand(text, code),
   };
+}
+
+/** Without its package, or the message that some harnesses leave on it. */
+function typeName(given: string): string {
+  const type = plainText(given)
+    .trim()
+    .replace(/(?<=Error|Exception):(?: [\s\S]*)?$/, "");
+  return type.slice(type.lastIndexOf(".") + 1);
 }
 
 /** `policy_violation` and `NoSuchBucket` are sentences too. Empty for a name of one word. */

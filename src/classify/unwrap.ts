@@ -36,6 +36,18 @@ const REPR_BEFORE_TRACEBACK =
   /^([A-Za-z_][\w.]{0,120}\([\s\S]*?\)|<[^\n]{1,400}>|\d{1,3} validation errors? for [\s\S]*?)\s{0,4}(?:\+ Exception Group )?Traceback \(most recent call last\):/;
 const RAISED = /^[A-Za-z_][\w.]{0,120}(?::|$)/;
 
+/** The AI SDK repeats the whole value before it says what is wrong with it. */
+const VALUE_THEN_FAULT =
+  /^([^\n]{0,300}?\bType validation failed[^\n:]{0,200}(?:: "[^\n"]{0,100}"\))?): Value: [\s\S]*?\nError message: ([\s\S]*)$/;
+/** Where the JSON broke off, and so what the parser says of it, is chance. */
+const UNPARSED_TEXT = /^([^\n]{0,300}?\bJSON parsing failed): Text: /;
+/** The first fault in zod's list, which may have been cut short. */
+const FIRST_ISSUE = /"path": ?(\[[^\]]{0,400}\]),\s{0,8}"message": ?("(?:[^"\\]|\\.){0,400}")/;
+/** zod's faults as sentences, which LangChain passes on: `✖ Invalid input\n  → at query`. */
+const FAULT_THEN_FIELD = /^([^\n]{1,200})\n\n✖ ([^\n]{1,300})\n {2}→ at (\S{1,200})/;
+/** An error that was made from the text of another has its type twice. */
+const REPEATED_TYPE = /\b(\w{1,60}(?:Error|Exception): )(?:(?:Error: |Uncaught )?\1){1,8}/g;
+
 const MESSAGE_KEYS = ["error", "errors", "message", "msg", "errorMessage", "detail", "content", "text", "reason"];
 /** An envelope's own message, beside the error that it carries. */
 const ONLY_FAILED = /^(?:the )?tool (?:call |execution )?failed\.?$/i;
@@ -50,7 +62,7 @@ export function unwrap(message: string): string {
     if (inner === text || inner === "") break;
     text = inner;
   }
-  return text;
+  return text.replace(REPEATED_TYPE, "$1");
 }
 
 function peel(text: string): string {
@@ -65,10 +77,25 @@ function peel(text: string): string {
   if (type && words) return `${type}: ${unescapePython(words)}`;
   const bare = text.replace(ADVICE, "").replace(PREFIX, "");
   if (bare !== text) return bare;
+  const schemaFault = schemaFaultIn(text);
+  if (schemaFault) return schemaFault;
   const [, before, body] = BODY_AFTER_WORDS.exec(text) ?? [];
   const value = body && parseBody(body);
   const inBody = messageIn(value, MAX_LAYERS);
   return toolErrorIn(value) ?? (inBody ? before + inBody : text);
+}
+
+/** Names the field that is wrong, in place of the value that was sent. */
+function schemaFaultIn(text: string): string | undefined {
+  const [, lead, fault = ""] = VALUE_THEN_FAULT.exec(text) ?? [];
+  if (lead) {
+    const [, path, message] = FIRST_ISSUE.exec(fault) ?? [];
+    const issues = parseJson(fault) ?? parseJson(`{"path":${path},"message":${message}}`);
+    return `${lead}: ${messageIn(issues, MAX_LAYERS) ?? fault}`;
+  }
+  const [, opening, message, field] = FAULT_THEN_FIELD.exec(text) ?? [];
+  if (field) return `${opening}: ${messageIn({ path: [field.replace(/\[\d+\]/g, "")], message }, 1)}`;
+  return UNPARSED_TEXT.exec(text)?.[1];
 }
 
 function parseBody(text: string): unknown {
@@ -105,8 +132,9 @@ function messageIn(value: unknown, depth: number): string | undefined {
   );
   if (found.length === 0) return undefined;
   const type = [fields.name, fields.type].find((name) => typeof name === "string" && /[a-z]Error$/.test(name));
-  // zod and pydantic name the field that is wrong.
-  const place = [fields.path, fields.loc].find(Array.isArray)?.filter((step) => typeof step === "string");
-  const lead = place ? `Invalid value at "${place.join(".")}"` : (type ?? []);
+  // zod, Valibot and pydantic name the field that is wrong.
+  const steps = [fields.path, fields.loc].find(Array.isArray)?.map((step) => step?.key ?? step);
+  const place = steps?.filter((step) => typeof step === "string");
+  const lead = place?.length ? `Invalid value at "${place.join(".")}"` : (type ?? []);
   return [...new Set([lead, found.slice(0, 2)].flat())].join(": ");
 }

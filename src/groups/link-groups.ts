@@ -1,27 +1,48 @@
-import { FINGERPRINT_PREFIX, FINGERPRINT_VERSION, fingerprintOf } from "../classify/fingerprint.ts";
+import { FINGERPRINT_VERSION, fingerprintOf } from "../classify/fingerprint.ts";
 import { ownGroupId } from "../classify/group-directory.ts";
+import { type Claim, type Link, planLinks } from "../classify/plan-links.ts";
 import { readError } from "../classify/read-error.ts";
-import { listOutdatedSamples } from "../store/groups-history.ts";
-import { LINKS, MARKS } from "../store/groups-state.ts";
-import { put } from "../store/records.ts";
+import { listGroupSamples } from "../store/groups-history.ts";
+import { LINKS, MARKS, MERGES, REPAIR_STATES } from "../store/groups-state.ts";
+import { put, type Records } from "../store/records.ts";
 import type { Store } from "../store/store.ts";
+import { loadDecidedClasses } from "./decisions.ts";
 
 /**
- * Group ids by the id that a fingerprint would give. On the first start of a release that fingerprints differently,
- * each stored group's latest failure is fingerprinted again, so that the group keeps its id, decision and issue.
+ * Links by the id that a fingerprint would give. On the first start of a release that fingerprints differently, the
+ * stored failures are fingerprinted again, so that each group keeps its id, decision and issue.
  */
-export async function loadLinks({ db, records }: Store): Promise<Map<string, string>> {
-  const links = new Map((await records.list(LINKS)).map(({ ownId, groupId }) => [ownId, groupId]));
-  if ((await records.get(MARKS, "linkedVersion"))?.value === FINGERPRINT_VERSION) return links;
-
-  const changes = [put(MARKS, { name: "linkedVersion", value: FINGERPRINT_VERSION })];
-  for await (const sample of listOutdatedSamples(db, FINGERPRINT_PREFIX)) {
-    const ownId = ownGroupId(sample, fingerprintOf(readError(sample), sample).fingerprint);
-    // Where two groups become one, the larger comes first and lives on.
-    if (links.has(ownId)) continue;
-    links.set(ownId, sample.groupId);
-    changes.push(put(LINKS, { ownId, groupId: sample.groupId }));
+export async function loadLinks(store: Store, redact: (text: string) => string): Promise<Map<string, Link>> {
+  const { records } = store;
+  if ((await records.get(MARKS, "linkedVersion"))?.value !== FINGERPRINT_VERSION) {
+    const { links, merges } = planLinks(await listClaims(store, redact), await loadPriorities(records));
+    await records.saveAll([
+      ...links.map((link) => put(LINKS, link)),
+      ...merges.map((merge) => put(MERGES, merge)),
+      put(MARKS, { name: "linkedVersion", value: FINGERPRINT_VERSION }),
+    ]);
   }
-  await records.saveAll(changes);
-  return links;
+  return new Map((await records.list(LINKS)).map((link) => [link.ownId, link]));
+}
+
+async function listClaims({ db }: Store, redact: (text: string) => string): Promise<Claim[]> {
+  const claims: Claim[] = [];
+  for await (const stored of listGroupSamples(db)) {
+    // The same error, arriving now, may have more redacted.
+    const sample = { ...stored, message: redact(stored.message), stack: redact(stored.stack) };
+    const ownId = ownGroupId(sample, fingerprintOf(readError(sample), sample).fingerprint);
+    claims.push({ ownId, groupId: sample.groupId, title: redact(sample.title), calls: sample.calls });
+  }
+  return claims;
+}
+
+/** A repair that is under way counts most, then one that has ended, then a class that a user gave. */
+async function loadPriorities(records: Records): Promise<(groupId: string) => number> {
+  const states = new Map((await records.list(REPAIR_STATES)).map(({ id, state }) => [id, state]));
+  const decided = await loadDecidedClasses(records);
+  return (groupId) => {
+    const state = states.get(groupId);
+    if (state) return state === "open" || state === "verifying" ? 3 : 2;
+    return decided.has(groupId) ? 1 : 0;
+  };
 }

@@ -1,5 +1,6 @@
 import type { Rule } from "../classify/classify.ts";
 import type { ClassifySettings } from "../classify/settings.ts";
+import { isShellTool, shellProgram } from "../classify/shell-program.ts";
 import type { ToolCall } from "../events/tool-call.ts";
 import { parseArguments } from "../events/tool-call.ts";
 import { memo } from "../shared/memo.ts";
@@ -7,7 +8,6 @@ import { createArgumentCapture } from "./arguments.ts";
 import { createFailureDescriber, type DescribedFailure } from "./failure.ts";
 import type { PrivacySettings } from "./privacy-settings.ts";
 import { createSecretKeyTest, type Redact } from "./redact.ts";
-import { isShellTool, shellProgram } from "./shell-program.ts";
 
 /** What may be stored of a call's arguments and error. Text that is not kept is empty. */
 export interface CallDetails {

@@ -28,7 +28,7 @@ export async function createToolCallRows({ config, store, redact }: RowParts): P
     (await store.records.list(RECLASSIFY_REQUESTS, { activeOnly: true, limit: 1 }))[0]?.id;
   let rulesReadFor = await latestRequest();
   let readCall = createCallReader(config, redact, loadRules(config));
-  const groups = new GroupDirectory(config.maxGroups, await loadLinks(store));
+  const groups = new GroupDirectory(config.maxGroups, await loadLinks(store, redact));
   groups.decisions = await loadDecidedClasses(store.records);
   groups.reset(await listRecentGroups(store.db, COUNTED_DAYS));
   let [countedOn, today] = [0, 0];

@@ -29,24 +29,43 @@ export function listRecentGroups(db: Database, days: number): Promise<KnownGroup
   );
 }
 
-type Sample = Failure & Scope & { groupId: string; program: string; declaredClass: string };
+export interface GroupSample extends Failure, Scope {
+  groupId: string;
+  title: string;
+  program: string;
+  declaredClass: string;
+  /** How many stored failures it stands for. */
+  calls: number;
+}
 
-/** The latest failure of each group whose fingerprints lack the prefix, the largest group first. */
-export async function* listOutdatedSamples(db: Database, prefix: string): AsyncGenerator<Sample> {
-  const groups = await db.tuples<[id: string, lastAt: number]>(
-    `SELECT groupId, toUnixTimestamp64Milli(max(time)) FROM tool_calls
-    WHERE groupId != '' AND fingerprint != {overflow:String} AND NOT startsWith(fingerprint, {prefix:String})
-    GROUP BY groupId ORDER BY count() DESC, groupId`,
-    { prefix, overflow: OVERFLOW_FINGERPRINT },
+/** Bounds the work on a group whose text never repeats. */
+const MAX_SAMPLES_PER_GROUP = 500;
+/** What can tell one cause from another within a group: not its numbers, nor the middle of a long message. */
+const WORDING_KEY = `concat(groupId, toString(cityHash64(
+  replaceRegexpAll(concat(left(errorMessage, 300), right(errorMessage, 300)), '[0-9]+', ''), errorType, errorCode, program
+)))`;
+
+/** One stored failure for each wording in each group: those of a group that were seen last. */
+export async function* listGroupSamples(db: Database): AsyncGenerator<GroupSample> {
+  const wordings = await db.tuples<[key: string, lastAt: number, calls: number]>(
+    `SELECT ${WORDING_KEY} AS key, toUnixTimestamp64Milli(max(time)) AS lastAt, count() FROM tool_calls
+    WHERE groupId != '' AND fingerprint != {overflow:String}
+    GROUP BY groupId, key ORDER BY lastAt DESC
+    LIMIT {limit:UInt32} BY groupId`,
+    { overflow: OVERFLOW_FINGERPRINT, limit: MAX_SAMPLES_PER_GROUP },
   );
-  for (const batch of inBatches(groups, ITEMS_PER_QUERY)) {
-    yield* await db.rows<Sample>(
-      `SELECT ${FAILURE_FIELDS}, service, environment, program FROM tool_calls
-      WHERE groupId IN {ids:Array(String)} AND toUnixTimestamp64Milli(time) IN {times:Array(Int64)}
-      ORDER BY indexOf({ids:Array(String)}, groupId), time DESC, id
-      LIMIT 1 BY groupId`,
-      { ids: batch.map(([id]) => id), times: batch.map(([, lastAt]) => lastAt) },
+  for (const batch of inBatches(wordings, ITEMS_PER_QUERY)) {
+    const calls = new Map(batch.map(([key, , count]) => [key, count]));
+    const times = batch.map(([, lastAt]) => lastAt);
+    const where = rawCondition({ from: Math.min(...times), to: Math.max(...times) + 1 });
+    const samples = await db.rows<Omit<GroupSample, "calls"> & { key: string }>(
+      `SELECT ${WORDING_KEY} AS key, ${FAILURE_FIELDS}, service, environment, program, title FROM tool_calls
+      WHERE ${where.sql} AND groupId != '' AND toUnixTimestamp64Milli(time) IN {times:Array(Int64)}
+        AND key IN {keys:Array(String)}
+      LIMIT 1 BY key`,
+      { ...where.params, keys: [...calls.keys()], times },
     );
+    for (const { key, ...sample } of samples) yield { ...sample, calls: calls.get(key) ?? 1 };
   }
 }
 

@@ -21,13 +21,32 @@ export const DECISIONS: RecordKind<Decision> = {
   isActive: ({ errorClass }) => errorClass !== null,
 };
 
-const linkSchema = z.object({ ownId: z.string(), groupId: z.string() });
+const linkSchema = z.object({
+  ownId: z.string(),
+  groupId: z.string(),
+  /** The title of a group that holds several fingerprints, none of whose own titles would be true of it. */
+  title: z.string().default(""),
+});
 
 /** Points a fingerprint, named by the id that its own group would have, to a group that is older than it. */
 export const LINKS: RecordKind<z.infer<typeof linkSchema>> = {
   name: "group_link",
   schema: linkSchema,
   id: ({ ownId }) => ownId,
+};
+
+/** A group whose errors now go to another, so that its silence says nothing of a fix. */
+export const MERGES: RecordKind<{ groupId: string; intoId: string }> = {
+  name: "group_merge",
+  schema: z.object({ groupId: z.string(), intoId: z.string() }),
+  id: ({ groupId }) => groupId,
+};
+
+/** As much of the repairs as tells which groups have one. A group's repair has the group's id. Only for reading. */
+export const REPAIR_STATES: RecordKind<{ id: string; state: string }> = {
+  name: "repair",
+  schema: z.object({ id: z.string(), state: z.string() }),
+  id: ({ id }) => id,
 };
 
 const markSchema = z.object({ name: z.enum(["linkedVersion", "decisionsAppliedUpTo"]), value: z.number() });

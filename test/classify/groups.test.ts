@@ -3,11 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { classifyJobs } from "../../src/groups/jobs.ts";
 import { parseEvent } from "../../src/intake/parse-event.ts";
-import { ALL_TIME, DAY_MS, floorTo, iso, MINUTE_MS } from "../../src/shared/time.ts";
-import { listGroups } from "../../src/store/groups.ts";
-import { MARKS } from "../../src/store/groups-state.ts";
-import { put } from "../../src/store/records.ts";
-import { START, scratchFolder, testApp, testRuntime } from "../support/runtime.ts";
+import { DAY_MS, floorTo, iso, MINUTE_MS } from "../../src/shared/time.ts";
+import { START, scratchFolder, testApp } from "../support/runtime.ts";
 
 const COLD = "shard 3 is cold";
 let made = 0;
@@ -236,19 +233,4 @@ test("past the limit on groups errors are still counted, and one tool cannot tak
   await intake.refresh();
   await send([failure(unlike(9))]);
   expect(await groups(`search=${unlike(9)}`)).toHaveLength(1);
-});
-
-test("a group keeps its id when a new release fingerprints differently", async () => {
-  const old = await testRuntime();
-  const rows = old.intake.toRows([parseEvent(failure(COLD), START).event]);
-  Object.assign(rows[0].failure, { fingerprint: "v0-abc", groupId: "old-group" });
-  await old.intake.write(rows);
-  await old.store.records.save(put(MARKS, { name: "linkedVersion", value: 0 }));
-  await old.close();
-
-  const { send, store } = await testRuntime({ folder: old.folder, now: START + MINUTE_MS });
-  await send([failure("shard 12 is cold")]);
-  expect(await listGroups(store.db, ALL_TIME)).toMatchObject([
-    { id: "old-group", count: 2, fingerprint: expect.stringMatching(/^v1-/) },
-  ]);
 });

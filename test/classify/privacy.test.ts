@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { shellProgram } from "../../src/classify/shell-program.ts";
 import { createCallReader } from "../../src/intake/call-details.ts";
 import { createRedact, redactWithin } from "../../src/intake/redact.ts";
-import { shellProgram } from "../../src/intake/shell-program.ts";
 import { testConfig, testRuntime } from "../support/runtime.ts";
 
 const redact = createRedact(testConfig());

@@ -1,0 +1,53 @@
+import { expect, test } from "vitest";
+import { ownGroupId } from "../../src/classify/group-directory.ts";
+import { parseEvent } from "../../src/intake/parse-event.ts";
+import { ALL_TIME, HOUR_MS } from "../../src/shared/time.ts";
+import { listGroups } from "../../src/store/groups.ts";
+import { MARKS, MERGES, REPAIR_STATES } from "../../src/store/groups-state.ts";
+import { put } from "../../src/store/records.ts";
+import { START, testRuntime } from "../support/runtime.ts";
+
+const exited = (program) => `Command '['${program}', '-a']' returned non-zero exit status 1.`;
+const detached = (suffix) => `volume for runner-${suffix} was never attached`;
+const failure = (message) => ({ tool: "job", status: "error", error: { message } });
+const idOf = ([, fingerprint]) => ownGroupId({ service: "default", environment: "default" }, fingerprint);
+
+/** Messages with the fingerprints and titles that release 0.1.0 gave them. */
+const RELEASED = {
+  rsync: [exited("rsync"), "v1-7705bb38f8a4b6de", "Command exited with code 1"],
+  git: [exited("git"), "v1-7705bb38f8a4b6de", "Command exited with code 1"],
+  pod: [detached("b7x2m"), "v1-21bd59861509fedc", "volume for <id> was never attached"],
+  podWithIssue: [detached("fjzkq"), "v1-f313179b58551933", detached("fjzkq")],
+  wrapped: ["Error running tool: {'tool_name': 'job', 'error': 'division by zero'}", "v1-925e2dbb0c654c79", "<value>"],
+  untouched: ["shard 3 is cold", "v1-1bc3ecf4508637bf", "shard <n> is cold"],
+};
+
+test("after an upgrade, errors that were going on stay in groups that exist, whether these would split or merge", async () => {
+  const old = await testRuntime();
+  const stored = [...Object.values(RELEASED), RELEASED.pod];
+  const rows = old.intake.toRows(stored.map(([message]) => parseEvent(failure(message), START).event));
+  for (const [index, released] of stored.entries()) {
+    Object.assign(rows[index].failure, { fingerprint: released[1], title: released[2], groupId: idOf(released) });
+  }
+  await old.intake.write(rows);
+  await old.store.records.saveAll([
+    put(MARKS, { name: "linkedVersion", value: 1 }),
+    put(REPAIR_STATES, { id: idOf(RELEASED.podWithIssue), state: "open" }),
+  ]);
+  await old.close();
+
+  const { send, store } = await testRuntime({ folder: old.folder, now: START + HOUR_MS });
+  await send([...Object.values(RELEASED).map(([message]) => message), detached("wwtvd"), exited("make")].map(failure));
+  const groups = await listGroups(store.db, ALL_TIME);
+  expect(Object.fromEntries(groups.map(({ id, count, title }) => [id, [count, title]]))).toEqual({
+    [idOf(RELEASED.git)]: [4, "Command exited with code 1"],
+    [idOf(RELEASED.pod)]: [2, "volume for <id> was never attached"],
+    [idOf(RELEASED.podWithIssue)]: [4, "volume for <id> was never attached"],
+    [idOf(RELEASED.wrapped)]: [2, "division by zero"],
+    [idOf(RELEASED.untouched)]: [2, "shard <n> is cold"],
+    [groups.find(({ title }) => title.startsWith("make"))?.id]: [1, "make exited with code 1"],
+  });
+  expect(await store.records.list(MERGES)).toEqual([
+    { groupId: idOf(RELEASED.pod), intoId: idOf(RELEASED.podWithIssue) },
+  ]);
+});
