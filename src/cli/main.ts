@@ -1,6 +1,7 @@
 #!/usr/bin/env node
+import { inspect } from "node:util";
 import { Command } from "commander";
-import { UnavailableError, UserError } from "../shared/errors.ts";
+import { messageOf, UnavailableError, UserError } from "../shared/errors.ts";
 import { VERSION } from "../shared/package-files.ts";
 import { addAlertCommands } from "./commands/alerts.ts";
 import { addConnectCommands } from "./commands/connect.ts";
@@ -13,6 +14,7 @@ import { addRepairCommands } from "./commands/repair.ts";
 import { addReplayCommand } from "./commands/replay.ts";
 import { addRuleCommands } from "./commands/rules.ts";
 import { addServeCommand } from "./commands/serve.ts";
+import { plain, tell } from "./output.ts";
 
 // Commands import the store, the server and the SDKs inside their actions, so that each loads only what it uses.
 const COMMANDS = [
@@ -41,10 +43,19 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   process.exit();
 });
 
-try {
-  await program.parseAsync();
-} catch (error) {
-  if (!(error instanceof UserError || error instanceof UnavailableError)) throw error;
-  process.stderr.write(`toolnines: ${error.message}\n`);
+function report(error: unknown): void {
+  const isExpected = error instanceof UserError || error instanceof UnavailableError;
+  const [summary = ""] = messageOf(error).split("\n");
+  tell(`toolnines: ${isExpected ? error.message : plain(summary)}`);
+  if (process.env.TOOLNINES_LOG_LEVEL === "debug") tell(inspect(error));
+  else if (!isExpected) tell("Run it again with TOOLNINES_LOG_LEVEL=debug to see where this happened.");
   process.exitCode = 1;
 }
+
+// Rejections that nobody awaits end up here too.
+process.on("uncaughtException", (error) => {
+  report(error);
+  process.exit();
+});
+
+await program.parseAsync().catch(report);
