@@ -14,12 +14,6 @@ export function formatUsd(dollars: number | null): string {
   return dollars.toLocaleString("en-US", { style: "currency", currency: "USD", ...digits });
 }
 
-/** "1h", "7d": as the settings write a Keep Rate interval. */
-export function formatSeconds(seconds: number): string {
-  if (seconds % 86_400 === 0) return `${seconds / 86_400}d`;
-  return seconds % 3600 === 0 ? `${seconds / 3600}h` : `${seconds / 60}m`;
-}
-
 export function formatShare(share: number | null): string {
   return share === null ? "-" : formatPercent(share);
 }

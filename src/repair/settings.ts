@@ -82,8 +82,8 @@ const repair = z.strictObject({
   also: z
     .array(matchSchema)
     .default([{ kind: ["reasoning_dropped"] }])
-    .describe("Alerts that get a task unasked, beside those for Unknown errors"),
-  dailyCap: z.int().min(0).default(10).describe("The most issues filed unasked in any 24 hours"),
+    .describe("Alerts that get a task automatically, beside those for Unknown errors"),
+  dailyCap: z.int().min(0).default(10).describe("The most issues filed automatically in any 24 hours"),
   dryRun: z
     .union([z.boolean(), z.stringbool()])
     .default(false)

@@ -158,7 +158,7 @@ describe.skipIf(!findProgram("git"))("on a real repository", () => {
     const env = { TOOLNINES_URL: service.url, TOOLNINES_SALT: "secret" };
     const first = await runCli(["keep-rate", repo.root, "--user", "ann"], { env });
     expect(first.stdout).toContain(
-      "Checked 1 change to shop. 1 change is pending.\n  Kept after 1h: 3 of 5 lines (60.0%)",
+      "Checked 1 change to shop. 1 change is pending.\n  Kept after 1 h: 3 of 5 lines (60.0%)",
     );
     expect(first.stderr).toContain("1 change was recorded with another salt");
 

@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import type { DeliveryView } from "../../model/delivery.ts";
 import type { FailingDestination } from "../../outbox/health.ts";
 import { UserError } from "../../shared/errors.ts";
+import { formatClockSeconds, formatDate } from "../../shared/format.ts";
 import { ServiceClient } from "../client.ts";
 import { configOption, jsonOption, urlOption } from "../options.ts";
 import { plain, print, printJson, table } from "../output.ts";
@@ -56,7 +57,7 @@ async function log({ url, state, json }: { url: string; state?: string; json?: b
   if (answer.deliveries.length === 0) return print("No deliveries.");
   print(
     table(answer.deliveries, [
-      { heading: "Time", cell: ({ createdAt }) => `${createdAt.slice(0, 19)}Z` },
+      { heading: "Time", cell: ({ createdAt }) => `${formatDate(createdAt)}T${formatClockSeconds(createdAt)}Z` },
       { heading: "Destination", cell: ({ destination }) => destination },
       { heading: "Reason", cell: ({ reason }) => reason },
       { heading: "State", cell: (delivery) => delivery.state },

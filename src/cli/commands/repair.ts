@@ -3,7 +3,7 @@ import type { Sweep } from "../../model/sweep.ts";
 import type { Brief } from "../../repair/brief/brief.ts";
 import type { RepairView } from "../../repair/view.ts";
 import { UserError } from "../../shared/errors.ts";
-import { formatCount, truncate } from "../../shared/format.ts";
+import { formatCount, formatDate, truncate } from "../../shared/format.ts";
 import { ServiceClient } from "../client.ts";
 import { jsonOption, urlOption } from "../options.ts";
 import { print, printJson, table } from "../output.ts";
@@ -113,7 +113,7 @@ async function sweep({ url, json, dryRun = false }: Options & { dryRun?: boolean
     { heading: "Tool", cell: toolLabel },
     { heading: "This week", cell: describeNines },
   ]);
-  print(`The week from ${found.from.slice(0, 10)} to ${found.to.slice(0, 10)}\n`);
+  print(`The week from ${formatDate(found.from)} to ${formatDate(found.to)}\n`);
   print(found.groups.length > 0 ? groups : "No error group is new or has spiked.");
   if (found.tools.length > 0) print(`\n${tools}`);
   if (dryRun) print("\nA dry run: no task was opened, and nothing was posted.");

@@ -1,8 +1,9 @@
-import { formatSeconds, formatShare } from "../../insights/format.ts";
+import { formatShare } from "../../insights/format.ts";
 import type { Satisfaction } from "../../insights/satisfaction/schema.ts";
 import type { KeepRateRow } from "../../model/keep-rate.ts";
 import { formatInterval } from "../../shared/estimate.ts";
-import { counted, formatCount, truncate } from "../../shared/format.ts";
+import { counted, formatCount, formatDuration, truncate } from "../../shared/format.ts";
+import { SECOND_MS } from "../../shared/time.ts";
 import { plain, table } from "../output.ts";
 
 const MODEL = { heading: "Model", cell: ({ model }: { model: string | null }) => truncate(model ?? "all", 28) };
@@ -18,7 +19,7 @@ export function describeKeepRate(rows: readonly KeepRateRow[]): string {
     "Keep Rate: the agent's lines still in the code",
     table<KeepRateRow>(withoutRepeats(rows), [
       MODEL,
-      { heading: "After", cell: ({ afterSeconds }) => formatSeconds(afterSeconds) },
+      { heading: "After", cell: ({ afterSeconds }) => formatDuration(afterSeconds * SECOND_MS) },
       { heading: "Kept", cell: ({ keepRate }) => formatShare(keepRate.value), alignRight: true },
       { heading: "95% interval", cell: ({ keepRate }) => formatInterval(keepRate) },
       { heading: "Lines", cell: ({ keepRate }) => formatCount(keepRate.of), alignRight: true },

@@ -1,15 +1,14 @@
 import { basename } from "node:path";
 import type { CodeCheck } from "../../events/outcomes.ts";
-import { formatSeconds } from "../../insights/format.ts";
 import { KeepChecker } from "../../insights/keep-rate/checker.ts";
 import { GitRepository } from "../../insights/keep-rate/git.ts";
 import type { DueQuery } from "../../insights/keep-rate/keep-rate.ts";
 import type { DueChanges, KeepRateRow } from "../../model/keep-rate.ts";
 import { LineDigests } from "../../sdk/line-digests.ts";
 import { UserError } from "../../shared/errors.ts";
-import { counted, formatCount, formatPercent, truncate } from "../../shared/format.ts";
+import { counted, formatCount, formatDuration, formatPercent, truncate } from "../../shared/format.ts";
 import { groupBy, sumOf } from "../../shared/group-by.ts";
-import { ALL_TIME } from "../../shared/time.ts";
+import { ALL_TIME, SECOND_MS } from "../../shared/time.ts";
 import { ServiceClient } from "../client.ts";
 import { plain, print, printJson, tell } from "../output.ts";
 import { describeKeepRate } from "./describe-outcomes.ts";
@@ -149,7 +148,7 @@ function describeOutcome({ repository, now, checks, pendingChanges }: Outcome): 
     plain(`Checked ${counted(now.changes, "change")} to ${repository}.${pending}`),
     ...intervals.map((group) => {
       const [kept, lines] = [sumOf(group, (check) => check.kept), sumOf(group, (check) => check.lines)];
-      return `  Kept after ${formatSeconds(group[0].afterSeconds)}: ${share(kept, lines)}`;
+      return `  Kept after ${formatDuration(group[0].afterSeconds * SECOND_MS)}: ${share(kept, lines)}`;
     }),
     `  In the working tree now: ${share(now.kept, now.lines)}`,
   ].join("\n");

@@ -1,5 +1,5 @@
 import { UNKNOWN } from "../../events/error-classes.ts";
-import { formatCount, truncate } from "../../shared/format.ts";
+import { formatCount, formatDate, truncate } from "../../shared/format.ts";
 import { ALL_TIME } from "../../shared/time.ts";
 import { type Group, listGroups } from "../../store/groups.ts";
 import { type Column, table } from "../output.ts";
@@ -15,7 +15,7 @@ const COLUMNS: readonly Column<Group>[] = [
 ];
 const CLASS: Column<Group> = { heading: "Class", cell: ({ errorClass }) => errorClass };
 /** Tells a bug that is still there from one that is long gone. */
-const LAST_SEEN: Column<Group> = { heading: "Last seen", cell: ({ lastSeen }) => lastSeen.slice(0, 10) };
+const LAST_SEEN: Column<Group> = { heading: "Last seen", cell: ({ lastSeen }) => formatDate(lastSeen) };
 const titleOf = (length: number): Column<Group> => ({ heading: "Error", cell: ({ title }) => truncate(title, length) });
 
 export const groupSection: Section = async ({ store }) => {

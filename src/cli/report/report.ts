@@ -1,7 +1,7 @@
 import { DEFAULT_SCOPE } from "../../events/common.ts";
 import type { EventCounts } from "../../service/replay.ts";
 import type { Runtime } from "../../service/runtime.ts";
-import { counted } from "../../shared/format.ts";
+import { counted, formatDate } from "../../shared/format.ts";
 import { type Contents, describeContents } from "../../store/contents.ts";
 import { plain } from "../output.ts";
 import { alertSection } from "./alerts.ts";
@@ -35,6 +35,6 @@ function describeOrigin({ span, services }: Contents): string {
   if (!span) return "";
   const named = services.length > SERVICES_NAMED ? counted(services.length, "service") : services.join(", ");
   const of = named === "" || named === DEFAULT_SCOPE ? "" : `${plain(named)}, `;
-  const [first, last] = [span.from.slice(0, 10), span.to.slice(0, 10)];
+  const [first, last] = [formatDate(span.from), formatDate(span.to)];
   return ` (${of}${first === last ? first : `${first} to ${last}`})`;
 }

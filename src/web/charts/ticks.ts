@@ -1,5 +1,6 @@
+import { formatClock, formatDate } from "../../shared/format.ts";
 import { ceilTo, DAY_MS, MINUTE_MS, type TimeRange } from "../../shared/time.ts";
-import { formatClock, formatDate, formatDay } from "../ui/format.ts";
+import { formatDay } from "../ui/format.ts";
 
 const MAX_TICKS = 8;
 const TICK_MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 240, 360, 720];

@@ -5,7 +5,7 @@ import { counted, formatCount, formatPercent } from "../../shared/format.ts";
 import { formatNines, type Nines } from "../../shared/nines.ts";
 import type { Health } from "../../store/tools.ts";
 import { Stat, Stats } from "./card.tsx";
-import { formatCompact, formatDuration } from "./format.ts";
+import { formatCompact, formatLatency } from "./format.ts";
 
 export const LEVELS = {
   bad: { icon: OctagonAlert, label: "Under 2 nines" },
@@ -59,9 +59,9 @@ export function HealthStats({ of, children }: { of: Health; children?: ReactNode
       </Stat>
       <Stat
         label="Latency, p95"
-        basis={`Median ${formatDuration(latency.p50Ms)}, ${formatCompact(latency.calls)} timed`}
+        basis={`Median ${formatLatency(latency.p50Ms)}, ${formatCompact(latency.calls)} timed`}
       >
-        {formatDuration(latency.p95Ms)}
+        {formatLatency(latency.p95Ms)}
       </Stat>
       {children}
     </Stats>

@@ -2,12 +2,12 @@ import { BellOff, CircleCheck, Crosshair, History, Info, OctagonAlert, TriangleA
 import type { ReactNode } from "react";
 import type { AlertView } from "../../../alerts/view.ts";
 import type { Suspect } from "../../../model/alert.ts";
-import { counted } from "../../../shared/format.ts";
+import { counted, formatDuration } from "../../../shared/format.ts";
 import { path } from "../../api/client.ts";
 import { type Listed, type Query, useApi } from "../../api/use-api.ts";
 import { Badge, ScopeBadges, Time } from "../../ui/badges.tsx";
 import { Card } from "../../ui/card.tsx";
-import { formatDuration, inWords } from "../../ui/format.ts";
+import { inWords } from "../../ui/format.ts";
 import { ViewLink } from "../../ui/links.tsx";
 import { Loaded } from "../../ui/states.tsx";
 import { useView } from "../../view/view.ts";

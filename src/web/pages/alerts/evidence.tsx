@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { AlertView } from "../../../alerts/view.ts";
 import type { Band } from "../../../detect/band.ts";
-import { counted, formatCount, formatPercent } from "../../../shared/format.ts";
+import { counted, formatCount, formatDuration, formatPercent } from "../../../shared/format.ts";
 import { ceilTo, DAY_MS, HOUR_MS, MINUTE_MS } from "../../../shared/time.ts";
 import type { Series } from "../../../store/series.ts";
 import type { Params } from "../../api/client.ts";
@@ -10,7 +10,7 @@ import { BandChart, CallsChart, type Frame, LatencyChart } from "../../charts/he
 import { useMarks } from "../../charts/use-marks.ts";
 import { Time } from "../../ui/badges.tsx";
 import { Card, Stat, Stats } from "../../ui/card.tsx";
-import { formatDuration, formatRange } from "../../ui/format.ts";
+import { formatRange } from "../../ui/format.ts";
 import { Loaded } from "../../ui/states.tsx";
 import { fitted, type Range } from "../../view/range.ts";
 import { rangeParams, stepParams, useView } from "../../view/view.ts";

@@ -10,7 +10,7 @@ import { type Listed, useApi } from "../../api/use-api.ts";
 import { reader } from "../../charts/points.ts";
 import { Sparkline } from "../../charts/sparkline.tsx";
 import { Card } from "../../ui/card.tsx";
-import { formatDuration, sum } from "../../ui/format.ts";
+import { formatLatency, sum } from "../../ui/format.ts";
 import { ViewLink } from "../../ui/links.tsx";
 import { LEVELS, NinesChip, unknownOf } from "../../ui/nines.tsx";
 import { Loaded } from "../../ui/states.tsx";
@@ -125,7 +125,7 @@ function Grid({ rows, cells }: { rows: readonly Series[]; cells: readonly ToolHe
                 <Trend total={total} points={points} />
               </td>
               <td className="number">{formatPercent(total.successRate)}</td>
-              <td className="number">{formatDuration(total.latency.p95Ms)}</td>
+              <td className="number">{formatLatency(total.latency.p95Ms)}</td>
             </tr>
           ))}
         </tbody>

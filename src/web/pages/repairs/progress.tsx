@@ -36,7 +36,7 @@ const STATES = {
   declined: { tone: "neutral", icon: Ban, ahead: [] },
 } as const;
 
-const NEWS: Record<string, Pick<Step, "icon" | "tone">> = {
+const EVENT_STYLES: Record<string, Pick<Step, "icon" | "tone">> = {
   filed: { icon: FilePlus2 },
   agent_started: { icon: Bot },
   agent_ended: { icon: Bot },
@@ -63,7 +63,7 @@ export function RepairCard({ repair }: { repair: RepairView }): ReactNode {
   const steps: Step[] = [
     ...history.map(({ at, event, text, url }) => ({
       icon: CircleDot,
-      ...NEWS[event],
+      ...EVENT_STYLES[event],
       time: at,
       text: <OutsideLink href={url}>{text}</OutsideLink>,
     })),

@@ -1,10 +1,9 @@
 import type { ReactNode } from "react";
-import { counted } from "../../../shared/format.ts";
+import { counted, formatDuration } from "../../../shared/format.ts";
 import type { StoredCall } from "../../../store/calls.ts";
 import { path } from "../../api/client.ts";
 import { Badge, Time } from "../../ui/badges.tsx";
 import { Facts } from "../../ui/card.tsx";
-import { formatDuration } from "../../ui/format.ts";
 import { ViewLink } from "../../ui/links.tsx";
 
 const RULES: Record<string, string> = {

@@ -2,7 +2,7 @@ import { Check, ListTree, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useParams } from "react-router";
 import { UNKNOWN } from "../../../events/error-classes.ts";
-import { formatCount } from "../../../shared/format.ts";
+import { formatClockSeconds, formatCount, formatDuration } from "../../../shared/format.ts";
 import { ALL_TIME, type TimeRange } from "../../../shared/time.ts";
 import type { StoredCall } from "../../../store/calls.ts";
 import { path } from "../../api/client.ts";
@@ -11,7 +11,7 @@ import { Page } from "../../shell/page.tsx";
 import { ClassBadge, Time } from "../../ui/badges.tsx";
 import { Card, Stat, Stats } from "../../ui/card.tsx";
 import { Segments } from "../../ui/controls.tsx";
-import { formatDuration, formatSecond, sum } from "../../ui/format.ts";
+import { formatLatency, sum } from "../../ui/format.ts";
 import { ViewLink } from "../../ui/links.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
 import { Pager, usePage } from "../../ui/table.tsx";
@@ -171,7 +171,7 @@ function CallRow({ call, span, isLinked }: { call: StoredCall; span: TimeRange; 
         ) : (
           <Check size={14} className="muted" aria-label="Succeeded" />
         )}
-        <span className="note">{formatSecond(start)}</span>
+        <span className="note">{formatClockSeconds(start)}</span>
         <span className="title clip">{call.tool}</span>
         <span className="row">
           {error && <ClassBadge name={error.class} />}
@@ -180,7 +180,7 @@ function CallRow({ call, span, isLinked }: { call: StoredCall; span: TimeRange; 
         <span className={`track ${tone}`}>
           <span style={{ left: percent(start - span.from), width: percent(durationMs ?? 0) }} />
         </span>
-        <span className="note">{formatDuration(durationMs)}</span>
+        <span className="note">{formatLatency(durationMs)}</span>
       </summary>
       {isOpen && <CallDetails call={call} from="session" />}
     </details>

@@ -1,6 +1,6 @@
 import { Bug } from "lucide-react";
 import type { ReactNode } from "react";
-import { formatCount } from "../../../shared/format.ts";
+import { formatCount, formatDuration } from "../../../shared/format.ts";
 import type { Session } from "../../../store/sessions.ts";
 import { path } from "../../api/client.ts";
 import { type Listed, useApi } from "../../api/use-api.ts";
@@ -8,7 +8,6 @@ import { Page } from "../../shell/page.tsx";
 import { Badge, Time } from "../../ui/badges.tsx";
 import { Card } from "../../ui/card.tsx";
 import { Segments } from "../../ui/controls.tsx";
-import { formatDuration } from "../../ui/format.ts";
 import { ViewLink } from "../../ui/links.tsx";
 import { NoCalls } from "../../ui/no-calls.tsx";
 import { Loaded } from "../../ui/states.tsx";

@@ -7,7 +7,7 @@ import { path } from "../../api/client.ts";
 import { type Listed, useApi } from "../../api/use-api.ts";
 import { Card } from "../../ui/card.tsx";
 import { Segments } from "../../ui/controls.tsx";
-import { formatDuration } from "../../ui/format.ts";
+import { formatLatency } from "../../ui/format.ts";
 import { ViewLink } from "../../ui/links.tsx";
 import { NinesChip } from "../../ui/nines.tsx";
 import { Loaded } from "../../ui/states.tsx";
@@ -58,8 +58,8 @@ export function SideBySide({ tool }: { tool: string }): ReactNode {
               { heading: "Nines and calls", cell: ({ total }) => <NinesChip of={total} /> },
               ...classColumns(series),
               { heading: "Success", kind: "number", cell: ({ total }) => formatPercent(total.successRate) },
-              { heading: "Median", kind: "number", cell: ({ total }) => formatDuration(total.latency.p50Ms) },
-              { heading: "p95", kind: "number", cell: ({ total }) => formatDuration(total.latency.p95Ms) },
+              { heading: "Median", kind: "number", cell: ({ total }) => formatLatency(total.latency.p50Ms) },
+              { heading: "p95", kind: "number", cell: ({ total }) => formatLatency(total.latency.p95Ms) },
             ]}
           />
         )}
