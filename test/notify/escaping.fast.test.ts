@@ -8,7 +8,7 @@ import { newThread } from "../../src/notify/advance-thread.ts";
 import type { Notice } from "../../src/notify/destination.ts";
 import { alertMessage } from "../../src/notify/slack/alert-message.ts";
 import { codeBlock, inlineCode, jsonBlock, prose, titleText } from "../../src/repair/brief/escape.ts";
-import { anAlert } from "../support/outbound.ts";
+import { anAlert } from "../support/example-alert.ts";
 
 import { breaksLimits } from "../support/slack.ts";
 

@@ -5,7 +5,8 @@ import { join } from "node:path";
 import { Webhook } from "standardwebhooks";
 import { expect, onTestFinished, test } from "vitest";
 import { iso, MINUTE_MS } from "../../src/shared/time.ts";
-import { anAlert, outbound } from "../support/outbound.ts";
+import { anAlert } from "../support/example-alert.ts";
+import { outbound } from "../support/outbound.ts";
 import { freePort } from "../support/ports.ts";
 import { findProgram } from "../support/programs.ts";
 import { scratchFolder } from "../support/runtime.ts";
@@ -48,7 +49,7 @@ test("only a critical alert pages, under one key until it resolves; a webhook he
     new Webhook(SECRET).verify(text, headers as Record<string, string>),
   );
   expect(routed).toMatchObject(
-    ["opened", "opened", "escalated", "acknowledged", "resolved"].map((news) => ({ type: `incident.${news}` })),
+    ["opened", "opened", "escalated", "acknowledged", "resolved"].map((reason) => ({ type: `incident.${reason}` })),
   );
   expect(new Set(receiver.requests.map(({ headers }) => headers["webhook-id"])).size).toBe(4);
 });

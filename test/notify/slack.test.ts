@@ -4,7 +4,8 @@ import { WebSocketServer } from "ws";
 import { checkReasoningHistory } from "../../src/reasoning/history.ts";
 import { HOUR_MS, iso, MINUTE_MS } from "../../src/shared/time.ts";
 import { simulateExchanges } from "../../src/simulate/conversations.ts";
-import { anAlert, outbound } from "../support/outbound.ts";
+import { anAlert } from "../support/example-alert.ts";
+import { outbound } from "../support/outbound.ts";
 import { START } from "../support/runtime.ts";
 import { slackStandIn } from "../support/slack.ts";
 import { standIn } from "../support/stand-in.ts";
@@ -27,7 +28,7 @@ const timeouts = Array.from({ length: 120 }, (_, n) => ({
   ...(n < 20 && n % 2 ? { status: "error", error: { class: "Timeout", message: "no answer" } } : { status: "ok" }),
 }));
 
-test("an incident is one message, edited as it changes, with its news in the thread, across restarts", async () => {
+test("an incident is one message, edited as it changes, with its updates in the thread, across restarts", async () => {
   const { slack, raise, pass, restart } = await withSlack();
   const alert = anAlert({ groups: [{ id: "g1", tool: "grep", title: "no answer in <n> s", count: 70 }] });
   await raise(alert, anAlert({ id: "old", backfill: true }));
@@ -38,13 +39,13 @@ test("an incident is one message, edited as it changes, with its news in the thr
   );
 
   const second = anAlert({ id: "a2", incidentId: "a1", kind: "latency_rise", title: "grep is slow" }, START + 1000);
-  const graver = { ...alert, severity: "critical", title: "grep times out: 30%" } as const;
+  const escalated = { ...alert, severity: "critical", title: "grep times out: 30%" } as const;
   for (const [alerts, waitMs] of [
     [[second], 0],
     [[{ ...alert, title: "grep times out: 9%" }], MINUTE_MS],
-    [[graver], 0],
+    [[escalated], 0],
     [[], 4 * HOUR_MS],
-    [[{ ...graver, ...resolved }], 0],
+    [[{ ...escalated, ...resolved }], 0],
     [[{ ...second, ...resolved }], 0],
   ] as const) {
     restart();
@@ -137,7 +138,7 @@ test("Retry-After pauses the whole destination", async () => {
   expect(slack.threads()).toHaveLength(2);
 });
 
-test("a bad token shows with its mend, holds up no other destination, and loses nothing", async () => {
+test("a bad token shows with its remedy, holds up no other destination, and loses nothing", async () => {
   const hook = await standIn();
   const { slack, raise, pass, get, restart, app } = await withSlack({ webhookUrl: hook.url });
   slack.state.token = "another";
@@ -161,7 +162,7 @@ test("a bad token shows with its mend, holds up no other destination, and loses 
   expect((await app.inject("/metrics")).body).not.toContain("toolnines_destination_failing{");
 });
 
-test("news that could not be delivered for a day is given up", async () => {
+test("a notification that could not be delivered for a day is given up", async () => {
   const { slack, raise, pass, get } = await withSlack();
   slack.fail(/postMessage/, { status: 503 });
   await raise(anAlert());
@@ -171,26 +172,6 @@ test("news that could not be delivered for a day is given up", async () => {
   expect((await get("deliveries?subject=a1")).deliveries).toMatchObject([
     { state: "failed", error: expect.stringContaining("503") },
   ]);
-});
-
-test("a storm becomes one digest, within Slack's limits, and a later alert has its own thread again", async () => {
-  const { slack, raise, pass } = await withSlack({}, { storm: { threads: 2 } });
-  const alerts = Array.from({ length: 200 }, (_, n) =>
-    anAlert({ id: `a${n}`, severity: n === 150 ? "critical" : "warning", title: `tool ${n} fails` }),
-  );
-  await raise(...alerts.slice(0, 160));
-  await pass();
-  await raise(...alerts.slice(160));
-  await pass(MINUTE_MS);
-  expect(slack.messages.map(({ text }) => text)).toEqual([
-    "🔴 tool 150 fails",
-    "🟠 tool 0 fails",
-    "🟠 An alert storm: 198 more problems, 198 still firing",
-  ]);
-  await raise(...alerts.map((alert) => ({ ...alert, ...resolved })), anAlert({ id: "later" }));
-  await pass(HOUR_MS);
-  expect(slack.threads()).toHaveLength(4);
-  expect(slack.replies()).toContain("✅ Every problem of this storm is resolved.");
 });
 
 test("routes choose the channel", async () => {

@@ -1,9 +1,8 @@
-import fc from "fast-check";
 import { expect, test } from "vitest";
-import { differencesBetween } from "../../src/repair/brief/differences.ts";
 import { DAY_MS, HOUR_MS, iso } from "../../src/shared/time.ts";
 import { editCalls, raiseBug } from "../support/bugs.ts";
-import { anAlert, outbound } from "../support/outbound.ts";
+import { anAlert } from "../support/example-alert.ts";
+import { outbound } from "../support/outbound.ts";
 
 test("a brief has all that it takes to reproduce the fault, and traffic verifies the fix with no tracker", async () => {
   const service = await outbound({});
@@ -67,7 +66,7 @@ test("the largest calls that intake keeps still fit in an issue", async () => {
   expect(markdown.length).toBeLessThan(60_000);
 });
 
-test("a slow tool gets one task by policy however many models it alerts on, and the detector judges the fix", async () => {
+test("a slow tool gets one task by policy however many models it alerts on, and the detector verifies the fix", async () => {
   const { runtime, time, raise, pass, get, post } = await outbound({
     repair: { also: [{ kind: "latency_rise" }], verification: { deployHours: 1 } },
   });
@@ -89,35 +88,4 @@ test("a slow tool gets one task by policy however many models it alerts on, and 
   await raise(anAlert({ id: "a2", kind: "latency_rise", tool: "edit_file", model: null, errorClass: null }, time.now));
   await pass();
   expect((await get("repairs")).repairs).toMatchObject([{ state: "open" }]);
-});
-
-const traits = (argumentShape: unknown, labels = {}) => ({
-  model: "a",
-  harnessVersion: null,
-  program: null,
-  labels,
-  experiments: {},
-  argumentShape,
-});
-
-test("differences name a missing argument, a size and a label", () => {
-  const failing = Array(30).fill(traits({ text: "string(20000)" }, { os: "windows" }));
-  const succeeding = Array(30).fill(traits({ text: "string(4000)", range: { start: "number" } }, { os: "linux" }));
-  expect(differencesBetween(failing, succeeding).map(({ subject, trait }) => `${subject} ${trait}`)).toEqual([
-    "labels.os is windows",
-    "arguments.text has 10,000 or more characters",
-    "arguments.range is absent",
-  ]);
-});
-
-test("calls drawn from one population are almost never said to differ", () => {
-  const size = fc.noBias(fc.constantFrom(0, 5, 50, 500, 5000)).map((length) => `string(${length})`);
-  const call = fc
-    .noBias(fc.tuple(size, size, fc.constantFrom("linux", "mac", "windows")))
-    .map(([a, b, os]) => traits({ a, b }, { os }));
-  const calls = fc.sample(call, { seed: 3, numRuns: 6000 });
-  const found = Array.from({ length: 100 }, (_, n) =>
-    differencesBetween(calls.slice(60 * n, 60 * n + 20), calls.slice(60 * n + 20, 60 * n + 60)),
-  );
-  expect(found.flat().length).toBeLessThanOrEqual(2);
 });

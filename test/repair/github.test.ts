@@ -5,8 +5,9 @@ import { DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../../src/shared/time.ts";
 import { remove } from "../../src/store/records.ts";
 import { editCalls, raiseBug } from "../support/bugs.ts";
 import { cursorStandIn } from "../support/cursor.ts";
+import { anAlert } from "../support/example-alert.ts";
 import { gitHubStandIn } from "../support/github.ts";
-import { anAlert, outbound } from "../support/outbound.ts";
+import { outbound } from "../support/outbound.ts";
 
 async function withGitHub(repair = {}, own = {}, notify = {}) {
   const github = await gitHubStandIn(() => service.time.now);
@@ -42,7 +43,7 @@ test("two evaluators make one issue, and so does a store that was lost", async (
   expect((await get(`repairs/${id}`)).issue).toMatchObject({ key: "acme/harness#1" });
 });
 
-test("later news is a comment, the brief is kept current around what people add, and not planned is final", async () => {
+test("a later update is a comment, the brief is kept current around what people add, and not planned is final", async () => {
   const service = await withGitHub({}, { webhookSecret: "shared" });
   const { github, app, pass, get, time, post } = service;
   const groupId = await raiseBug(service);
@@ -58,11 +59,11 @@ test("later news is a comment, the brief is kept current around what people add,
   expect((await post(`repairs/${groupId}/close`, { as: "fixed" })).statusCode).toBe(409);
 
   github.close(1, "not_planned");
-  const nudge = (secret: string) => {
+  const callWebhook = (secret: string) => {
     const headers = { "x-hub-signature-256": `sha256=${createHmac("sha256", secret).update("{}").digest("hex")}` };
     return app.inject({ method: "POST", url: "/webhooks/github", body: "{}", headers });
   };
-  expect([(await nudge("guess")).statusCode, (await nudge("shared")).statusCode]).toEqual([401, 200]);
+  expect([(await callWebhook("guess")).statusCode, (await callWebhook("shared")).statusCode]).toEqual([401, 200]);
   await pass();
   expect((await get(`repairs/${groupId}`)).state).toBe("declined");
   time.now += DAY_MS;
@@ -203,7 +204,7 @@ test("a token that expires shows though nothing is being sent, and turning issue
   expect((await get(`repairs/${id}`)).state).toBe("open");
 });
 
-test("an issue that a mistyped repository blocked is filed once that is mended", async () => {
+test("an issue that a mistyped repository blocked is filed once that is corrected", async () => {
   const service = await withGitHub({}, { repo: "acme/harnes" });
   const { github, runtime, pass, restart, get, post } = service;
   await raiseBug(service);

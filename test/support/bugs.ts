@@ -1,7 +1,8 @@
 import type { Alert } from "../../src/model/alert.ts";
 import { ALL_TIME, iso } from "../../src/shared/time.ts";
 import { listGroups } from "../../src/store/groups.ts";
-import { anAlert, type outbound } from "./outbound.ts";
+import { anAlert } from "./example-alert.ts";
+import type { outbound } from "./outbound.ts";
 
 /** Calls of one tool, a second apart and ending at `end`, of which every `every`th hits a bug. */
 export function editCalls(

@@ -20,13 +20,13 @@ export async function cursorStandIn() {
       if (!agent) return { status: id ? 404 : 200 };
       return { body: runs ? agent.run : shown(agent.agentId) };
     }
-    const order = JSON.parse(text);
-    if (!/^bc-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/.test(order.agentId) || order.name.length > 100)
+    const launch = JSON.parse(text);
+    if (!/^bc-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/.test(launch.agentId) || launch.name.length > 100)
       return { status: 400 };
-    if (agents.some(({ agentId }) => agentId === order.agentId))
+    if (agents.some(({ agentId }) => agentId === launch.agentId))
       return { status: 409, body: { error: { code: "agent_id_conflict" } } };
-    agents.push({ ...order, run: { status: "RUNNING" } });
-    return { status: 201, body: { agent: shown(order.agentId), run: { id: "run-1", status: "CREATING" } } };
+    agents.push({ ...launch, run: { status: "RUNNING" } });
+    return { status: 201, body: { agent: shown(launch.agentId), run: { id: "run-1", status: "CREATING" } } };
   });
   return {
     ...server,

@@ -1,40 +1,10 @@
 import { vi } from "vitest";
-import { ALERT, type Alert, alertSchema } from "../../src/model/alert.ts";
+import { ALERT, type Alert } from "../../src/model/alert.ts";
 import { outboundJobs } from "../../src/service/outbound.ts";
 
 import type { Job } from "../../src/shared/job.ts";
-import { iso } from "../../src/shared/time.ts";
 import { put } from "../../src/store/records.ts";
-import { START, testApp } from "./runtime.ts";
-
-export function anAlert(fields: Partial<Alert> = {}, now = START): Alert {
-  const id = fields.id ?? "a1";
-  return alertSchema.parse({
-    id,
-    incidentId: id,
-    kind: "error_rate_anomaly",
-    service: "default",
-    environment: "default",
-    tool: "grep",
-    model: "model-a",
-    errorClass: "Timeout",
-    subject: null,
-    severity: "warning",
-    since: iso(now - 600_000),
-    title: "grep times out on model-a: 6.1% of calls, usually 0.8%",
-    summary: "74 of 1,213 calls in 52 sessions.",
-    evidence: { failures: 74, calls: 1213, sessions: 52, baselineRate: 0.008 },
-    suspects: [],
-    deploy: null,
-    groups: [],
-    firedAt: iso(now),
-    updatedAt: iso(now),
-    resolvedAt: null,
-    resolution: null,
-    backfill: false,
-    ...fields,
-  });
-}
+import { testApp } from "./runtime.ts";
 
 /** The real app and store, with the jobs that notify and repair run by hand on the test's clock. */
 export async function outbound(settings: object) {

@@ -54,7 +54,7 @@ export async function standIn(answer: (request: Request) => Answer = () => ({}))
     requests,
     /** Spoils the next request, or the next `times`, whose "METHOD /path" matches. */
     fail: (pattern: RegExp, fault: Fault) => void faults.push({ times: 1, ...fault, pattern }),
-    mend: () => void faults.splice(0),
+
     count: (pattern: RegExp) => requests.filter(({ method, path }) => pattern.test(`${method} ${path}`)).length,
   };
 }
