@@ -41,8 +41,10 @@ function ownFields(row: StoredEvent): Fields & { type: string; stored?: Fields }
     case "model_calls": {
       const { durationMs, costUsd, inputTokens, cachedInputTokens, cacheWriteTokens, outputTokens, reasoningTokens } =
         row;
-      const usage = present({ inputTokens, cachedInputTokens, cacheWriteTokens, outputTokens, reasoningTokens });
-      return { type: "model_call", durationMs, usage, costUsd, ...parsed(row.body), digests: parsed(row.digests) };
+      const { cacheWrite1hTokens, ...body } = parsed(row.body);
+      const input = { inputTokens, cachedInputTokens, cacheWriteTokens, cacheWrite1hTokens };
+      const usage = present({ ...input, outputTokens, reasoningTokens });
+      return { type: "model_call", durationMs, usage, costUsd, ...body, digests: parsed(row.digests) };
     }
     case "other_events":
       return { type: row.type, ...outcomeFields(row.type, parsed(row.body)) };

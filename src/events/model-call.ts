@@ -7,6 +7,8 @@ export const usageSchema = z.strictObject({
   inputTokens: wholeQuantity.optional(),
   cachedInputTokens: wholeQuantity.optional(),
   cacheWriteTokens: wholeQuantity.optional(),
+  /** The part of the cache-write tokens that is kept for an hour, at a higher price. */
+  cacheWrite1hTokens: wholeQuantity.optional(),
   /** Includes the reasoning tokens. */
   outputTokens: wholeQuantity.optional(),
   reasoningTokens: wholeQuantity.optional(),

@@ -68,6 +68,7 @@ export const insightSettings = {
         output: perMillion,
         cachedInput: perMillion.optional(),
         cacheWrite: perMillion.optional(),
+        cacheWrite1h: perMillion.optional(),
       }),
     )
     .default({})

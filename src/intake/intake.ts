@@ -8,7 +8,7 @@ import type { NameKind } from "../store/names.ts";
 import { namesInUse } from "../store/names.ts";
 import type { CommonColumns, Row, RowSink } from "../store/rows.ts";
 import type { Identifiers } from "./identifiers.ts";
-import { modelCallOf, modelCallRow } from "./model-call-row.ts";
+import { modelCallRow, modelCallsOf } from "./model-call-row.ts";
 import { createNameLimits, type NameLimit } from "./name-limits.ts";
 import { outcomeRow } from "./outcome-row.ts";
 import { createSecretKeyTest } from "./redact.ts";
@@ -68,8 +68,10 @@ export class Intake {
 
   toRows(events: readonly Event[], { backfill = false, certainty = STATED_CERTAINTY }: Arrival = {}): Row[] {
     const arrival = { backfill, certainty, receivedAt: this.#parts.clock() };
-    return events.map((sent) => {
-      const event = sent.type === "model_exchange" ? modelCallOf(sent) : sent;
+    const reduced = events.flatMap((event): Exclude<Event, { type: "model_exchange" }>[] =>
+      event.type === "model_exchange" ? modelCallsOf(event) : [event],
+    );
+    return reduced.map((event) => {
       const common = this.#commonColumns(event, arrival);
       switch (event.type) {
         case "tool_call": {

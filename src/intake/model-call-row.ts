@@ -1,17 +1,20 @@
 import type { ModelCall, ModelExchange } from "../events/model-call.ts";
+import { extraCallFields } from "../sdk/exchange/extra-calls.ts";
 import { reduceExchange } from "../sdk/exchange/reduce.ts";
 import type { HistoryShortener } from "../sdk/exchange/shorten.ts";
 import type { CommonColumns, ModelCallRow } from "../store/rows.ts";
 import type { Redact } from "./redact.ts";
 
 /** The request and the response go no further than this. */
-export function modelCallOf({ api, request, response, ...stated }: ModelExchange): ModelCall {
+export function modelCallsOf({ api, request, response, ...stated }: ModelExchange): ModelCall[] {
   try {
-    const reduced = reduceExchange({ api, request, response, model: stated.model });
-    return { ...stated, ...reduced, type: "model_call", model: stated.model ?? reduced.model };
+    const { extraCalls, ...reduced } = reduceExchange({ api, request, response, model: stated.model });
+    const call = { ...stated, type: "model_call" as const, model: stated.model ?? reduced.model };
+    const extras = extraCallFields(call, extraCalls).map((extra) => ({ ...call, durationMs: undefined, ...extra }));
+    return [{ ...reduced, ...call }, ...extras];
   } catch (error) {
     // JSON inside a string escapes the limit on nesting. The call still counts, and its batch is not held up.
-    if (error instanceof RangeError) return { ...stated, type: "model_call" };
+    if (error instanceof RangeError) return [{ ...stated, type: "model_call" }];
     throw error;
   }
 }
@@ -36,6 +39,7 @@ export function modelCallRow(
     reasoningTokens: usage?.reasoningTokens ?? null,
     costUsd: call.costUsd ?? null,
     body: JSON.stringify({
+      cacheWrite1hTokens: usage?.cacheWrite1hTokens,
       context: context && { ...context, toolResults: redactTools(context.toolResults) },
       toolsOffered: redactTools(toolsOffered),
       toolsCalled: toolsCalled?.map((tool) => redactName(tool)),

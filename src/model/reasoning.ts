@@ -34,6 +34,7 @@ export const LOSS_WORDS: Record<LossKind, string> = {
   stripped: "the reasoning was sent back without its signature, encrypted content or text",
   altered: "the reasoning was sent back changed",
   reordered: "the reasoning was sent back in another place",
+  duplicated: "the reasoning was sent back twice",
 };
 
 export const CACHE_CAUSES = {

@@ -23,6 +23,9 @@ export const WHERE_TO_LOOK: Record<LossKind, string> = {
     "Look where the history is stored or converted, and where a stream is put together: the payload comes last.",
   altered: "Look for code that trims, truncates, redacts or replaces text in the history.",
   reordered: "Look for code that groups a response's pieces by type, or that adds tool calls as they stream in.",
+  duplicated:
+    "Look for code that adds a response to the history twice, as from both a stream and its final event, or that " +
+    "sends items which `previous_response_id` or `conversation` already holds.",
 };
 
 export const CACHE_REMEDIES: Record<CacheCause, string> = {

@@ -7,7 +7,7 @@ import { hasDigests, type SessionIndex } from "./session-index.ts";
 const SHORTFALL_SHARE = 0.1;
 const SHORTFALL_TOKENS = 256;
 /** How far back a call without digests looks for the one that it goes on from. */
-const MOST_CALLS_BETWEEN = 20;
+const MAX_CALLS_BETWEEN = 20;
 
 /** Undefined for a call that starts a conversation, or whose use of the cache was not reported. */
 export function checkCache(
@@ -20,7 +20,7 @@ export function checkCache(
   if (!call?.inputTokens || call.cachedInputTokens === null) return undefined;
   const previous = hasDigests(call)
     ? continuedCall(call, index)
-    : likelyContinuedCall(call, calls.slice(Math.max(0, position - MOST_CALLS_BETWEEN), position));
+    : likelyContinuedCall(call, calls.slice(Math.max(0, position - MAX_CALLS_BETWEEN), position));
   if (!previous?.inputTokens) return undefined;
 
   const expectedTokens = Math.min(previous.inputTokens, call.inputTokens);

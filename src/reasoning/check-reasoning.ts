@@ -2,13 +2,14 @@ import { type DigestedCall, isSameModel, type Loss, type ReasoningVerdict } from
 import { digest, type LossKind, type Mark } from "../sdk/exchange/digests.ts";
 import { isBoundary } from "../sdk/exchange/marks.ts";
 import { compareStep, owedMarks } from "./compare-step.ts";
+import { duplicatedReasoning } from "./duplicates.ts";
 import type { FactsOf } from "./model-rules.ts";
 import { type History, isSameCall, type SessionIndex } from "./session-index.ts";
 
 const NO_TOOLS = digest("[]");
 /** A harness that loses all reasoning repeats each loss in every request. The newest are the ones not yet listed. */
-const MOST_LOSSES = 8;
-const MOST_ANCESTORS = 1000;
+const MAX_LOSSES = 8;
+const MAX_ANCESTORS = 1000;
 
 type Outcome = Exclude<ReasoningVerdict["outcome"], "lost"> | LossKind;
 
@@ -41,7 +42,11 @@ export function checkReasoning(call: DigestedCall, index: SessionIndex, factsOf:
   const owed = steps.filter(({ position }) => position > owedAfter);
   const outcomes = [...owed.map(({ outcome }) => outcome), ...(lastOf("turn") < 0 ? [chainOutcome(call, index)] : [])];
 
-  const losses = owed.flatMap(({ loss }) => loss ?? []).slice(-MOST_LOSSES);
+  const damaged = owed.flatMap(({ loss }) => loss ?? []);
+  const duplicated = duplicatedReasoning(call, history, index).filter(
+    ({ stepId }) => !damaged.some((loss) => loss.stepId === stepId),
+  );
+  const losses = [...duplicated, ...damaged].slice(-MAX_LOSSES);
   const reported = refusal ?? (removal ? "dropped" : undefined);
   if (reported && losses.length === 0) losses.push({ kind: reported, stepId: "", step: 0 });
   const otherwise = (["unknown", "preserved"] as const).find((outcome) => outcomes.includes(outcome)) ?? "none";
@@ -148,7 +153,7 @@ function heldByProvider(call: DigestedCall, producer: DigestedCall, index: Sessi
   for (let depth = 0; ancestor.digests.previousResponse; depth++) {
     const [parent] = index.find("response", ancestor.digests.previousResponse);
     if (parent === producer) return "preserved";
-    if (!parent || depth > MOST_ANCESTORS) return "unknown";
+    if (!parent || depth > MAX_ANCESTORS) return "unknown";
     ancestor = parent;
   }
   // A step older than the chain may have been in the input of the chain's first request.

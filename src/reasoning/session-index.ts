@@ -3,11 +3,11 @@ import { extendChain, type Mark } from "../sdk/exchange/digests.ts";
 import { entryOf } from "../shared/maps.ts";
 
 /** Some 700 steps. Looking no further back keeps the work on a session in step with its length. */
-const MOST_MARKS = 3000;
+const MAX_MARKS = 3000;
 /** Comparing a step takes the square of its length, so a longer one is taken as never reported. */
-const MOST_MARKS_IN_STEP = 500;
+const MAX_MARKS_IN_STEP = 500;
 /** Retries and subagents that make one same call. Of more than this, the latest are tried. */
-const MOST_CANDIDATES = 50;
+const MAX_CANDIDATES = 50;
 
 export interface History {
   marks: Mark[];
@@ -35,7 +35,7 @@ export class SessionIndex {
         this.#links.set(chain, { mark, before });
         before = chain;
       }
-      for (const mark of produced.length > MOST_MARKS_IN_STEP ? [] : produced) {
+      for (const mark of produced.length > MAX_MARKS_IN_STEP ? [] : produced) {
         for (const key of ["id", "place", "item", "payload", "text"] as const) this.#add(key, mark[key], call);
       }
       this.#add("response", response, call);
@@ -52,10 +52,10 @@ export class SessionIndex {
 
   /** The marks of the call's request, with each reference to a stored item in the form of that item. */
   historyOf({ digests }: DigestedCall): History {
-    const backwards = digests.sent.slice(-MOST_MARKS).reverse();
+    const backwards = digests.sent.slice(-MAX_MARKS).reverse();
     let link = this.#links.get(digests.base ?? "");
-    let isWhole = digests.base === undefined && digests.sent.length <= MOST_MARKS;
-    while (link && backwards.length < MOST_MARKS) {
+    let isWhole = digests.base === undefined && digests.sent.length <= MAX_MARKS;
+    while (link && backwards.length < MAX_MARKS) {
       backwards.push(link.mark);
       isWhole = link.before === undefined;
       link = this.#links.get(link.before ?? "");
@@ -83,7 +83,7 @@ export class SessionIndex {
           call.digests.prefix.opening === request.digests.prefix.opening &&
           call.digests.produced.some((own) => own.place === mark.place && isSameCall(own, mark)),
       )
-      .slice(-MOST_CANDIDATES);
+      .slice(-MAX_CANDIDATES);
   }
 
   #resolve(mark: Mark): Mark {

@@ -13,6 +13,7 @@ import {
   type ToolFailure,
   type UserMessage,
 } from "./events.ts";
+import { extraCallFields } from "./exchange/extra-calls.ts";
 import { asObject, asObjects, asText } from "./exchange/json.ts";
 import { type Exchange, reduceExchange } from "./exchange/reduce.ts";
 import type { HistoryShortener } from "./exchange/shorten.ts";
@@ -180,9 +181,12 @@ export class Session {
   }
 
   #emitExchange(exchange: Exchange, time: Date, durationMs: number | undefined): void {
-    const [id, call] = [this.#parts.nextId(), reduceExchange(exchange)];
+    const [id, { extraCalls, ...call }] = [this.#parts.nextId(), reduceExchange(exchange)];
     const digests = this.#parts.histories.shorten(this.id, id, call.digests);
     this.emit({ type: "model_call", id, time: time.toISOString(), durationMs, ...call, digests });
+    for (const extra of extraCallFields({ id, model: call.model }, extraCalls)) {
+      this.emit({ type: "model_call", time: time.toISOString(), ...extra });
+    }
   }
 
   #setFields(changes: SessionFields): void {

@@ -28,6 +28,38 @@ test("each call costs what the price library says, on its day and in its tier", 
   expect(spend.byDay.map(({ day }) => day)).toEqual(["2025-06-01", "2025-07-01", "2026-03-01"]);
 });
 
+test("a write for an hour costs more, and an advisor and a compaction are calls of their own", async () => {
+  const own = { input: 1, output: 1, cacheWrite: 2 };
+  const { runtime, get } = await insightApp({ settings: { prices: { own, hourly: { ...own, cacheWrite1h: 5 } } } });
+  const writes = { cacheWriteTokens: 100_000, cacheWrite1hTokens: 60_000 };
+  const models = ["own", "hourly", "claude-sonnet-4-5", "us.anthropic.claude-sonnet-4-20250514-v1:0"];
+  const usage = {
+    input_tokens: 0,
+    cache_creation_input_tokens: 1000,
+    cache_creation: { ephemeral_1h_input_tokens: 1000 },
+    iterations: [
+      { type: "compaction", input_tokens: 2000 },
+      { type: "advisor_message", model: "claude-opus-4-6", input_tokens: 4000, output_tokens: 100 },
+      { type: "message", cache_creation_input_tokens: 1000 },
+    ],
+  };
+  const exchange = { api: "anthropic-messages", request: {}, response: { content: [], usage } };
+  await runtime.send([
+    ...models.map((model) => request(100_000, { model }, writes)),
+    { type: "model_exchange", id: "x", model: "claude-haiku-4-5", ...exchange },
+  ]);
+  const { byModel }: Spend = await get("spend");
+  const costs = byModel.map(({ model, calls, costUsd }) => [model, [calls, Number(costUsd?.toFixed(6))]]);
+  expect(Object.fromEntries(costs)).toMatchObject({
+    own: [1, 0.2],
+    hourly: [1, 0.38],
+    "claude-sonnet-4-5": [1, 0.51],
+    "us.anthropic.claude-sonnet-4-20250514-v1:0": [1, 0.51],
+    "claude-haiku-4-5": [2, 0.004],
+    "claude-opus-4-6": [1, 0.0225],
+  });
+});
+
 test("a model with no price is never free, the settings beat the library, and a reported cost beats both", async () => {
   const { runtime, get } = await insightApp({ settings: { prices: { "gpt-4o": { input: 1, output: 1 } } } });
   const calls = [

@@ -51,6 +51,13 @@ describe.each(APIS)("with %s", (api) => {
   });
 });
 
+test("a thinking block may be repeated in each message of a split step, but not within one", () => {
+  const api = "anthropic-messages";
+  const parallel = exchange(api, [TASK], [...first, call("b")]);
+  expect(lastOutcome(parallel, exchange(api, [TASK, first, [thought("a"), call("b")]], done))).toBe("preserved");
+  expect(lastOutcome(parallel, exchange(api, [TASK, [thought("a"), ...first, call("b")]], done))).toBe("duplicated");
+});
+
 describe("OpenAI Responses", () => {
   const api = "openai-responses";
   const [reasoning, functionCall] = exchange(api, [], first).response.output;
@@ -59,6 +66,31 @@ describe("OpenAI Responses", () => {
     exchange(api, [TASK], first, { request, response: { id: "r1", ...response } });
   const sending = (input, request = {}) => exchange(api, [], done, { request: { input, ...request } });
   const reference = { id: reasoning.id };
+
+  test("an item that is sent twice is duplicated, in this turn or an earlier one, or as a reference", () => {
+    const user = { role: "user", content: "More." };
+    const twice = sending([reasoning, reasoning, functionCall, result]);
+    expect(judge(opening(), twice)[1].reasoning.losses).toEqual([{ kind: "duplicated", step: 1, stepId: "x0" }]);
+    expect(lastOutcome(opening(), sending([reasoning, functionCall, result, reasoning, user]))).toBe("duplicated");
+    const referred = sending([reasoning, reference, functionCall, result]);
+    expect(lastOutcome(opening({ store: true }), referred)).toBe("duplicated");
+  });
+
+  test("an id that a gateway gave to two items may come back twice", () => {
+    const [next, nextCall] = exchange(api, [], second).response.output;
+    const output = [{ ...next, id: reasoning.id }, nextCall];
+    const history = [reasoning, functionCall, result];
+    const later = exchange(api, [], second, { request: { input: history }, response: { output } });
+    expect(lastOutcome(opening(), later, sending([...history, ...output, result]))).toBe("preserved");
+  });
+
+  test.each([
+    ["rs_1", "duplicated"],
+    ["msg_1", "none"],
+  ])("the provider's refusal of a second %s is %s", (id, outcome) => {
+    const response = { error: { message: `Duplicate item found with id ${id}.` } };
+    expect(lastOutcome(exchange(api, [TASK], done, { response }))).toBe(outcome);
+  });
 
   test.each([
     ["a reference to a stored item", { store: true }, {}, "preserved"],

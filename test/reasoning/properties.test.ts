@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { modelCallSchema } from "../../src/events/model-call.ts";
-import { modelCallOf } from "../../src/intake/model-call-row.ts";
+import { modelCallsOf } from "../../src/intake/model-call-row.ts";
 import { APIS, LOSS_KINDS } from "../../src/sdk/exchange/digests.ts";
 import { reduceExchange } from "../../src/sdk/exchange/reduce.ts";
 import { damageStep } from "../../src/simulate/conversations.ts";
@@ -96,6 +96,8 @@ test("any single damage to owed reasoning gives one finding, of its kind and at 
       const debts = requests.flatMap((request, number) => request.owed.map((debt) => ({ ...debt, request, number })));
       // A chat message's reasoning is a field, which has no place to lose.
       fc.pre(debts.length > 0 && !(kind === "reordered" && conversation.api === "chat-completions"));
+      // A Gemini part and a chat message have one field for it, which cannot come twice.
+      fc.pre(kind !== "duplicated" || ["openai-responses", "anthropic-messages"].includes(conversation.api));
       const { request, number, step, producer } = debts[pick % debts.length];
       request.entries = request.entries.map((entry) => (entry === step ? damageStep(step, kind) : entry));
 
@@ -126,7 +128,7 @@ test("any bodies at all reduce to a valid event", () => {
       fc.oneof(body, fc.array(body), fc.string()),
       (api, request, response) => {
         expect(
-          modelCallSchema.safeParse(modelCallOf({ type: "model_exchange", api, request, response })).error,
+          modelCallSchema.safeParse(modelCallsOf({ type: "model_exchange", api, request, response })[0]).error,
         ).toBeUndefined();
       },
     ),
@@ -137,7 +139,7 @@ test("any bodies at all reduce to a valid event", () => {
 test("arguments nested too deep to read cost the call its digests, and nothing more", () => {
   const input = [{ type: "function_call", call_id: "c", arguments: "[".repeat(50_000) + "]".repeat(50_000) }];
   const sent = { type: "model_exchange", api: "openai-responses", model: "m", request: { input } };
-  expect(modelCallOf(sent)).toEqual({ type: "model_call", model: "m" });
+  expect(modelCallsOf(sent)[0]).toEqual({ type: "model_call", model: "m" });
 });
 
 test.each(APIS)("nothing that was said is left in a reduced %s exchange", (api) => {

@@ -11,6 +11,9 @@ type Prices = Pick<RateCard, "origin" | "rates" | "longAbove" | "longRates">;
 /** A few providers charge less at night. A day is priced at its noon, UTC. */
 const PRICED_AT_MS = 12 * HOUR_MS;
 
+/** Anthropic bills a write for an hour at twice the input price. Some resellers' entries lack that price. */
+const HOUR_WRITE_FACTOR = 2;
+
 /** The prices of the models called in the range, each as it stood on the days of the calls. */
 export async function rateCardsFor({ store, config }: InsightSource, filter: InsightFilter): Promise<RateCard[]> {
   const called = await modelDays(store.db, filter);
@@ -32,7 +35,8 @@ export async function rateCardsFor({ store, config }: InsightSource, filter: Ins
 function configuredPrices(table: InsightSettings["prices"], model: string): Prices | undefined {
   const entry = Object.hasOwn(table, model) ? table[model] : undefined;
   if (!entry) return undefined;
-  const rates: Rates = [entry.input, entry.cachedInput ?? entry.input, entry.cacheWrite ?? entry.input, entry.output];
+  const { input, output, cachedInput = input, cacheWrite = input, cacheWrite1h = cacheWrite } = entry;
+  const rates: Rates = [input, cachedInput, cacheWrite, output, cacheWrite1h];
   return { origin: "settings", rates, longAbove: 0, longRates: rates };
 }
 
@@ -56,9 +60,19 @@ function spellings(model: string): [string, PriceOptions][] {
 
 const bedrock = (model: string): [string, PriceOptions] => [model, { providerId: "aws" }];
 
+type Price = ModelPrice["input_mtok"];
+
+function scaled(price: Price, factor: number): Price {
+  if (typeof price !== "object") return price && price * factor;
+  const tiers = price.tiers.map((tier) => ({ ...tier, price: tier.price * factor }));
+  return { ...price, base: price.base * factor, tiers };
+}
+
 function fromLibrary(price: ModelPrice): Prices {
   const input = price.input_mtok;
-  const entries = [input, price.cache_read_mtok ?? input, price.cache_write_mtok ?? input, price.output_mtok];
+  const write = price.cache_write_mtok;
+  const hourWrite = price.cache_write_1h_mtok ?? (write === undefined ? input : scaled(input, HOUR_WRITE_FACTOR));
+  const entries = [input, price.cache_read_mtok ?? input, write ?? input, price.output_mtok, hourWrite];
   const firstTiers = entries.map((entry) => (typeof entry === "object" ? entry.tiers[0] : undefined));
   const rates = entries.map((entry) => (typeof entry === "object" ? entry.base : (entry ?? 0))) as Rates;
   return {

@@ -18,8 +18,8 @@ import { isStandardInput } from "./standard-input.ts";
 /** Enough text to hold a title and a header. */
 const HEAD_LENGTH = 64 * 1024;
 /** How many records may come before the first that tells the format. */
-const MOST_UNDECIDED = 200;
-const MOST_WARNINGS = 50;
+const MAX_UNDECIDED = 200;
+const MAX_WARNINGS = 50;
 
 export interface ReaderOptions extends FormatOptions {
   now: number;
@@ -107,7 +107,7 @@ export class FileReader implements TableSink {
 
   /** Says each thing once for a file. */
   warn(reason: string, place?: Place): void {
-    if (this.kind === "foreign" || this.#warned.has(reason) || this.#warned.size >= MOST_WARNINGS) return;
+    if (this.kind === "foreign" || this.#warned.has(reason) || this.#warned.size >= MAX_WARNINGS) return;
     this.#warned.add(reason);
     this.#collector.batch.warnings.push(this.#problem(reason, place));
   }
@@ -156,7 +156,7 @@ export class FileReader implements TableSink {
   }
 
   #postpone(action: () => void): void {
-    if (this.#undecided.push(action) >= MOST_UNDECIDED) this.#giveUpTelling();
+    if (this.#undecided.push(action) >= MAX_UNDECIDED) this.#giveUpTelling();
   }
 
   /** A file that the user named is read as events, so that each record says what it lacks. */

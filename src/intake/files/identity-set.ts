@@ -1,5 +1,5 @@
 const FIRST_SLOTS = 16;
-const MOST_LOAD = 0.7;
+const MAX_LOAD = 0.7;
 
 /**
  * The identities seen so far, each as a 64-bit hash in an open-addressed table: about 20 bytes apiece, where a Set of
@@ -26,7 +26,7 @@ export class IdentitySet {
       }
     }
     if (!place(this.#words, low, high || 1)) return false;
-    if (++this.#size > (MOST_LOAD * this.#words.length) / 2) this.#grow();
+    if (++this.#size > (MAX_LOAD * this.#words.length) / 2) this.#grow();
     return true;
   }
 

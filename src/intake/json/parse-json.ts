@@ -8,10 +8,10 @@ export const TOO_DEEP = `nested more than ${LIMITS.nestingDepth} levels deep`;
 const RUN_TOGETHER = "not valid JSON: several objects on one line. With curl, use --data-binary: -d drops line breaks";
 
 /** A shorter text parses in no time however it is nested. A longer one of brackets alone could take gigabytes. */
-const LEAST_LENGTH_TO_PRECHECK = 256 * 1024;
+const MIN_LENGTH_TO_PRECHECK = 256 * 1024;
 
 export function parseJson(text: string): { value?: unknown; reason?: string } {
-  if (text.length > LEAST_LENGTH_TO_PRECHECK && bracketsExceed(text, LIMITS.nestingDepth)) return { reason: TOO_DEEP };
+  if (text.length > MIN_LENGTH_TO_PRECHECK && bracketsExceed(text, LIMITS.nestingDepth)) return { reason: TOO_DEEP };
   try {
     return { value: JSON.parse(text) };
   } catch (error) {

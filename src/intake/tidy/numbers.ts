@@ -1,4 +1,4 @@
-const LONGEST_NUMBER = 32;
+const MAX_NUMBER_LENGTH = 32;
 const PLAIN = /^[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i;
 /** 1,234 is over a thousand in London and just over one in Berlin. */
 export const ONE_SEPARATOR = /^[1-9]\d{0,2}[.,]\d{3}$/;
@@ -10,7 +10,7 @@ export const NO_VALUE = /^(?:|null|\\N|#?n\/a|na|nan|-)$/i;
 /** A number that was written as text; a fault if it can be read two ways; neither if the text is no number. */
 export function readNumber(written: string, isWhole: boolean): { number?: number; fault?: string } {
   const text = written.normalize("NFKC").trim();
-  if (text.length > LONGEST_NUMBER) return {};
+  if (text.length > MAX_NUMBER_LENGTH) return {};
   if (ONE_SEPARATOR.test(text)) {
     if (isWhole) return { number: Number(text.replace(/\D/, "")) };
     if (text.includes(".")) return { number: Number(text) };

@@ -13,7 +13,7 @@ export interface Remarks {
   warnings: string[];
 }
 
-const MOST_WARNINGS = 20;
+const MAX_WARNINGS = 20;
 
 export const isAbsent = (value: unknown): boolean => value === null || value === undefined || value === "";
 
@@ -70,7 +70,7 @@ function tidyCollection(schema: z.core.$ZodType, value: unknown, path: string, r
 
 export function tidyObject(schema: z.ZodObject, given: JsonObject, prefix: string, remarks: Remarks): JsonObject {
   const ignore = (key: string, why: string): void => {
-    if (remarks.warnings.length >= MOST_WARNINGS) return;
+    if (remarks.warnings.length >= MAX_WARNINGS) return;
     remarks.warnings.push(`ignored ${JSON.stringify(truncate(prefix + key, 64))}, ${why}`);
   };
   const fields = new Map<string, { key: string; target: Target; value: unknown }>();

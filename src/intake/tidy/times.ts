@@ -1,7 +1,7 @@
 export type TimeReading = { iso: string; hasZone: boolean; fault?: undefined } | { iso?: undefined; fault: string };
 
 const ADVICE = "write it as 2026-03-02T10:00:00Z, or as epoch seconds or milliseconds";
-const LONGEST_TIME = 64;
+const MAX_TIME_LENGTH = 64;
 
 const YEAR_FIRST =
   /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T_ ] ?(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?)? ?(Z|UTC|GMT)? ?(?:([+-])(\d\d?):?(\d\d)?)?(?: UTC|\[[\w/+-]+\])?$/i;
@@ -12,7 +12,7 @@ const WITH_MONTH_NAME = /^(?:[A-Z][a-z]{2}, )?\d\d? [A-Z][a-z]{2} \d{4} \d\d:\d\
 /** A time as people and programs write it. One without a zone is read as UTC, and says so. */
 export function readTime(value: unknown): TimeReading {
   const text = typeof value === "string" || typeof value === "number" ? `${value}`.trim() : "";
-  if (text.length > LONGEST_TIME) return { fault: `not a time: ${ADVICE}` };
+  if (text.length > MAX_TIME_LENGTH) return { fault: `not a time: ${ADVICE}` };
   if (/^\d+(?:[.,]\d+)?$/.test(text)) return fromEpoch(text);
   if (/^\d[.,]\d+e\+?\d+$/i.test(text)) return { fault: `${text} was rounded by a spreadsheet: ${ADVICE}` };
   if (YEAR_LAST.test(text)) return { fault: `${text} does not say which is the day and which the month: ${ADVICE}` };

@@ -1,4 +1,5 @@
-import { append, asCount, asObject, asObjects, asText, type Json, parseJson, sumOfCounts } from "./json.ts";
+import { anthropicExtraCalls, anthropicUsage } from "./anthropic-usage.ts";
+import { append, asObject, asObjects, asText, type Json, parseJson } from "./json.ts";
 import { type ApiReader, breakpointsIn, contentOf, type Part, toolsOf } from "./reader.ts";
 
 export const anthropicMessages: ApiReader = {
@@ -21,13 +22,8 @@ export const anthropicMessages: ApiReader = {
     return {
       model: asText(response.model),
       output: Array.isArray(response.content) ? asObjects(response.content).map(readOwnBlock) : undefined,
-      usage: {
-        inputTokens: sumOfCounts(usage.input_tokens, usage.cache_read_input_tokens, usage.cache_creation_input_tokens),
-        cachedInputTokens: asCount(usage.cache_read_input_tokens),
-        cacheWriteTokens: asCount(usage.cache_creation_input_tokens),
-        outputTokens: asCount(usage.output_tokens),
-        reasoningTokens: asCount(asObject(usage.output_tokens_details).thinking_tokens),
-      },
+      usage: anthropicUsage(usage),
+      extraCalls: anthropicExtraCalls(usage),
     };
   },
 

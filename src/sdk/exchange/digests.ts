@@ -3,7 +3,7 @@ import { hash } from "node:crypto";
 export const APIS = ["openai-responses", "anthropic-messages", "gemini", "chat-completions"] as const;
 export type Api = (typeof APIS)[number];
 
-export const LOSS_KINDS = ["dropped", "stripped", "altered", "reordered"] as const;
+export const LOSS_KINDS = ["dropped", "stripped", "altered", "reordered", "duplicated"] as const;
 export type LossKind = (typeof LOSS_KINDS)[number];
 
 export const MARK_KINDS = ["turn", "input", "text", "call", "reasoning", "reference", "compaction"] as const;

@@ -12,12 +12,12 @@ export const asObjects = (value: unknown): Json[] => (Array.isArray(value) ? val
 /** Undefined for empty text too. */
 export const asText = (value: unknown): string | undefined => (typeof value === "string" && value ? value : undefined);
 
-const LARGEST_COUNT = 1e12;
+const MAX_COUNT = 1e12;
 
 /** Some loggers and gateways write numbers as text. */
 export function asCount(value: unknown): number | undefined {
   const count = typeof value === "number" || asText(value) ? Number(value) : Number.NaN;
-  return Number.isInteger(count) && count >= 0 && count <= LARGEST_COUNT ? count : undefined;
+  return Number.isInteger(count) && count >= 0 && count <= MAX_COUNT ? count : undefined;
 }
 
 /** Undefined when none of them is a count. */

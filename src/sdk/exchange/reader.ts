@@ -35,8 +35,15 @@ export interface Usage {
   inputTokens?: number | undefined;
   cachedInputTokens?: number | undefined;
   cacheWriteTokens?: number | undefined;
+  cacheWrite1hTokens?: number | undefined;
   outputTokens?: number | undefined;
   reasoningTokens?: number | undefined;
+}
+
+/** A model call that the provider made for a request, and bills beside it. Without a model, it is the request's. */
+export interface ExtraCall {
+  model: string | undefined;
+  usage: Usage;
 }
 
 export interface Reply {
@@ -44,6 +51,7 @@ export interface Reply {
   /** Undefined when the model gave no answer. */
   output?: Part[] | undefined;
   usage: Usage;
+  extraCalls?: ExtraCall[];
 }
 
 /** How one API is read. */

@@ -7,7 +7,7 @@ import { asObject, asObjects, asText, type Json, parseJson } from "./json.ts";
 import { markParts } from "./marks.ts";
 import { openaiResponses } from "./openai-responses.ts";
 import { prefixOf } from "./prefix.ts";
-import type { ApiReader, Usage } from "./reader.ts";
+import type { ApiReader, ExtraCall, Usage } from "./reader.ts";
 import { refusalIn, removedByProvider } from "./signals.ts";
 
 const READERS: Record<Api, ApiReader> = {
@@ -27,7 +27,7 @@ export interface Exchange {
   model?: string | undefined;
 }
 
-/** The fields of a `model_call` event. None holds any content. */
+/** The fields of a `model_call` event, and the calls that become events beside it. None holds any content. */
 export interface ReducedExchange {
   model: string | undefined;
   usage: Usage;
@@ -35,6 +35,7 @@ export interface ReducedExchange {
   toolsOffered: Record<string, number>;
   toolsCalled: string[] | undefined;
   digests: Digests;
+  extraCalls: ExtraCall[] | undefined;
 }
 
 export function reduceExchange(exchange: Exchange): ReducedExchange {
@@ -46,6 +47,7 @@ export function reduceExchange(exchange: Exchange): ReducedExchange {
   return {
     model: model && boundedName(model),
     usage: reply.usage,
+    extraCalls: reply.extraCalls,
     ...measureContext(prompt),
     toolsCalled: reply.output?.flatMap((part) => (part.kind === "call" ? boundedName(part.tool) : [])),
     digests: {

@@ -24,6 +24,7 @@ const REFUSALS: Record<LossKind, readonly string[]> = {
     "thought_signature' (type_bytes), base64 decoding failed",
   ],
   reordered: ["of type 'reasoning' was provided without its required following item"],
+  duplicated: ["duplicate item found with id rs_"],
 };
 
 /** The loss that the provider's error names, if it names one. */

@@ -6,7 +6,13 @@ import type { InsightFilter } from "./scope.ts";
 const PRICED_MODELS = 300;
 
 /** US dollars per million tokens. */
-export type Rates = [uncachedInput: number, cachedInput: number, cacheWrite: number, output: number];
+export type Rates = [
+  uncachedInput: number,
+  cachedInput: number,
+  cacheWrite: number,
+  output: number,
+  cacheWrite1h: number,
+];
 
 /** A model's prices from one day on. A request with more input than `longAbove` pays `longRates` for all of it. */
 export interface RateCard {
@@ -31,7 +37,9 @@ export function modelDays(db: Database, filter: InsightFilter): Promise<{ model:
 }
 
 const CARD_TYPE = "Array(Tuple(String, Int64, String, Array(Float64), UInt64, Array(Float64)))";
-const RATE_COLUMNS = [1, 2, 3, 4].map((n) => `card.4[${n}] AS rate${n}, card.6[${n}] AS longRate${n}`).join(", ");
+const RATE_COLUMNS = [1, 2, 3, 4, 5].map((n) => `rates[${n}] AS rate${n}, longRates[${n}] AS longRate${n}`).join(", ");
+/** A card that an earlier release stored has one price for all cache writes. */
+const allRates = (rates: string): string => `arrayResize(${rates}, 5, ${rates}[3])`;
 const charge = (tokens: string, n: number): string => `${tokens} * if(isLong, longRate${n}, rate${n}) / 1e6`;
 
 /**
@@ -47,6 +55,7 @@ export function pricedCallsSql(condition: string, cardsJson: string): string {
       inputTokens IS NOT NULL OR outputTokens IS NOT NULL AS hasUsage,
       ifNull(cachedInputTokens, 0) AS cached,
       ifNull(cacheWriteTokens, 0) AS written,
+      least(cacheWrite1hTokens, written) AS writtenForAnHour,
       greatest(ifNull(inputTokens, 0), cached + written) AS input,
       toUInt64(input - cached - written) AS uncached,
       ifNull(reasoningTokens, 0) AS reasoning,
@@ -55,12 +64,16 @@ export function pricedCallsSql(condition: string, cardsJson: string): string {
   const listed = `
     SELECT counted.*, input > longAbove AS isLong,
       ${charge("uncached", 1)} AS uncachedList, ${charge("cached", 2)} AS cachedList,
-      ${charge("written", 3)} AS writtenList, ${charge("output", 4)} AS outputList,
+      ${charge("(written - writtenForAnHour)", 3)} + ${charge("writtenForAnHour", 5)} AS writtenList,
+      ${charge("output", 4)} AS outputList,
       multiIf(costUsd IS NOT NULL, 'reported', origin != '' AND hasUsage, origin, 'none') AS price
     FROM (${counted}) AS counted
     ASOF LEFT JOIN (
       SELECT card.1 AS cardModel, card.2 AS since, card.3 AS origin, card.5 AS longAbove, ${RATE_COLUMNS}
-      FROM (SELECT arrayJoin(JSONExtract(${cardsJson}, '${CARD_TYPE}')) AS card)
+      FROM (
+        SELECT arrayJoin(JSONExtract(${cardsJson}, '${CARD_TYPE}')) AS card,
+          ${allRates("card.4")} AS rates, ${allRates("card.6")} AS longRates
+      )
     ) AS cards ON counted.model = cards.cardModel AND counted.calledAt >= cards.since`;
   return `(
     SELECT *, uncachedList + cachedList + writtenList + outputList AS listCost,
