@@ -67,7 +67,7 @@ export function damageStep(step: readonly Piece[], damage: LossKind): Piece[] {
   const thought = step.find((piece) => piece.kind === "thought");
   const others = step.filter((piece) => piece !== thought);
   if (!thought || damage === "dropped") return others;
-  if (damage === "duplicated") return [thought, thought, ...others];
+  if (damage === "duplicated") return step.flatMap((piece) => (piece === thought ? [piece, piece] : piece));
   if (damage === "reordered") return [...others, thought];
   const payload = damage === "stripped" ? "" : thought.payload.slice(0, thought.payload.length / 2);
   return step.map((piece) => (piece === thought ? { ...thought, payload } : piece));

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { digestChange } from "../../src/sdk/code-change.ts";
 import { at, claude, lines, readFolder, readOne } from "./support.ts";
 
@@ -152,4 +152,73 @@ test("an edit that succeeded inside the repository is a code change", async () =
   expect(events.filter(({ type }) => type === "code_change")).toMatchObject([
     digestChange({ repository: "shop", files: [{ path: "src/a.ts", after: "const total = 1" }] }),
   ]);
+});
+
+test.each([
+  [{ toolUseResult: { backgroundTaskId: "b", timedOutAfterMs: 120_000 } }, "error"],
+  [{ tool_use_result: { timedOutAfterMs: 500 } }, "error"],
+  [{ toolUseResult: { backgroundTaskId: "b" } }, "ok"],
+])("a command in the background with %j is %s", async (details, status) => {
+  const moved = user(2, result("1", "Command did not complete within its 120s timeout"), details);
+  const { calls } = await readOne(lines([assistant(1, use("1", "Bash")), moved]));
+  expect(calls).toMatchObject([
+    status === "ok" ? { status } : { error: { message: expect.stringMatching(/timed out/) } },
+  ]);
+});
+
+test("an advisor is a model call of its own, once however many blocks repeat it, and a declined attempt is none", async () => {
+  const iterations = [
+    { type: "message", model: "declined", input_tokens: 7 },
+    { type: "advisor_message", model: "advisor", input_tokens: 500, output_tokens: 9 },
+    { type: "fallback_message", cache_creation: { ephemeral_1h_input_tokens: 15 } },
+  ];
+  const message = { ...usage(5), usage: { ...usage(5).usage, iterations } };
+  const session = [assistant(1, { type: "text" }, message), assistant(2, { type: "text" }, message)];
+  const resumed = session.map((record) => ({ ...record, sessionId: "resumed" }));
+  const { modelCalls, warnings } = await readFolder({ "a.jsonl": lines(session), "b.jsonl": lines(resumed) });
+  expect(warnings).toEqual([]);
+  expect(modelCalls).toMatchObject([
+    { id: "transcript:msg_0123456789abcdefgh", usage: { inputTokens: 123, cacheWrite1hTokens: 15 } },
+    { model: "advisor", usage: { inputTokens: 500, outputTokens: 9 } },
+  ]);
+});
+
+describe.each(["relay", "msg_0123456789abcdefgh"])("behind a gateway that calls every message %s", (id) => {
+  const step = (second: number, input: number, more = {}) => [
+    assistant(second, use(`${second}`, "Read"), { id, usage: { input_tokens: input } }, more),
+    user(second + 1, result(`${second}`, "")),
+  ];
+  const inputs = ({ modelCalls }) => modelCalls.map(({ usage }) => usage.inputTokens);
+
+  test.each([
+    ["the prompt grows", [step(0, 10), step(2, 20), step(4, 30)], [10, 20, 30]],
+    ["a result comes between two blocks", [step(0, 10), step(2, 10), step(4, 30)], [10, 30]],
+    ["only the requests' ids differ", [step(0, 10, { requestId: "a" }), step(2, 10, { requestId: "b" })], [10, 10]],
+    ["the records are repeated", [step(0, 10), step(2, 20), step(0, 10), step(2, 20)], [10, 20]],
+  ])("each response counts once when %s", async (_, steps, expected) => {
+    expect(inputs(await readOne(lines(steps.flat())))).toEqual(expected);
+  });
+
+  test("another session's responses count, and a copy's do not", async () => {
+    const first = [...step(0, 10), ...step(2, 20)];
+    const other = step(10, 50).map((record) => ({ ...record, sessionId: "other" }));
+    const read = await readFolder({ "a.jsonl": lines(first), "b.jsonl": lines(other), "c.jsonl": lines(first) });
+    expect(inputs(read)).toEqual([10, 20, 50]);
+  });
+});
+
+test.each([
+  ["a tool call", [assistant(1, { type: "tool_call", name: "Bash" })]],
+  ["a response's usage", [assistant(1, { type: "text" }, { usage: { prompt: 5 } })]],
+  [
+    "a response's usage",
+    [assistant(1, { type: "text" }, { usage: { input_tokens: 1, iterations: [{ type: "new" }] } })],
+  ],
+  ["a result's outcome", [assistant(1, use("1", "Bash")), user(2, result("1", "no"), { toolUseResult: "Error: no" })]],
+  [
+    "could not be paired",
+    [assistant(1, use("1", "Bash")), user(2, [{ type: "output" }]), assistant(3, { type: "text" })],
+  ],
+])("what cannot be counted right gives a warning: %s", async (words, records) => {
+  expect((await readOne(lines(records))).warnings).toEqual([expect.stringContaining(words)]);
 });

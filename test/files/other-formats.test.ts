@@ -132,3 +132,38 @@ test("in OTLP files a call finds its model in a later file, and a misshapen requ
   expect(calls).toMatchObject([{ tool: "grep", model: "m1", status: "error" }]);
   expect(rejected).toEqual([expect.stringMatching(/^1\.json:2: /)]);
 });
+
+test.each([
+  [{ output: "no rule", exit_code: 2, error: null }, "Exit code 2\nno rule"],
+  [{ stdout: "", stderr: "denied", returncode: -9 }, "Exit code -9\ndenied"],
+  [{ exitCode: "1" }, "Exit code 1"],
+  [{ output: "boom", metadata: { exit_code: 1 } }, "Exit code 1\nboom"],
+  [{ content: [{ type: "text", text: "HTTP 503" }], isError: true }, "HTTP 503"],
+  [{ is_error: true, code: 7 }, '{"is_error":true,"code":7}'],
+  [{ output: '{"exit_code":1}', exit_code: 0, isError: false }, undefined],
+  [{ exit_code: null, failed: 0 }, undefined],
+  [{ jobs: [{ exit_code: 1 }] }, undefined],
+])("in a chat log, the result %j fails with %j", async (result, message) => {
+  const asked = { role: "assistant", tool_calls: ["a", "b", "c"].map((id) => ({ id, function: { name: "run" } })) };
+  const messages = [
+    asked,
+    { role: "tool", tool_call_id: "a", content: JSON.stringify(result) },
+    { role: "tool", tool_call_id: "b", content: result },
+    { role: "user", content: [{ type: "tool_result", tool_use_id: "c", content: JSON.stringify(result) }] },
+  ];
+  const { calls } = await readOne(lines([{ messages }]));
+  expect(calls.map(({ error }) => error?.message)).toEqual([message, message, message]);
+});
+
+test.each([
+  { prompt_tokens: 100, prompt_tokens_details: { cached_tokens: 60 }, completion_tokens: 5 },
+  { input_tokens: 100, input_tokens_details: { cached_tokens: 60 }, output_tokens: 5 },
+  { input_tokens: 40, cache_read_input_tokens: 60, output_tokens: 5 },
+])("a chat message's usage may be %j", async (usage) => {
+  const messages = [
+    { role: "user", content: "Hi" },
+    { role: "assistant", content: "Hello", usage },
+  ];
+  const { modelCalls } = await readOne(lines([{ messages }]));
+  expect(modelCalls).toMatchObject([{ usage: { inputTokens: 100, cachedInputTokens: 60, outputTokens: 5 } }]);
+});

@@ -24,6 +24,7 @@ export class Collector {
   batch = emptyBatch();
   /** The readers of the formats that span files. */
   readonly sharedReaders = new Map<Format, FormatReader>();
+  readonly seenByFormats = new IdentitySet();
   readonly #seen = new IdentitySet();
 
   add(event: Event, id: string): void {
@@ -36,9 +37,9 @@ export class Collector {
   }
 
   /** Hands over the batch, if it has at least so many things in it. */
-  *drain(least = 1): Generator<FileBatch> {
+  *drain(minSize = 1): Generator<FileBatch> {
     const { batch } = this;
-    if (batch.events.length + batch.duplicates + batch.rejected.length + batch.warnings.length < least) return;
+    if (batch.events.length + batch.duplicates + batch.rejected.length + batch.warnings.length < minSize) return;
     this.batch = emptyBatch();
     yield batch;
   }

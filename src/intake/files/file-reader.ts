@@ -143,13 +143,14 @@ export class FileReader implements TableSink {
   }
 
   #open(format: Format): void {
-    const { sharedReaders } = this.#collector;
+    const { sharedReaders, seenByFormats: seen } = this.#collector;
+    const warn = (reason: string): void => this.warn(reason, this.#place);
     const emit = (event: Event): void => {
       // Where a format has no times, the order of its events must still be kept.
       event.time ??= iso(this.#openedAt - HOUR_MS + this.#events);
       this.#take(event);
     };
-    this.#format = sharedReaders.get(format) ?? format.open(emit, this.#options);
+    this.#format = sharedReaders.get(format) ?? format.open(emit, { ...this.#options, warn, seen });
     this.#spansFiles = format.spansFiles === true;
     if (this.#spansFiles) sharedReaders.set(format, this.#format);
     this.#decide("other");

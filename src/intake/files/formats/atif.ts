@@ -4,6 +4,7 @@ import type { Emit, Format } from "../format.ts";
 import { readCodexOutput } from "./codex-output.ts";
 import { justAfter, outcomeOf, sizeOf, textOf, timeOf, toolName } from "./content.ts";
 import { ContextTally } from "./context-tally.ts";
+import { failureInJson } from "./json-result.ts";
 
 /** What Harbor adds to a result that Claude Code had flagged. The format has no flag of its own. */
 const FAILURE_MARK = "[error] tool reported failure";
@@ -79,7 +80,7 @@ function readTrajectory(trajectory: JsonObject, emit: Emit): void {
         ...common,
         ...call,
         durationMs,
-        ...outcomeOf(result, flagged ?? failure),
+        ...outcomeOf(result, flagged ?? failure ?? failureInJson(result)),
       });
     }
   }

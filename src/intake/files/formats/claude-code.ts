@@ -1,16 +1,23 @@
-import type { ModelCall, Usage } from "../../../events/model-call.ts";
+import type { ModelCall } from "../../../events/model-call.ts";
 import { isRandomId, portableId } from "../../../model/imported-id.ts";
+import { anthropicExtraCalls, anthropicUsage, isKnownIteration } from "../../../sdk/exchange/anthropic-usage.ts";
+import { extraCallFields } from "../../../sdk/exchange/extra-calls.ts";
+import type { ExtraCall } from "../../../sdk/exchange/reader.ts";
 import { stableId } from "../../../shared/digest.ts";
+import { formatDuration } from "../../../shared/format.ts";
 import { asNumber, asObject, asObjects, asText, isObject, type JsonObject } from "../../json/values.ts";
-import type { Emit, Format, FormatOptions, FormatReader } from "../format.ts";
+import { type Emit, type Format, type FormatContext, type FormatReader, unknownShape } from "../format.ts";
 import { IdentitySet } from "../identity-set.ts";
+import { ResponseIds } from "./claude-code-responses.ts";
 import { elapsedMs, outcomeOf, sizeOf, textOf, timeOf, toolName } from "./content.ts";
 import { ContextTally } from "./context-tally.ts";
 import { changeIn, claudeCodeEdits } from "./edits.ts";
+import { OpenCalls } from "./open-calls.ts";
 
 const BOOKKEEPING = new Set(["file-history-snapshot", "queue-operation", "permission-mode", "last-prompt", "ai-title"]);
 /** The model of messages that Claude Code makes up itself. */
 const NO_MODEL = "<synthetic>";
+const RUN_BY_PROVIDER = new Set<unknown>(["server_tool_use", "mcp_tool_use"]);
 /** What Claude Code writes in the user's name: tagged notices, and the mark of an interruption. */
 const NOT_TYPED = /^\s*(?:<[a-z]+[-_][a-z_-]+>|\[Request interrupted by user|Caveat: The messages below)/;
 
@@ -19,15 +26,17 @@ export const claudeCode: Format = {
     ((record.type === "user" || record.type === "assistant") && isObject(record.message)) ||
     (typeof record.type === "string" &&
       ("parentUuid" in record || "leafUuid" in record || BOOKKEEPING.has(record.type))),
-  open: (emit, options) => new ClaudeCodeReader(emit, options),
+  open: (emit, context) => new ClaudeCodeReader(emit, context),
 };
 
 /** The main conversation, or a subagent's. */
 interface Thread {
   agentId: string | undefined;
   context: ContextTally;
+  responseIds: ResponseIds;
   /** One response is written as a record for each block, and the last has the final usage. */
   response?: ModelCall & { toolsCalled: string[] };
+  extraCalls?: ExtraCall[];
 }
 
 interface OpenCall {
@@ -39,17 +48,17 @@ interface OpenCall {
 
 class ClaudeCodeReader implements FormatReader {
   readonly #emit: Emit;
-  readonly #options: FormatOptions;
+  readonly #file: FormatContext;
   readonly #threads = new Map<string | undefined, Thread>();
   readonly #inlineAgents = new Map<unknown, string>();
-  readonly #calls = new Map<unknown, OpenCall>();
+  readonly #calls = new OpenCalls<OpenCall>();
   readonly #records = new IdentitySet();
   /** Where the session began. The `cwd` of later records moves with the agent's shell. */
   #folder: string | undefined;
   #hasAnswered = false;
 
-  constructor(emit: Emit, options: FormatOptions) {
-    this.#options = options;
+  constructor(emit: Emit, file: FormatContext) {
+    this.#file = file;
     this.#emit = emit;
   }
 
@@ -64,11 +73,12 @@ class ClaudeCodeReader implements FormatReader {
     else if (record.subtype === "compact_boundary") context.compact();
     else if (asObject(record.attachment).type === "skill_listing") {
       context.add("skills", sizeOf(asObject(record.attachment).content));
-    }
+    } else if (asObject(record.message).role === "assistant") this.#file.warn(unknownShape("a response", "calls"));
   }
 
   flush(): void {
     for (const thread of this.#threads.values()) this.#endResponse(thread);
+    this.#calls.check(this.#file.warn);
   }
 
   #threadOf(record: JsonObject): Thread {
@@ -78,7 +88,11 @@ class ClaudeCodeReader implements FormatReader {
       agentId = this.#inlineAgents.get(record.parentUuid) ?? asText(record.uuid)?.slice(0, 8) ?? "sidechain";
       this.#inlineAgents.set(record.uuid, agentId);
     }
-    const thread = this.#threads.get(agentId) ?? { agentId, context: new ContextTally() };
+    const thread = this.#threads.get(agentId) ?? {
+      agentId,
+      context: new ContextTally(),
+      responseIds: new ResponseIds(this.#file.seen),
+    };
     this.#threads.set(agentId, thread);
     return thread;
   }
@@ -87,36 +101,72 @@ class ClaudeCodeReader implements FormatReader {
     const message = asObject(record.message);
     const model = message.model === NO_MODEL ? undefined : asText(message.model);
     const common = { ...commonOf(record, thread), model };
-    const id = idOf(asText(message.id), record, common.sessionId);
-    if (thread.response?.id !== id) this.#endResponse(thread);
-    if (message.model !== NO_MODEL) {
-      this.#hasAnswered = true;
-      thread.response ??= { type: "model_call", id, ...common, context: thread.context.snapshot(), toolsCalled: [] };
-      if (isObject(message.usage)) thread.response.usage = usageOf(message.usage);
-    }
+    const isNew = context === thread.context;
+    if (message.model === NO_MODEL) this.#endResponse(thread);
+    else if (isNew) this.#takeUsage(record, thread, common);
     for (const block of asObjects(message.content)) {
       context.add("reasoning", sizeOf(block.thinking));
       context.add("assistant", sizeOf(block.text) + sizeOf(block.input));
-      if (block.type !== "tool_use") continue;
-      const tool = toolName(block.name);
-      if (!this.#calls.has(block.id)) thread.response?.toolsCalled.push(tool);
-      this.#calls.set(block.id, { tool, input: block.input, model, time: common.time });
+      if (block.type === "tool_use") {
+        const tool = toolName(block.name);
+        if (isNew && !this.#calls.get(block.id)) thread.response?.toolsCalled.push(tool);
+        this.#calls.open(block.id, { tool, input: block.input, model, time: common.time });
+      } else if ("name" in block && !RUN_BY_PROVIDER.has(block.type)) {
+        this.#file.warn(unknownShape("a tool call", "calls"));
+      }
     }
   }
 
+  #takeUsage(record: JsonObject, thread: Thread, common: Common): void {
+    const message = asObject(record.message);
+    const [messageId, stated] = [asText(message.id), asObject(message.usage)];
+    const usage = anthropicUsage(stated);
+    const id = thread.responseIds.idOf({
+      id: idOf(messageId, record, common.sessionId),
+      messageId,
+      requestId: asText(record.requestRef) ?? asText(record.requestId),
+      inputTokens: usage.inputTokens ?? 0,
+      time: common.time,
+    });
+    if (thread.response?.id !== id) {
+      this.#endResponse(thread);
+      this.#calls.nextResponse();
+    }
+    this.#hasAnswered = true;
+    thread.response ??= { type: "model_call", id, ...common, context: thread.context.snapshot(), toolsCalled: [] };
+    if (!isObject(message.usage)) return;
+    if (usage.inputTokens === undefined || !asObjects(stated.iterations).every(isKnownIteration)) {
+      this.#file.warn(unknownShape("a response's usage", "tokens and costs"));
+    }
+    const { cachedInputTokens = 0, cacheWriteTokens = 0 } = usage;
+    if (usage.inputTokens !== undefined) thread.response.usage = { ...usage, cachedInputTokens, cacheWriteTokens };
+    thread.extraCalls = anthropicExtraCalls(stated);
+  }
+
   #endResponse(thread: Thread): void {
-    if (thread.response) this.#emit(thread.response);
+    const { response, extraCalls } = thread;
     thread.response = undefined;
+    thread.extraCalls = undefined;
+    if (!response) return;
+    this.#emit(response);
+    for (const extra of extraCallFields(response, extraCalls)) {
+      this.#emit({ ...response, context: undefined, toolsCalled: undefined, ...extra });
+    }
   }
 
   #takeInput(record: JsonObject, thread: Thread, context: ContextTally): void {
     const { content } = asObject(record.message);
     const common = commonOf(record, thread);
     const results = asObjects(content).filter(({ type }) => type === "tool_result");
+    const details = record.toolUseResult ?? record.tool_use_result;
+    thread.responseIds.takeInput();
     for (const result of results) {
-      const call = this.#calls.get(result.tool_use_id);
+      const call = this.#calls.close(result.tool_use_id);
       if (!call) continue;
-      this.#calls.delete(result.tool_use_id);
+      // The details of a failure are its text.
+      if (!("is_error" in result) && asText(details)?.startsWith("Error: ")) {
+        this.#file.warn(unknownShape("a result's outcome", "failures"));
+      }
       const text = textOf(result.content);
       context.addResult(call.tool, text.length);
       const callId = asText(result.tool_use_id) ?? "";
@@ -129,10 +179,10 @@ class ClaudeCodeReader implements FormatReader {
         tool: call.tool,
         arguments: call.input,
         durationMs: elapsedMs(call.time, common.time),
-        ...outcomeOf(text, result.is_error === true ? text : undefined),
+        ...outcomeOf(text, result.is_error === true ? text : timeoutIn(details)),
       });
-      if (!this.#options.withCodeChanges || result.is_error === true) continue;
-      const change = changeIn(this.#folder, claudeCodeEdits(call.tool, call.input, record.toolUseResult));
+      if (!this.#file.withCodeChanges || result.is_error === true) continue;
+      const change = changeIn(this.#folder, claudeCodeEdits(call.tool, call.input, details));
       if (change) this.#emit({ id: `${id}:change`, ...common, model: call.model, ...change });
     }
 
@@ -156,7 +206,14 @@ class ClaudeCodeReader implements FormatReader {
   }
 }
 
-type Common = Pick<ModelCall, "time" | "sessionId" | "parentSessionId" | "harnessVersion" | "service">;
+/** At its time limit a command is killed, which is an error, or moved to the background, which is not marked as one. */
+function timeoutIn(details: unknown): string | undefined {
+  const limitMs = asNumber(asObject(details).timedOutAfterMs);
+  if (limitMs === undefined) return undefined;
+  return `Command timed out after ${formatDuration(limitMs)} and was moved to the background`;
+}
+
+type Common = Pick<ModelCall, "model" | "time" | "sessionId" | "parentSessionId" | "harnessVersion" | "service">;
 
 function commonOf(record: JsonObject, { agentId }: Thread): Common {
   const session = asText(record.sessionId) ?? asText(record.session_id);
@@ -172,12 +229,4 @@ function commonOf(record: JsonObject, { agentId }: Thread): Common {
 function idOf(own: string | undefined, record: JsonObject, sessionId = ""): string {
   if (own !== undefined && isRandomId(own)) return portableId(own);
   return stableId(sessionId, own ?? asText(record.uuid) ?? asText(record.timestamp) ?? "");
-}
-
-/** Anthropic counts fresh, cached and newly cached input apart. Our input holds all three. */
-function usageOf(usage: JsonObject): Usage {
-  const cachedInputTokens = asNumber(usage.cache_read_input_tokens) ?? 0;
-  const cacheWriteTokens = asNumber(usage.cache_creation_input_tokens) ?? 0;
-  const inputTokens = (asNumber(usage.input_tokens) ?? 0) + cachedInputTokens + cacheWriteTokens;
-  return { inputTokens, cachedInputTokens, cacheWriteTokens, outputTokens: asNumber(usage.output_tokens) };
 }

@@ -1,13 +1,18 @@
 import { unwrapJson } from "../../json/parse-json.ts";
 import { asNumber, asObject, asText } from "../../json/values.ts";
+import { commandFailure, mcpFailure } from "./json-result.ts";
 
 export interface CodexOutput {
   /** The error's message, if the call failed. A command's starts with its exit code. */
   failure?: string | undefined;
   durationMs?: number | undefined;
+  /** Whether the text has a shape that tells success from failure. */
+  isKnown?: boolean;
+  /** The process or script goes on, and a later call gets its result. */
+  isRunning?: boolean;
 }
 
-/** Codex drops the success bit when it saves a result, so a failure shows only in how the text starts. */
+/** A result is saved without its success bit. Where no report of the call has one, the start of the text tells. */
 const FAILURE_STARTS = new RegExp(
   `^(?:${[
     "apply_patch verification failed",
@@ -19,11 +24,15 @@ const FAILURE_STARTS = new RegExp(
     "execution error",
     "failed in sandbox",
     "Script failed",
+    "unable to (?:locate|process) image at",
+    "(?:Wall time[^\\n]{0,40}\\nOutput:\\s+)?(?:err: )?tool call error",
     "(?:exec command|patch) rejected",
     "(?:Wall time[^\\n]{0,40}\\n)?aborted by user",
     "aborted\\s*$",
   ].join("|")})`,
 );
+
+const SCRIPT_ERROR = "Script error:\n";
 
 const SHELL_HEADER =
   /^Exit code: (-?\d+)\n(?:Wall time: ([\d.]+) seconds\n?)?(?:Total output lines: \d+\n)?(?:Output:\n?)?/;
@@ -32,7 +41,14 @@ const EXEC_HEADER =
 
 /** What the text of a Codex tool result says of the call. Only its header counts, since output can quote one. */
 export function readCodexOutput(text: string): CodexOutput {
-  if (FAILURE_STARTS.test(text)) return { failure: text };
+  // What a script printed before its error is no part of the error.
+  const scriptError = text.startsWith("Script failed") ? text.lastIndexOf(SCRIPT_ERROR) : -1;
+  if (scriptError >= 0) return { failure: text.slice(scriptError + SCRIPT_ERROR.length), isKnown: true };
+  if (FAILURE_STARTS.test(text)) return { failure: text, isKnown: true };
+  if (text.startsWith("Script running")) return { isKnown: true, isRunning: true };
+  if (text.startsWith('{"content":') && text.includes('"isError":true')) {
+    return { failure: mcpFailure(asObject(unwrapJson(text))), isKnown: true };
+  }
 
   if (text.startsWith("{") && text.includes('"exit_code"')) {
     const { output, metadata } = asObject(unwrapJson(text));
@@ -45,12 +61,16 @@ export function readCodexOutput(text: string): CodexOutput {
   // The command is echoed first, and may span lines.
   const rest = text.startsWith("Command: ") ? text.slice(text.search(/\n(?:Chunk ID: \w+\n)?Wall time: /) + 1) : text;
   const exec = EXEC_HEADER.exec(rest);
-  return exec ? commandOutput(Number(exec[2]), Number(exec[1]), rest.slice(exec[0].length)) : {};
+  if (!exec) return {};
+  const isRunning = exec[0].includes("Process running");
+  const output = commandOutput(Number(exec[2]), Number(exec[1]), rest.slice(exec[0].length));
+  return { ...output, isRunning, isKnown: isRunning || exec[2] !== undefined };
 }
 
 function commandOutput(exitCode: number | undefined, seconds: number | undefined, output: string): CodexOutput {
   return {
-    failure: exitCode ? `Exit code ${exitCode}\n${output}`.trimEnd() : undefined,
+    failure: commandFailure(exitCode, output),
+    isKnown: exitCode !== undefined,
     durationMs: seconds !== undefined && seconds >= 0 ? Math.round(seconds * 1000) : undefined,
   };
 }

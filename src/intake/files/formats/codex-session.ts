@@ -1,6 +1,9 @@
 import type { ModelCall } from "../../../events/model-call.ts";
+import { portableId } from "../../../model/imported-id.ts";
+import { stableId } from "../../../shared/digest.ts";
 import { iso, SECOND_MS } from "../../../shared/time.ts";
 import { asObject, asText, type JsonObject } from "../../json/values.ts";
+import type { IdentitySet } from "../identity-set.ts";
 import { justAfter, timeOf } from "./content.ts";
 
 type Common = Pick<ModelCall, "time" | "sessionId" | "parentSessionId" | "model" | "harnessVersion" | "service">;
@@ -16,16 +19,29 @@ interface Meta extends Pick<Common, "sessionId" | "parentSessionId" | "harnessVe
 export class CodexSession {
   model: string | undefined;
   folder: string | undefined;
+  /** Whether this Codex saves an item for every call that it ran. */
+  savesItems = false;
+  readonly #seen: IdentitySet;
   #own: Meta | undefined;
+  #forkedFrom: string | undefined;
   #copiedFrom: Meta | undefined;
   #rootId: string | undefined;
   #turnId: string | undefined;
   #time: string | undefined;
   #recordsInTurn = 0;
+  #unnamed = { turn: "", inTurn: 0, inFile: 0 };
+
+  constructor(seen: IdentitySet) {
+    this.#seen = seen;
+  }
 
   /** The same in a fork's copy as in the original, for ids to be made from. */
   get turn(): string {
-    return this.#turnId ?? this.#rootId ?? "";
+    return this.#turnId ?? this.#copiedFrom?.sessionId ?? this.#rootId ?? "";
+  }
+
+  get isFork(): boolean {
+    return this.#forkedFrom !== undefined;
   }
 
   get isCopy(): boolean {
@@ -33,7 +49,8 @@ export class CodexSession {
   }
 
   get isSubagent(): boolean {
-    return (this.#copiedFrom ?? this.#own)?.parentSessionId !== undefined;
+    const hasCopiedMeta = this.#rootId !== this.#own?.sessionId;
+    return ((hasCopiedMeta && this.#copiedFrom) || this.#own)?.parentSessionId !== undefined;
   }
 
   takeMeta(payload: JsonObject): void {
@@ -44,18 +61,32 @@ export class CodexSession {
       harnessVersion: asText(payload.cli_version),
       startedAt: timeOf(payload.timestamp),
     };
-    this.#own ??= meta;
+    if (!this.#own) this.#takeOwnMeta(meta, payload);
     this.#time ??= meta.startedAt;
     this.folder ??= asText(payload.cwd);
-    if (meta.sessionId !== this.#own.sessionId) this.#copiedFrom = meta;
-    if (this.isCopy || this.#rootId === undefined) this.#rootId = meta.sessionId;
+    if (meta.sessionId === this.#own?.sessionId) return;
+    this.#copiedFrom = meta;
+    this.#rootId = meta.sessionId;
+  }
+
+  #takeOwnMeta(meta: Meta, payload: JsonObject): void {
+    this.#own = meta;
+    this.#rootId = meta.sessionId;
+    this.#forkedFrom = asText(payload.forked_from_id);
+    this.savesItems = payload.history_mode === "paginated";
+    // With `history_base` a fork points into its parent's file. Otherwise a copy follows, with or without a header.
+    if (!this.#forkedFrom || payload.history_base) return;
+    const start = timeInId(this.#forkedFrom);
+    const startedAt = start < Date.parse(meta.startedAt ?? "") ? iso(start) : undefined;
+    this.#copiedFrom = { sessionId: this.#forkedFrom, harnessVersion: meta.harnessVersion, startedAt };
   }
 
   takeTime(timestamp: unknown): void {
     const time = timeOf(timestamp);
     this.#recordsInTurn++;
     // The copy is written in one go, so the first pause ends it.
-    if (this.isCopy && Date.parse(time ?? "") - Date.parse(this.#time ?? "") > SECOND_MS) this.#copiedFrom = undefined;
+    const hasPaused = Date.parse(time ?? "") - Date.parse(this.#time ?? "") > SECOND_MS;
+    if (hasPaused && !this.#isBeforeStart(time)) this.#copiedFrom = undefined;
     this.#time = time ?? justAfter(this.#time);
   }
 
@@ -65,12 +96,32 @@ export class CodexSession {
     if (timeInId(turnId) >= Date.parse(this.#own?.startedAt ?? "")) this.#copiedFrom = undefined;
   }
 
+  /** Notes an event by its content, and tells whether the file that this one was forked from had it. */
+  wasInParent(...content: readonly string[]): boolean {
+    this.#seen.add(this.#own?.sessionId ?? "", ...content);
+    return this.#forkedFrom !== undefined && this.#seen.has(this.#forkedFrom, ...content);
+  }
+
+  /** For an event with no id of its own. Undefined for a copy of one that has been read. */
+  nextId(content: string): string | undefined {
+    const turn = this.#turnId ?? this.#rootId ?? "";
+    if (this.#unnamed.turn !== turn) Object.assign(this.#unnamed, { turn, inTurn: 0 });
+    const id = portableId(stableId(this.turn, this.#unnamed.inTurn++, content));
+    return this.wasInParent(`${this.#unnamed.inFile++}`, content) && this.isCopy ? undefined : id;
+  }
+
   common(): Common {
     const { startedAt, ...meta } = this.#copiedFrom ?? this.#own ?? { startedAt: undefined };
     const turnStart = timeInId(this.#turnId);
     const copyStart = Number.isNaN(turnStart) ? Date.parse(startedAt ?? "") : turnStart;
     const copiedAt = Number.isNaN(copyStart) ? this.#time : iso(copyStart + this.#recordsInTurn);
-    return { ...meta, time: this.isCopy ? copiedAt : this.#time, model: this.model, service: "codex" };
+    const isRestamped = this.isCopy && !this.#isBeforeStart(this.#time);
+    return { ...meta, time: isRestamped ? copiedAt : this.#time, model: this.model, service: "codex" };
+  }
+
+  /** Some versions leave a copy its own times. */
+  #isBeforeStart(time: string | undefined): boolean {
+    return Date.parse(time ?? "") < Date.parse(this.#own?.startedAt ?? "");
   }
 }
 

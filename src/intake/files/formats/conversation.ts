@@ -1,5 +1,10 @@
 import { LIMITS } from "../../../events/limits.ts";
 import type { ModelCall } from "../../../events/model-call.ts";
+import { anthropicMessages } from "../../../sdk/exchange/anthropic-messages.ts";
+import { chatCompletions } from "../../../sdk/exchange/chat-completions.ts";
+import { extraCallFields } from "../../../sdk/exchange/extra-calls.ts";
+import { openaiResponses } from "../../../sdk/exchange/openai-responses.ts";
+import type { ApiReader } from "../../../sdk/exchange/reader.ts";
 import { stableId } from "../../../shared/digest.ts";
 import { unwrapJson } from "../../json/parse-json.ts";
 import {
@@ -14,6 +19,7 @@ import {
 import type { Emit } from "../format.ts";
 import { elapsedMs, justAfter, outcomeOf, sizeOf, textOf, timeOf, toolName } from "./content.ts";
 import { ContextTally } from "./context-tally.ts";
+import { failureInJson } from "./json-result.ts";
 
 export interface ConversationSetting extends Pick<ModelCall, "time" | "sessionId" | "model" | "service" | "labels"> {
   /** The model that plays the user, who in some benchmarks has tools too. */
@@ -52,7 +58,8 @@ export class Conversation {
     const blocks = asObjects(message.content);
     this.#time = time ?? justAfter(this.#time);
     if (message.role === "tool") {
-      const failed = message.error === true || message.is_error === true || text.startsWith("Error");
+      const isFlagged = [message.error, message.is_error, message.isError].includes(true) || message.status === "error";
+      const failed = isFlagged || text.startsWith("Error");
       this.#answer(message.tool_call_id ?? message.id, text, failed, time);
       return;
     }
@@ -79,15 +86,12 @@ export class Conversation {
     }
     // A greeting that comes before any input is a fixed text, not a model's.
     if (message.role === "assistant" && (this.#userHasSpoken || calls.length > 0)) {
-      const { prompt_tokens, completion_tokens, prompt_tokens_details } = asObject(message.usage);
-      const usage = {
-        inputTokens: asNumber(prompt_tokens),
-        cachedInputTokens: asNumber(asObject(prompt_tokens_details).cached_tokens),
-        outputTokens: asNumber(completion_tokens),
-      };
+      const stated = asObject(message.usage);
+      const { usage, extraCalls } = readerOf(stated).reply({ usage: stated });
       const [context, toolsCalled] = [this.#context.snapshot(), calls.map(({ tool }) => tool)];
-      const costUsd = asNumber(message.cost);
-      this.#emit({ type: "model_call", ...this.#common(text), model, usage, costUsd, context, toolsCalled });
+      const call = { type: "model_call" as const, ...this.#common(text), model, costUsd: asNumber(message.cost) };
+      this.#emit({ ...call, usage, context, toolsCalled });
+      for (const extra of extraCallFields(call, extraCalls)) this.#emit({ ...call, ...extra });
     }
     if (message.role !== "assistant") this.#context.add(byUser ? "user" : "system", text.length);
     else this.#context.add("assistant", text.length + sizeOf(calls.map(({ input }) => input)));
@@ -110,7 +114,7 @@ export class Conversation {
       tool: call.tool,
       arguments: call.input,
       durationMs: elapsedMs(call.time, time),
-      ...outcomeOf(result, failed ? result : undefined),
+      ...outcomeOf(result, failed ? result : failureInJson(result)),
     });
   }
 
@@ -119,4 +123,10 @@ export class Conversation {
     this.#history = stableId(this.#history, content);
     return { ...common, id: this.#history, time: this.#time };
   }
+}
+
+/** A log keeps a response's usage as its API gave it. */
+function readerOf(usage: JsonObject): ApiReader {
+  if ("prompt_tokens" in usage || "completion_tokens" in usage) return chatCompletions;
+  return "input_tokens_details" in usage ? openaiResponses : anthropicMessages;
 }

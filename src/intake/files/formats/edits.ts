@@ -10,9 +10,34 @@ export function claudeCodeEdits(tool: string, input: unknown, result: unknown): 
   const path = asText(file_path);
   if (path === undefined) return [];
   if (tool === "Write") return [{ path, before: asText(asObject(result).originalFile), after: asText(content) ?? "" }];
-  const pieces = tool === "Edit" ? [asObject(input)] : tool === "MultiEdit" ? asObjects(edits) : [];
-  const joined = (key: string): string => pieces.map((piece) => asText(piece[key]) ?? "").join("\n");
-  return [{ path, before: joined("old_string"), after: joined("new_string") }];
+  const pieces = tool === "Edit" ? [input] : tool === "MultiEdit" ? edits : [];
+  return [{ path, before: joined(pieces, "old_string"), after: joined(pieces, "new_string") }];
+}
+
+/** What a call to pi's edit or write wrote. */
+export function piEdits(tool: string, input: unknown): FileEdit[] {
+  const { path, content, edits = [input] } = asObject(input);
+  if (typeof path !== "string") return [];
+  if (tool === "write") return [{ path, after: asText(content) ?? "" }];
+  return tool === "edit" ? [{ path, before: joined(edits, "oldText"), after: joined(edits, "newText") }] : [];
+}
+
+function joined(pieces: unknown, key: string): string {
+  return asObjects(pieces)
+    .map((piece) => asText(piece[key]) ?? "")
+    .join("\n");
+}
+
+/** What Codex's own record of a patch says that it wrote. */
+export function codexFileChanges(changes: unknown): FileEdit[] {
+  return Object.entries(asObject(changes)).map(([path, change]) => {
+    const { type, content, unified_diff: diff, move_path: movedTo } = asObject(change);
+    if (type === "add") return { path, after: asText(content) ?? "" };
+    const lines = (asText(diff) ?? "").replace(/^--- .*\n\+\+\+ .*\n/, "").split("\n");
+    const marked = (mark: string): string =>
+      lines.flatMap((line) => (line.startsWith(mark) ? line.slice(1) : [])).join("\n");
+    return { path: asText(movedTo) ?? path, before: marked("-"), after: marked("+") };
+  });
 }
 
 /** What a patch in Codex's format wrote, whether it went to the apply_patch tool or to the program of that name. */
