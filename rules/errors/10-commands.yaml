@@ -41,9 +41,12 @@ rules:
     reason: The exception was raised in code that the model sent to be run, which is a failed command by another name.
     match:
       - message: 'File "<(stdin|string|ipython-input[\w-]{0,30}|code|exec)>", line \d{1,6}, in <(module|cell)|\bCell In ?\[\d{1,6}\], line'
+      # Codex's code mode
+      - message: '\n {1,8}at [^\n]{0,80}\bexec_main\.mjs:\d'
       - summary: '^(code execution failed at line|evaluation failed:|((page|frame|locator)\.evaluate|error evaluating script): \w{0,20}Error)'
     examples:
       - "Traceback (most recent call last):\n  File \"<stdin>\", line 2, in <module>\nNameError: name 'df' is not defined"
+      - "ReferenceError: rows is not defined\n    at exec_main.mjs:1:41"
       - "page.evaluate: ReferenceError: jQuery is not defined"
 
   - name: test-run

@@ -73,7 +73,8 @@ class ClaudeCodeReader implements FormatReader {
     else if (record.subtype === "compact_boundary") context.compact();
     else if (asObject(record.attachment).type === "skill_listing") {
       context.add("skills", sizeOf(asObject(record.attachment).content));
-    } else if (asObject(record.message).role === "assistant") this.#file.warn(unknownShape("a response", "calls"));
+    } else if ("parentUuid" in record && isObject(asObject(record.message).usage))
+      this.#file.warn(unknownShape("a response", "calls"));
   }
 
   flush(): void {
