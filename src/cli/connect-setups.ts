@@ -27,12 +27,14 @@ function claudeCode({ url, needsToken }: Target): Setup {
     OTEL_LOGS_EXPORTER: "otlp",
     OTEL_EXPORTER_OTLP_LOGS_PROTOCOL: "http/protobuf",
     OTEL_EXPORTER_OTLP_LOGS_ENDPOINT: `${url}/v1/logs`,
-    ...(needsToken && { OTEL_EXPORTER_OTLP_HEADERS: `Authorization=${BEARER}` }),
+    ...(needsToken && { OTEL_EXPORTER_OTLP_LOGS_HEADERS: `Authorization=${BEARER}` }),
     OTEL_LOG_TOOL_DETAILS: "1",
   };
   return {
     steps: [{ instruction: "Add this to ~/.claude/settings.json, and start Claude Code again:", text: json({ env }) }],
     notes: [
+      "This replaces any logs endpoint that is set already. To keep both, send the logs to a collector that has two exporters.",
+      "Headers in OTEL_EXPORTER_OTLP_HEADERS go with the logs too. Move another backend's to the variable for metrics or traces.",
       "OTEL_LOG_TOOL_DETAILS sends arguments and error text. Without it many failures cannot be classed.",
       "Claude Code sends nothing for invalid arguments or unknown tools. Its transcripts have those.",
     ],
@@ -54,14 +56,16 @@ function codex({ url, needsToken }: Target): Setup {
 
 function gemini({ url, needsToken }: Target): Setup {
   const telemetry = { enabled: true, target: "local", otlpProtocol: "http", otlpEndpoint: url, logPrompts: false };
-  const header = `export OTEL_EXPORTER_OTLP_HEADERS="Authorization=${BEARER}"`;
+  // Other programs in the same shell may send to other backends, so the token is not exported.
+  const header = `OTEL_EXPORTER_OTLP_HEADERS="Authorization=${BEARER}" gemini`;
   return {
     steps: [
       { instruction: "Add this to ~/.gemini/settings.json, and start Gemini CLI again:", text: json({ telemetry }) },
-      ...(needsToken ? [{ instruction: "Set this in the shell that runs it:", text: header }] : []),
+      ...(needsToken ? [{ instruction: "Start it with the token:", text: header }] : []),
     ],
     notes: [
       "Set logPrompts to true to see the arguments of failed calls. Prompts are then sent too, and dropped on arrival.",
+      "Gemini CLI has one endpoint for all its telemetry, so this replaces any that is set already.",
       "Gemini CLI reports a shell command that exits with an error as a success.",
     ],
   };
@@ -117,9 +121,9 @@ function otel({ url, needsToken }: Target): Setup {
   const shell = lines(
     "export OTEL_SERVICE_NAME=my-agent",
     "export OTEL_RESOURCE_ATTRIBUTES=service.version=1.0.0,deployment.environment.name=production",
-    "export OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf",
-    `export OTEL_EXPORTER_OTLP_ENDPOINT="${url}"`,
-    needsToken && `export OTEL_EXPORTER_OTLP_HEADERS="Authorization=${encodeURIComponent(BEARER)}"`,
+    "export OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=http/protobuf",
+    `export OTEL_EXPORTER_OTLP_TRACES_ENDPOINT="${url}/v1/traces"`,
+    needsToken && `export OTEL_EXPORTER_OTLP_TRACES_HEADERS="Authorization=${encodeURIComponent(BEARER)}"`,
   );
   const collector = lines(
     "exporters:",
@@ -132,7 +136,10 @@ function otel({ url, needsToken }: Target): Setup {
       { instruction: "Set these where the harness runs:", text: shell },
       { instruction: "Or add this exporter to your collector, and to its traces and logs pipelines:", text: collector },
     ],
-    notes: ["Spans may follow the GenAI, MCP, OpenInference or OpenLLMetry conventions. Do not sample them."],
+    notes: [
+      "Spans may follow the GenAI, MCP, OpenInference, OpenLLMetry or LangSmith conventions. Do not sample them.",
+      "The variables replace any traces endpoint that is set already. To keep both, use the collector.",
+    ],
   };
 }
 

@@ -21,6 +21,15 @@ test.each(Object.keys(SETUPS))("%s mentions a token only when one is needed", (s
   expect([mentions(false), mentions(true)]).toEqual([false, true]);
 });
 
+test.each(["claude-code", "otel"])(
+  "%s sets no variable that all signals share, which would send the token elsewhere",
+  (source) => {
+    const text = SETUPS[source]({ url, needsToken: true }).steps[0].text;
+    expect(text).toMatch(/OTEL_EXPORTER_OTLP_(LOGS|TRACES)_HEADERS/);
+    expect(text).not.toMatch(/OTEL_EXPORTER_OTLP_(HEADERS|ENDPOINT|PROTOCOL)/);
+  },
+);
+
 test("a token that is set is never printed", async () => {
   const { stdout } = await runCli(["connect", "codex"], { env: { TOOLNINES_TOKEN: "very-secret" } });
   expect(stdout).toContain("INGEST_TOKEN");

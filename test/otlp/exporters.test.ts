@@ -101,9 +101,12 @@ describe("gRPC", () => {
           Buffer.from(bytes),
           grpc.Metadata.fromHttp2Headers({ authorization: `Bearer ${token}` }),
         )
-        .then(() => ({ code: grpc.status.OK }), asIs);
+        .then((response) => ({ code: grpc.status.OK, response }), asIs);
 
     expect((await send([], "right", "metrics.v1.MetricsService")).code).toBe(grpc.status.OK);
+    for (const service of ["trace.v1.TraceService", "logs.v1.LogsService"]) {
+      expect(`${(await send([0x0a, 0], "right", service)).response}`).toContain("Nothing was stored");
+    }
     expect((await send([0x0a, 0x7f])).code).toBe(grpc.status.INVALID_ARGUMENT);
     expect((await send(Buffer.alloc(33 * 2 ** 20))).code).toBe(grpc.status.RESOURCE_EXHAUSTED);
     const write = vi.spyOn(runtime.intake, "write").mockRejectedValue(new UnavailableError("full", 429));

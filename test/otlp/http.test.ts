@@ -23,24 +23,42 @@ const call = traces([span(2, tool("grep"), { parent: 1 })]);
 const itsModel = traces([span(1, chat("gpt"), { to: 90 })]);
 
 describe("answers", () => {
-  test("an empty request, metrics and unrelated telemetry are taken, each answered in its own encoding", async () => {
+  test("metrics, and spans of a known kind that are no calls, are taken, each answered in its own encoding", async () => {
     const { app, runtime } = await testApp();
     const answers = [
-      await send(app, "{}", "application/json; charset=utf-8"),
-      await send(app, Buffer.alloc(0), PROTOBUF),
-      await send(app, '{"resourceMetrics":[]}', "application/json", {}, "/v1/metrics"),
-      await post(app, traces([span(1, { "http.method": "GET" })])),
-      await post(app, logs([log(1, { "event.name": "tool_result", tool_name: "another program's" })])),
+      await send(app, '{"resourceMetrics":[]}', "application/json; charset=utf-8", {}, "/v1/metrics"),
+      await send(app, Buffer.alloc(0), PROTOBUF, {}, "/v1/metrics"),
+      await post(app, traces([span(1, { "http.method": "GET" }), span(2, { "openinference.span.kind": "CHAIN" })])),
+      await post(app, logs([log(1, { "event.name": "gemini_cli.user_prompt" })])),
     ];
     expect(answers.map(({ statusCode, body }) => `${statusCode} ${body}`)).toEqual([
       "200 {}",
       "200 ",
       "200 {}",
       "200 {}",
-      "200 {}",
     ]);
     expect(answers[1].headers["content-type"]).toBe(PROTOBUF);
     expect(await storedCalls(runtime)).toEqual([]);
+  });
+
+  test("a request in which nothing can be read is answered with a warning", async () => {
+    const { app } = await testApp();
+    const cases = [
+      [await send(app, "{}"), "no spans or log records"],
+      [await send(app, Buffer.alloc(0), PROTOBUF), "no spans or log records"],
+      [await send(app, field(9, Buffer.from("other")), PROTOBUF, {}, "/v1/logs"), "no spans or log records"],
+      [await send(app, '{"resourceMetrics":[{}]}'), "no spans or log records"],
+      [await send(app, '{"resourceSpans":[{"scope_spans":[{"spans":[{}]}]}]}'), "no spans or log records"],
+      [await post(app, traces([span(1, { "http.method": "GET" })])), "1 span, but no tool call or model call"],
+      [await post(app, logs([log(1, { "event.name": "tool_result" })])), "1 log record, but no tool call"],
+    ];
+    for (const [{ statusCode, body }, cause] of cases) {
+      expect([statusCode, body]).toEqual([
+        200,
+        expect.stringContaining(`Nothing was stored: the request has ${cause}`),
+      ]);
+    }
+    expect(cases[5][0].json().partialSuccess.rejectedSpans).toBe("0");
   });
 
   test("a bad span is refused alone, as a partial success", async () => {
@@ -66,6 +84,7 @@ describe("answers", () => {
       [["{}", "text/plain"], 415, "Content-Type must be"],
       [['{"resourceSpans": secret-text}'], 400, "not OTLP traces in JSON"],
       [["[]"], 400, "must be an OTLP export request"],
+      [['{"data":[{"traceID":"secret"}]}'], 400, "neither resourceSpans nor resourceLogs"],
       [['{"resource_spans":[]}'], 400, "lowerCamelCase"],
       [
         ['{"resourceSpans":[{"scopeSpans":[{"spans":7}]}]}'],

@@ -4,6 +4,7 @@ import { START } from "../support/runtime.ts";
 
 function anyValue(value) {
   if (typeof value === "string") return { stringValue: value };
+  if (Buffer.isBuffer(value)) return { bytesValue: value.toString("base64") };
   if (typeof value === "boolean") return { boolValue: value };
   if (typeof value === "number") return Number.isInteger(value) ? { intValue: `${value}` } : { doubleValue: value };
   return Array.isArray(value)
@@ -57,7 +58,7 @@ export function read(...requests) {
   const reader = createOtlpFileReader();
   for (const request of requests) reader.take(request);
   const events = reader.end().map((value) => {
-    const { event, reason } = parseEvent(value, START);
+    const { event, reason } = parseEvent(value, Date.parse(value.time));
     if (!event) throw new Error(`Not an event: ${reason}`);
     return event;
   });

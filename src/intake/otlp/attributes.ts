@@ -37,6 +37,10 @@ export class Attributes {
     return quantity === undefined ? undefined : Math.round(quantity);
   }
 
+  isTrue(key: string): boolean {
+    return this.text(key) === "true";
+  }
+
   isFalse(key: string): boolean {
     return this.text(key) === "false";
   }
@@ -63,12 +67,14 @@ export class Attributes {
 export const asQuantity = (value: number): number | undefined =>
   value >= 0 && value <= LIMITS.quantity ? value : undefined;
 
-/** An AnyValue as JSON would have it. Bytes are left out. */
+/** An AnyValue as JSON would have it. Bytes are taken for text, since LangSmith in Python gives its JSON as bytes. */
 export function plainValue(any: unknown, depth = 0): unknown {
   if (!isObject(any) || depth >= MAX_VALUE_DEPTH) return undefined;
   // A decoded message inherits a default for every field, and the copy has only those that were sent.
-  const { stringValue, boolValue, intValue, doubleValue, arrayValue, kvlistValue } = { ...any };
+  const { stringValue, boolValue, intValue, doubleValue, arrayValue, kvlistValue, bytesValue } = { ...any };
   if (typeof stringValue === "string") return stringValue;
+  if (Buffer.isBuffer(bytesValue)) return bytesValue.toString();
+  if (typeof bytesValue === "string") return Buffer.from(bytesValue, "base64").toString();
   if (arrayValue) return valuesOf(arrayValue).map((item) => plainValue(item, depth + 1));
   if (kvlistValue) {
     const entries = valuesOf(kvlistValue).filter(({ key }) => typeof key === "string");

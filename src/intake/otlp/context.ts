@@ -9,6 +9,7 @@ const OWN_PREFIXES = [
   "ai.telemetry.metadata.",
   "ai.settings.context.",
   "traceloop.association.properties.",
+  "langsmith.metadata.",
 ];
 
 export const ownKeys = (...names: string[]): string[] =>
@@ -18,6 +19,7 @@ const SESSION_KEYS = [
   "gen_ai.conversation.id",
   "session.id",
   ...ownKeys("sessionId", "session_id", "conversationId", "threadId", "thread_id"),
+  "langsmith.metadata.conversation_id",
 ];
 const PARENT_SESSION_KEYS = ownKeys("parentSessionId", "parent_session_id");
 const USER_KEYS = ["user.id", "enduser.id", ...ownKeys("userId", "user_id")];

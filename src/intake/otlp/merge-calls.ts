@@ -1,6 +1,7 @@
 import { joinLabels } from "./context.ts";
 import { applyDefaults } from "./defaults.ts";
 import { type Attribution, EVIDENCE, findModels } from "./find-models.ts";
+import { matchNodeReports } from "./node-reports.ts";
 import { type CallEvent, type Context, type Observation, SIDE_REQUEST_LABEL } from "./observation.ts";
 import { ancestorsAmong, type FindAncestors } from "./span-tree.ts";
 
@@ -24,11 +25,15 @@ const MAX_DETAILS = 8;
 export function mergeCalls(observations: readonly Observation[]): Call[] {
   const ancestorsOf = ancestorsAmong(observations);
   const models = findModels(observations, ancestorsOf);
+  const spansOfReports = matchNodeReports(observations, ancestorsOf);
   const byIdentity = new Map<string, CallObservation[]>();
   // Spans come before log records, whose tool names may be masked, and an outer span before those in it.
   const inOrder = observations.filter(isCall).sort((a, b) => +!a.isSpan - +!b.isSpan);
   for (const observation of inOrder) {
-    const outermost = outermostDuplicate(observation, ancestorsOf);
+    const span = spansOfReports.get(observation);
+    // A process that missed the request for a call may have missed its span too, which then counts elsewhere.
+    if (!span && observation.mayHaveRun && models.get(observation)?.evidence !== EVIDENCE.stated) continue;
+    const outermost = outermostDuplicate(span && isCall(span) ? span : observation, ancestorsOf);
     const { type, sessionId, id } = outermost.event;
     const identity = `${type} ${sessionId} ${id}`;
     const duplicates = byIdentity.get(identity) ?? [outermost];

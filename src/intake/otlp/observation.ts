@@ -39,6 +39,10 @@ export interface Observation {
   isMcp?: boolean | undefined;
   /** Of a tool: the model to assume when nothing better is known. */
   likelyModel?: string | undefined;
+  /** Of a tool: a failure as the graph's node around it tells it. `parent` is that node. */
+  isNodeReport?: boolean;
+  /** Of a node's report: the call may have a span of its own. */
+  mayHaveRun?: boolean | undefined;
   /** Of a model: it made a title, a summary or the like, so a tool call that follows is not its own. */
   isSideRequest?: boolean;
 }

@@ -45,6 +45,7 @@ const { root } = protobuf.parse(`
       double doubleValue = 4;
       ArrayValue arrayValue = 5;
       KeyValueList kvlistValue = 6;
+      bytes bytesValue = 7;
     }
   }
   message ArrayValue { repeated AnyValue values = 1; }

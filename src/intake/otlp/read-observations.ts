@@ -1,20 +1,59 @@
+import { counted } from "../../shared/format.ts";
 import type { HarnessDialect } from "./dialects/dialect.ts";
 import { HARNESS_DIALECTS } from "./dialects/dialects.ts";
 import type { Observation } from "./observation.ts";
 import type { Batch } from "./records.ts";
 import { spanObservations } from "./span-observations.ts";
 
-/** What a batch shows, and a reason for each call in it that cannot be told from others. */
-export function readObservations({ spans, logs }: Batch): { observations: Observation[]; reasons: string[] } {
+/** Spans with one of these come from an instrumentation that is read here, even if they are no calls. */
+const CONVENTION_KEYS = [
+  "gen_ai.operation.name",
+  "mcp.method.name",
+  "openinference.span.kind",
+  "ai.operationId",
+  "traceloop.span.kind",
+  "langsmith.span.kind",
+];
+
+export interface BatchContents {
+  observations: Observation[];
+  /** A reason for each call that cannot be told from others. */
+  reasons: string[];
+  /** Whether any span or record is of a kind that is read here. */
+  isRecognised: boolean;
+}
+
+export function readObservations({ spans, logs }: Batch): BatchContents {
   const reasons: string[] = [];
+  let isRecognised = false;
   const ofSpans = spans.flatMap((span) => {
-    const found = byHarness((dialect) => dialect.readSpan?.(span)) ?? spanObservations(span);
-    if (span.traceId && span.spanId) return found;
-    if (found.some(({ event }) => event)) reasons.push("a span needs a traceId and a spanId");
-    return [];
+    const ofHarness = byHarness((dialect) => dialect.readSpan?.(span));
+    const found = ofHarness ?? spanObservations(span);
+    const hasCall = found.some(({ event }) => event);
+    if (!span.traceId || !span.spanId) {
+      if (hasCall) reasons.push("a span needs a traceId and a spanId");
+      return [];
+    }
+    isRecognised ||= hasCall || ofHarness !== undefined || span.attributes.text(...CONVENTION_KEYS) !== undefined;
+    return found;
   });
-  const ofLogs = logs.flatMap((record) => byHarness((dialect) => dialect.readLog(record)) ?? []);
-  return { observations: [...ofSpans, ...numberLookalikes(ofLogs)], reasons };
+  const ofLogs = logs.flatMap((record) => {
+    const found = byHarness((dialect) => dialect.readLog(record));
+    isRecognised ||= found !== undefined;
+    return found ?? [];
+  });
+  return { observations: [...ofSpans, ...numberLookalikes(ofLogs)], reasons, isRecognised };
+}
+
+/** For a sender or a file that gave no call, which would otherwise look connected. */
+export function whyNoCalls(spans: number, logs: number): string {
+  if (spans + logs === 0) return "no spans or log records";
+  const held = spans > 0 ? counted(spans, "span") : counted(logs, "log record");
+  const known =
+    spans > 0
+      ? "by the GenAI, MCP, OpenInference, OpenLLMetry, LangSmith or AI SDK conventions"
+      : "from Claude Code, Codex or Gemini CLI";
+  return `${held}, but no tool call or model call ${known}`;
 }
 
 function byHarness(read: (dialect: HarnessDialect) => Observation[] | undefined): Observation[] | undefined {

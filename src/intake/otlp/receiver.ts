@@ -1,7 +1,7 @@
 import type { Clock } from "../../shared/time.ts";
 import type { Intake } from "../intake.ts";
 import { parseEvent } from "../parse-event.ts";
-import { readObservations } from "./read-observations.ts";
+import { readObservations, whyNoCalls } from "./read-observations.ts";
 import { TraceCache } from "./trace-cache.ts";
 import { decodeRequest, type Encoding, encodeResponse, type Signal } from "./wire.ts";
 
@@ -24,7 +24,8 @@ export async function receiveOtlp(
   const traces = cachesByIntake.get(intake) ?? new TraceCache();
   cachesByIntake.set(intake, traces);
 
-  const { observations, reasons } = readObservations(decodeRequest(signal, encoding, body));
+  const batch = decodeRequest(signal, encoding, body);
+  const { observations, reasons, isRecognised } = readObservations(batch);
   const updates = traces.add(observations);
   const now = clock();
   const rows = updates.flatMap((update) => {
@@ -35,6 +36,10 @@ export async function receiveOtlp(
   });
   await intake.write(rows);
   for (const update of updates) update.markDurable();
-  const reason = [...new Set(reasons)].slice(0, 3).join("; ");
+  // With a count of zero, OTLP's partial success is a warning, which exporters log.
+  const warning = isRecognised
+    ? ""
+    : `Nothing was stored: the request has ${whyNoCalls(batch.spans.length, batch.logs.length)}`;
+  const reason = [...new Set(reasons)].slice(0, 3).join("; ") || warning;
   return encodeResponse(signal, encoding, reason ? { count: reasons.length, reason } : undefined);
 }

@@ -32,27 +32,53 @@ export interface Batch {
   logs: LogRecord[];
 }
 
+/** OTLP's own keys, and the one in Tempo's first API and in Grafana's downloads. */
+const RESOURCE_KEYS = { spans: ["resourceSpans", "batches"], logs: ["resourceLogs"] };
+/** The second was the name before OTLP 0.15, and Grafana still writes it. */
+const SCOPE_KEYS = {
+  spans: ["scopeSpans", "instrumentationLibrarySpans"],
+  logs: ["scopeLogs", "instrumentationLibraryLogs"],
+};
+const SNAKE_CASE_KEYS = ["resource_spans", "resource_logs"];
+const REQUEST_KEYS = ["resourceSpans", "resourceLogs", "resourceMetrics", ...SNAKE_CASE_KEYS];
+
+/** Tempo's second API has the request under `trace`, and Jaeger's third under `result`. */
+function unwrap(body: JsonObject): JsonObject {
+  return [body.trace, body.result].filter(isObject).find((inner) => "resourceSpans" in inner) ?? body;
+}
+
+/** Whether this is an export request, or a trace as a backend gives it back. */
+export function isOtlpJson(body: JsonObject): boolean {
+  const request = unwrap(body);
+  const [batch = {}] = asObjects(request.batches);
+  return REQUEST_KEYS.some((key) => key in request) || SCOPE_KEYS.spans.some((key) => key in batch);
+}
+
 /** Reads an export request, from JSON or from protobuf. Throws a UserError that names what is out of shape. */
-export function readBatch(request: unknown): Batch {
-  if (!isObject(request)) throw new UserError("The body must be an OTLP export request, which is a JSON object");
-  for (const key of ["resource_spans", "resource_logs"]) {
+export function readBatch(body: unknown): Batch {
+  if (!isObject(body)) throw new UserError("The body must be an OTLP export request, which is a JSON object");
+  if (!isOtlpJson(body) && Object.keys(body).length > 0) {
+    throw new UserError("The body is not an OTLP export request: it has neither resourceSpans nor resourceLogs");
+  }
+  const request = unwrap(body);
+  for (const key of SNAKE_CASE_KEYS) {
     if (key in request) throw new UserError(`${key}: OTLP's JSON has keys in lowerCamelCase, and ids in hex`);
   }
-  return {
-    spans: recordsIn(request, ["resourceSpans", "scopeSpans", "spans"], toSpan),
-    logs: recordsIn(request, ["resourceLogs", "scopeLogs", "logRecords"], toLogRecord),
-  };
+  return { spans: recordsIn(request, "spans", toSpan), logs: recordsIn(request, "logs", toLogRecord) };
 }
 
 function recordsIn<Item>(
   request: JsonObject,
-  [resourcesKey, scopesKey, recordsKey]: [string, string, string],
+  kind: keyof Batch,
   read: (record: JsonObject, resource: Attributes) => Item,
 ): Item[] {
   const items: Item[] = [];
+  const resourcesKey = usedKey(request, RESOURCE_KEYS[kind]);
+  const recordsKey = kind === "spans" ? "spans" : "logRecords";
   for (const [resourceIndex, source] of listAt(request, resourcesKey, "").entries()) {
     const place = `${resourcesKey}[${resourceIndex}].`;
     const resource = new Attributes(asObject(source.resource).attributes);
+    const scopesKey = usedKey(source, SCOPE_KEYS[kind]);
     for (const [scopeIndex, scope] of listAt(source, scopesKey, place).entries()) {
       const records = listAt(scope, recordsKey, `${place}${scopesKey}[${scopeIndex}].`);
       if (items.length + records.length > LIMITS.eventsPerRequest)
@@ -62,6 +88,8 @@ function recordsIn<Item>(
   }
   return items;
 }
+
+const usedKey = (parent: JsonObject, keys: string[]): string => keys.find((key) => key in parent) ?? "";
 
 function listAt(parent: JsonObject, key: string, place: string): JsonObject[] {
   const list = parent[key] ?? [];
@@ -106,7 +134,9 @@ function toMs(nanoseconds: unknown): number {
   return ms > 0 && ms < 2 ** 64 / 1e6 ? ms : 0;
 }
 
+/** OTLP's JSON has ids in hex. Tempo has them in base64, as protobuf's own JSON does, where 8 or 16 bytes end in "=". */
 function toId(id: unknown): string {
-  const hex = Buffer.isBuffer(id) ? id.toString("hex") : (asText(id)?.toLowerCase() ?? "");
+  const bytes = typeof id === "string" && id.endsWith("=") ? Buffer.from(id, "base64") : id;
+  const hex = Buffer.isBuffer(bytes) ? bytes.toString("hex") : (asText(id)?.toLowerCase() ?? "");
   return /^0*$/.test(hex) ? "" : hex.slice(0, 64);
 }

@@ -8,6 +8,7 @@ import { readContext } from "./context.ts";
 import { applyDefaults } from "./defaults.ts";
 import type { ParsedSpan, UntracedCall } from "./dialects/dialect.ts";
 import { SPAN_DIALECTS } from "./dialects/dialects.ts";
+import { returnedMessage, textIn } from "./dialects/langchain-messages.ts";
 import { parseIfJson } from "./json.ts";
 import type { Context, Observation } from "./observation.ts";
 import { outcomeOf } from "./outcome.ts";
@@ -27,20 +28,43 @@ export function spanObservations(span: Span): Observation[] {
     context,
   };
   if (!parsed) return [link];
-  const { role, model, callId, isMcp } = parsed;
-  if (role === "agent") return [Object.assign(link, { role, model })];
-  if (role === "tool") {
-    const event = toolCall(span, parsed, context);
-    return [Object.assign(link, { role, model, event, callId, isMcp, references: [callId] })];
-  }
-  // The calls that it reveals come first, as they were made before it began.
-  const untraced = (parsed.untraced ?? []).map((call): Observation => {
-    const event = untracedCall(span, call, context);
-    const ids = { key: `untraced:${event.id}`, callId: call.id, references: [call.id] };
-    return { ...link, ...ids, role: "tool", event, likelyModel: model };
-  });
+  const { role, model } = parsed;
+  const untraced = (parsed.untraced ?? []).map((call) => untracedObservation(span, call, context, model));
+  if (role === "tool") return [Object.assign(link, { role, model }, toolObservation(span, parsed, context))];
+  if (role !== "model") return [Object.assign(link, { role, model }), ...untraced];
   const references = parsed.requested?.map(({ id }) => id);
+  // The calls in its prompt come first, as they were made before it began.
   return [...untraced, Object.assign(link, { role, model, references, event: modelCall(span, parsed, context) })];
+}
+
+function toolObservation(span: Span, parsed: ParsedSpan, context: Context): Partial<Observation> {
+  const { callId, isMcp } = parsed;
+  const message = returnedMessage(parsed.result);
+  if (message) parsed.result = message.content;
+  if (message?.status === "error") parsed.returnedError = { message: textIn(message.content) };
+  // The message's id is no identity: a tool that another tool calls is given the outer call's.
+  return { event: toolCall(span, parsed, context), callId, isMcp, references: [callId, message?.callId] };
+}
+
+function untracedObservation(span: Span, call: UntracedCall, context: Context, model: string | undefined): Observation {
+  const { source, id: callId, mayHaveRun } = call;
+  const event = untracedCall(span, call, context);
+  return {
+    traceKey: span.traceId,
+    key: `untraced:${event.id}`,
+    parent: source === "node" || source === "status" ? span.spanId : span.parentId,
+    role: "tool",
+    isSpan: true,
+    start: source === "status" ? span.end : span.start,
+    context,
+    event,
+    callId,
+    references: [callId],
+    model: source === "response" ? model : undefined,
+    likelyModel: model,
+    isNodeReport: source === "node",
+    mayHaveRun,
+  };
 }
 
 function readSpan(span: Span): ParsedSpan | undefined {
@@ -70,7 +94,7 @@ function uniqueId(callId: string | undefined, tool: string): string | undefined 
 
 function toolCall(span: Span, parsed: ParsedSpan, context: Context): ToolCall | undefined {
   const { result } = parsed;
-  const { isPaused, error } = outcomeOf(span, result);
+  const { isPaused, error } = outcomeOf(span, parsed);
   if (isPaused) return undefined;
   const tool = truncateName(parsed.tool ?? span.name) ?? "";
   const event: ToolCall = {
@@ -96,7 +120,7 @@ function untracedCall(span: Span, call: UntracedCall, context: Context): ToolCal
     type: "tool_call",
     sessionId: sessionOf(span, context),
     id: uniqueId(call.id, tool) ?? stableId(span.traceId, call.position, call.id ?? null, tool),
-    time: iso(span.start),
+    time: iso(call.source === "prompt" ? span.start : span.end),
     tool,
     status: "error",
     arguments: parseIfJson(call.arguments),
@@ -108,7 +132,7 @@ function untracedCall(span: Span, call: UntracedCall, context: Context): ToolCal
 function modelCall(span: Span, parsed: ParsedSpan, context: Context): ModelCall | undefined {
   const usage = withCacheInInput(parsed.usage ?? {});
   // A request that failed used no tokens and made no calls.
-  if (span.hasErrorStatus && usage.inputTokens === undefined) return undefined;
+  if ((span.hasErrorStatus || parsed.thrownError) && usage.inputTokens === undefined) return undefined;
   const event: ModelCall = {
     type: "model_call",
     sessionId: sessionOf(span, context),

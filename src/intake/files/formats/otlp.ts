@@ -1,8 +1,9 @@
 import { UserError } from "../../../shared/errors.ts";
-import { createOtlpFileReader, isOtlpJson } from "../../otlp/file-reader.ts";
+import { createOtlpFileReader } from "../../otlp/file-reader.ts";
+import { isOtlpJson } from "../../otlp/records.ts";
 import type { Format } from "../format.ts";
 
-/** OTLP export requests as JSON, one to a line as the collector's file exporter writes them. */
+/** OTLP export requests as JSON, one to a line as the collector's file exporter writes them, or a trace from Tempo. */
 export const otlp: Format = {
   recognises: isOtlpJson,
   spansFiles: true,

@@ -26,7 +26,7 @@ export const codex: HarnessDialect = {
         model,
         durationMs: attributes.quantity("duration_ms"),
         arguments: attributes.json("arguments"),
-        resultSize: attributes.text("output_truncated") === "true" ? undefined : output.length,
+        resultSize: attributes.isTrue("output_truncated") ? undefined : output.length,
         error: message || attributes.isFalse("success") ? { message: message ?? withoutHeader(output) } : undefined,
       });
     }

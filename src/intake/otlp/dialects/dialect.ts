@@ -9,23 +9,34 @@ export interface RequestedCall {
   tool: string | undefined;
 }
 
-/** A call that was refused before it ran, and so shows only in the prompt of the next step. */
+/** A failed call that has no span of its own, and that another span tells of. */
 export interface UntracedCall extends RequestedCall {
   arguments: unknown;
   error: ToolError;
-  /** Where in the conversation it stands. */
-  position: number;
+  /** Where in the trace it stands, the same in each span that tells of it. */
+  position: number | string;
+  /** The next step's prompt, the response that asked for it, the node that was to run it, or an agent's error. */
+  source: "prompt" | "response" | "node" | "status";
+  /** Nothing in the node's report rules out that the tool ran, and so has a span after all. */
+  mayHaveRun?: boolean;
 }
 
 /** What one convention makes of a span. Where a span follows several, the later ones fill in what is missing. */
 export interface ParsedSpan {
-  role: "tool" | "model" | "agent";
+  role: Observation["role"];
   model?: string | undefined;
   tool?: string | undefined;
   callId?: string | undefined;
   arguments?: unknown;
   result?: unknown;
   isMcp?: boolean;
+  /** It waits for a person or an outside result. */
+  isPaused?: boolean;
+  /** Takes the place of the span's status and exception. */
+  thrownError?: ToolError | undefined;
+  /** A failure that the convention marks beside the result. */
+  returnedError?: ToolError | undefined;
+  errorClass?: string | undefined;
   usage?: Usage;
   costUsd?: number | undefined;
   requested?: RequestedCall[] | undefined;

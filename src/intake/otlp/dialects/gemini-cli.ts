@@ -9,7 +9,8 @@ export const geminiCli: HarnessDialect = {
   readLog(record) {
     const { attributes } = record;
     const event = attributes.text("event.name");
-    if (event !== "gemini_cli.tool_call" && event !== "gemini_cli.api_response") return undefined;
+    if (!event?.startsWith("gemini_cli.")) return undefined;
+    if (event !== "gemini_cli.tool_call" && event !== "gemini_cli.api_response") return [];
     const context = readContext(record);
     // What it sends as its version is Node's.
     if (context.harnessVersion?.startsWith("v")) context.harnessVersion = undefined;

@@ -3,6 +3,25 @@ import type { Attributes } from "../attributes.ts";
 import type { ParsedSpan, SpanDialect } from "./dialect.ts";
 import { type MessageFormat, untracedCalls } from "./untraced-calls.ts";
 
+// Under `gen_ai.usage.`: the conventions' names, then the providers' own, Pydantic AI's and Sentry's.
+const withDetails = (...names: string[]): string[] => [...names, ...names.map((name) => `details.${name}`)];
+const CACHE_READ_NAMES = [
+  "cache_read.input_tokens",
+  ...withDetails("cache_read_input_tokens", "cache_read_tokens", "cached_tokens", "cached_content_tokens"),
+  "input_tokens.cached",
+];
+const CACHE_WRITE_NAMES = [
+  "cache_write.input_tokens",
+  "cache_creation.input_tokens",
+  ...withDetails("cache_creation_input_tokens", "cache_write_tokens"),
+  "input_tokens.cache_write",
+];
+const REASONING_NAMES = [
+  "reasoning.output_tokens",
+  ...withDetails("reasoning_tokens", "thoughts_tokens"),
+  "output_tokens.reasoning",
+];
+
 const partsOf = (message: JsonObject, type: string): JsonObject[] =>
   asObjects(message.parts).filter((part) => part.type === type);
 
@@ -14,9 +33,10 @@ const MESSAGES: MessageFormat = {
       arguments: part.arguments,
     })),
   resultsIn: (message) =>
-    partsOf(message, "tool_call_response").map(({ id, response }) => ({
+    partsOf(message, "tool_call_response").map(({ id, response, result }) => ({
       id: asText(id),
-      text: response,
+      // Pydantic AI's name for it is `result`.
+      text: response ?? result,
       denial: isDenial(response) ? response : undefined,
     })),
 };
@@ -37,8 +57,8 @@ export const genAi: SpanDialect = ({ attributes, name }) => {
         role: "tool",
         tool: attributes.name("gen_ai.tool.name") ?? /^execute_tool (.+)/.exec(name)?.[1],
         callId: attributes.name("gen_ai.tool.call.id"),
-        arguments: attributes.raw("gen_ai.tool.call.arguments"),
-        result: attributes.raw("gen_ai.tool.call.result"),
+        arguments: attributes.raw("gen_ai.tool.call.arguments", "gen_ai.tool.input"),
+        result: attributes.raw("gen_ai.tool.call.result", "gen_ai.tool.output"),
         model: modelOf(attributes),
       };
     case "chat":
@@ -61,14 +81,10 @@ export function readGenAiModel(attributes: Attributes): ParsedSpan {
     model: modelOf(attributes),
     usage: {
       inputTokens: tokens("input_tokens", "prompt_tokens"),
-      cachedInputTokens: tokens("cache_read.input_tokens", "cache_read_input_tokens"),
-      cacheWriteTokens: tokens(
-        "cache_write.input_tokens",
-        "cache_creation.input_tokens",
-        "cache_creation_input_tokens",
-      ),
+      cachedInputTokens: tokens(...CACHE_READ_NAMES),
+      cacheWriteTokens: tokens(...CACHE_WRITE_NAMES),
       outputTokens: tokens("output_tokens", "completion_tokens"),
-      reasoningTokens: tokens("reasoning.output_tokens", "reasoning_tokens"),
+      reasoningTokens: tokens(...REASONING_NAMES),
     },
     requested: Array.isArray(output) ? asObjects(output).flatMap(MESSAGES.callsIn) : undefined,
     untraced: untracedCalls(attributes.raw("gen_ai.input.messages"), MESSAGES),

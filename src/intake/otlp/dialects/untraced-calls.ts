@@ -11,12 +11,15 @@ export interface MessageFormat {
 
 const INVALID_INPUT = "Invalid input for tool ";
 const NO_SUCH_TOOL = "Model tried to call unavailable tool ";
+const PYDANTIC_NO_SUCH_TOOL = "Unknown tool name: ";
+const PYDANTIC_DENIAL = "The tool call was denied.";
 /** Prompts are long and nearly all hold no such call, so they are searched before they are parsed. */
-const MARKERS = [INVALID_INPUT, NO_SUCH_TOOL, 'denied"'];
+const MARKERS = [INVALID_INPUT, NO_SUCH_TOOL, 'denied"', PYDANTIC_NO_SUCH_TOOL, PYDANTIC_DENIAL];
 
 /**
- * The AI SDK makes no span for a call with invalid input, for an unknown tool or for a call that was denied.
- * Every step repeats the whole history, so only what follows the model's latest message is new.
+ * The AI SDK makes no span for a call with invalid input, for an unknown tool or for a call that was denied, and
+ * Pydantic AI none for the last two. Every step repeats the whole history, so only what follows the model's
+ * latest message is new.
  */
 export function untracedCalls(prompt: unknown, format: MessageFormat): UntracedCall[] | undefined {
   if (typeof prompt === "string" && !MARKERS.some((marker) => prompt.includes(marker))) return undefined;
@@ -28,7 +31,7 @@ export function untracedCalls(prompt: unknown, format: MessageFormat): UntracedC
     const call = calls.get(id);
     calls.delete(id);
     const error = denial ? denied(denial) : refusal(asText(text) ?? "", call?.tool);
-    return call && error ? [{ ...call, error, position: latest + 1 + index }] : [];
+    return call && error ? [{ ...call, error, position: latest + 1 + index, source: "prompt" as const }] : [];
   });
 }
 
@@ -41,5 +44,6 @@ function refusal(text: string, tool: string | undefined): ToolError | undefined 
   const message = text.replace(/^AI_(InvalidToolInput|NoSuchTool)Error: /, "");
   if (message.startsWith(`${INVALID_INPUT}${tool}:`)) return { message, type: "AI_InvalidToolInputError" };
   if (message.startsWith(`${NO_SUCH_TOOL}'${tool}'`)) return { message, type: "AI_NoSuchToolError" };
-  return undefined;
+  if (message.startsWith(`${PYDANTIC_NO_SUCH_TOOL}'${tool}'`)) return { message, class: "InvalidArguments" };
+  return message === PYDANTIC_DENIAL ? { message, class: "UserAborted" } : undefined;
 }
