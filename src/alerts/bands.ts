@@ -1,15 +1,16 @@
 import { type Band, bandsOf } from "../detect/band.ts";
-import { covers } from "../detect/detector.ts";
 import type { Alert } from "../model/alert.ts";
+import { covers } from "../model/extent.ts";
 import { UserError } from "../shared/errors.ts";
 import { DAY_MS, floorTo, HOUR_MS, MINUTE_MS, type TimeRange } from "../shared/time.ts";
 import { listAlerts } from "../store/alerts.ts";
 import type { Database } from "../store/database.ts";
 import { listPeriodCounts } from "../store/period-counts.ts";
+import { errorRateAnomaly } from "./kinds/error-rate-anomaly.ts";
 
 export const STEP_MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440] as const;
 const USUAL_POINTS = 150;
-const MOST_POINTS = 2000;
+const MAX_POINTS = 2000;
 const LEARNED_FROM_MS = 7 * DAY_MS;
 
 export interface BandQuery extends TimeRange {
@@ -27,8 +28,8 @@ export async function loadBands(db: Database, query: BandQuery): Promise<{ stepM
   const { service, environment, tool, model, errorClass, to } = query;
   const minutes = (to - query.from) / MINUTE_MS;
   const stepMinutes = query.stepMinutes ?? STEP_MINUTES.find((step) => minutes / step <= USUAL_POINTS) ?? 1440;
-  if (minutes / stepMinutes > MOST_POINTS) {
-    throw new UserError(`That is more than ${MOST_POINTS} points. Ask for a shorter range or a longer step.`);
+  if (minutes / stepMinutes > MAX_POINTS) {
+    throw new UserError(`That is more than ${MAX_POINTS} points. Ask for a shorter range or a longer step.`);
   }
   const stepMs = stepMinutes * MINUTE_MS;
   const from = floorTo(query.from, stepMs);
@@ -38,7 +39,7 @@ export async function loadBands(db: Database, query: BandQuery): Promise<{ stepM
     ...(await listPeriodCounts(db, { ...whole, to: firstHour }, HOUR_MS)),
     ...(await listPeriodCounts(db, { ...whole, from: firstHour }, Math.min(stepMs, HOUR_MS))),
   ];
-  const alerts = await listAlerts(db, { ...whole, kind: "error_rate_anomaly" });
+  const alerts = await listAlerts(db, { ...whole, kind: errorRateAnomaly.name });
   const bands = bandsOf(periods, {
     from,
     to,

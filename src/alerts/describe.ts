@@ -1,128 +1,74 @@
-import type { ScopedProblem } from "../detect/engine.ts";
-import type { AlertRules } from "../detect/settings.ts";
-import { findSuspects, VERSION_DIMENSION } from "../detect/suspects.ts";
-import { UNKNOWN } from "../events/error-classes.ts";
-import type { Finding, Severity, Suspect } from "../model/alert.ts";
-import { DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../shared/time.ts";
+import type { ScopedProblem } from "../detect/problem.ts";
+import { findDeploy, findSuspects } from "../detect/suspects.ts";
+import type { Finding } from "../model/alert.ts";
+import { iso } from "../shared/time.ts";
 import {
   type Evidence,
   listGrownGroups,
   planEvidence,
   readEvidence,
-  type Selection,
   type StoredDeploy,
 } from "../store/alert-evidence.ts";
 import type { Database } from "../store/database.ts";
-import type { Sighting } from "./lifecycle.ts";
-import { summaryOf, titleOf } from "./wording.ts";
+import type { AlertKind, Facts } from "./kind.ts";
+import { type DetectionSettings, severityOf } from "./settings.ts";
+import { summaryText } from "./wording.ts";
 
-/** A longer problem is described by its last day. */
-const LONGEST_WINDOW_MS = DAY_MS;
-/** The start of a problem is only an estimate, so a deploy a little after it still counts. */
-const DEPLOY = { beforeMs: HOUR_MS, afterMs: 10 * MINUTE_MS };
-/** A suspect version may have been rolling out for this long. */
-export const LONGEST_ROLLOUT_MS = DAY_MS;
-/** A problem found in imported history is told once it has hit this many sessions of live traffic. */
-const LIVE_SESSIONS = 3;
+/** A problem found in imported history is notified once it has hit this many sessions of live traffic. */
+const MIN_LIVE_SESSIONS = 3;
+/** With fewer sessions, failures on only one model are as likely to be chance as cause. */
+const MIN_SESSIONS_FOR_MODEL = 10;
 
-/** The rate of the first few failures overstates a rise, so it wakes nobody. */
-const LEAST_CRITICAL_FAILURES = 20;
-
-export interface Describing {
+export interface DescribeOptions {
   db: Database;
-  rules: AlertRules;
+  settings: DetectionSettings;
   deploys: readonly StoredDeploy[];
+  to: number;
 }
 
 /** Adds to a problem, as it stood at `to`, its counts, suspects, deploy, error groups and words. */
 export async function describeProblem(
+  kind: AlertKind,
   problem: ScopedProblem,
-  to: number,
-  { db, rules, deploys }: Describing,
-): Promise<Sighting> {
-  const { kind, service, environment, tool, errorClass, subject, since, usual } = problem;
-  const isSilence = kind === "tool_silent" || kind === "feed_silent";
-  const selection = { service, environment, ...selectionOf(problem, rules) };
-  const span = { from: Math.max(since, to - LONGEST_WINDOW_MS), to };
-  const query = isSilence ? undefined : await planEvidence(db, selection, span, problem.until);
-  const from = query?.during.from ?? since;
+  { db, settings, deploys, to }: DescribeOptions,
+): Promise<Finding> {
+  const { service, environment, tool, model, errorClass, subject, since, until } = problem;
+  const selection = kind.selectCalls?.(problem, settings);
+  const query =
+    selection && (await planEvidence(db, { service, environment, ...selection }, { from: since, to }, until));
   const found = query && (await readEvidence(db, query));
-  const baselineRate = kind === "error_rate_anomaly" ? usual : null;
+  const { failures = 0, calls = 0, sessions = 0, liveSessions = 0, allSessions = 0, models = [] } = found ?? {};
+  const baselineRate = selection?.usualRate ?? null;
   const suspects = found ? findSuspects({ ...found, usualRate: baselineRate ?? rateBefore(found), since }) : [];
-  const details = {
-    model: problem.model ?? (kind === "unknown_error_rate" || kind === "new_unknown_group" ? onlyModel(found) : null),
-    evidence: {
-      failures: found?.failures ?? 0,
-      calls: found?.calls ?? 0,
-      sessions: found?.sessions ?? 0,
-      baselineRate,
-    },
+  const measured = {
+    evidence: { failures, calls, sessions, baselineRate },
     suspects,
-    deploy: deployBefore(problem, suspects, deploys),
-    groups: query && found && kind !== "latency_rise" ? await listGrownGroups(db, query, found) : [],
+    deploy: findDeploy(problem, suspects, deploys),
+    groups: query && found ? await listGrownGroups(db, query, found) : [],
   };
-  const facts = { ...details, problem, from, to, allSessions: found?.allSessions ?? 0, rules };
+  const facts: Facts = {
+    ...measured,
+    problem: { details: undefined, ...problem },
+    from: query?.during.from ?? since,
+    to,
+    allSessions,
+    onlyModel: models.length === 1 && sessions >= MIN_SESSIONS_FOR_MODEL ? (models[0] ?? null) : null,
+    settings,
+    db,
+  };
+  const { isCritical, ...described } = await kind.describe(facts);
   return {
-    kind,
-    service,
-    environment,
-    tool,
-    errorClass,
-    subject,
-    ...details,
-    severity: severityOf(problem, details.evidence, rules),
+    ...{ kind: kind.name, service, environment, tool, model, errorClass, subject },
+    ...measured,
+    ...described,
+    summary: described.summary ?? summaryText(facts),
+    severity: severityOf(kind, settings, isCritical),
     since: iso(since),
-    title: titleOf(facts),
-    summary: summaryOf(facts),
-    backfill: found?.sessions ? found.liveSessions < Math.min(LIVE_SESSIONS, found.sessions) : problem.isBackfill,
+    backfill: sessions > 0 ? liveSessions < Math.min(MIN_LIVE_SESSIONS, sessions) : problem.isBackfill,
   };
 }
 
-function selectionOf(problem: ScopedProblem, rules: AlertRules): Omit<Selection, "service" | "environment"> {
-  const { kind, subject, errorClass } = problem;
-  const objective = kind === "objective_burn" && rules.objectives.find(({ name }) => name === subject);
-  if (objective)
-    return { tool: objective.tool, model: objective.model, hasPatterns: true, bad: { classes: objective.classes } };
-  const extent = { tool: problem.tool ?? undefined, model: problem.model ?? undefined };
-  if (kind === "latency_rise") return { ...extent, bad: { slowerThanMs: problem.usual * rules.latencyFactor } };
-  if (kind === "new_unknown_group") return { ...extent, bad: { groupId: subject ?? "" } };
-  return { ...extent, bad: { classes: [errorClass ?? UNKNOWN] } };
-}
-
-/** Held under the present rate, or a breach that has always stood would have no excess to place. */
+/** Kept under the present rate, or a breach that has always stood would have no excess to place. */
 function rateBefore({ whole }: Evidence): number {
   return Math.min(whole.before.failures / Math.max(1, whole.before.calls), whole.failures / whole.calls / 2);
-}
-
-/** With few sessions, one model is as likely to be chance as cause. */
-function onlyModel(found: Evidence | undefined): string | null {
-  return found?.models.length === 1 && found.sessions >= 10 ? (found.models[0] ?? null) : null;
-}
-
-function deployBefore(
-  problem: ScopedProblem,
-  suspects: readonly Suspect[],
-  all: readonly StoredDeploy[],
-): Finding["deploy"] {
-  const { service, environment, since, firedAt } = problem;
-  const version = suspects.find(({ dimension }) => dimension === VERSION_DIMENSION)?.value;
-  const deploys = all.filter((one) => one.service === service && one.environment === environment && one.at <= firedAt);
-  const deploy =
-    deploys.find(({ at, harnessVersion }) => harnessVersion === version && at >= since - LONGEST_ROLLOUT_MS) ??
-    deploys.find(({ at }) => at >= since - DEPLOY.beforeMs && at <= since + DEPLOY.afterMs);
-  return deploy ? { time: iso(deploy.at), harnessVersion: deploy.harnessVersion || null } : null;
-}
-
-function severityOf(
-  { kind, errorClass, usual }: ScopedProblem,
-  { failures, calls }: Finding["evidence"],
-  rules: AlertRules,
-): Severity {
-  const level = rules.severities[kind] ?? "warning";
-  if (level === "off") return "info";
-  if (kind !== "error_rate_anomaly" || level !== "warning") return level;
-  return errorClass === UNKNOWN ||
-    (failures >= LEAST_CRITICAL_FAILURES && failures / calls - usual >= rules.criticalRise)
-    ? "critical"
-    : level;
 }

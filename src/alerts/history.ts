@@ -1,22 +1,22 @@
-import type { Runtime } from "../service/runtime.ts";
 import { ALL_TIME, floorTo, MINUTE_MS } from "../shared/time.ts";
 import { listBusyHours } from "../store/traffic.ts";
-import { Judge } from "./judge.ts";
+import type { AlertDependencies } from "./dependencies.ts";
+import { MINUTE_KINDS, MinuteRunner } from "./minute-runner.ts";
 import { Reconciler } from "./reconciler.ts";
-import { loadAlertRules } from "./rules.ts";
-import { evaluateSourceHistory, findingSources } from "./sources.ts";
+import { detectionSettingsOf } from "./settings.ts";
+import { STORE_KINDS, StoreRunner } from "./store-runner.ts";
 
 /** Runs the detectors over everything in the store, on event time, and saves the alerts that they would have raised. */
-export async function evaluateHistory(runtime: Runtime): Promise<void> {
-  const { store, config } = runtime;
+export async function evaluateHistory(dependencies: AlertDependencies): Promise<void> {
+  const { store, config } = dependencies;
   const hours = await listBusyHours(store.db, ALL_TIME);
   const [first, last] = [hours[0], hours.at(-1)];
   const end = last ? floorTo(last.lastCallAt, MINUTE_MS) + MINUTE_MS : 0;
   if (first) {
-    const rules = loadAlertRules(config);
-    const judge = new Judge(store.db, rules, first.start);
-    const problems = [...(await judge.settleUpTo(end)), ...(await judge.openAt(end))];
-    await new Reconciler(store, rules).reconcile({ problems, settledUpTo: end, readUpTo: end, now: end });
+    const settings = detectionSettingsOf(config);
+    const runner = new MinuteRunner(store.db, settings, first.start);
+    const problems = [...(await runner.settleUpTo(end)), ...(await runner.openAt(end))];
+    await new Reconciler(store, settings, MINUTE_KINDS).reconcile({ problems, now: end });
   }
-  for (const source of findingSources(runtime)) await evaluateSourceHistory(store, source, end);
+  for (const kind of STORE_KINDS) await new StoreRunner(dependencies, kind).evaluateHistory(end);
 }

@@ -1,11 +1,7 @@
-import { overlaps } from "../detect/detector.ts";
-import type { ScopedProblem } from "../detect/engine.ts";
+import type { ScopedProblem } from "../detect/problem.ts";
 import type { Alert } from "../model/alert.ts";
+import { overlaps } from "../model/extent.ts";
 import { stableId } from "../shared/digest.ts";
-
-export function problemId({ kind, service, environment, errorClass, subject, origin, firedAt }: ScopedProblem): string {
-  return stableId(kind, service, environment, errorClass, subject, origin, firedAt);
-}
 
 /** The id of the problem's latest alert, and the one it gets if it turns out to outlast that alert. */
 function idsOf(
@@ -13,7 +9,7 @@ function idsOf(
   alerts: ReadonlyMap<string, Alert>,
 ): { taken: string | undefined; free: string } {
   let taken: string | undefined;
-  let free = problemId(problem);
+  let free = problem.id;
   while (alerts.has(free)) [taken, free] = [free, stableId(free)];
   return { taken, free };
 }
@@ -22,7 +18,7 @@ export const freeId = (problem: ScopedProblem, alerts: ReadonlyMap<string, Alert
   idsOf(problem, alerts).free;
 
 /**
- * Pairs problems with the stored alerts that stand for them. Judging a minute again, with more of its events, may fire
+ * Pairs problems with the stored alerts that stand for them. Evaluating a minute again, with more of its events, may fire
  * at another minute or extent. That is still the alert that people were told of, so it keeps its id.
  */
 export function matchAlerts(problems: readonly ScopedProblem[], alerts: readonly Alert[]): Map<ScopedProblem, Alert> {
@@ -32,7 +28,7 @@ export function matchAlerts(problems: readonly ScopedProblem[], alerts: readonly
   function claim(problem: ScopedProblem, alert: Alert | undefined): void {
     if (!alert || !mayStandFor(alert, problem)) return;
     matches.set(problem, alert);
-    // A stretch of time that people have heard of is not told again, however it is now divided.
+    // A period that people have heard of is not notified again, however it is now divided.
     if (alert.resolvedAt === null) unclaimed.delete(alert.id);
   }
   for (const problem of problems) claim(problem, unclaimed.get(idsOf(problem, byId).taken ?? ""));

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { budgetOf, isCounted, isInScope } from "../detect/objective.ts";
-import type { Objective } from "../detect/settings.ts";
 import { entryOf, pairKey } from "../shared/maps.ts";
 import { ninesOf, ninesSchema } from "../shared/nines.ts";
 import { DAY_MS } from "../shared/time.ts";
 import type { Database } from "../store/database.ts";
 import { listTools, type ToolHealth } from "../store/tools.ts";
+import type { Objective } from "./kinds/objective-burn.ts";
+import { budgetOf, isCounted, isInScope } from "./kinds/objective-burn.ts";
 
 export const objectiveStatusSchema = z.object({
   name: z.string(),

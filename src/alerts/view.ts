@@ -1,12 +1,14 @@
 import { z } from "zod";
 import { ACKNOWLEDGEMENT, acknowledgementSchema } from "../model/acknowledgement.ts";
-import { type Alert, alertSchema } from "../model/alert.ts";
+import { type Alert, alertSchema, measureSchema } from "../model/alert.ts";
 import { matchesAlert } from "../model/matchers.ts";
 import { SILENCE, type Silence, silenceOf, silenceSchema } from "../model/silence.ts";
 import { iso } from "../shared/time.ts";
 import type { Records } from "../store/records.ts";
+import { kindNamed } from "./kinds/index.ts";
 
 export const alertViewSchema = alertSchema.omit({ history: true }).extend({
+  measure: measureSchema.nullable().describe("What it is about, which decides its chart"),
   acknowledgement: acknowledgementSchema.nullable(),
   silence: silenceSchema.nullable().describe("The silence that keeps it quiet now"),
 });
@@ -32,6 +34,7 @@ export async function viewAlerts(records: Records, alerts: readonly Alert[], now
   const acknowledgements = new Map((await records.list(ACKNOWLEDGEMENT)).map((one) => [one.incidentId, one]));
   return alerts.map(({ history: _, ...alert }) => ({
     ...alert,
+    measure: kindNamed(alert.kind)?.measure ?? null,
     acknowledgement: acknowledgements.get(alert.incidentId) ?? null,
     silence: (alert.resolvedAt ? undefined : silenceOf(alert, silences, now)) ?? null,
   }));

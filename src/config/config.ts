@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { alertSettings } from "../alerts/settings.ts";
 import { classifySettings } from "../classify/settings.ts";
-import { detectionSettings } from "../detect/settings.ts";
 import { insightEnvironment, insightSettings } from "../insights/settings.ts";
 import { nameLimitSettings } from "../intake/name-limits.ts";
 import { privacySettings } from "../intake/privacy-settings.ts";
@@ -20,7 +20,7 @@ export const settingsSchema = z.strictObject({
   ...metricSettings,
   ...privacySettings,
   ...classifySettings,
-  ...detectionSettings,
+  ...alertSettings,
   ...notifySettings,
   ...repairSettings,
   ...reasoningSettings,

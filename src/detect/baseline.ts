@@ -13,7 +13,7 @@ const VARIANCE_BETWEEN_MODELS = 0.35;
 /** Half a failure is imagined before any is seen (Jeffreys' prior), so that no rate is zero. */
 const IMAGINED_FAILURES = 0.5;
 /** Until the traffic shows how much its rates wander, 20% is assumed, with the weight of 30 hours of one series. */
-const ASSUMED_WANDER = { variance: 0.04, weight: 30, least: 0.01 };
+const ASSUMED_WANDER = { variance: 0.04, weight: 30, min: 0.01 };
 /** An hour tells of wander once chance no longer swamps it, and once its baseline is well known. */
 const TELLING = { expected: 4, learnedFailures: 40, largestSquare: 1 };
 /** The share of the wander that is new in each hour, and that no recent level can have seen. */
@@ -105,7 +105,7 @@ export function forecast(baselines: Baselines, hour: number): Forecast {
   const seasons = baselines.seasons.get(hourOfDay(hour));
   const { squares, weight } = baselines.wander;
   const measured = (squares + ASSUMED_WANDER.variance * ASSUMED_WANDER.weight) / (weight + ASSUMED_WANDER.weight);
-  const wander = Math.max(measured, ASSUMED_WANDER.least);
+  const wander = Math.max(measured, ASSUMED_WANDER.min);
 
   function expect(tool: string, model: string, errorClass: string): Expectation {
     const pair = baselines.pairs.get(pairKey(tool, model));

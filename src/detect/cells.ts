@@ -1,20 +1,21 @@
 import { UNKNOWN } from "../events/error-classes.ts";
+import { covers } from "../model/extent.ts";
 import { entryOf, pairKey } from "../shared/maps.ts";
 import { floorTo, HOUR_MS } from "../shared/time.ts";
 import { acceptRise, type Baselines, type Forecast, forecast, learnHour, type PairHour } from "./baseline.ts";
-import { covers, type Minute } from "./detector.ts";
+import type { Minute } from "./detector.ts";
 import { extentsAround, type KeyedExtent } from "./extent.ts";
 import type { CellObservation, Rise, RiseStart } from "./rise.ts";
 import { addFailures, newSessionCounts } from "./session-counts.ts";
 
-/** A tool is judged once its baseline rests on this many calls. */
-const LEAST_CALLS_LEARNED = 100;
+/** A tool is evaluated once its baseline rests on this many calls. */
+const MIN_CALLS_LEARNED = 100;
 /** A younger baseline is as likely to be wrong as the traffic is to have changed, so what it learns is a correction. */
 const SETTLED_HOURS = 36;
 /** For each class. A rise that took more failures than this to find is drawn from the latest of them. */
 const FAILURES_REMEMBERED = 500;
 
-interface WatchedPair extends PairHour {
+interface CurrentPair extends PairHour {
   key: string;
   extents: readonly KeyedExtent[];
   isJudged: boolean;
@@ -24,7 +25,7 @@ interface WatchedPair extends PairHour {
 /** The hour under way, for each tool, model and class. */
 export interface Cells {
   hour: number;
-  pairs: Map<string, WatchedPair>;
+  pairs: Map<string, CurrentPair>;
   extentKeys: Map<string, number>;
   /** Those of extents that were forgotten, to be given out again. */
   freeKeys: number[];
@@ -90,8 +91,8 @@ function newPair(
   cells: Cells,
   { tool, model }: { tool: string; model: string },
   callsLastHour: number,
-): WatchedPair {
-  const isJudged = forecastFor(baselines, cells).callsLearned(tool) >= LEAST_CALLS_LEARNED;
+): CurrentPair {
+  const isJudged = forecastFor(baselines, cells).callsLearned(tool) >= MIN_CALLS_LEARNED;
   const extents = extentsAround({ tool, model }).map((extent) => ({
     tool: extent.tool,
     model: extent.model,
@@ -104,7 +105,7 @@ function newPair(
   return { tool, model, key: pairKey(tool, model), extents, isJudged, calls: 0, callsLastHour, classes: new Map() };
 }
 
-function cellHour(baselines: Baselines, cells: Cells, pair: WatchedPair, errorClass: string) {
+function cellHour(baselines: Baselines, cells: Cells, pair: CurrentPair, errorClass: string) {
   return entryOf(pair.classes, errorClass, () => ({
     expectation: forecastFor(baselines, cells).expect(pair.tool, pair.model, errorClass),
     counts: newSessionCounts(),
@@ -113,7 +114,7 @@ function cellHour(baselines: Baselines, cells: Cells, pair: WatchedPair, errorCl
 }
 
 function observation(
-  { tool, model, key, extents }: WatchedPair,
+  { tool, model, key, extents }: CurrentPair,
   calls: number,
   { rate, variance }: { rate: number; variance: number },
   failures: CellObservation["failures"],
@@ -132,9 +133,9 @@ function observation(
   };
 }
 
-/** Counts the minute toward its hour, and gives for each class the cells that can be judged. */
+/** Counts the minute toward its hour, and gives for each class the cells that can be evaluated. */
 export function observe(baselines: Baselines, cells: Cells, { start, pairs }: Minute): Map<string, CellObservation[]> {
-  const watched = pairs.map((minute) => {
+  const current = pairs.map((minute) => {
     const pair = entryOf(cells.pairs, pairKey(minute.tool, minute.model), () => newPair(baselines, cells, minute, 0));
     pair.calls += minute.calls;
     for (const { errorClass, session, count } of minute.failures) {
@@ -147,7 +148,7 @@ export function observe(baselines: Baselines, cells: Cells, { start, pairs }: Mi
   for (const [errorClass, latest] of cells.latest) {
     if (latest.length > 2 * FAILURES_REMEMBERED) latest.splice(0, latest.length - FAILURES_REMEMBERED);
     const observations: CellObservation[] = [];
-    for (const { pair, minute } of watched) {
+    for (const { pair, minute } of current) {
       const { counts, expectation } = cellHour(baselines, cells, pair, errorClass);
       const all = minute.failures;
       const failures = all.length === 0 ? all : all.filter((one) => one.errorClass === errorClass);
@@ -174,7 +175,7 @@ export function recall(
 
   const pairs = [...cells.pairs.values()].filter(({ isJudged }) => isJudged);
   const own = pairs.filter(({ tool, model }) => covers(extent, tool, model));
-  const weightOf = ({ calls, callsLastHour }: WatchedPair): number => calls + callsLastHour;
+  const weightOf = ({ calls, callsLastHour }: CurrentPair): number => calls + callsLastHour;
   const remembered = own.flatMap(({ key }) => byKey.get(key) ?? []).reduce((sum, { count }) => sum + count, 0);
   const callsRemembered = onset.calls * Math.min(1, remembered / onset.spread.failures);
   const callsPerWeight = callsRemembered / own.reduce((sum, pair) => sum + weightOf(pair), 0);

@@ -1,25 +1,18 @@
 import type { Scope } from "../events/common.ts";
+import { stableId } from "../shared/digest.ts";
 import { entryOf, pairKey } from "../shared/maps.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, type TimeRange } from "../shared/time.ts";
-import type { Detector, Minute, Problem } from "./detector.ts";
-import { errorRateDetector } from "./error-rate.ts";
-import { feedSilenceDetector } from "./feed-silence.ts";
-import { latencyDetector } from "./latency.ts";
-import { newGroupDetector } from "./new-group.ts";
-import { objectiveDetector } from "./objective.ts";
-import type { AlertRules } from "./settings.ts";
-import { toolSilenceDetector } from "./tool-silence.ts";
-import { unknownRateDetector } from "./unknown-rate.ts";
+import type { Minute, MinuteDetector, OpenProblems } from "./detector.ts";
+import type { Problem, ScopedProblem } from "./problem.ts";
+import type { CommonSettings } from "./settings.ts";
 
-const DETECTORS: readonly Detector[] = [
-  unknownRateDetector,
-  errorRateDetector,
-  newGroupDetector,
-  latencyDetector,
-  toolSilenceDetector,
-  feedSilenceDetector,
-  objectiveDetector,
-];
+export interface NamedDetector {
+  /** That of its kind of alert. */
+  name: string;
+  detector: MinuteDetector;
+}
+
+const keyOf = ({ name, detector }: NamedDetector): string => detector.checkpointKey ?? name;
 
 /** A service with no calls and no problems is left alone after this, so that a gap of years costs nothing. */
 const ASLEEP_AFTER_MS = DAY_MS + HOUR_MS;
@@ -28,10 +21,11 @@ const SCOPE_KEPT_MS = 90 * DAY_MS;
 interface ScopeState extends Scope {
   lastCallAt: number;
   isBackfill: boolean;
-  detectors: Map<string, ReturnType<Detector["start"]>>;
+  /** `watched` is the stored name of a detector's `current`. */
+  detectors: Map<string, { learned: unknown; watched: OpenProblems }>;
 }
 
-/** All that the detectors know, having judged every minute before `cursor`. */
+/** All that the detectors know, having evaluated every minute before `cursor`. */
 export interface EngineState {
   cursor: number;
   scopes: Map<string, ScopeState>;
@@ -42,59 +36,63 @@ export interface ScopeTraffic extends Scope {
   minutes: Map<number, Minute>;
 }
 
-export interface Stretch {
-  /** The end of the last minute to judge. */
+export interface Batch {
+  /** The end of the last minute to evaluate. */
   to: number;
   traffic: readonly ScopeTraffic[];
-  rules: AlertRules;
+  kinds: readonly NamedDetector[];
+  settings: CommonSettings;
   downtime: readonly TimeRange[];
 }
-
-/** `isBackfill` tells whether the last calls before it ended, or before now, were imported. */
-export type ScopedProblem = Problem & Scope & { isBackfill: boolean };
 
 export function newEngineState(cursor: number): EngineState {
   return { cursor, scopes: new Map() };
 }
 
-/** Judges the minutes from the cursor on for good, and gives the problems that ended in them. */
-export function settle(state: EngineState, stretch: Stretch): ScopedProblem[] {
-  return advance(state, stretch, false);
+/** Evaluates the minutes from the cursor on for good, and gives the problems that ended in them. */
+export function settle(state: EngineState, batch: Batch): ScopedProblem[] {
+  return advance(state, batch, false);
 }
 
 /** The problems that would be open if the minutes from the cursor on were complete. The state is not changed. */
-export function openProvisionally(state: EngineState, stretch: Stretch): ScopedProblem[] {
+export function openProvisionally(state: EngineState, batch: Batch): ScopedProblem[] {
   const copy = newEngineState(state.cursor);
-  for (const { service, environment } of stretch.traffic) {
+  for (const { service, environment } of batch.traffic) {
     const scope = state.scopes.get(pairKey(service, environment));
     if (!scope) continue;
     const detectors = new Map(scope.detectors);
-    for (const { name, judgesProvisionally } of DETECTORS) {
+    for (const kind of batch.kinds) {
+      const name = keyOf(kind);
       const own = detectors.get(name);
-      if (own && judgesProvisionally) detectors.set(name, { ...own, watched: structuredClone(own.watched) });
+      if (own && kind.detector.runsProvisionally)
+        detectors.set(name, { ...own, watched: structuredClone(own.watched) });
       else detectors.delete(name);
     }
     copy.scopes.set(pairKey(service, environment), { ...scope, detectors });
   }
-  advance(copy, stretch, true);
-  return openProblems(copy).filter(({ firedAt }) => firedAt > state.cursor);
+  advance(copy, batch, true);
+  return openProblems(copy, batch.kinds).filter(({ firedAt }) => firedAt > state.cursor);
 }
 
-export function openProblems({ scopes }: EngineState): ScopedProblem[] {
+export function openProblems({ scopes }: EngineState, kinds: readonly NamedDetector[]): ScopedProblem[] {
   return [...scopes.values()].flatMap((scope) =>
-    [...scope.detectors.values()].flatMap(({ watched }) => watched.open.map((problem) => scoped(problem, scope))),
+    kinds.flatMap(
+      (kind) => scope.detectors.get(keyOf(kind))?.watched.open.map((one) => scoped(one, kind.name, scope)) ?? [],
+    ),
   );
 }
 
-function scoped(problem: Problem, { service, environment, isBackfill }: ScopeState): ScopedProblem {
-  const { kind, tool, model, errorClass, subject, origin, since, firedAt, until, usual, seen, end } = problem;
+/** A copy, without what the detector keeps for itself. */
+function scoped(problem: Problem, kind: string, { service, environment, isBackfill }: ScopeState): ScopedProblem {
+  const { tool, model, errorClass, subject, origin, since, firedAt, until, usual, seen, details, end } = problem;
+  const id = stableId(kind, service, environment, errorClass, subject, origin, firedAt);
   const where = { service, environment, tool, model, errorClass, subject, origin };
-  return { kind, ...where, since, firedAt, until, usual, seen, end, isBackfill };
+  return { id, kind, ...where, since, firedAt, until, usual, seen, details, end, isBackfill };
 }
 
-function advance(state: EngineState, stretch: Stretch, isProvisional: boolean): ScopedProblem[] {
+function advance(state: EngineState, batch: Batch, isProvisional: boolean): ScopedProblem[] {
   const traffic = new Map<string, ScopeTraffic["minutes"]>();
-  for (const { service, environment, minutes } of stretch.traffic) {
+  for (const { service, environment, minutes } of batch.traffic) {
     const key = pairKey(service, environment);
     traffic.set(key, minutes);
     entryOf(state.scopes, key, () => ({
@@ -108,38 +106,43 @@ function advance(state: EngineState, stretch: Stretch, isProvisional: boolean): 
   const ended: ScopedProblem[] = [];
   for (const [key, scope] of state.scopes) {
     const minutes = traffic.get(key) ?? new Map<number, Minute>();
-    ended.push(...advanceScope(scope, minutes, { ...stretch, from: state.cursor }, isProvisional));
-    if (stretch.to - scope.lastCallAt > SCOPE_KEPT_MS) state.scopes.delete(key);
+    ended.push(...advanceScope(scope, minutes, { ...batch, from: state.cursor }, isProvisional));
+    if (batch.to - scope.lastCallAt > SCOPE_KEPT_MS) state.scopes.delete(key);
   }
-  state.cursor = Math.max(state.cursor, stretch.to);
+  state.cursor = Math.max(state.cursor, batch.to);
   return ended;
 }
 
 function advanceScope(
   scope: ScopeState,
   minutes: ScopeTraffic["minutes"],
-  { from, to, rules, downtime }: Stretch & TimeRange,
+  { from, to, kinds, settings, downtime }: Batch & TimeRange,
   isProvisional: boolean,
 ): ScopedProblem[] {
-  const context = { service: scope.service, environment: scope.environment, rules, isProvisional };
-  const running = DETECTORS.filter(({ judgesProvisionally }) => judgesProvisionally || !isProvisional).map(
-    (detector) => ({ detector, ...entryOf(scope.detectors, detector.name, detector.start) }),
-  );
+  const context = { service: scope.service, environment: scope.environment, settings, isProvisional };
+  const running = kinds
+    .filter(({ detector }) => detector.runsProvisionally || !isProvisional)
+    .map((kind) => ({ ...kind, ...entryOf(scope.detectors, keyOf(kind), () => startState(kind.detector)) }));
   const ended: ScopedProblem[] = [];
   for (let start = from; start < to; start += MINUTE_MS) {
     if (start - scope.lastCallAt > ASLEEP_AFTER_MS && running.every(({ watched }) => watched.open.length === 0)) {
       start = [...minutes.keys()].reduce((next, time) => (time >= start ? Math.min(next, time) : next), to);
       if (start === to) break;
     }
-    const minute = minutes.get(start) ?? { start, pairs: [], paces: [], isBackfill: false, isBlind: false };
-    minute.isBlind = downtime.some((down) => down.from < start + MINUTE_MS && start < down.to);
+    const minute = minutes.get(start) ?? { start, pairs: [], latencies: [], isBackfill: false, isDowntime: false };
+    minute.isDowntime = downtime.some((down) => down.from < start + MINUTE_MS && start < down.to);
     if (minute.pairs.length > 0) [scope.lastCallAt, scope.isBackfill] = [start, minute.isBackfill];
-    for (const { detector, learned, watched } of running) {
+    for (const { name, detector, learned, watched } of running) {
       detector.step(learned, watched, minute, context);
       if (!watched.open.some(({ end }) => end)) continue;
-      ended.push(...watched.open.filter(({ end }) => end).map((problem) => scoped(problem, scope)));
+      ended.push(...watched.open.filter(({ end }) => end).map((problem) => scoped(problem, name, scope)));
       watched.open = watched.open.filter(({ end }) => !end);
     }
   }
   return ended;
+}
+
+function startState(detector: MinuteDetector): { learned: unknown; watched: OpenProblems } {
+  const { learned, current } = detector.start();
+  return { learned, watched: current };
 }

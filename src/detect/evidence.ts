@@ -13,8 +13,8 @@ export function evidenceOfRise({ failures, expected }: Tally, variance = 0): num
   if (failures <= expected || expected <= 0) return 0;
   if (variance === 0) return failures * Math.log(failures / expected) - (failures - expected);
   const shape = 1 / variance;
-  const stretch = (shape + failures) / (shape + expected);
-  return failures * Math.log(failures / (expected * stretch)) - shape * Math.log(stretch);
+  const scale = (shape + failures) / (shape + expected);
+  return failures * Math.log(failures / (expected * scale)) - shape * Math.log(scale);
 }
 
 /** The sizes of rise that are thought possible, and how likely each is. Most are modest. */

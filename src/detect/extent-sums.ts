@@ -8,7 +8,7 @@ const SHARED_DOUBT = 0.3;
 const [CALLS, EXPECTED, DOUBT, OWN_DOUBT, FIELDS] = [0, 1, 2, 3, 4];
 const NO_FAILURES: Observation["failures"] = [];
 
-/** One class's minute, summed for every extent. A replay spends most of its judging here, hence the flat array. */
+/** One class's minute, summed for every extent. A replay spends most of its evaluating here, hence the flat array. */
 export class ExtentSums {
   readonly #sums: Float64Array;
   readonly #failures = new Map<number, Observation["failures"]>();

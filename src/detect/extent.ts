@@ -1,5 +1,5 @@
+import { covers, type Extent } from "../model/extent.ts";
 import { entryOf } from "../shared/maps.ts";
-import { covers, type Extent } from "./detector.ts";
 import { evidenceOfRise, type Tally } from "./evidence.ts";
 
 export interface CellTally extends Tally {

@@ -26,7 +26,7 @@ export interface Onset extends Exposure {
 /** A session's second failure counts as half, and more only if other sessions have as many. */
 export const SESSION_LIMIT = 1.5;
 /** Below this many sessions' worth of failures, nothing alerts. */
-const LEAST_SESSIONS = 3;
+const MIN_SESSIONS = 3;
 /** Repeats within a session grow with the rate itself, so a part of them is put down to the rise. */
 const REPEATS_EXPLAINED = 0.5;
 
@@ -88,16 +88,16 @@ export function bunchingOf({ spread, expected }: Pick<Onset, "spread" | "expecte
 export function strongestOnset(
   onsets: readonly Onset[],
   weigh: (tally: Tally, variance: number) => number,
-  mostPerSession = Number.POSITIVE_INFINITY,
+  maxPerSession = Number.POSITIVE_INFINITY,
 ): { onset: Onset; evidence: number } | undefined {
   let strongest: { onset: Onset; evidence: number } | undefined;
   for (const onset of onsets) {
     const { spread, expected, doubt } = onset;
-    if (spread.sessions < LEAST_SESSIONS) continue;
+    if (spread.sessions < MIN_SESSIONS) continue;
     const bunching = bunchingOf(onset);
     const weight = weigh({ failures: spread.failures / bunching, expected: expected / bunching }, doubt / expected);
     // Kish's effective count: sessions with very unequal shares count as fewer.
-    const evidence = Math.min(weight, (mostPerSession * spread.failures ** 2) / spread.squares);
+    const evidence = Math.min(weight, (maxPerSession * spread.failures ** 2) / spread.squares);
     if (evidence > (strongest?.evidence ?? 0)) strongest = { onset, evidence };
   }
   return strongest;

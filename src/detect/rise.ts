@@ -1,12 +1,13 @@
+import { covers, type Extent } from "../model/extent.ts";
 import { entryOf } from "../shared/maps.ts";
 import { HOUR_MS, MINUTE_MS } from "../shared/time.ts";
-import { covers, type Extent, isNewNormal, newProblem } from "./detector.ts";
 import { addTally, emptyTally } from "./evidence.ts";
 import { betterExtent, breadthOf, type CellTally, joinExtents, type KeyedExtent } from "./extent.ts";
 import { addExposure, advanceOnsets, newObservation, type Observation, type Onset, SESSION_LIMIT } from "./onset.ts";
+import { isNewNormal, newProblem } from "./problem.ts";
 import { type Recovering, trackRecovery } from "./recovery.ts";
 import { addFailures, newSessionCounts, type SessionCounts, trimmed } from "./session-counts.ts";
-import type { AlertRules } from "./settings.ts";
+import type { CommonSettings } from "./settings.ts";
 
 /** One class of one tool and model. */
 export interface CellObservation extends Observation {
@@ -34,7 +35,7 @@ export interface RiseStart {
 }
 
 /** A rate under this many times the baseline is not worth keeping an alert open for. */
-const LEAST_FACTOR = 2;
+const MIN_FACTOR = 2;
 /** The rate that fired an alert is, by selection, higher than the true one, and is halved if it rests on this many. */
 const DOUBTFUL_FAILURES = 12;
 /** Two rises that begin within this of each other, on one tool or one model, have one cause. */
@@ -57,12 +58,12 @@ export function openRise(
 ): Rise {
   const usual = onset.expected / onset.calls;
   const rise: Rise = {
-    ...newProblem("error_rate_anomaly", { tool, model, since: onset.since, firedAt, usual }),
+    ...newProblem({ tool, model, since: onset.since, firedAt, usual }),
     errorClass,
     lastFailureAt: firedAt,
     recovery: 0,
     bunching: 1,
-    factor: LEAST_FACTOR,
+    factor: MIN_FACTOR,
     cells: new Map(),
     surges: [],
   };
@@ -92,7 +93,12 @@ export function leadingTool(rise: Rise): string | null {
 }
 
 /** Follows a rise through one more minute of the cells that no other rise holds. */
-export function followRise(rise: Rise, cells: readonly CellObservation[], minuteEnd: number, rules: AlertRules): void {
+export function followRise(
+  rise: Rise,
+  cells: readonly CellObservation[],
+  minuteEnd: number,
+  settings: CommonSettings,
+): void {
   const own = newObservation();
   for (const cell of cells) {
     count(rise, cell);
@@ -107,7 +113,7 @@ export function followRise(rise: Rise, cells: readonly CellObservation[], minute
   }
   const reason = trackRecovery(rise, own, rise.factor, minuteEnd);
   if (reason) rise.end = { time: minuteEnd, reason };
-  else if (rise.until === minuteEnd && isNewNormal(rise, minuteEnd, rules)) {
+  else if (rise.until === minuteEnd && isNewNormal(rise, minuteEnd, settings)) {
     rise.end = { time: minuteEnd, reason: "accepted" };
   } else if (own.failures.length > 0 && rise.recovery < FADING_EVIDENCE) redraw(rise);
 }
@@ -146,5 +152,5 @@ function measure(rise: Rise): void {
   if (calls > 0) rise.usual = total.expected / calls;
   rise.bunching = Math.max(1, own.reduce((sum, cell) => sum + cell.squares, 0) / total.failures || 1);
   const trust = total.failures / (total.failures + DOUBTFUL_FAILURES);
-  rise.factor = Math.max(LEAST_FACTOR, (trust * total.failures) / total.expected || 0);
+  rise.factor = Math.max(MIN_FACTOR, (trust * total.failures) / total.expected || 0);
 }

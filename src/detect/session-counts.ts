@@ -11,7 +11,7 @@ export interface Spread {
   squares: number;
 }
 
-const MOST_SESSIONS_KEPT = 200;
+const MAX_SESSIONS_KEPT = 200;
 /** Of the harmonic mean of the sessions' counts, which a few huge counts barely move. */
 const OUTLYING_FACTOR = 2;
 
@@ -22,9 +22,9 @@ export function newSessionCounts(): SessionCounts {
 export function addFailures(counts: SessionCounts, failures: readonly { session: number; count: number }[]): void {
   const { bySession, folded } = counts;
   for (const { session, count } of failures) bySession.set(session, (bySession.get(session) ?? 0) + count);
-  if (bySession.size <= MOST_SESSIONS_KEPT) return;
+  if (bySession.size <= MAX_SESSIONS_KEPT) return;
   const smallestFirst = [...bySession].sort(([, a], [, b]) => a - b);
-  for (const [session, count] of smallestFirst.slice(0, -MOST_SESSIONS_KEPT / 2)) {
+  for (const [session, count] of smallestFirst.slice(0, -MAX_SESSIONS_KEPT / 2)) {
     bySession.delete(session);
     addSession(folded, count);
   }
@@ -32,9 +32,9 @@ export function addFailures(counts: SessionCounts, failures: readonly { session:
 
 /**
  * The counts with those of sessions that may be stuck cut down: to the third largest, or to a little over the typical
- * one, but not to below `leastLimit`.
+ * one, but not to below `minLimit`.
  */
-export function trimmed({ bySession, folded }: SessionCounts, leastLimit: number): Spread {
+export function trimmed({ bySession, folded }: SessionCounts, minLimit: number): Spread {
   // The three largest counts. This runs for every failure, and a sort would cost several times as much.
   let [first, second, third, reciprocals] = [0, 0, 0, 0];
   for (const count of bySession.values()) {
@@ -43,7 +43,7 @@ export function trimmed({ bySession, folded }: SessionCounts, leastLimit: number
     first = Math.max(first, count);
     reciprocals += 1 / count;
   }
-  const limit = Math.max(leastLimit, Math.min(third, (OUTLYING_FACTOR * bySession.size) / reciprocals));
+  const limit = Math.max(minLimit, Math.min(third, (OUTLYING_FACTOR * bySession.size) / reciprocals));
   const spread = { sessions: folded.sessions, failures: folded.failures, squares: folded.squares };
   for (const count of bySession.values()) addSession(spread, Math.min(count, limit));
   return spread;

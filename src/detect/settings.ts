@@ -1,54 +1,42 @@
 import { z } from "zod";
-import { UNKNOWN } from "../events/error-classes.ts";
-import { SEVERITIES } from "../model/alert.ts";
+import { matchesPattern } from "../shared/wildcard.ts";
 
-export const DETECTED_KINDS = [
-  "unknown_error_rate",
-  "error_rate_anomaly",
-  "new_unknown_group",
-  "latency_rise",
-  "tool_silent",
-  "feed_silent",
-  "objective_burn",
-] as const;
-export type DetectedKind = (typeof DETECTED_KINDS)[number];
+export const shareSchema = z.number({ error: "expected a share between 0 and 1, such as 0.01 for 1%" }).gt(0).lt(1);
 
-const share = z.number({ error: "expected a share between 0 and 1, such as 0.01 for 1%" }).gt(0).lt(1);
-const pattern = z.string().min(1).optional().describe("* stands for any text");
-const level = z.enum([...SEVERITIES, "off"]);
+const sensitivity = z
+  .enum(["low", "normal", "high"])
+  .describe("How readily a rise alerts. Each step up alerts sooner, and falsely more often");
+const unknownRate = shareSchema.describe("The share of a tool's calls that may fail as Unknown; 0.01 is two nines");
 
-const toolRulesSchema = z.strictObject({
-  sensitivity: z.enum(["low", "normal", "high"]).describe("How readily a rise alerts"),
-  unknownRate: share.describe("The share of a tool's calls that may fail as Unknown"),
+/** The settings under `detection` that belong to no one kind of alert. */
+export const commonSettingsSchema = z.strictObject({
+  sensitivity: sensitivity.default("normal"),
+  unknownRate: unknownRate.default(0.01),
+  tools: z
+    .record(z.string(), z.strictObject({ sensitivity, unknownRate }).partial())
+    .default({})
+    .describe("Overrides by tool. * stands for any text, and the first match wins"),
+  latenessSeconds: z.int().min(0).max(1800).default(120).describe("How long a minute waits for its events"),
+  acceptAfterHours: z.number().min(1).max(168).default(24).describe("When a lasting change becomes the new normal"),
 });
-export type ToolRules = z.infer<typeof toolRulesSchema>;
+export type CommonSettings = z.output<typeof commonSettingsSchema>;
 
-const objectiveSchema = z.strictObject({
-  name: z.string().min(1).max(100),
-  nines: z.number().min(0.5).max(9).describe("3 allows one call in a thousand to fail"),
-  classes: z.array(z.string().min(1)).min(1).default([UNKNOWN]).describe("The failures that spend the budget"),
-  days: z.int().min(1).max(366).default(30).describe("The period that the budget is for"),
-  service: pattern,
-  environment: pattern,
-  tool: pattern,
-  model: pattern,
-});
-export type Objective = z.infer<typeof objectiveSchema>;
+export function settingsForTool(
+  settings: CommonSettings,
+  tool: string | null,
+): Pick<CommonSettings, "sensitivity" | "unknownRate"> {
+  const [, own] =
+    Object.entries(settings.tools).find(([pattern]) => tool !== null && matchesPattern(pattern, tool)) ?? [];
+  return {
+    sensitivity: own?.sensitivity ?? settings.sensitivity,
+    unknownRate: own?.unknownRate ?? settings.unknownRate,
+  };
+}
 
-/** The defaults are in rules/alerts.yaml. */
-export const alertRulesSchema = toolRulesSchema.extend({
-  tools: z.record(z.string(), toolRulesSchema.partial()).describe("Overrides by tool; * stands for any text"),
-  latenessSeconds: z.int().min(0).max(1800).describe("How long a minute waits for its events"),
-  acceptAfterHours: z.number().min(1).max(168).describe("When a lasting change becomes the new normal"),
-  newGroupSessions: z.int().min(1).max(100).describe("Sessions that a new Unknown error must hit"),
-  latencyFactor: z.number().min(1.2).describe("How many times as long as usual is slow"),
-  silentAfterMinutes: z.int().min(5).max(720).describe("The shortest silence that alerts"),
-  severities: z.partialRecord(z.enum(DETECTED_KINDS), level),
-  criticalRise: share.describe("The added share of failing calls that makes a rise critical"),
-  objectives: z
-    .array(objectiveSchema)
-    .refine((all) => new Set(all.map(({ name }) => name)).size === all.length, { error: "two have the same name" }),
-});
-export type AlertRules = z.infer<typeof alertRulesSchema>;
+/** In nats. Two of them make a false alarm about seven times as rare. */
+const THRESHOLD_OFFSETS = { low: 4, normal: 0, high: -2 };
 
-export const detectionSettings = { detection: alertRulesSchema.partial().default({}) };
+/** What the tool's sensitivity adds to the evidence that an alert needs. */
+export function thresholdOffset(settings: CommonSettings, tool: string | null): number {
+  return THRESHOLD_OFFSETS[settingsForTool(settings, tool).sensitivity];
+}

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { truncate } from "../shared/format.ts";
 import type { RecordKind } from "./record-kind.ts";
 
 export const SEVERITIES = ["info", "warning", "critical"] as const;
@@ -11,7 +12,25 @@ export const suspectSchema = z.object({
 });
 export type Suspect = z.infer<typeof suspectSchema>;
 
-/** A problem as a detector sees it at one moment. */
+export const VERSION_DIMENSION = "harnessVersion";
+
+export function suspectText({ dimension, value }: Suspect): string {
+  return dimension === VERSION_DIMENSION ? `harness ${value}` : `${dimension}=${truncate(value, 80)}`;
+}
+
+/** What an alert is about. With `error_group` its subject is the group's id, and with `experiment` it is name=variant. */
+export const measureSchema = z.enum([
+  "failures",
+  "error_group",
+  "latency",
+  "calls",
+  "reasoning",
+  "cache",
+  "experiment",
+]);
+export type Measure = z.infer<typeof measureSchema>;
+
+/** A problem at one moment, with its evidence and its words. */
 export const findingSchema = z.object({
   kind: z.string(),
   service: z.string(),
@@ -33,6 +52,7 @@ export const findingSchema = z.object({
   suspects: z.array(suspectSchema),
   deploy: z.object({ time: z.iso.datetime(), harnessVersion: z.string().nullable() }).nullable(),
   groups: z.array(z.object({ id: z.string(), tool: z.string(), title: z.string(), count: z.number() })),
+  backfill: z.boolean().describe("Found in imported history, so nobody is told"),
 });
 export type Finding = z.infer<typeof findingSchema>;
 
@@ -43,7 +63,6 @@ export const alertSchema = findingSchema.extend({
   updatedAt: z.iso.datetime(),
   resolvedAt: z.iso.datetime().nullable(),
   resolution: z.string().nullable().describe("Why it ended, in words"),
-  backfill: z.boolean().describe("Found in imported history, so nobody is told"),
   standing: z.boolean().default(false).describe("It has stood for a day, so nobody is reminded of it"),
   history: z
     .array(z.object({ time: z.iso.datetime(), text: z.string() }))
@@ -59,21 +78,6 @@ export const ALERT: RecordKind<Alert> = {
   time: ({ firedAt }) => Date.parse(firedAt),
   isActive: ({ resolvedAt }) => resolvedAt === null,
 };
-
-/**
- * A detector that reads the store for itself. The lifecycle asks it every `everyMs`, live and through a replay,
- * opens an alert for each new finding and resolves those that it no longer lists.
- */
-export interface FindingSource {
-  kinds: readonly string[];
-  everyMs: number;
-  /** Going through history costs it no query a step, so a replay asks it at every step. */
-  readsAhead?: boolean;
-  /** The span of event time that holds anything for it to look at, so that a replay can skip the rest. */
-  span(): Promise<{ from: number; to: number } | undefined>;
-  /** Every problem that stands at `now`, judged on events up to then. */
-  findings(now: number): Promise<(Finding & { backfill: boolean })[]>;
-}
 
 /** Higher is more severe. */
 export const severityRank = (severity: Severity): number => SEVERITIES.indexOf(severity);

@@ -6,7 +6,7 @@ import { type Matchable, type Matchers, matchersSchema, matchesAlert } from "./m
 import type { RecordKind } from "./record-kind.ts";
 
 /** A silence that outlives the people who remember it is an alert rule deleted by accident. */
-const LONGEST_SILENCE_DAYS = 366;
+const MAX_SILENCE_DAYS = 366;
 
 export const silenceSchema = z.object({
   id: z.string(),
@@ -40,8 +40,8 @@ export function createSilence(request: SilenceRequest, now: number): Silence {
     throw new UserError("A silence needs a matcher. To silence everything, match the kind *.");
   }
   if (endsAt <= Math.max(startsAt, now)) throw new UserError("A silence must end in the future, and after it starts.");
-  if (endsAt > now + LONGEST_SILENCE_DAYS * DAY_MS) {
-    throw new UserError(`A silence must end within ${LONGEST_SILENCE_DAYS} days.`);
+  if (endsAt > now + MAX_SILENCE_DAYS * DAY_MS) {
+    throw new UserError(`A silence must end within ${MAX_SILENCE_DAYS} days.`);
   }
   const id = stableId(JSON.stringify(matchers), startsAt, endsAt, author);
   return { id, matchers, startsAt: iso(startsAt), endsAt: iso(endsAt), author, reason };

@@ -1,5 +1,5 @@
+import { modelCallMeasure } from "../alerts/model-call-evidence.ts";
 import type { Problem, Repair } from "../model/repair.ts";
-import { modelCallMeasure } from "../reasoning/evidence.ts";
 import { ALL_TIME, ceilTo, DAY_MS, floorTo, MINUTE_MS, type TimeRange } from "../shared/time.ts";
 import type { Database } from "../store/database.ts";
 import { type Cell, countByVersion } from "../store/repair-evidence.ts";

@@ -1,7 +1,7 @@
+import { REASONING_DROPPED } from "../alerts/kinds/reasoning-dropped.ts";
 import { UNKNOWN } from "../events/error-classes.ts";
 import type { Finding } from "../model/alert.ts";
 import { type Episode, ERROR_GROUP, isUnknownGroup, type Problem, type Repair } from "../model/repair.ts";
-import { REASONING_DROPPED } from "../reasoning/lost-reasoning.ts";
 import { stableId } from "../shared/digest.ts";
 import type { Database } from "../store/database.ts";
 import { findGroup, type Group } from "../store/groups.ts";

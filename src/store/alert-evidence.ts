@@ -1,30 +1,37 @@
-import { type Slice, VERSION_DIMENSION } from "../detect/suspects.ts";
+import type { Slice } from "../detect/suspects.ts";
 import type { Scope } from "../events/common.ts";
-import type { Finding } from "../model/alert.ts";
-import { HOUR_MS, type TimeRange } from "../shared/time.ts";
+import { type Finding, VERSION_DIMENSION } from "../model/alert.ts";
+import { DAY_MS, HOUR_MS, type TimeRange } from "../shared/time.ts";
 import type { Database } from "./database.ts";
 import { type Filter, rawCondition, type Sql } from "./filter.ts";
-import { EVERY_CALL, latestToolCalls } from "./recent.ts";
+import { CHECKS, type Check } from "./model-call-trends.ts";
+import { EVERY_CALL, latestModelCalls, latestToolCalls } from "./recent.ts";
 import { ROOT_SESSION_SQL } from "./traffic.ts";
 
-/** What a problem is compared with. */
-const BEFORE_MS = 6 * HOUR_MS;
+/** A longer problem is described by its last `duringMs`, and is compared with the `beforeMs` before that. */
+const TOOL_CALLS = { table: "tool_calls", duringMs: DAY_MS, beforeMs: 6 * HOUR_MS };
+/** A fall in the cache's hit rate stands for days, and the calls from before it are what shows its cause. */
+const MODEL_CALLS = { table: "model_call_checks", duringMs: 8 * DAY_MS, beforeMs: DAY_MS };
 /** Of a problem, and of the time before it. More would tell nothing new, and would hold up a large fleet's alerts. */
 const ENOUGH_CALLS = 500_000;
 /** In the search for a suspect, so that a stuck session does not point at its own labels. */
-const MOST_FAILURES_A_SESSION = 5;
-const MOST_SLICES = 300;
-const MOST_GROUPS = 5;
+const MAX_FAILURES_A_SESSION = 5;
+const MAX_SLICES = 300;
+const MAX_GROUPS = 5;
 
 /** The calls that a problem is about. */
-export interface Selection extends Scope {
-  /** `*` stands for any text. */
-  tool?: string | undefined;
-  model?: string | undefined;
+export interface CallSelection {
+  /** Null or absent for all of them. */
+  tool?: string | null | undefined;
+  model?: string | null | undefined;
+  /** Whether `*` in the tool and model stands for any text. */
   hasPatterns?: boolean;
-  /** What counts as a failure. */
-  bad: { classes: readonly string[] } | { groupId: string } | { slowerThanMs: number };
+  /** What counts as a failure. A `check` selects model calls, and the others select tool calls. */
+  failed: { classes: readonly string[] } | { groupId: string } | { slowerThanMs: number } | { check: Check };
 }
+type Selection = CallSelection & Scope;
+
+const sourceOf = ({ failed }: CallSelection): typeof TOOL_CALLS => ("check" in failed ? MODEL_CALLS : TOOL_CALLS);
 
 export interface EvidenceQuery extends Selection {
   during: TimeRange;
@@ -47,8 +54,8 @@ export interface Evidence {
 
 function callsOf({ service, environment, tool, model, hasPatterns }: Selection, range: TimeRange): [Filter, Sql] {
   const scope = { service, environment, ...range };
-  if (!hasPatterns) return [{ ...scope, tool, model }, EVERY_CALL];
-  const like = (pattern = "*"): string => pattern.replace(/[\\%_]/g, "\\$&").replaceAll("*", "%");
+  if (!hasPatterns) return [{ ...scope, tool: tool ?? undefined, model: model ?? undefined }, EVERY_CALL];
+  const like = (pattern?: string | null): string => (pattern ?? "*").replace(/[\\%_]/g, "\\$&").replaceAll("*", "%");
   const sql = "tool LIKE {tools:String} AND model LIKE {models:String}";
   return [scope, { sql, params: { tools: like(tool), models: like(model) } }];
 }
@@ -63,34 +70,41 @@ export async function planEvidence(
 ): Promise<EvidenceQuery> {
   async function latestPart(range: TimeRange): Promise<TimeRange> {
     const [filter, patterns] = callsOf(selection, range);
-    return { from: (await latestToolCalls(db, filter, enoughCalls, patterns)).from, to: range.to };
+    const latest =
+      "check" in selection.failed
+        ? await latestModelCalls(db, filter, enoughCalls)
+        : await latestToolCalls(db, filter, enoughCalls, patterns);
+    return { from: latest.from, to: range.to };
   }
+  const { duringMs, beforeMs } = sourceOf(selection);
+  const start = Math.max(span.from, span.to - duringMs);
   // Counted back from its last bad minute, or the calm after a problem could crowd it out.
-  const { from } = await latestPart({ from: span.from, to: Math.min(lastBadAt, span.to) });
-  const before = await latestPart({ from: Math.max(0, span.from - BEFORE_MS), to: span.from });
+  const { from } = await latestPart({ from: start, to: Math.min(lastBadAt, span.to) });
+  const before = await latestPart({ from: Math.max(0, start - beforeMs), to: start });
   return { ...selection, during: { from, to: span.to }, before };
 }
 
+function failedSql(failed: CallSelection["failed"]): string {
+  if ("classes" in failed) return "errorClass IN {classes:Array(String)}";
+  if ("groupId" in failed) return "groupId = {groupId:String}";
+  return "check" in failed ? CHECKS[failed.check].failed : "ifNull(durationMs, 0) > {slowerThanMs:Float64}";
+}
+
 function conditions(query: EvidenceQuery): Sql & { isBad: string } {
-  const { during, before, bad } = query;
+  const { during, before, failed } = query;
   const [filter, patterns] = callsOf(query, { from: before.from, to: during.to });
   const { sql, params } = rawCondition(filter);
-  const isBad =
-    "classes" in bad
-      ? "errorClass IN {classes:Array(String)}"
-      : "groupId" in bad
-        ? "groupId = {groupId:String}"
-        : "ifNull(durationMs, 0) > {slowerThanMs:Float64}";
+  const isCounted = "check" in failed ? CHECKS[failed.check].counted : "true";
   return {
-    sql: `${sql} AND ${patterns.sql} AND (${IS_BEFORE} OR time >= fromUnixTimestamp64Milli({duringFrom:Int64}))`,
+    sql: `${sql} AND ${patterns.sql} AND ${isCounted} AND (${IS_BEFORE} OR time >= fromUnixTimestamp64Milli({duringFrom:Int64}))`,
     params: {
       ...params,
       ...patterns.params,
-      ...bad,
+      ...failed,
       since: Math.floor(before.to),
       duringFrom: Math.floor(during.from),
     },
-    isBad,
+    isBad: failedSql(failed),
   };
 }
 
@@ -112,15 +126,15 @@ export async function readEvidence(db: Database, query: EvidenceQuery): Promise<
       [sum(capped * capped), sum(capped * own), sum(own * own)] AS moments,
       uniqExactIf(session, bad > 0) AS sessions, uniqExactIf(session, live > 0) AS liveSessions,
       uniqExactIf(session, own > 0) AS allSessions, groupUniqArrayIf(2)(model, bad > 0) AS models,
-      sum(earlier) AS callsBefore, sum(least(earlierBad, ${MOST_FAILURES_A_SESSION})) AS failuresBefore,
+      sum(earlier) AS callsBefore, sum(least(earlierBad, ${MAX_FAILURES_A_SESSION})) AS failuresBefore,
       toUnixTimestamp64Milli(min(first)) AS firstCallAt, count() OVER () - 1 AS sliceCount
     FROM (
       WITH ${isBad} AS isBad, ${IS_BEFORE} AS isBefore
       SELECT ${ROOT_SESSION_SQL} AS session, model, harnessVersion, labels, experiments,
         countIf(NOT isBefore) AS own, countIf(isBad AND NOT isBefore) AS bad,
-        least(bad, ${MOST_FAILURES_A_SESSION}) AS capped, countIf(isBad AND NOT isBefore AND NOT backfill) AS live,
+        least(bad, ${MAX_FAILURES_A_SESSION}) AS capped, countIf(isBad AND NOT isBefore AND NOT backfill) AS live,
         countIf(isBefore) AS earlier, countIf(isBad AND isBefore) AS earlierBad, min(time) AS first
-      FROM tool_calls FINAL
+      FROM ${sourceOf(query).table} FINAL
       WHERE ${sql}
       GROUP BY session, model, harnessVersion, labels, experiments
     )
@@ -132,7 +146,7 @@ export async function readEvidence(db: Database, query: EvidenceQuery): Promise<
     ) AS slice
     GROUP BY slice
     ORDER BY dimension = '' DESC, failures DESC, callsBefore DESC, dimension, value
-    LIMIT ${MOST_SLICES}`,
+    LIMIT ${MAX_SLICES}`,
     params,
   );
   const [total, ...rest] = rows;
@@ -145,7 +159,12 @@ export async function readEvidence(db: Database, query: EvidenceQuery): Promise<
 }
 
 /** The error groups with the most failures over what they had before, call for call. */
-export function listGrownGroups(db: Database, query: EvidenceQuery, { whole }: Evidence): Promise<Finding["groups"]> {
+export async function listGrownGroups(
+  db: Database,
+  query: EvidenceQuery,
+  { whole }: Evidence,
+): Promise<Finding["groups"]> {
+  if (!("classes" in query.failed || "groupId" in query.failed)) return [];
   const { sql, params, isBad } = conditions(query);
   return db.rows(
     `SELECT id, toolName AS tool, heading AS title, total AS count
@@ -159,7 +178,7 @@ export function listGrownGroups(db: Database, query: EvidenceQuery, { whole }: E
     WHERE total > 0
     QUALIFY growth >= greatest(0, max(growth) OVER () / 20) OR max(growth) OVER () <= 0
     ORDER BY growth DESC, id
-    LIMIT ${MOST_GROUPS}`,
+    LIMIT ${MAX_GROUPS}`,
     { ...params, scale: whole.before.calls > 0 ? whole.calls / whole.before.calls : 0 },
   );
 }

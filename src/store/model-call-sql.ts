@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type Filter, rawCondition, type Sql } from "./filter.ts";
+import { ROOT_SESSION_SQL } from "./traffic.ts";
 
 export type CallFilter = Omit<Filter, "tool" | "errorClass" | "groupId"> & { sessionId?: string | undefined };
 
@@ -18,7 +19,7 @@ export const RELEASE = RELEASE_COLUMNS.join(", ");
 
 /** A subquery with these sums for each release and session. One hash groups a fifth faster than five names do. */
 export function perSessionSql(sums: string, calls: string): string {
-  const key = `cityHash64(${RELEASE_COLUMNS.map((column) => `cityHash64(${column})`).join(", ")}, sessionId)`;
+  const key = `cityHash64(${RELEASE_COLUMNS.map((column) => `cityHash64(${column})`).join(", ")}, ${ROOT_SESSION_SQL})`;
   return `(
     SELECT ${RELEASE_COLUMNS.map((column) => `any(${column}) AS ${column}`).join(", ")}, ${sums}
     FROM (SELECT *, ${key} AS releaseSession FROM ${calls})

@@ -5,19 +5,17 @@ import { type Database, onlyRow } from "./database.ts";
 import { rawCondition } from "./filter.ts";
 import { type CallFilter, checkedCalls } from "./model-call-sql.ts";
 import type { Cell } from "./repair-evidence.ts";
+import { ROOT_SESSION_SQL } from "./traffic.ts";
 
-/** Which calls each check judges, which of those failed it, and when a session counts as harmed. */
-const CHECKS = {
+/** Which calls each check applies to, and which of those failed it. */
+export const CHECKS = {
   reasoning: {
-    judged: "reasoning IN ('preserved', 'lost')",
+    counted: "reasoning IN ('preserved', 'lost')",
     failed: "reasoning = 'lost'",
-    harmed: "countIf(reasoning = 'lost') > 0",
   },
   cache: {
-    judged: "previousId != ''",
+    counted: "previousId != ''",
     failed: "cacheCause != ''",
-    // Most sessions miss once, after a pause.
-    harmed: "sum(lostTokens) > 0.25 * sum(inputTokens)",
   },
 } as const;
 export type Check = keyof typeof CHECKS;
@@ -52,7 +50,7 @@ export interface Trend extends Scope {
 
 /** For each model that failed the check in the range. */
 export async function loadTrends(db: Database, check: Check, range: TimeRange, stepMs: number): Promise<Trend[]> {
-  const { judged, failed } = CHECKS[check];
+  const { counted, failed } = CHECKS[check];
   const { sql, params } = rawCondition(range);
   const rows = await db.rows<Omit<Trend, "periods"> & { periods: number[][] }>(
     `SELECT service, environment, model, arraySort(groupArray(period)) AS periods
@@ -60,7 +58,7 @@ export async function loadTrends(db: Database, check: Check, range: TimeRange, s
       SELECT
         service, environment, model, intDiv(toUnixTimestamp64Milli(time), {stepMs:Int64}) * {stepMs:Int64} AS start,
         [
-          start, toInt64(countIf(${judged})), toInt64(countIf(${failed})), toInt64(countIf(${failed} AND NOT backfill)),
+          start, toInt64(countIf(${counted})), toInt64(countIf(${failed})), toInt64(countIf(${failed} AND NOT backfill)),
           toUnixTimestamp64Milli(minIf(time, ${failed})), toInt64(sum(inputTokens)), toInt64(sum(cachedInputTokens))
         ] AS period
       FROM model_call_checks FINAL
@@ -81,52 +79,26 @@ function toPeriod(values: readonly number[]): Period {
   return { start, calls, failures, liveFailures, firstFailureAt, inputTokens, cachedInputTokens };
 }
 
-/** The sessions that have one value of a dimension. The slice with an empty dimension holds them all. */
-export interface SessionSlice {
-  dimension: string;
-  value: string;
-  sessions: number;
-  harmed: number;
-}
-
-const MOST_SLICES = 500;
-
-export function sliceSessions(db: Database, check: Check, filter: CallFilter): Promise<SessionSlice[]> {
-  const { judged, harmed } = CHECKS[check];
-  const { sql, params } = checkedCalls(filter);
-  return db.rows(
-    `SELECT trait.1 AS dimension, trait.2 AS value, count() AS sessions, countIf(isHarmed) AS harmed
-    FROM (
-      SELECT harnessVersion, any(labels) AS someLabels, any(experiments) AS someExperiments, ${harmed} AS isHarmed
-      FROM ${sql} WHERE ${judged}
-      GROUP BY sessionId, harnessVersion
-    )
-    ARRAY JOIN arrayConcat(
-      [('', ''), ('harnessVersion', harnessVersion::String)],
-      someLabels::Array(Tuple(String, String)), someExperiments::Array(Tuple(String, String))
-    ) AS trait
-    GROUP BY dimension, value
-    HAVING harmed > 0
-    ORDER BY harmed DESC, dimension, value
-    LIMIT ${MOST_SLICES}`,
-    params,
-  );
-}
-
 /** The check's calls and failures for each harness version and model. */
 export function countChecksByVersion(db: Database, check: Check, filter: CallFilter): Promise<Cell[]> {
-  const { judged, failed } = CHECKS[check];
+  const { counted, failed } = CHECKS[check];
   const { sql, params } = checkedCalls(filter);
   return db.rows(
     `SELECT
       harnessVersion AS version, model, count() AS calls, countIf(${failed}) AS failures,
-      uniqExactIf(sessionId, ${failed}) AS sessions, toUnixTimestamp64Milli(min(time)) AS firstCallAt,
+      uniqExactIf(${ROOT_SESSION_SQL}, ${failed}) AS sessions, toUnixTimestamp64Milli(min(time)) AS firstCallAt,
       toUnixTimestamp64Milli(minIf(time, ${failed})) AS firstFailureAt,
       toUnixTimestamp64Milli(maxIf(time, ${failed})) AS lastFailureAt
-    FROM ${sql} WHERE ${judged}
+    FROM ${sql} WHERE ${counted}
     GROUP BY version, model ORDER BY version, model`,
     params,
   );
+}
+
+export async function countFailedSessions(db: Database, check: Check, filter: CallFilter): Promise<number> {
+  const { sql, params } = checkedCalls(filter);
+  const query = `SELECT uniqExact(${ROOT_SESSION_SQL}) AS sessions FROM ${sql} WHERE ${CHECKS[check].failed}`;
+  return (await onlyRow<{ sessions: number }>(db, query, params)).sessions;
 }
 
 /** The kinds of loss in the range, the most common first. */

@@ -1,6 +1,6 @@
 import type { Minute, PairMinute } from "../detect/detector.ts";
+import { LATENCY_BLOCK_MS } from "../detect/detector.ts";
 import type { ScopeTraffic } from "../detect/engine.ts";
-import { PACE_BLOCK_MS } from "../detect/latency.ts";
 import { entryOf, pairKey } from "../shared/maps.ts";
 import { floorTo, MINUTE_MS, type TimeRange } from "../shared/time.ts";
 import { type Database, onlyRow } from "./database.ts";
@@ -15,8 +15,12 @@ type Names = [service: string, environment: string, tool: string];
 type CallsRow = [...Names, model: string, byMinute: [minutes: number[], calls: number[], liveCalls: number[]]];
 type FailuresRow = [...Names, model: string, errorClass: string, groupId: string, [number, number, number][]];
 
-/** What the detectors judge. It comes from the calls themselves, since the rollups do not tell sessions apart. */
-export async function readTraffic(db: Database, range: TimeRange, { withPaces = true } = {}): Promise<ScopeTraffic[]> {
+/** What the minute detectors read. It comes from the calls themselves, since the rollups do not tell sessions apart. */
+export async function readTraffic(
+  db: Database,
+  range: TimeRange,
+  { withLatencies = true } = {},
+): Promise<ScopeTraffic[]> {
   const { sql, params } = rawCondition(range);
   const scopes = new Map<string, ScopeTraffic>();
   function minutesOf(service: string, environment: string): (start: number) => Minute {
@@ -26,7 +30,7 @@ export async function readTraffic(db: Database, range: TimeRange, { withPaces = 
       minutes: new Map(),
     }));
     return (start) =>
-      entryOf(minutes, start, () => ({ start, pairs: [], paces: [], isBackfill: true, isBlind: false }));
+      entryOf(minutes, start, () => ({ start, pairs: [], latencies: [], isBackfill: true, isDowntime: false }));
   }
 
   // The failures are read first, so that each of them is also among the calls.
@@ -71,22 +75,24 @@ export async function readTraffic(db: Database, range: TimeRange, { withPaces = 
     for (const [minute, session, count] of counts)
       own?.get(minute)?.failures.push({ errorClass, groupId, session, count });
   }
-  for (const [service, environment, tool, blockStart, sessions] of withPaces ? await readPaces(db, range) : []) {
-    minutesOf(service, environment)(blockStart + PACE_BLOCK_MS - MINUTE_MS).paces.push({ tool, sessions });
+  for (const [service, environment, tool, blockStart, sessions] of withLatencies
+    ? await readLatencies(db, range)
+    : []) {
+    minutesOf(service, environment)(blockStart + LATENCY_BLOCK_MS - MINUTE_MS).latencies.push({ tool, sessions });
   }
   return [...scopes.values()];
 }
 
 /** For each block that ends in the range, the sessions by the geometric mean of their durations. */
-async function readPaces(db: Database, { from, to }: TimeRange) {
-  const blocks = { from: floorTo(from, PACE_BLOCK_MS), to: floorTo(to, PACE_BLOCK_MS) };
+async function readLatencies(db: Database, { from, to }: TimeRange) {
+  const blocks = { from: floorTo(from, LATENCY_BLOCK_MS), to: floorTo(to, LATENCY_BLOCK_MS) };
   if (blocks.from === blocks.to) return [];
   const { sql, params } = rawCondition(blocks);
   return db.tuples<[...Names, blockStart: number, sessions: LatencyHistogram]>(
     `SELECT service, environment, tool, block, sumMap(map(bucket, 1))
     FROM (
       SELECT service, environment, tool, ${ROOT_SESSION_SQL} AS session,
-        intDiv(toUnixTimestamp64Milli(time), ${PACE_BLOCK_MS}) * ${PACE_BLOCK_MS} AS block,
+        intDiv(toUnixTimestamp64Milli(time), ${LATENCY_BLOCK_MS}) * ${LATENCY_BLOCK_MS} AS block,
         toUInt8(round(avg(${LATENCY_BUCKET_SQL}))) AS bucket
       FROM tool_calls FINAL
       WHERE ${sql} AND durationMs IS NOT NULL
@@ -122,10 +128,10 @@ export interface LateCalls {
   corrected: number;
 }
 
-/** Calls written since `mark` for minutes that were already judged; `old` ones are from before `recentFrom`. */
+/** Calls written since `mark` for minutes that were already evaluated; `old` ones are from before `recentFrom`. */
 export function countLateCalls(
   db: Database,
-  times: { mark: number; judgedUpTo: number; recentFrom: number },
+  times: { mark: number; evaluatedUpTo: number; recentFrom: number },
 ): Promise<LateCalls> {
   return onlyRow<LateCalls>(
     db,
@@ -133,7 +139,7 @@ export function countLateCalls(
     SELECT countIf(NOT isOld) AS recent, countIf(isOld) AS old, countIf(isOld AND backfill) AS oldBackfill,
       countIf(corrections > 0 AND receivedAt < fromUnixTimestamp64Milli({recentFrom:Int64})) AS corrected
     FROM tool_calls
-    WHERE writtenAt >= fromUnixTimestamp64Milli({mark:Int64}) AND time < fromUnixTimestamp64Milli({judgedUpTo:Int64})`,
+    WHERE writtenAt >= fromUnixTimestamp64Milli({mark:Int64}) AND time < fromUnixTimestamp64Milli({evaluatedUpTo:Int64})`,
     times,
   );
 }

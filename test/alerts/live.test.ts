@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { Evaluator } from "../../src/alerts/evaluator.ts";
 import { evaluateHistory } from "../../src/alerts/history.ts";
-import { evaluateSource, evaluateSourceHistory } from "../../src/alerts/sources.ts";
+import { evaluateSource, evaluateSourceHistory } from "../../src/alerts/store-runner.ts";
 import { ALERT, type Alert } from "../../src/model/alert.ts";
 import { HOUR_MS, iso, MINUTE_MS, SECOND_MS } from "../../src/shared/time.ts";
 import { createFleet, type Fleet } from "../../src/simulate/fleet.ts";

@@ -1,7 +1,7 @@
-import { loadAlertRules } from "../../src/alerts/rules.ts";
+import { PACE_BLOCK_MS } from "../../src/alerts/kinds/latency-rise.ts";
+import { loadAlertRules } from "../../src/alerts/settings.ts";
 import type { Minute } from "../../src/detect/detector.ts";
 import { newEngineState, openProblems, settle } from "../../src/detect/engine.ts";
-import { PACE_BLOCK_MS } from "../../src/detect/latency.ts";
 import { entryOf } from "../../src/shared/maps.ts";
 import { floorTo, HOUR_MS, MINUTE_MS } from "../../src/shared/time.ts";
 import { createFleet, type Fleet } from "../../src/simulate/fleet.ts";

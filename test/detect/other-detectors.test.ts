@@ -1,6 +1,6 @@
 import { serialize } from "node:v8";
 import { describe, expect, test } from "vitest";
-import { loadAlertRules } from "../../src/alerts/rules.ts";
+import { loadAlertRules } from "../../src/alerts/settings.ts";
 import { newEngineState, settle } from "../../src/detect/engine.ts";
 import { DETECTED_KINDS } from "../../src/detect/settings.ts";
 import { at, bug, burst, fleetEvents, judge, minutesAfter, minutesOf, problemsOf } from "./fleet.ts";

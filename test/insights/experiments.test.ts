@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { evaluateSource, evaluateSourceHistory } from "../../src/alerts/sources.ts";
-import { insightFindingSources } from "../../src/insights/findings.ts";
+import { insightFindingSources } from "../../src/alerts/kinds/experiment-harm.ts";
+import { evaluateSource, evaluateSourceHistory } from "../../src/alerts/store-runner.ts";
 import { ALERT } from "../../src/model/alert.ts";
 import { DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../../src/shared/time.ts";
 import { insightTraffic } from "../../src/simulate/insight-traffic.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { modelCallEvidence, modelCallMeasure } from "../../src/reasoning/evidence.ts";
+import { modelCallEvidence, modelCallMeasure } from "../../src/alerts/model-call-evidence.ts";
 import { reasoningFindingSources } from "../../src/reasoning/findings.ts";
 import { checkReasoningHistory } from "../../src/reasoning/history.ts";
 import { ALL_TIME, DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../../src/shared/time.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { fallInHitRate } from "../../src/alerts/kinds/cache-hit-rate-drop.ts";
+import { spellOfLosses } from "../../src/alerts/kinds/reasoning-dropped.ts";
 import { clusteredRate } from "../../src/model/clustered-rate.ts";
-import { fallInHitRate } from "../../src/reasoning/cache-fall.ts";
-import { spellOfLosses } from "../../src/reasoning/lost-reasoning.ts";
 import { suspectsAmong } from "../../src/reasoning/suspects.ts";
 import { momentsOf } from "../../src/shared/estimate.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/shared/time.ts";

@@ -1,7 +1,7 @@
 import type { KnownBlock } from "@slack/web-api";
 import { PNG } from "pngjs";
+import { kindNamed } from "../../alerts/kinds/index.ts";
 import type { Finding } from "../../model/alert.ts";
-import { REASONING_DROPPED } from "../../reasoning/lost-reasoning.ts";
 import { formatPercent } from "../../shared/format.ts";
 import { ceilTo, HOUR_MS, MINUTE_MS, type TimeRange } from "../../shared/time.ts";
 import type { Database } from "../../store/database.ts";
@@ -28,14 +28,15 @@ async function stepsOf(
   range: TimeRange,
   stepMs: number,
 ): Promise<{ step: number; calls: number; failures: number }[]> {
-  if (alert.kind === REASONING_DROPPED) {
+  const measure = kindNamed(alert.kind)?.measure;
+  if (measure === "reasoning") {
     const trend = (await loadTrends(db, "reasoning", range, stepMs)).find((one) =>
       (["service", "environment", "model"] as const).every((field) => one[field] === alert[field]),
     );
     return trend?.periods.map((period) => ({ ...period, step: (period.start - range.from) / stepMs })) ?? [];
   }
   if (alert.errorClass === null) return [];
-  const groupId = alert.kind === "new_unknown_group" ? alert.subject : null;
+  const groupId = measure === "error_group" ? alert.subject : null;
   return countByStep(db, { ...alert, groupId }, range, stepMs);
 }
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { modelCallEvidence, modelCallEvidenceSchema } from "../../alerts/model-call-evidence.ts";
 import { ownFrames } from "../../classify/stack.ts";
 import { ALERT, type Alert, alertSchema, severityRank } from "../../model/alert.ts";
 import { problemSchema, type Repair } from "../../model/repair.ts";
-import { modelCallEvidence, modelCallEvidenceSchema } from "../../reasoning/evidence.ts";
 import { uniqueBy } from "../../shared/group-by.ts";
 import { ALL_TIME, DAY_MS, floorTo, iso, MINUTE_MS } from "../../shared/time.ts";
 import { listFailures, listSessionCalls, type StoredCall, storedCallSchema } from "../../store/calls.ts";

@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { loadBands, STEP_MINUTES } from "../../alerts/bands.ts";
 import { listObjectives, objectiveStatusSchema } from "../../alerts/objectives.ts";
-import { loadAlertRules } from "../../alerts/rules.ts";
+import { detectionSettingsOf } from "../../alerts/settings.ts";
 import { bandSchema } from "../../detect/band.ts";
 import { listStuckSessions, stuckSessionSchema } from "../../store/stuck-sessions.ts";
 import { filterQuery, nextOffsetField, paged, pageFields, type Routes, rangeQuery, withRange } from "../route.ts";
 
 export const detectionRoutes: Routes = (app, { store: { db }, clock, config }) => {
-  const { objectives } = loadAlertRules(config);
+  const { objectives } = detectionSettingsOf(config);
 
   app.get(
     "/api/v1/baselines",

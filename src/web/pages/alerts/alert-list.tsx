@@ -20,7 +20,8 @@ const SEVERITIES = {
 
 const MAX_OPEN_SHOWN = 5;
 /** Of the alerts that name no tool, those that are about every tool. The rest are about something else. */
-const ACROSS_TOOLS = ["error_rate_anomaly", "unknown_error_rate", "latency_rise", "feed_silent"];
+const isAcrossTools = ({ measure, subject }: AlertView): boolean =>
+  subject === null && (measure === "failures" || measure === "latency" || measure === "calls");
 
 export function StateBadge({ alert: { severity, resolvedAt } }: { alert: AlertView }): ReactNode {
   const { tone, icon } = resolvedAt ? ({ tone: "good", icon: CircleCheck } as const) : SEVERITIES[severity];
@@ -106,9 +107,7 @@ export function OpenAlerts({ tool }: { tool?: string }): ReactNode {
   return (
     <Loaded query={useOpenAlerts(tool)} height={54}>
       {({ alerts }) => {
-        const incidents = incidentsOf(
-          alerts.filter((alert) => !tool || alert.tool !== null || ACROSS_TOOLS.includes(alert.kind)),
-        );
+        const incidents = incidentsOf(alerts.filter((alert) => !tool || alert.tool !== null || isAcrossTools(alert)));
         if (incidents.length > 0) {
           return (
             <Card title={counted(incidents.length, "open incident")} actions={all} flush>

@@ -22,8 +22,6 @@ import { SuspectBadge } from "./alert-list.tsx";
 const MIN_LEAD_MS = 6 * HOUR_MS;
 const MAX_CHART_MS = 90 * DAY_MS;
 
-const TRAFFIC_KINDS = ["latency_rise", "tool_silent", "feed_silent"];
-
 /** What broke, since when, for whom and why. */
 export function EvidenceStats({ alert }: { alert: AlertView }): ReactNode {
   const { end } = useView();
@@ -32,7 +30,7 @@ export function EvidenceStats({ alert }: { alert: AlertView }): ReactNode {
   const usually = baselineRate === null ? "" : `, usually ${formatPercent(baselineRate)}`;
   return (
     <Stats>
-      {alert.kind !== "experiment_harm" && calls > 0 && failures > 0 && (
+      {alert.measure !== "experiment" && calls > 0 && failures > 0 && (
         <Stat label="Calls affected" basis={`${formatCount(failures)} of ${counted(calls, "call")}${usually}`}>
           {formatPercent(failures / calls)}
         </Stat>
@@ -82,33 +80,33 @@ export function rangeAround({ since, resolvedAt }: AlertView, now: number): Rang
 
 export function AlertChart({ alert }: { alert: AlertView }): ReactNode {
   const range = rangeAround(alert, useView().end);
-  const { id, kind, service, environment, tool, model, errorClass } = alert;
+  const { id, measure, service, environment, tool, model, errorClass } = alert;
   const filter = { ...stepParams(range), service, environment, tool, model };
   const frame = { range, height: 240, marks: useMarks(filter)((marked) => marked.id === id) };
   const ofModel = { ...rangeParams(range), service, environment, model };
-  if (kind === "reasoning_dropped")
+  if (measure === "reasoning")
     return (
       <>
         <Preserved filter={ofModel} />
         <Losses filter={ofModel} />
       </>
     );
-  if (kind === "cache_hit_rate_drop")
+  if (measure === "cache")
     return (
       <>
         <Cache filter={ofModel} />
         <Breaks filter={ofModel} />
       </>
     );
-  if (kind === "experiment_harm" && alert.subject) {
+  if (measure === "experiment" && alert.subject) {
     const name = alert.subject.slice(0, alert.subject.lastIndexOf("="));
     return <ExperimentResults name={name} service={service} environment={environment} />;
   }
-  if (errorClass === null && !TRAFFIC_KINDS.includes(kind)) return null;
+  if (errorClass === null && measure !== "latency" && measure !== "calls") return null;
   return (
     <Card title={`${tool ?? "All tools"} on ${model ?? "all models"}`} note={formatRange(range)}>
       {errorClass === null ? (
-        <Traffic kind={kind} filter={filter} frame={frame} />
+        <Traffic isLatency={measure === "latency"} filter={filter} frame={frame} />
       ) : (
         <Rate filter={{ ...filter, errorClass }} frame={frame} />
       )}
@@ -124,8 +122,8 @@ function Rate({ filter, frame }: { filter: Params; frame: Frame }): ReactNode {
   );
 }
 
-function Traffic({ kind, filter, frame }: { kind: string; filter: Params; frame: Frame }): ReactNode {
-  const Chart = kind === "latency_rise" ? LatencyChart : CallsChart;
+function Traffic({ isLatency, filter, frame }: { isLatency: boolean; filter: Params; frame: Frame }): ReactNode {
+  const Chart = isLatency ? LatencyChart : CallsChart;
   return (
     <Loaded query={useApi<Listed<"series", Series>>("series", filter)} height={264}>
       {({ series: [series] }) => <Chart {...frame} points={series?.points ?? []} />}

@@ -76,11 +76,15 @@ function Charts({ tool, series: { total, points } }: { tool: string; series: Ser
       })}
       {total.latency.calls > 0 && (
         <Card title="Latency" note={counted(total.latency.calls, "timed call")}>
-          <LatencyChart {...frame} points={points} marks={marks(({ kind }) => kind === "latency_rise")} />
+          <LatencyChart {...frame} points={points} marks={marks(({ measure }) => measure === "latency")} />
         </Card>
       )}
       <Card title="Calls" note={`${formatCount(total.calls)} in all`}>
-        <CallsChart {...frame} points={points} marks={marks(({ kind }) => kind === "tool_silent")} />
+        <CallsChart
+          {...frame}
+          points={points}
+          marks={marks((alert) => alert.measure === "calls" && alert.tool !== null)}
+        />
       </Card>
     </div>
   );

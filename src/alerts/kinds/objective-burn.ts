@@ -1,23 +1,52 @@
-import type { Scope } from "../events/common.ts";
-import { entryOf } from "../shared/maps.ts";
-import { MINUTE_MS } from "../shared/time.ts";
-import { matchesPattern } from "../shared/wildcard.ts";
-import { type Detector, type Minute, newProblem, type Problem } from "./detector.ts";
-import { evidenceOfRise } from "./evidence.ts";
-import { SESSION_LIMIT } from "./onset.ts";
-import { addFailures, newSessionCounts, trimmed } from "./session-counts.ts";
-import type { Objective } from "./settings.ts";
+import { z } from "zod";
+import { type ClassifySettings, createClassFinder, noSuchClass } from "../../classify/settings.ts";
+import type { Minute, MinuteDetector } from "../../detect/detector.ts";
+import { evidenceOfRise } from "../../detect/evidence.ts";
+import { SESSION_LIMIT } from "../../detect/onset.ts";
+import { newProblem, type Problem } from "../../detect/problem.ts";
+import { addFailures, newSessionCounts, trimmed } from "../../detect/session-counts.ts";
+import type { Scope } from "../../events/common.ts";
+import { UNKNOWN } from "../../events/error-classes.ts";
+import { UserError } from "../../shared/errors.ts";
+import { formatCount, formatPercent } from "../../shared/format.ts";
+import { entryOf } from "../../shared/maps.ts";
+import { MINUTE_MS } from "../../shared/time.ts";
+import { matchesPattern } from "../../shared/wildcard.ts";
+import type { AlertKind, KindSettings } from "../kind.ts";
+import { failureRate } from "../wording.ts";
+
+const pattern = z.string().min(1).optional().describe("* stands for any text");
+const objectiveSchema = z.strictObject({
+  name: z.string().min(1).max(100),
+  nines: z.number().min(0.5).max(9).describe("3 allows one call in a thousand to fail"),
+  classes: z.array(z.string().min(1)).min(1).default([UNKNOWN]).describe("The failures that spend the budget"),
+  days: z.int().min(1).max(366).default(30).describe("The period that the budget is for"),
+  service: pattern,
+  environment: pattern,
+  tool: pattern,
+  model: pattern,
+});
+export type Objective = z.infer<typeof objectiveSchema>;
+
+export const objectiveSettings = {
+  objectives: z
+    .array(objectiveSchema)
+    .refine((all) => new Set(all.map(({ name }) => name)).size === all.length, { error: "two have the same name" })
+    .prefault([{ name: "harness-reliability", nines: 3 }])
+    .describe("Each service and environment has its own budget. A list replaces the default one"),
+};
+type Settings = KindSettings<typeof objectiveSettings>;
 
 /** The Site Reliability Workbook's paging rules: 2% of the budget in an hour, or 5% in six, and still burning. */
 const BURNS = [
   { budgetShare: 0.02, minutes: 60, recentMinutes: 5 },
   { budgetShare: 0.05, minutes: 360, recentMinutes: 30 },
 ] as const;
-const LONGEST_MINUTES = 360;
+const MAX_MINUTES = 360;
 /** The floor of evidence, in sessions and in nats against a rate that is just on budget. */
 const FLOOR = { sessions: 5, evidence: 10 };
 /** An alert ends once it burns at under half the slower rule's rate, for long enough to have had several failures. */
-const CALM = { minutes: [30, 60, 120, LONGEST_MINUTES], share: 0.5, failures: 12 };
+const CALM = { minutes: [30, 60, 120, MAX_MINUTES], share: 0.5, failures: 12 };
 
 interface Spent {
   start: number;
@@ -25,10 +54,26 @@ interface Spent {
   failures: { session: number; count: number }[];
 }
 
-interface Watched {
+interface Current {
   /** By objective: the last six hours' minutes. */
   spent: Map<string, Spent[]>;
   open: Problem[];
+}
+
+/** An objective with a misspelt class would be met for ever, so it is refused. */
+export function withKnownClasses(
+  objectives: readonly Objective[],
+  config: Pick<ClassifySettings, "expectedClasses">,
+): Objective[] {
+  const findClass = createClassFinder(config);
+  return objectives.map((objective, index) => ({
+    ...objective,
+    classes: objective.classes.map((name) => {
+      const found = findClass(name);
+      if (!found) throw new UserError(`detection.objectives.${index}.classes: ${noSuchClass(name, config)}`);
+      return found;
+    }),
+  }));
 }
 
 export const budgetOf = ({ nines }: Objective): number => 10 ** -nines;
@@ -41,14 +86,13 @@ export function isCounted({ tool, model }: Objective, pair: { tool: string; mode
   return (!tool || matchesPattern(tool, pair.tool)) && (!model || matchesPattern(model, pair.model));
 }
 
-/** An objective whose error budget is being spent fast. */
-export const objectiveDetector: Detector<null, Watched> = {
-  name: "objective",
-  judgesProvisionally: true,
-  start: () => ({ learned: null, watched: { spent: new Map(), open: [] } }),
+const detector: MinuteDetector<null, Current, Settings> = {
+  checkpointKey: "objective",
+  runsProvisionally: true,
+  start: () => ({ learned: null, current: { spent: new Map(), open: [] } }),
   step(_learned, { spent, open }, minute, context) {
     const end = minute.start + MINUTE_MS;
-    const objectives = context.rules.objectives.filter((objective) => isInScope(objective, context));
+    const objectives = context.settings.objectives.filter((objective) => isInScope(objective, context));
     for (const problem of open) {
       if (!objectives.some(({ name }) => name === problem.subject)) problem.end = { time: end, reason: "retired" };
     }
@@ -56,7 +100,7 @@ export const objectiveDetector: Detector<null, Watched> = {
       const minutes = entryOf(spent, objective.name, () => []);
       const latest = spentIn(minute, objective);
       if (latest.calls > 0) minutes.push(latest);
-      while ((minutes[0]?.start ?? end) < end - LONGEST_MINUTES * MINUTE_MS) minutes.shift();
+      while ((minutes[0]?.start ?? end) < end - MAX_MINUTES * MINUTE_MS) minutes.shift();
 
       const problem = open.find(({ subject }) => subject === objective.name);
       if (problem) follow(problem, objective, minutes, end);
@@ -65,6 +109,31 @@ export const objectiveDetector: Detector<null, Watched> = {
       if (problem?.end) for (const one of minutes) one.failures = [];
     }
   },
+};
+
+/** An objective whose error budget is being spent fast. */
+export const objectiveBurn: AlertKind<Settings> = {
+  name: "objective_burn",
+  severity: "warning",
+  measure: "failures",
+  settings: objectiveSettings,
+  detector,
+  selectCalls({ subject, tool, model, errorClass }, { objectives }) {
+    const objective = objectives.find(({ name }) => name === subject);
+    if (!objective) return { tool, model, failed: { classes: [errorClass ?? UNKNOWN] } };
+    return { tool: objective.tool, model: objective.model, hasPatterns: true, failed: { classes: objective.classes } };
+  },
+  describe(facts) {
+    const { subject, usual } = facts.problem;
+    const rate = failureRate(facts);
+    return {
+      title:
+        `${subject} is spending its error budget ${formatCount(rate / usual)} times too fast: ` +
+        `${formatPercent(rate)} of calls, where ${formatPercent(usual)} may fail`,
+    };
+  },
+  recoveredText: "The budget is no longer being spent fast.",
+  incident: { isCumulative: true },
 };
 
 function spentIn({ start, pairs }: Minute, objective: Objective): Spent {
@@ -115,7 +184,7 @@ function burnOf(objective: Objective, minutes: readonly Spent[], end: number): P
     const named = (pattern: string | undefined): string | null => (!pattern || pattern.includes("*") ? null : pattern);
     const errorClass = objective.classes.length === 1 ? objective.classes[0] : null;
     const where = { tool: named(objective.tool), model: named(objective.model), errorClass, subject: objective.name };
-    return [newProblem("objective_burn", { ...where, since, firedAt: end, usual: budgetOf(objective) })];
+    return [newProblem({ ...where, since, firedAt: end, usual: budgetOf(objective) })];
   }
   return [];
 }
@@ -124,7 +193,7 @@ function follow(problem: Problem, objective: Objective, minutes: readonly Spent[
   const limit = CALM.share * Math.min(...BURNS.map((burn) => burningRate(objective, burn)));
   const callsIn = (length: number): number =>
     minutes.reduce((sum, { start, calls }) => sum + (start >= end - length * MINUTE_MS ? calls : 0), 0);
-  const length = CALM.minutes.find((one) => callsIn(one) * limit >= CALM.failures) ?? LONGEST_MINUTES;
+  const length = CALM.minutes.find((one) => callsIn(one) * limit >= CALM.failures) ?? MAX_MINUTES;
   const { rate, calls } = lastMinutes(minutes, length, end);
   const latest = minutes.at(-1);
   if (rate < limit) problem.end = { time: end, reason: calls > 0 ? "recovered" : "idle" };

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Scope } from "../events/common.ts";
 import { CACHE_CAUSES } from "../model/reasoning.ts";
+import { CACHE_REMEDIES, WHAT_IS_OWED, WHERE_TO_LOOK } from "../reasoning/advice.ts";
 import { APIS } from "../sdk/exchange/digests.ts";
 import { counted } from "../shared/format.ts";
 import type { TimeRange } from "../shared/time.ts";
@@ -10,18 +11,17 @@ import type { CallFilter } from "../store/model-call-sql.ts";
 import { type Check, countChecksByVersion } from "../store/model-call-trends.ts";
 import { listLosses } from "../store/reasoning.ts";
 import type { Cell } from "../store/repair-evidence.ts";
-import { CACHE_REMEDIES, WHAT_IS_OWED, WHERE_TO_LOOK } from "./advice.ts";
-import { CACHE_HIT_RATE_DROP } from "./cache-fall.ts";
-import { REASONING_DROPPED } from "./lost-reasoning.ts";
+import { kindNamed } from "./kinds/index.ts";
 
-const CHECK_OF_KIND = new Map<string, Check>([
-  [REASONING_DROPPED, "reasoning"],
-  [CACHE_HIT_RATE_DROP, "cache"],
-]);
 const LOSSES_READ = 200;
 const SAMPLES = 3;
 
 type Problem = Scope & { kind: string; model: string | null };
+
+function checkOf({ kind }: Problem): Check | undefined {
+  const measure = kindNamed(kind)?.measure;
+  return measure === "reasoning" || measure === "cache" ? measure : undefined;
+}
 
 const filterOf = ({ service, environment, model }: Problem, { from, to }: TimeRange): CallFilter => ({
   service,
@@ -33,7 +33,7 @@ const filterOf = ({ service, environment, model }: Problem, { from, to }: TimeRa
 
 /** How a problem of model calls is counted in traffic. Undefined for any other kind. */
 export function modelCallMeasure(db: Database, problem: Problem): ((range: TimeRange) => Promise<Cell[]>) | undefined {
-  const check = CHECK_OF_KIND.get(problem.kind);
+  const check = checkOf(problem);
   return check && ((range) => countChecksByVersion(db, check, filterOf(problem, range)));
 }
 
@@ -57,7 +57,7 @@ export async function modelCallEvidence(
   problem: Problem,
   range: TimeRange,
 ): Promise<ModelCallEvidence | null> {
-  const check = CHECK_OF_KIND.get(problem.kind);
+  const check = checkOf(problem);
   if (!check) return null;
   return (check === "reasoning" ? lossEvidence : cacheEvidence)(db, filterOf(problem, range));
 }

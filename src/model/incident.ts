@@ -1,22 +1,29 @@
-import { overlaps } from "../detect/detector.ts";
 import { UNKNOWN } from "../events/error-classes.ts";
-import type { Alert } from "../model/alert.ts";
 import { DAY_MS, HOUR_MS } from "../shared/time.ts";
+import type { Alert } from "./alert.ts";
+import { overlaps } from "./extent.ts";
 
 /** Detectors notice one problem at different speeds. What both begins and fires further apart is a new problem. */
 const TOGETHER_MS = HOUR_MS;
 
-type Member = Omit<Alert, "incidentId">;
+/** Where one kind of alert joins incidents in a way of its own. */
+export interface IncidentRules {
+  /** It adds up failures of any cause over hours. So it joins by its top error alone, however late it fires. */
+  isCumulative?: boolean;
+  /** Whether `alert`, which is of this kind, accounts for an alert that began or fired at about the same time. */
+  explains?(alert: Alert, other: Alert): boolean;
+}
+type RulesOf = (kind: string) => IncidentRules | undefined;
 
 /** The incident that a new alert belongs to: that of the first earlier alert with the same cause, or its own. */
-export function incidentOf(alert: Member, others: readonly Alert[]): string {
+export function incidentOf(alert: Alert, others: readonly Alert[], rulesOf: RulesOf): string {
   const [first] = others
-    .filter((other) => wasOpenFor(other, alert) && shareCause(alert, other))
+    .filter((other) => wasOpenFor(other, alert) && shareCause(alert, other, rulesOf))
     .sort((a, b) => a.firedAt.localeCompare(b.firedAt));
   return first?.incidentId ?? alert.id;
 }
 
-function wasOpenFor(other: Alert, alert: Member): boolean {
+function wasOpenFor(other: Alert, alert: Alert): boolean {
   return (
     other.service === alert.service &&
     other.environment === alert.environment &&
@@ -26,20 +33,19 @@ function wasOpenFor(other: Alert, alert: Member): boolean {
   );
 }
 
-function shareCause(a: Member, b: Member): boolean {
+function shareCause(a: Alert, b: Alert, rulesOf: RulesOf): boolean {
   const isNear = (field: "since" | "firedAt"): boolean =>
     Math.abs(Date.parse(a[field]) - Date.parse(b[field])) <= TOGETHER_MS;
   const sharesTopGroup = a.groups[0] !== undefined && a.groups[0].id === b.groups[0]?.id;
-  // A budget takes hours to burn, so it fires long after the rise that burns it.
-  if (a.kind === "objective_burn" && sharesTopGroup) return true;
+  if (rulesOf(a.kind)?.isCumulative && sharesTopGroup) return true;
   if (!isNear("since") && !isNear("firedAt")) return false;
-  return sharesTopGroup || explains(a, b) || explains(b, a);
+  return sharesTopGroup || explains(a, b, rulesOf(a.kind)) || explains(b, a, rulesOf(b.kind));
 }
 
-function explains(a: Member, b: Member): boolean {
-  if (a.kind === "latency_rise" && b.errorClass === "Timeout") return overlaps(a, b);
+function explains(a: Alert, b: Alert, rules: IncidentRules = {}): boolean {
+  if (rules.explains?.(a, b)) return true;
   // Tools that slow down or fall silent together have one cause.
-  if (a.errorClass === null) return a.kind === b.kind && a.subject === b.subject && a.kind !== "objective_burn";
+  if (a.errorClass === null) return a.kind === b.kind && a.subject === b.subject && !rules.isCumulative;
   if (a.errorClass !== b.errorClass) return false;
   // One bug in code that tools share has a group in each of them.
   if (a.errorClass === UNKNOWN && a.groups[0] !== undefined && a.groups[0].title === b.groups[0]?.title) return true;

@@ -1,46 +1,46 @@
-import { UNKNOWN } from "../events/error-classes.ts";
-import { entryOf } from "../shared/maps.ts";
-import { DAY_MS, HOUR_MS, MINUTE_MS } from "../shared/time.ts";
-import {
-  type Detector,
-  type Failures,
-  FORGOTTEN_AFTER_MS,
-  IDLE_MS,
-  isNewNormal,
-  newProblem,
-  type Problem,
-} from "./detector.ts";
+import { z } from "zod";
+import { type Failures, FORGOTTEN_AFTER_MS, type MinuteDetector } from "../../detect/detector.ts";
+import { IDLE_MS, isNewNormal, newProblem, type Problem } from "../../detect/problem.ts";
+import { UNKNOWN } from "../../events/error-classes.ts";
+import { truncate } from "../../shared/format.ts";
+import { entryOf } from "../../shared/maps.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../shared/time.ts";
+import type { AlertKind, KindSettings } from "../kind.ts";
+
+const settings = {
+  newGroupSessions: z.int().min(1).max(100).default(3).describe("Sessions that a new Unknown error must hit"),
+};
+type Settings = KindSettings<typeof settings>;
 
 /** At first every error is new, so those of the first six hours of traffic are taken as known. */
 const WARM_UP_MINUTES = 6 * 60;
 /** An error that takes longer than this to reach a few sessions is rare rather than new. */
 const NEW_FOR_MS = DAY_MS;
 /** The chance that an error which was always this frequent would have stayed unseen for so many calls. */
-const MOST_CHANCE = 0.003;
+const MAX_CHANCE = 0.003;
 
 interface Learned {
   minutesOfTraffic: number;
   lastSeen: Map<string, number>;
 }
 
-interface Watched {
+interface Current {
   candidates: Map<string, { since: number; callsBefore: number; sessions: number[] }>;
   /** Of all tools, since the first. */
   calls: number;
   open: Problem[];
 }
 
-/** An Unknown error that has not been seen before, once it hits several sessions. */
-export const newGroupDetector: Detector<Learned, Watched> = {
-  name: "newGroup",
-  judgesProvisionally: true,
+const detector: MinuteDetector<Learned, Current, Settings> = {
+  checkpointKey: "newGroup",
+  runsProvisionally: true,
   start: () => ({
     learned: { minutesOfTraffic: 0, lastSeen: new Map() },
-    watched: { candidates: new Map(), calls: 0, open: [] },
+    current: { candidates: new Map(), calls: 0, open: [] },
   }),
-  step(learned, watched, { start, pairs }, { rules, isProvisional }) {
-    const { candidates, open, calls: callsBefore } = watched;
-    for (const { calls } of pairs) watched.calls += calls;
+  step(learned, current, { start, pairs }, { settings, isProvisional }) {
+    const { candidates, open, calls: callsBefore } = current;
+    for (const { calls } of pairs) current.calls += calls;
     const end = start + MINUTE_MS;
     function notice(tool: string, { groupId, session }: Failures): void {
       const problem = open.find(({ subject }) => subject === groupId);
@@ -51,12 +51,10 @@ export const newGroupDetector: Detector<Learned, Watched> = {
       const candidate = entryOf(candidates, groupId, () => ({ since: start, callsBefore, sessions: [] }));
       const { since, sessions } = candidate;
       if (!sessions.includes(session)) sessions.push(session);
-      const chance = (1 - candidate.callsBefore / watched.calls) ** Math.max(1, sessions.length - 1);
-      if (sessions.length < rules.newGroupSessions || chance > MOST_CHANCE) return;
+      const chance = (1 - candidate.callsBefore / current.calls) ** Math.max(1, sessions.length - 1);
+      if (sessions.length < settings.newGroupSessions || chance > MAX_CHANCE) return;
       candidates.delete(groupId);
-      open.push(
-        newProblem("new_unknown_group", { tool, errorClass: UNKNOWN, subject: groupId, since, firedAt: end, usual: 0 }),
-      );
+      open.push(newProblem({ tool, errorClass: UNKNOWN, subject: groupId, since, firedAt: end, usual: 0 }));
     }
 
     if (start % HOUR_MS === 0) {
@@ -68,9 +66,23 @@ export const newGroupDetector: Detector<Learned, Watched> = {
     if (pairs.length > 0 && !isProvisional) learned.minutesOfTraffic += 1;
     for (const problem of open) {
       if (end - problem.until >= IDLE_MS) problem.end = { time: end, reason: "idle" };
-      else if (isNewNormal(problem, end, rules)) problem.end = { time: end, reason: "accepted" };
+      else if (isNewNormal(problem, end, settings)) problem.end = { time: end, reason: "accepted" };
     }
   },
+};
+
+/** An Unknown error that has not been seen before, once it hits several sessions. */
+export const newUnknownGroup: AlertKind<Settings> = {
+  name: "new_unknown_group",
+  severity: "warning",
+  measure: "error_group",
+  settings,
+  detector,
+  selectCalls: ({ tool, subject }) => ({ tool, failed: { groupId: subject ?? "" } }),
+  describe: ({ problem, groups: [group], onlyModel }) => ({
+    model: onlyModel,
+    title: `${problem.tool} has a new Unknown error${group ? `: ${truncate(group.title, 100)}` : ""}`,
+  }),
 };
 
 function forget({ lastSeen }: Learned, now: number): void {

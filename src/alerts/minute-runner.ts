@@ -1,37 +1,42 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import {
   type EngineState,
+  type NamedDetector,
   newEngineState,
   openProblems,
   openProvisionally,
-  type ScopedProblem,
   settle,
 } from "../detect/engine.ts";
-import type { AlertRules } from "../detect/settings.ts";
+import type { ScopedProblem } from "../detect/problem.ts";
+import type { CommonSettings } from "../detect/settings.ts";
 import { ceilTo, floorTo, HOUR_MS, MINUTE_MS, type TimeRange } from "../shared/time.ts";
 import type { Database } from "../store/database.ts";
 import { listBusyHours, readTraffic } from "../store/traffic.ts";
 import { type Checkpoint, fromCheckpoint, toCheckpoint } from "./checkpoint.ts";
+import type { AlertKind } from "./kind.ts";
+import { KINDS } from "./kinds/index.ts";
+
+export const MINUTE_KINDS = KINDS.filter((kind): kind is AlertKind & NamedDetector => "step" in kind.detector);
 
 /** Enough for a query's fixed cost not to show, and few enough to keep memory flat. */
 const CALLS_PER_READ = 200_000;
 
 /**
- * Feeds the stored calls to the detectors, a stretch at a time. It keeps a checkpoint from between one and two hours
- * back, so that a restart or a late event is met by judging the time since then again.
+ * Feeds the stored calls to the minute detectors, a batch at a time. It keeps a checkpoint from between one and two hours
+ * back, so that a restart or a late event is met by evaluating the time since then again.
  */
-export class Judge {
+export class MinuteRunner {
   readonly #db: Database;
-  readonly #rules: AlertRules;
+  readonly #settings: CommonSettings;
   readonly #state: EngineState;
   #calls: number;
   #checkpoint: Checkpoint;
   #nextCheckpoint: Checkpoint | undefined;
 
   /** Goes on from a checkpoint, or starts afresh at a time. */
-  constructor(db: Database, rules: AlertRules, start: Checkpoint | number) {
+  constructor(db: Database, settings: CommonSettings, start: Checkpoint | number) {
     this.#db = db;
-    this.#rules = rules;
+    this.#settings = settings;
     this.#checkpoint = typeof start === "number" ? toCheckpoint(newEngineState(floorTo(start, HOUR_MS)), 0) : start;
     this.#state = fromCheckpoint(this.#checkpoint);
     this.#calls = this.#checkpoint.calls;
@@ -49,7 +54,7 @@ export class Judge {
     return this.#checkpoint;
   }
 
-  /** Judges every minute before `to` for good, and gives the problems that ended. */
+  /** Evaluates every minute before `to` for good, and gives the problems that ended. */
   async settleUpTo(to: number, downtime: readonly TimeRange[] = []): Promise<ScopedProblem[]> {
     const ended: ScopedProblem[] = [];
     const lastHour = floorTo(to, HOUR_MS);
@@ -59,12 +64,14 @@ export class Judge {
     let reading = read(this.cursor, stops[0]);
     for (const [index, stop] of stops.entries()) {
       const traffic = (await reading) ?? [];
-      // The store reads the next stretch while this one is judged.
+      // The store reads the next batch while this one is evaluated.
       reading = read(stop, stops[index + 1]);
       // A failure is met when its turn comes.
       reading?.catch(() => undefined);
       await nextTurn();
-      ended.push(...settle(this.#state, { to: stop, traffic, rules: this.#rules, downtime }));
+      ended.push(
+        ...settle(this.#state, { to: stop, traffic, kinds: MINUTE_KINDS, settings: this.#settings, downtime }),
+      );
       for (const { minutes } of traffic) {
         for (const { pairs } of minutes.values()) for (const { calls } of pairs) this.#calls += calls;
       }
@@ -77,11 +84,11 @@ export class Judge {
 
   /** The problems that are open, with those that the events up to `now` would open. */
   async openAt(now: number): Promise<ScopedProblem[]> {
-    const settled = openProblems(this.#state);
+    const settled = openProblems(this.#state, MINUTE_KINDS);
     if (now <= this.cursor) return settled;
-    const traffic = await readTraffic(this.#db, { from: this.cursor, to: now }, { withPaces: false });
-    const stretch = { to: ceilTo(now, MINUTE_MS), traffic, rules: this.#rules, downtime: [] };
-    return [...settled, ...openProvisionally(this.#state, stretch)];
+    const traffic = await readTraffic(this.#db, { from: this.cursor, to: now }, { withLatencies: false });
+    const batch = { to: ceilTo(now, MINUTE_MS), traffic, kinds: MINUTE_KINDS, settings: this.#settings, downtime: [] };
+    return [...settled, ...openProvisionally(this.#state, batch)];
   }
 
   async #stopsBefore(to: number): Promise<number[]> {

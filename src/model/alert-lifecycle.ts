@@ -1,33 +1,29 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Alert, type Finding, SEVERITIES } from "../model/alert.ts";
 import { DAY_MS, iso } from "../shared/time.ts";
-import { incidentOf } from "./incident.ts";
-import { extentText, suspectText } from "./wording.ts";
-
-export type Sighting = Finding & { backfill: boolean };
+import { type Alert, type Finding, severityRank, suspectText } from "./alert.ts";
 
 const STANDING_AFTER_MS = DAY_MS;
-const MOST_HISTORY = 50;
+const MAX_HISTORY = 50;
 
-export function openAlert(id: string, sighting: Sighting, firedAt: number, others: readonly Alert[]): Alert {
+/** A new alert, in an incident of its own. */
+export function openAlert(id: string, finding: Finding, firedAt: number): Alert {
   const times = { firedAt: iso(firedAt), updatedAt: iso(firedAt), resolvedAt: null };
-  const alert = { id, ...sighting, ...times, resolution: null, standing: false, history: [] };
-  return { ...alert, incidentId: incidentOf(alert, others) };
+  return { id, incidentId: id, ...finding, ...times, resolution: null, standing: false, history: [] };
 }
 
-/** The same alert, when nothing has changed. Its severity never falls, and once told it is not made backfill. */
-export function updateAlert(alert: Alert, sighting: Sighting, now: number): Alert {
-  const isWorse = SEVERITIES.indexOf(sighting.severity) > SEVERITIES.indexOf(alert.severity);
+/** The same alert, when nothing has changed. Its severity never falls, and once notified it is not made backfill. */
+export function updateAlert(alert: Alert, finding: Finding, now: number): Alert {
+  const isWorse = severityRank(finding.severity) > severityRank(alert.severity);
   const next: Alert = {
     ...alert,
-    ...sighting,
-    severity: isWorse ? sighting.severity : alert.severity,
-    backfill: alert.backfill && sighting.backfill,
+    ...finding,
+    severity: isWorse ? finding.severity : alert.severity,
+    backfill: alert.backfill && finding.backfill,
     standing: now - Date.parse(alert.firedAt) >= STANDING_AFTER_MS,
   };
   if (isDeepStrictEqual(next, alert)) return alert;
   const changes = changesBetween(alert, next).map((text) => ({ time: iso(now), text }));
-  return { ...next, updatedAt: iso(now), history: [...alert.history, ...changes].slice(-MOST_HISTORY) };
+  return { ...next, updatedAt: iso(now), history: [...alert.history, ...changes].slice(-MAX_HISTORY) };
 }
 
 export function resolveAlert(alert: Alert, resolution: string, time: number): Alert {
@@ -36,6 +32,7 @@ export function resolveAlert(alert: Alert, resolution: string, time: number): Al
 }
 
 function changesBetween(before: Alert, after: Alert): string[] {
+  const extentText = ({ tool, model }: Alert): string => `${tool ?? "every tool"} on ${model ?? "every model"}`;
   const suspects = ({ suspects }: Alert): string => suspects.map(suspectText).join(" and ");
   return [
     extentText(before) !== extentText(after) && `It now concerns ${extentText(after)}`,
