@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { evaluateHistory } from "../../src/alerts/history.ts";
 import { HOUR_MS, iso } from "../../src/shared/time.ts";
-import { at, burst, fleetEvents, timeouts } from "../detect/fleet.ts";
 import { runCli, serve } from "../support/cli.ts";
 import { scratchFolder, testApp } from "../support/runtime.ts";
+import { at, burst, fleetEvents, timeouts } from "./fleet.ts";
 
 async function api(events: readonly unknown[], hours: number) {
   const { app, runtime } = await testApp({ now: at(hours) });

@@ -1,14 +1,15 @@
 import { expect, test, vi } from "vitest";
 import { Evaluator } from "../../src/alerts/evaluator.ts";
 import { evaluateHistory } from "../../src/alerts/history.ts";
-import { evaluateSource, evaluateSourceHistory } from "../../src/alerts/store-runner.ts";
+import { StoreRunner } from "../../src/alerts/store-runner.ts";
 import { ALERT, type Alert } from "../../src/model/alert.ts";
 import { HOUR_MS, iso, MINUTE_MS, SECOND_MS } from "../../src/shared/time.ts";
 import { createFleet, type Fleet } from "../../src/simulate/fleet.ts";
 import { simulate } from "../../src/simulate/traffic.ts";
 import { correctGroup } from "../../src/store/groups-history.ts";
-import { at, bug, burst, timeouts } from "../detect/fleet.ts";
+import { remove } from "../../src/store/records.ts";
 import { testRuntime } from "../support/runtime.ts";
+import { at, bug, burst, timeouts } from "./fleet.ts";
 
 type Runtime = Awaited<ReturnType<typeof testRuntime>>;
 
@@ -206,18 +207,16 @@ test("imported history feeds the baselines, and its own incidents are marked as 
   ]);
 });
 
-test("a problem in imported history is told once live traffic has it too, and stands after a day", async () => {
+test("a problem in imported history is notified once live traffic has it too", async () => {
   const service = await live({}, 1.1);
   const breach = async () => (await alertsOf(service)).find(({ kind }) => kind === "unknown_error_rate");
   await service.send(burst({ hours: 1, sessions: 10, failing: 1 }), { backfill: true });
   await service.evaluate();
   expect(await breach()).toMatchObject({ backfill: true });
-  for (const hours of [5, 10, 15, 20, 25.5]) {
-    service.time.now = at(hours) + SECOND_MS;
-    await service.send(burst({ hours, sessions: 10, failing: 1 }));
-    await service.evaluate(4 * MINUTE_MS);
-    expect(await breach()).toMatchObject({ backfill: false, standing: hours > 25, resolvedAt: null });
-  }
+  service.time.now = at(5) + SECOND_MS;
+  await service.send(burst({ hours: 5, sessions: 10, failing: 1 }));
+  await service.evaluate(4 * MINUTE_MS);
+  expect(await breach()).toMatchObject({ backfill: false, resolvedAt: null });
 });
 
 test("neither lag nor the service's own downtime is silence, and a real silence is", async () => {
@@ -256,35 +255,29 @@ test("a kind that is turned off raises nothing", async () => {
   expect(await alertsOf(runtime)).toMatchObject([{ kind: "objective_burn", severity: "info" }]);
 });
 
-test("another detector's findings open, update and resolve an alert, with the same id live and in a replay", async () => {
-  const where = {
-    kind: "custom",
-    service: "default",
-    environment: "default",
-    tool: null,
-    model: "m",
-    errorClass: null,
-    subject: null,
-  };
-  const source = {
-    kinds: ["custom"],
-    everyMs: HOUR_MS,
-    span: async () => ({ from: at(0), to: at(5) }),
-    async findings(now: number) {
-      const evidence = { failures: Math.floor((now - at(0)) / HOUR_MS), calls: 9, sessions: 1, baselineRate: null };
-      const rest = { title: "t", summary: "s", suspects: [], deploy: null, groups: [], backfill: false };
-      return now >= at(2) && now < at(4)
-        ? [{ ...where, ...rest, severity: "warning" as const, since: iso(at(1)), evidence }]
-        : [];
+test("a kind that queries the store opens, updates and resolves an alert, alike live and in a replay", async () => {
+  const found = { service: "default", environment: "default", tool: "grep", since: at(1), isBackfill: false };
+  const kind = {
+    name: "custom",
+    severity: "warning",
+    measure: "failures",
+    detector: {
+      everyMs: HOUR_MS,
+      start: () => ({ find: async (now: number) => (now >= at(2) && now < at(4) ? [found] : []) }),
     },
+    selectCalls: ({ tool }) => ({ tool, failed: { classes: ["Unknown"] } }),
+    describe: ({ evidence }) => ({ title: `${evidence.failures} failures` }),
   };
+  const events = [0.5, 1.5, 2.5, 3.5, 4.5].flatMap((hours) => burst({ hours, failing: 1 }));
   const service = await live({}, 5);
-  for (const hours of [1, 2, 3, 4]) await evaluateSource(service.store, source, at(hours) + SECOND_MS);
-  const [alert, ...others] = await alertsOf(service);
-  expect(others).toEqual([]);
-  expect(alert).toMatchObject({ evidence: { failures: 3 }, resolvedAt: iso(at(4) + SECOND_MS) });
+  await service.send(events);
+  // A new runner each time, as after a restart.
+  for (const hours of [1, 2, 3, 4]) await new StoreRunner(service, kind).evaluate(at(hours) + SECOND_MS);
+  const alerts = await alertsOf(service);
+  const alike = { id: alerts[0].id, title: "2 failures", resolution: "It is back to normal." };
+  expect(alerts).toMatchObject([{ ...alike, resolvedAt: iso(at(4) + SECOND_MS) }]);
 
-  await service.send([0, 1, 2, 3, 4].flatMap((hours) => burst({ hours })));
-  await evaluateSourceHistory(service.store, source, at(5));
-  expect(await alertsOf(service)).toMatchObject([{ id: alert.id, firedAt: iso(at(2)), resolvedAt: iso(at(4)) }]);
+  await service.store.records.save(remove(ALERT, alike.id));
+  await new StoreRunner(service, kind).evaluateHistory(at(5));
+  expect(await alertsOf(service)).toMatchObject([{ ...alike, firedAt: iso(at(2)), resolvedAt: iso(at(4)) }]);
 });

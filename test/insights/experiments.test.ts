@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { insightFindingSources } from "../../src/alerts/kinds/experiment-harm.ts";
-import { evaluateSource, evaluateSourceHistory } from "../../src/alerts/store-runner.ts";
+import { experimentHarm } from "../../src/alerts/kinds/experiment-harm.ts";
+import { StoreRunner } from "../../src/alerts/store-runner.ts";
 import { ALERT } from "../../src/model/alert.ts";
 import { DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../../src/shared/time.ts";
 import { insightTraffic } from "../../src/simulate/insight-traffic.ts";
@@ -98,7 +98,8 @@ const harmfulTraffic = (start: number, count: number, variants = ["control", "on
 test("a harmful variant raises one alert, which outlives a restart and ends once the variant is off", async () => {
   const { runtime } = await insightApp();
   async function alertsAt(now: number) {
-    for (const source of insightFindingSources(runtime)) await evaluateSource(runtime.store, source, now);
+    runtime.time.now = now;
+    await new StoreRunner(runtime, experimentHarm).evaluate(now);
     return runtime.store.records.list(ALERT);
   }
   await runtime.send(harmfulTraffic(START - HOUR_MS, 600));
@@ -117,7 +118,7 @@ test("a harmful variant raises one alert, which outlives a restart and ends once
 test("harm in imported history is found before its end, and pages nobody", async () => {
   const { runtime } = await insightApp();
   await runtime.send(harmfulTraffic(START - 3 * HOUR_MS, 2000), { backfill: true });
-  for (const source of insightFindingSources(runtime)) await evaluateSourceHistory(runtime.store, source);
+  await new StoreRunner(runtime, experimentHarm).evaluateHistory(START);
   const alerts = await runtime.store.records.list(ALERT);
   expect(alerts).toMatchObject([{ subject: "prompt=on", backfill: true }]);
   expect(Date.parse(alerts[0]?.firedAt ?? "")).toBeLessThan(START - 2 * HOUR_MS);

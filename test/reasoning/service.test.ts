@@ -1,6 +1,9 @@
 import { expect, test } from "vitest";
+import { cacheHitRateDrop } from "../../src/alerts/kinds/cache-hit-rate-drop.ts";
+import { reasoningDropped } from "../../src/alerts/kinds/reasoning-dropped.ts";
 import { modelCallEvidence, modelCallMeasure } from "../../src/alerts/model-call-evidence.ts";
-import { reasoningFindingSources } from "../../src/reasoning/findings.ts";
+import { StoreRunner } from "../../src/alerts/store-runner.ts";
+import { ALERT } from "../../src/model/alert.ts";
 import { checkReasoningHistory } from "../../src/reasoning/history.ts";
 import { ALL_TIME, DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../../src/shared/time.ts";
 import { simulateExchanges } from "../../src/simulate/conversations.ts";
@@ -25,6 +28,15 @@ const sessions = (count, start, everyMs, options) =>
 async function check(runtime, events, arrival = {}) {
   await runtime.send(events, arrival);
   await checkReasoningHistory(runtime);
+}
+
+/** Evaluates a kind at a time, and gives its open alerts. */
+function evaluatorOf(runtime, kind) {
+  const runner = new StoreRunner(runtime, kind);
+  return async (now) => {
+    await runner.evaluate(now);
+    return runtime.store.records.list(ALERT, { activeOnly: true });
+  };
 }
 
 async function service() {
@@ -99,12 +111,12 @@ test("lost reasoning stands from its first request until sound traffic has follo
     ...sessions(6, broke, MINUTE_MS, { harnessVersion: "1.1", damage: "dropped" }),
     ...sessions(8, fixed, MINUTE_MS, { harnessVersion: "1.2" }),
   ]);
-  const [source] = reasoningFindingSources(runtime);
+  const openAt = evaluatorOf(runtime, reasoningDropped);
 
-  expect((await source.span()).from).toBe(broke + 5000);
-  expect(await source.findings(broke)).toEqual([]);
-  expect(await source.findings(broke + MINUTE_MS)).toMatchObject([{ severity: "warning" }]);
-  expect(await source.findings(fixed)).toMatchObject([
+  expect((await reasoningDropped.detector.start(runtime).span()).from).toBe(broke + 5000);
+  expect(await openAt(broke)).toEqual([]);
+  expect(await openAt(broke + MINUTE_MS)).toMatchObject([{ severity: "warning" }]);
+  expect(await openAt(fixed)).toMatchObject([
     {
       kind: "reasoning_dropped",
       model: MODEL,
@@ -116,7 +128,7 @@ test("lost reasoning stands from its first request until sound traffic has follo
       deploy: { harnessVersion: "1.1" },
     },
   ]);
-  expect(await source.findings(fixed + 10 * MINUTE_MS)).toEqual([]);
+  expect(await openAt(fixed + 10 * MINUTE_MS)).toEqual([]);
 
   const problem = { kind: "reasoning_dropped", service: "default", environment: "default", model: MODEL };
   const cells = await modelCallMeasure(runtime.store.db, problem)(ALL_TIME);
@@ -130,9 +142,25 @@ test("lost reasoning stands from its first request until sound traffic has follo
 test("imported losses page nobody, and a setting can ask for more sessions", async () => {
   const runtime = await testRuntime({ now: NOW, settings: { reasoning: { alertAfterSessions: 2 } } });
   await check(runtime, sessions(2, START, HOUR_MS, { damage: "altered" }), { backfill: true });
-  const [source] = reasoningFindingSources(runtime);
-  expect(await source.findings(START + HOUR_MS)).toEqual([]);
-  expect(await source.findings(START + 2 * HOUR_MS)).toMatchObject([{ backfill: true, suspects: [] }]);
+  const openAt = evaluatorOf(runtime, reasoningDropped);
+  expect(await openAt(START + HOUR_MS)).toEqual([]);
+  expect(await openAt(START + 2 * HOUR_MS)).toMatchObject([{ backfill: true, suspects: [] }]);
+});
+
+test("subagents count as their parent's session, for the threshold, the severity and the suspects", async () => {
+  const runtime = await testRuntime({ now: NOW, settings: { reasoning: { alertAfterSessions: 2 } } });
+  const subagentsOf = (parentSessionId, start) =>
+    sessions(8, start, 1000, { damage: "dropped", parentSessionId, labels: { os: "windows" } });
+  await check(runtime, [
+    ...sessions(20, START, MINUTE_MS),
+    ...subagentsOf("one", START + 100),
+    ...subagentsOf("two", START + 30 * MINUTE_MS),
+  ]);
+  const openAt = evaluatorOf(runtime, reasoningDropped);
+  expect(await openAt(START + 25 * MINUTE_MS)).toEqual([]);
+  expect(await openAt(START + 35 * MINUTE_MS)).toMatchObject([
+    { severity: "warning", evidence: { failures: 48, sessions: 2 }, suspects: [] },
+  ]);
 });
 
 test("a fall in the hit rate names its cause and its version; one bad session or a rush of short ones does not alert", async () => {
@@ -145,10 +173,10 @@ test("a fall in the hit rate names its cause and its version; one bad session or
     ...session("two", at(6), { calls: 2, cacheBreak: "system_changed", harnessVersion: "1.0" }),
     ...sessions(15, at(8), 4 * MINUTE_MS, { calls: 8, cacheBreak: "tools_reordered", harnessVersion: "1.1" }),
   ]);
-  const [, source] = reasoningFindingSources(runtime);
-  for (let hours = 0.25; hours <= 8; hours += 0.25) expect(await source.findings(at(hours))).toEqual([]);
+  const openAt = evaluatorOf(runtime, cacheHitRateDrop);
+  for (let hours = 0.25; hours <= 8; hours += 0.25) expect(await openAt(at(hours))).toEqual([]);
 
-  const [finding] = await source.findings(at(9));
+  const [finding] = await openAt(at(9));
   expect(finding).toMatchObject({ kind: "cache_hit_rate_drop", since: iso(at(8)), suspects: [{ value: "1.1" }] });
   expect(finding.title).toMatch(/fell on gpt-5.2: 0%, usually 8\d/);
   expect(finding.summary).toContain("The main cause: tools reordered. Mostly on harness 1.1.");

@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
 import { fallInHitRate } from "../../src/alerts/kinds/cache-hit-rate-drop.ts";
-import { spellOfLosses } from "../../src/alerts/kinds/reasoning-dropped.ts";
+import { lossesSinceRecovery } from "../../src/alerts/kinds/reasoning-dropped.ts";
 import { clusteredRate } from "../../src/model/clustered-rate.ts";
-import { suspectsAmong } from "../../src/reasoning/suspects.ts";
 import { momentsOf } from "../../src/shared/estimate.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/shared/time.ts";
 import { Random } from "../../src/simulate/random.ts";
@@ -26,18 +25,6 @@ test("a rate's interval holds the truth about 95 times in 100, though whole sess
 test("two sessions that happen to agree do not make a rate certain", () => {
   const { low, high } = clusteredRate({ units: 2, y: 1000, x: 2000, yy: 5e5, xx: 2e6, xy: 1e6 }, 2000);
   expect(high - low).toBeGreaterThan(0.5);
-});
-
-test("a suspect holds most of the harm, and more of it than chance would give it", () => {
-  const slice = (dimension, value, sessions, harmed) => ({ dimension, value, sessions, harmed });
-  const slices = [
-    slice("", "", 100, 20),
-    slice("harnessVersion", "2.0", 100, 20),
-    slice("os", "linux", 75, 16),
-    slice("plan", "trial", 8, 8),
-    slice("short-history", "on", 45, 20),
-  ];
-  expect(suspectsAmong(slices)).toEqual([{ dimension: "short-history", value: "on" }]);
 });
 
 test.each([
@@ -68,11 +55,11 @@ test.each([
     ],
     90,
   ],
-])("a spell of losses, two hours on, when %s", (_, minutes, sinceMinute) => {
+])("lost reasoning, two hours on, when %s", (_, minutes, sinceMinute) => {
   const periods = minutes.map(([minute, calls, failures]) => {
     return { start: minute * MINUTE_MS, firstFailureAt: minute * MINUTE_MS, calls, failures };
   });
-  expect(spellOfLosses(periods, 2 * HOUR_MS)?.since).toBe(sinceMinute && sinceMinute * MINUTE_MS);
+  expect(lossesSinceRecovery(periods, 2 * HOUR_MS)?.since).toBe(sinceMinute && sinceMinute * MINUTE_MS);
 });
 
 test("a hit rate that swings with the day raises nothing in a week, and a fall is dated and stands for a day", () => {

@@ -21,7 +21,7 @@ test("a busy tool's evidence is its last bad minutes and those before it began, 
   const plan = (selection) =>
     planEvidence(
       store.db,
-      { service: "default", environment: "default", bad: { classes: ["Timeout"] }, ...selection },
+      { service: "default", environment: "default", failed: { classes: ["Timeout"] }, ...selection },
       span,
       minute(7),
       500,

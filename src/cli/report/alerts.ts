@@ -1,6 +1,5 @@
-import { duration } from "../../alerts/wording.ts";
 import type { Alert } from "../../model/alert.ts";
-import { counted, formatCount, formatTime, truncate } from "../../shared/format.ts";
+import { counted, formatCount, formatDuration, formatTime, truncate } from "../../shared/format.ts";
 import { ALL_TIME } from "../../shared/time.ts";
 import { listAlerts } from "../../store/alerts.ts";
 import { listStuckSessions, type StuckSession } from "../../store/stuck-sessions.ts";
@@ -34,7 +33,7 @@ function describeAlerts(alerts: readonly Alert[]): string {
   const [scope] = scopeColumn(alerts);
   const lines = firsts.slice(-INCIDENTS_SHOWN).flatMap((first) => {
     const { firedAt, resolvedAt, severity, title, summary } = first;
-    const lasted = resolvedAt ? `lasted ${duration(Date.parse(resolvedAt) - Date.parse(firedAt))}` : "still open";
+    const lasted = resolvedAt ? `lasted ${formatDuration(Date.parse(resolvedAt) - Date.parse(firedAt))}` : "still open";
     const others = alerts.filter((alert) => alert.incidentId === first.id && alert !== first);
     return [
       "",

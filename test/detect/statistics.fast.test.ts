@@ -7,7 +7,7 @@ import { matchesPattern } from "../../src/shared/wildcard.ts";
 import { createFleet } from "../../src/simulate/fleet.ts";
 import { Random } from "../../src/simulate/random.ts";
 import { simulate } from "../../src/simulate/traffic.ts";
-import { at, timeouts } from "./fleet.ts";
+import { at, timeouts } from "../alerts/fleet.ts";
 
 fc.configureGlobal({ seed: 3 });
 const between = (min: number, max: number) => fc.double({ min, max, noNaN: true });
@@ -110,6 +110,8 @@ test.each<[string, string, Record<string, Counts>, string[]]>([
   ["the excess sits on one label", "os", { windows: [300, 45, 3000, 30], mac: [700, 7, 7000, 70] }, ["windows"]],
   ["every label rose alike", "os", { windows: [300, 33, 3000, 30], mac: [700, 66, 7000, 70] }, []],
   ["a label always failed more", "os", { windows: [300, 150, 3000, 300], mac: [700, 35, 7000, 70] }, []],
+  ["a label holds little of the excess", "plan", { trial: [40, 40, 400, 0], paid: [460, 60, 4600, 0] }, []],
+  ["a variant holds all of it", "short-history", { on: [225, 100, 2250, 0], off: [275, 0, 2750, 0] }, ["on"]],
   ["there are too few failures to tell", "os", { windows: [300, 4, 3000, 3], mac: [700, 1, 7000, 7] }, []],
   ["a version has just taken over", "harnessVersion", { new: [1000, 90, 0, 0], old: [0, 0, 9000, 90] }, ["new"]],
   ["there has only been one version", "harnessVersion", { only: [1000, 90, 9000, 90] }, []],

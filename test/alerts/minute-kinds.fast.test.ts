@@ -1,23 +1,23 @@
 import { serialize } from "node:v8";
 import { describe, expect, test } from "vitest";
-import { loadAlertRules } from "../../src/alerts/settings.ts";
+import { MINUTE_KINDS } from "../../src/alerts/minute-runner.ts";
 import { newEngineState, settle } from "../../src/detect/engine.ts";
-import { DETECTED_KINDS } from "../../src/detect/settings.ts";
-import { at, bug, burst, fleetEvents, judge, minutesAfter, minutesOf, problemsOf } from "./fleet.ts";
+import { settingsWith } from "./examples.ts";
+import { at, bug, burst, detect, fleetEvents, minutesAfter, minutesOf, problemsOf } from "./fleet.ts";
 
-const ofKind = (kind: string, problems: ReturnType<typeof judge>) =>
+const ofKind = (kind: string, problems: ReturnType<typeof detect>) =>
   problems.filter((problem) => problem.kind === kind);
 
 describe("on healthy traffic", () => {
-  let problems: ReturnType<typeof judge> | undefined;
+  let problems: ReturnType<typeof detect> | undefined;
   const healthy = () => {
     problems ??= [
-      ...judge(fleetEvents({ seed: 11, sessionsPerMinute: 1 }, 8 * 24), 8 * 24),
-      ...judge(fleetEvents({ seed: 12, sessionsPerMinute: 0.1 }, 20 * 24), 20 * 24),
+      ...detect(fleetEvents({ seed: 11, sessionsPerMinute: 1 }, 8 * 24), 8 * 24),
+      ...detect(fleetEvents({ seed: 12, sessionsPerMinute: 0.1 }, 20 * 24), 20 * 24),
     ];
     return problems;
   };
-  test.each(DETECTED_KINDS)("%s fires at most once in four weeks", (kind) => {
+  test.each(MINUTE_KINDS.map(({ name }) => name))("%s fires at most once in four weeks", (kind) => {
     expect(ofKind(kind, healthy()).length).toBeLessThanOrEqual(1);
   });
 });
@@ -27,10 +27,10 @@ test("tools that come and go do not make the detectors' state grow", () => {
     burst({ hours, calls: 6, failing: 1, tool: `tool-${1000 + Math.floor(hours / 24)}` }),
   );
   const traffic = [{ service: "default", environment: "default", minutes: minutesOf(events.flat()) }];
-  const stretch = { traffic, rules: loadAlertRules({ detection: {}, expectedClasses: {} }), downtime: [] };
+  const batch = { traffic, kinds: MINUTE_KINDS, settings: settingsWith(), downtime: [] };
   const state = newEngineState(at(0));
   const [earlier, later] = [35, 50].map((days) => {
-    settle(state, { ...stretch, to: at(24 * days) });
+    settle(state, { ...batch, to: at(24 * days) });
     return new Map(
       [...state.scopes.values()].flatMap(({ detectors }) =>
         [...detectors].map(([name, own]) => [name, serialize(own).length]),
@@ -41,8 +41,8 @@ test("tools that come and go do not make the detectors' state grow", () => {
 });
 
 describe("the Unknown rate", () => {
-  const breaches = (events: Parameters<typeof judge>[0], detection = {}) =>
-    ofKind("unknown_error_rate", judge(events, 1, { detection }));
+  const breaches = (events: Parameters<typeof detect>[0], detection = {}) =>
+    ofKind("unknown_error_rate", detect(events, 1, { detection }));
 
   test.each([
     ["3 failures in 4 calls from one session", { calls: 4, failing: 3 }, 0],
@@ -64,7 +64,7 @@ describe("the Unknown rate", () => {
       { from: at(0), to: at(34), tool: "edit_file", error: bug(0.03) },
       { from: at(30), to: at(32), tool: "edit_file", error: bug(0.3, "x is not a function") },
     ];
-    const problems = judge(fleetEvents({ incidents }, 42), 42);
+    const problems = detect(fleetEvents({ incidents }, 42), 42);
     const [breach, ...others] = ofKind("unknown_error_rate", problems);
     expect(others).toEqual([]);
     expect(breach.end?.reason).toBe("recovered");
@@ -99,13 +99,13 @@ describe("latency", () => {
     const huge = Array.from({ length: 24 }, (_, n) =>
       burst({ hours: 12 + n / 12, calls: 200, tool: "shell", durationMs: 60_000 }),
     );
-    expect(ofKind("latency_rise", judge([...fleetEvents({}, 15), ...huge.flat()], 15))).toEqual([]);
+    expect(ofKind("latency_rise", detect([...fleetEvents({}, 15), ...huge.flat()], 15))).toEqual([]);
   });
 });
 
 describe("silence", () => {
   const silences = (incident: object, options = {}) =>
-    judge(
+    detect(
       fleetEvents({ incidents: [{ from: at(36), to: at(38), silent: true, ...incident }] }, 39),
       39,
       options,
@@ -129,7 +129,7 @@ describe("silence", () => {
 
   test("one person's scattered sessions are not silent", () => {
     const sessions = [9, 9.1, 40, 58, 58.2, 130].flatMap((hours) => burst({ hours, calls: 30 }));
-    expect(judge(sessions, 200)).toEqual([]);
+    expect(detect(sessions, 200)).toEqual([]);
   });
 
   test("a team that goes home every night is not silent", () => {
@@ -150,12 +150,12 @@ describe("an objective", () => {
   });
 
   test("needs more than a few sessions, however high the rate", () => {
-    expect(ofKind("objective_burn", judge(burst({ sessions: 4, calls: 10, failing: 10 }), 1))).toEqual([]);
+    expect(ofKind("objective_burn", detect(burst({ sessions: 4, calls: 10, failing: 10 }), 1))).toEqual([]);
   });
 
   test("may not name a class that does not exist", () => {
     const objectives = [{ name: "fast", nines: 3, days: 30, classes: ["timeout", "Timeouts"] }];
-    expect(() => judge([], 1, { detection: { objectives } })).toThrow(
+    expect(() => detect([], 1, { detection: { objectives } })).toThrow(
       'objectives.0.classes: "Timeouts" is no error class',
     );
   });
@@ -165,7 +165,7 @@ describe("an objective", () => {
     const burns = (shape: object) =>
       ofKind(
         "objective_burn",
-        judge(burst({ sessions: 20, calls: 4, failing: 1, ...shape }), 1, { detection: { objectives } }),
+        detect(burst({ sessions: 20, calls: 4, failing: 1, ...shape }), 1, { detection: { objectives } }),
       );
     expect(burns({ error: { class: "Timeout" } })).toMatchObject([{ subject: "fast", errorClass: "Timeout" }]);
     expect(burns({ error: { class: "Timeout" }, tool: "shell" })).toEqual([]);

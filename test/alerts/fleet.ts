@@ -1,11 +1,12 @@
-import { PACE_BLOCK_MS } from "../../src/alerts/kinds/latency-rise.ts";
-import { loadAlertRules } from "../../src/alerts/settings.ts";
+import { MINUTE_KINDS } from "../../src/alerts/minute-runner.ts";
 import type { Minute } from "../../src/detect/detector.ts";
+import { LATENCY_BLOCK_MS } from "../../src/detect/detector.ts";
 import { newEngineState, openProblems, settle } from "../../src/detect/engine.ts";
 import { entryOf } from "../../src/shared/maps.ts";
 import { floorTo, HOUR_MS, MINUTE_MS } from "../../src/shared/time.ts";
 import { createFleet, type Fleet } from "../../src/simulate/fleet.ts";
 import { type SimulatedEvent, simulate } from "../../src/simulate/traffic.ts";
+import { settingsWith } from "./examples.ts";
 
 export const MONDAY = Date.UTC(2026, 2, 2);
 export const at = (hours: number) => MONDAY + hours * HOUR_MS;
@@ -22,7 +23,7 @@ export const bug = (rate: number, message = "Cannot read properties of undefined
 export function minutesOf(events: readonly SimulatedEvent[]) {
   const minutes = new Map<number, Minute>();
   const minuteAt = (start: number) =>
-    entryOf(minutes, start, () => ({ start, pairs: [], paces: [], isBackfill: false, isBlind: false }));
+    entryOf(minutes, start, () => ({ start, pairs: [], latencies: [], isBackfill: false, isDowntime: false }));
   const sessions = new Map<string | undefined, number>();
   const blocks = new Map<number, Map<string, Map<number, number[]>>>();
   for (const event of events) {
@@ -43,7 +44,7 @@ export function minutesOf(events: readonly SimulatedEvent[]) {
       if (known) known.count += 1;
       else pair.failures.push({ errorClass: error.class ?? "Unknown", groupId, session, count: 1 });
     }
-    const tools = entryOf(blocks, floorTo(time, PACE_BLOCK_MS), () => new Map());
+    const tools = entryOf(blocks, floorTo(time, LATENCY_BLOCK_MS), () => new Map());
     entryOf(
       entryOf(tools, tool, () => new Map()),
       session,
@@ -57,14 +58,14 @@ export function minutesOf(events: readonly SimulatedEvent[]) {
         const vote = Math.round(buckets.reduce((sum, bucket) => sum + bucket) / buckets.length);
         votes[vote] = (votes[vote] ?? 0) + 1;
       }
-      minuteAt(block + PACE_BLOCK_MS - MINUTE_MS).paces.push({ tool, sessions: votes });
+      minuteAt(block + LATENCY_BLOCK_MS - MINUTE_MS).latencies.push({ tool, sessions: votes });
     }
   }
   return minutes;
 }
 
 /** Every problem found in the events up to `hours` after Monday began, in the order of firing. */
-export function judge(
+export function detect(
   events: readonly SimulatedEvent[],
   hours: number,
   { detection = {}, downtime = [] as { from: number; to: number }[] } = {},
@@ -74,10 +75,11 @@ export function judge(
   const ended = settle(state, {
     to: at(hours),
     traffic,
-    rules: loadAlertRules({ detection, expectedClasses: {} }),
+    kinds: MINUTE_KINDS,
+    settings: settingsWith(detection),
     downtime,
   });
-  return [...ended, ...openProblems(state)].sort((a, b) => a.firedAt - b.firedAt);
+  return [...ended, ...openProblems(state, MINUTE_KINDS)].sort((a, b) => a.firedAt - b.firedAt);
 }
 
 export function fleetEvents(changes: Partial<Fleet>, hours: number) {
@@ -88,9 +90,9 @@ export function problemsOf(
   kind: string,
   changes: Partial<Fleet>,
   hours: number,
-  options?: Parameters<typeof judge>[2],
+  options?: Parameters<typeof detect>[2],
 ) {
-  return judge(fleetEvents(changes, hours), hours, options).filter((problem) => problem.kind === kind);
+  return detect(fleetEvents(changes, hours), hours, options).filter((problem) => problem.kind === kind);
 }
 
 /** `sessions` sessions that each make `calls` calls of a tool in one minute, of which `failing` fail. */

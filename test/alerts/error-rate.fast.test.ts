@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { HOUR_MS } from "../../src/shared/time.ts";
 import { createFleet } from "../../src/simulate/fleet.ts";
-import { at, burst, fleetEvents, judge, minutesAfter, problemsOf, timeouts } from "./fleet.ts";
+import { at, burst, detect, fleetEvents, minutesAfter, problemsOf, timeouts } from "./fleet.ts";
 
 const KIND = "error_rate_anomaly";
 const rises = (...args: [Parameters<typeof problemsOf>[1], number, Parameters<typeof problemsOf>[3]?]) =>
@@ -47,7 +47,7 @@ test("two sessions stuck at once raise nothing", () => {
   const stuck = [12, 12.02, 12.04, 12.06].flatMap((hours) =>
     burst({ hours, sessions: 2, calls: 40, failing: 40, error: timeouts(0) }),
   );
-  expect(judge([...fleetEvents({}, 13), ...stuck], 13).filter(({ kind }) => kind === KIND)).toEqual([]);
+  expect(detect([...fleetEvents({}, 13), ...stuck], 13).filter(({ kind }) => kind === KIND)).toEqual([]);
 });
 
 test("a new model with rates of its own brings no flood, and is watched from its first hour", () => {
@@ -75,7 +75,7 @@ test("a change that took longer to find than to accept still stands for the stat
     const calls = burst({ hours: quarter / 4, calls: 10, failing, error: timeouts(0) });
     return calls.map((call) => ({ ...call, sessionId: `${quarter}` }));
   });
-  const [rise] = judge(events.flat(), 60, { detection: { acceptAfterHours: 1 } });
+  const [rise] = detect(events.flat(), 60, { detection: { acceptAfterHours: 1 } });
   expect(rise.firedAt - rise.since).toBeGreaterThan(HOUR_MS);
   expect(rise.end).toMatchObject({
     reason: "accepted",
@@ -128,7 +128,7 @@ test("the baseline outlasts a gap in traffic", () => {
 test("a tool's own sensitivity overrides the general one", () => {
   const events = fleetEvents({ incidents: [{ from: at(12), tool: "grep", error: timeouts(0.03) }] }, 18);
   const firedAt = (detection: object) =>
-    judge(events, 18, { detection }).find(({ kind }) => kind === KIND)?.firedAt ?? at(18);
+    detect(events, 18, { detection }).find(({ kind }) => kind === KIND)?.firedAt ?? at(18);
   expect(firedAt({ sensitivity: "high" })).toBeLessThan(firedAt({ sensitivity: "low" }));
   expect(firedAt({ sensitivity: "low", tools: { "gr*": { sensitivity: "high" } } })).toBe(
     firedAt({ sensitivity: "high" }),
@@ -137,7 +137,7 @@ test("a tool's own sensitivity overrides the general one", () => {
 
 test("a tool's low sensitivity is not got round by the series of all tools", () => {
   const events = fleetEvents({ incidents: [{ from: at(12), tool: "shell", error: timeouts(0.05) }] }, 18);
-  const firedAt = (detection: object) => judge(events, 18, { detection }).find(({ kind }) => kind === KIND)?.firedAt;
+  const firedAt = (detection: object) => detect(events, 18, { detection }).find(({ kind }) => kind === KIND)?.firedAt;
   expect(firedAt({ sensitivity: "high", tools: { shell: { sensitivity: "low" } } })).toBe(
     firedAt({ sensitivity: "low" }),
   );
@@ -154,7 +154,7 @@ test("in long sessions, where every session fails often, a rise is found and noi
       ),
     ).flat();
   const calm = Array.from({ length: 12 }, (_, hour) => hourOfWork(hour, (session) => ((session + 1) * (hour + 3)) % 7));
-  const found = judge([...calm.flat(), ...hourOfWork(12, () => 18)], 13).filter(({ kind }) => kind === KIND);
+  const found = detect([...calm.flat(), ...hourOfWork(12, () => 18)], 13).filter(({ kind }) => kind === KIND);
   expect(found).toHaveLength(1);
   expect(minutesAfter(found[0].firedAt, 12)).toBeGreaterThan(0);
 });

@@ -1,0 +1,47 @@
+import { expect, test } from "vitest";
+import { kindNamed } from "../../src/alerts/kinds/index.ts";
+import { incidentOf } from "../../src/model/incident.ts";
+import { iso } from "../../src/shared/time.ts";
+import { alert, minute } from "./examples.ts";
+
+const rulesOf = (kind: string) => kindNamed(kind)?.incident;
+const groups = (...ids: string[]) => ({ groups: ids.map((id) => ({ id, title: id })) });
+const later = (minutes: number) => ({ since: iso(minute(minutes)), firedAt: iso(minute(minutes + 5)) });
+const top = groups("x");
+const slow = { kind: "latency_rise", errorClass: null };
+const budget = { kind: "objective_burn", subject: "reliability" };
+const bugIn = (tool: string) => ({ tool, errorClass: "Unknown", groups: [{ id: tool, title: "x is not a function" }] });
+
+test.each([
+  ["has the same top error", top, { ...top, kind: "new_unknown_group" }, true],
+  ["has another top error", top, { ...groups("y"), tool: "shell" }, false],
+  ["is of another kind, and its top error is among the first's", groups("x", "y"), { ...groups("y"), kind: "k" }, true],
+  ["is one bug in another tool", bugIn("grep"), bugIn("shell"), true],
+  ["begins an hour later", top, { ...top, ...later(60) }, true],
+  ["begins over an hour later", top, { ...top, ...later(61) }, false],
+  ["began with the first and was slow to fire", top, { ...top, firedAt: iso(minute(300)) }, true],
+  ["fires a day later", top, { ...top, firedAt: iso(minute(1445)) }, false],
+  ["fires after the first was resolved", { ...top, resolvedAt: iso(minute(10)) }, { ...top, ...later(10) }, false],
+  ["is in another environment", top, { ...top, environment: "staging" }, false],
+  ["is live, and the first was imported", { ...top, backfill: true }, top, false],
+  ["is a budget that the first's error burns hours later", top, { ...top, ...budget, ...later(300) }, true],
+  ["is a rise hours after a budget began to burn", { ...top, ...budget }, { ...top, ...later(300) }, false],
+  [
+    "is the same budget, with no error in common",
+    { ...budget, errorClass: null },
+    { ...budget, errorClass: null },
+    false,
+  ],
+  ["is timeouts of a slow tool", slow, {}, true],
+  ["is slowness of a tool that times out", {}, slow, true],
+  ["is timeouts of another tool than the slow one", slow, { tool: "shell" }, false],
+  ["is another tool that slowed down with the first", slow, { ...slow, tool: "shell" }, true],
+  ["is a silent tool beside a slow one", slow, { ...slow, kind: "tool_silent" }, false],
+])("whether a second alert joins the first when it %s", (_, first, second, joins) => {
+  expect(incidentOf(alert({ id: "b", ...second }), [alert(first)], rulesOf)).toBe(joins ? "a" : "b");
+});
+
+test("of several with its cause, an alert joins the incident of the first to fire", () => {
+  const others = [alert({ id: "b", ...top, ...later(10) }), alert({ id: "a", incidentId: "earlier", ...top })];
+  expect(incidentOf(alert({ id: "c", ...top, ...later(20) }), others, rulesOf)).toBe("earlier");
+});
