@@ -1,11 +1,12 @@
-import { alertSettings } from "../../src/alerts/settings.ts";
+import { alertSettings, detectionSettingsOf } from "../../src/alerts/settings.ts";
 import { newProblem } from "../../src/detect/problem.ts";
 import { openAlert } from "../../src/model/alert-lifecycle.ts";
 import { iso, MINUTE_MS } from "../../src/shared/time.ts";
 
 export const minute = (number: number) => Date.UTC(2026, 2, 2) + number * MINUTE_MS;
 
-export const settingsWith = (detection = {}) => alertSettings.detection.parse(detection);
+export const settingsWith = (detection = {}) =>
+  detectionSettingsOf({ detection: alertSettings.detection.parse(detection), expectedClasses: {} });
 
 const WHERE = {
   kind: "error_rate_anomaly",
