@@ -1,6 +1,6 @@
 const MIB = 1024 * 1024;
 
-/** What is refused. Long error text and arguments are cut, not refused. docs/limits.md lists them all. */
+/** What is refused. Long error text and arguments are cut, not refused. docs/reference/limits.md lists them all. */
 export const LIMITS = {
   /** A request's body, also once inflated. */
   bodyBytes: 32 * MIB,

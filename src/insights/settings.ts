@@ -19,7 +19,7 @@ const experiment = z.strictObject({
     .optional()
     .describe("The intended split between the variants; an even one when absent"),
   margin: z.number().gt(0).lt(1).default(0.01).describe("The loss of quality that still counts as no worse"),
-  alertOnHarm: z.boolean().default(true),
+  alertOnHarm: z.boolean().default(true).describe("Raise `experiment_harm` when a variant is worse on quality"),
 });
 export type ExperimentSettings = z.output<typeof experiment>;
 
@@ -36,7 +36,12 @@ export const insightSettings = {
   experiments: z.record(z.string(), experiment).default({}).describe("By name. An experiment needs no entry here"),
   keepRate: z
     .strictObject({
-      intervals: z.array(intervalSeconds).min(1).max(10).prefault(["1h", "1d", "7d"]),
+      intervals: z
+        .array(intervalSeconds)
+        .min(1)
+        .max(10)
+        .prefault(["1h", "1d", "7d"])
+        .describe("When a change is checked, in m, h or d; keep them within `retention.rawDays`"),
       experimentInterval: intervalSeconds.prefault("1d").describe("The interval that experiments compare"),
     })
     .refine(({ intervals, experimentInterval }) => intervals.includes(experimentInterval), {
@@ -50,8 +55,8 @@ export const insightSettings = {
         .url({ protocol: /^https?$/ })
         .optional()
         .describe("The base URL of an OpenAI-compatible API, such as https://api.openai.com/v1"),
-      model: z.string().min(1).optional(),
-      apiKey: z.string().optional(),
+      model: z.string().min(1).optional().describe("The judge's model, by its name at that API"),
+      apiKey: z.string().optional().describe("Sent as a bearer token"),
       sampleRate: z.number().min(0).max(1).default(1).describe("The share of sessions whose messages are judged"),
       dailyCap: z.int().min(0).default(1000).describe("The most requests to the judge in a UTC day"),
       judgeImports: z.boolean().default(true).describe("Whether imported history is judged too"),
@@ -64,11 +69,13 @@ export const insightSettings = {
     .record(
       z.string(),
       z.strictObject({
-        input: perMillion,
-        output: perMillion,
-        cachedInput: perMillion.optional(),
-        cacheWrite: perMillion.optional(),
-        cacheWrite1h: perMillion.optional(),
+        input: perMillion.describe("Uncached input"),
+        output: perMillion.describe("Output, with reasoning"),
+        cachedInput: perMillion.optional().describe("Input read from the cache; `input` when absent"),
+        cacheWrite: perMillion.optional().describe("Input written to the cache; `input` when absent"),
+        cacheWrite1h: perMillion
+          .optional()
+          .describe("Cache writes that are kept for an hour; `cacheWrite` when absent"),
       }),
     )
     .default({})

@@ -43,19 +43,21 @@ export function addAlertCommands(program: Command): void {
   add(alerts, "list", "list the open alerts", true)
     .addOption(last("also those of this long ago, such as 7d"))
     .action(list);
-  add(alerts, "show <id>", "show an alert with its evidence and timeline").action(show);
-  add(alerts, "ack <id>", "take on an alert's incident, which stops its reminders")
+  add(alerts, "show", "show an alert with its evidence and timeline").argument("<id>", "the alert").action(show);
+  add(alerts, "ack", "take on an alert's incident, which stops its reminders")
+    .argument("<id>", "the alert")
     .addOption(author())
     .option("--note <text>", "what you are doing about it")
     .action(acknowledge);
-  add(alerts, "unack <id>", "hand an alert's incident back").action(handBack);
+  add(alerts, "unack", "hand an alert's incident back").argument("<id>", "the alert").action(handBack);
   add(alerts, "stuck", "list sessions that repeat one failing call")
     .addOption(last("how far back (default: 1d)"))
     .action(stuck);
 
   const silences = program.command("silence").description("keep alerts from notifying anyone for a while");
   add(silences, "list", "list the silences that have not ended", true).action(listSilences);
-  add(silences, "add [alert-id]", "silence the alerts like this one, or those that match; * stands for any text")
+  add(silences, "add", "silence the alerts like this one, or those that match; * stands for any text")
+    .argument("[alert-id]", "an alert to take the matchers from")
     .requiredOption("--for <time>", "how long, such as 30m, 2h or 3d", parseDuration)
     .requiredOption("--reason <text>", "why")
     .addOption(author())
@@ -67,7 +69,7 @@ export function addAlertCommands(program: Command): void {
     .option("--service <name>", "match the service")
     .option("--environment <name>", "match the environment")
     .action(addSilence);
-  add(silences, "end <id>", "end a silence now").action(endSilence);
+  add(silences, "end", "end a silence now").argument("<id>", "the silence").action(endSilence);
 }
 
 const alertPath = (id: string): string => `/api/v1/alerts/${encodeURIComponent(id)}`;
