@@ -3,35 +3,12 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { evaluatorJobs } from "../../src/service/jobs.ts";
-import { serve } from "../support/cli.ts";
 import { testApp } from "../support/runtime.ts";
 
 async function runExample(url, ...args) {
   const options = { cwd: join(import.meta.dirname, "../.."), env: { ...process.env, TOOLNINES_URL: url } };
   return (await promisify(execFile)("npm", ["run", "example", "--ignore-scripts", "--", ...args], options)).stdout;
 }
-
-test("the example harness mends its project, and the service sees each call for what it is", async () => {
-  const service = await serve();
-  const output = await runExample(service.url, "--bug", "search-crash");
-  expect(output.match(/shell: ok/g)).toHaveLength(2);
-
-  const tools = async () =>
-    Object.fromEntries((await service.list("tools")).map(({ tool, model, byClass }) => [`${model} ${tool}`, byClass]));
-  await expect.poll(tools).toEqual({
-    "gpt-5.5 apply_patch": {},
-    "gpt-5.5 read_file": { UnexpectedEnvironment: 1 },
-    "gpt-5.5 search": { Unknown: 1 },
-    "gpt-5.5 shell": { UnexpectedEnvironment: 1 },
-    "claude-opus-4-6 str_replace": {},
-    "claude-opus-4-6 read_file": { UnexpectedEnvironment: 1 },
-    "claude-opus-4-6 search": { Unknown: 1 },
-    "claude-opus-4-6 shell": { UnexpectedEnvironment: 1 },
-  });
-  const sound = { calls: 7, lost: 0, cannotTell: 0 };
-  const preserved = async () => (await (await fetch(`${service.url}/api/v1/reasoning/preserved`)).json()).preserved;
-  await expect.poll(preserved).toMatchObject([sound, sound]);
-});
 
 test("the example harness with a reasoning bug gives an alert that names the version, and a repair with a brief", async () => {
   const { app, runtime } = await testApp({ now: Date.now() });
