@@ -1,4 +1,4 @@
-# The settings of both Compose files. docs/configuration.md lists them all.
+# The settings of both Compose files. docs/reference/settings.md lists them all.
 retention:
   rawDays: 30
   rollupMonths: 13

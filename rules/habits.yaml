@@ -1,5 +1,5 @@
 # What advice knows about tools and shell commands. Add your own in a file of the same form, named by the
-# `habitRules` setting; docs/advice.md describes it. Rules are applied as calls arrive, not to stored ones.
+# `habitRules` setting; docs/spend.md#rules-for-habits describes it. Rules are applied as calls arrive, not to stored ones.
 # Tool names ignore case, and * stands for any text.
 
 shellTools:
