@@ -1,7 +1,8 @@
 import type { RE2JS } from "re2js";
 import { compileUserPattern } from "../shared/pattern.ts";
 import type { PrivacySettings } from "./privacy-settings.ts";
-import { isSecretKey, REDACTED, redactSecrets } from "./secrets.ts";
+import { isSecretKey } from "./secrets/names.ts";
+import { REDACTED, redactSecrets } from "./secrets.ts";
 
 /** Gives the text back with its secrets and e-mail addresses replaced. */
 export type Redact = (text: string) => string;
@@ -9,9 +10,11 @@ export type Redact = (text: string) => string;
 type Settings = Pick<PrivacySettings, "redaction">;
 
 /** One search takes linear time, so the number of searches is bounded. What follows the last is redacted whole. */
-const MATCHES_PER_TEXT = 200;
+const MAX_MATCHES_PER_TEXT = 200;
 /** How much of a huge text is read at all. It is far more than is kept, so the rough cut's edges are not. */
 const READ_LENGTH = 64_000;
+const MIN_GENERATED_LENGTH = 16;
+const MAX_FIELD_LENGTH = 1000;
 const CUT_MARK = "\n[…]\n";
 
 export function createRedact({ redaction }: Settings): Redact {
@@ -25,7 +28,7 @@ function redactMatches(text: string, pattern: RE2JS): string {
   const matcher = pattern.matcher(text);
   let [result, done] = ["", 0];
   for (let matches = 0; matcher.find(); matches++) {
-    if (matches === MATCHES_PER_TEXT) return result + REDACTED;
+    if (matches === MAX_MATCHES_PER_TEXT) return result + REDACTED;
     result += text.slice(done, matcher.start()) + REDACTED;
     done = matcher.end();
   }
@@ -37,6 +40,12 @@ export function createSecretKeyTest({ redaction }: Settings): (key: string) => b
   const bare = (key: string): string => key.toLowerCase().replace(/[_ -]/g, "");
   const added = new Set(redaction.keys.map(bare));
   return (key) => isSecretKey(key) || (added.size > 0 && added.has(bare(key)));
+}
+
+/** Whether a value is a secret for the name that it stands under, as it would be in the text `openai_key=…`. */
+export function isSecretUnder(key: string, value: string): boolean {
+  if (value.length < MIN_GENERATED_LENGTH || key.length + value.length > MAX_FIELD_LENGTH) return false;
+  return redactSecrets(`${key}=${value}`).endsWith(`=${REDACTED}`) && !redactSecrets(value).includes(REDACTED);
 }
 
 /** At most `length` characters of the redacted text. It is cut afterwards, since half a secret matches no pattern. */

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { classifyJobs } from "../../src/groups/jobs.ts";
+import { groupJobs } from "../../src/groups/jobs.ts";
 import { parseEvent } from "../../src/intake/parse-event.ts";
 import { DAY_MS, floorTo, iso, MINUTE_MS } from "../../src/shared/time.ts";
 import { START, scratchFolder, testApp } from "../support/runtime.ts";
@@ -26,7 +26,7 @@ async function service(options = {}) {
   const get = async (path) => (await call("GET", path)).json();
   const groups = async (query = "") => (await get(`groups?from=2000-01-01&${query}`)).groups;
   const runJobs = async () => {
-    for (const job of classifyJobs(runtime)) await job.run(runtime.time.now);
+    for (const job of groupJobs(runtime)) await job.run(runtime.time.now);
   };
   /** On a server the evaluator does the work, once every process has heard of it. */
   async function change(method, path, payload?) {
