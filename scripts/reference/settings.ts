@@ -1,7 +1,5 @@
-import { join } from "node:path";
 import { ENVIRONMENT, settingsSchema } from "../../src/config/config.ts";
 import { groupBy } from "../../src/shared/group-by.ts";
-import { readYaml } from "../../src/shared/yaml-file.ts";
 import { type Field, fieldsOf, formatDefault, inputSchemaOf, typeOf } from "./fields.ts";
 import { code, page, table } from "./markdown.ts";
 
@@ -15,8 +13,6 @@ const valueAt = (root: unknown, path: string): unknown =>
 
 export function settingsPage(): string {
   const fields = fieldsOf(inputSchemaOf(settingsSchema));
-  // The schema leaves these defaults to the rules that ship.
-  const shipped = { detection: readYaml(join(import.meta.dirname, "../../rules/alerts.yaml")).value };
   const parsed = settingsSchema.parse({});
   const variables = Object.entries(ENVIRONMENT);
   for (const [, path] of variables) {
@@ -24,7 +20,7 @@ export function settingsPage(): string {
   }
 
   const rowOf = ({ path, schema, isRequired, ofType }: Field): string[] => {
-    const value = schema.properties ? undefined : (schema.default ?? valueAt(shipped, path) ?? valueAt(parsed, path));
+    const value = schema.properties ? undefined : (schema.default ?? valueAt(parsed, path));
     return [
       ofType ? `${code(path)}, for ${code(ofType)}` : code(path),
       variables
