@@ -133,6 +133,20 @@ test("in OTLP files a call finds its model in a later file, and a misshapen requ
   expect(rejected).toEqual([expect.stringMatching(/^1\.json:2: /)]);
 });
 
+test("a trace from Tempo is read, and each OTLP file with no call in it is named", async () => {
+  const tool = { "gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "grep" };
+  const { calls, warnings } = await readFolder({
+    "1.json": JSON.stringify({ batches: otlp("3", tool).resourceSpans }, null, 2),
+    "2.json": lines([otlp("1", { "http.method": "GET" }), otlp("2", {})]),
+    "3.json": lines([{ resourceMetrics: [] }]),
+  });
+  expect(calls).toMatchObject([{ tool: "grep" }]);
+  expect(warnings).toEqual([
+    expect.stringMatching(/^2\.json.*2 spans, but no tool call or model call/),
+    expect.stringMatching(/^3\.json.*no spans or log records/),
+  ]);
+});
+
 test.each([
   [{ output: "no rule", exit_code: 2, error: null }, "Exit code 2\nno rule"],
   [{ stdout: "", stderr: "denied", returncode: -9 }, "Exit code -9\ndenied"],

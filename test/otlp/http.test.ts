@@ -50,6 +50,7 @@ describe("answers", () => {
       [await send(app, '{"resourceMetrics":[{}]}'), "no spans or log records"],
       [await send(app, '{"resourceSpans":[{"scope_spans":[{"spans":[{}]}]}]}'), "no spans or log records"],
       [await post(app, traces([span(1, { "http.method": "GET" })])), "1 span, but no tool call or model call"],
+      [await post(app, traces([span(1, { "gen_ai.operation.name": "run_tool" })])), "1 span, but no tool call"],
       [await post(app, logs([log(1, { "event.name": "tool_result" })])), "1 log record, but no tool call"],
     ];
     for (const [{ statusCode, body }, cause] of cases) {

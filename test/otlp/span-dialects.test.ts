@@ -190,6 +190,25 @@ describe("model spans", () => {
     expect(only(attributes).models).toMatchObject([{ model: "m", usage }]);
   });
 
+  test("cache writes for an hour, which cost more, are kept apart", () => {
+    const split = { ephemeral_5m_input_tokens: 30, ephemeral_1h_input_tokens: 70 };
+    const stated = { input_tokens: 5, cache_creation_input_tokens: 100, cache_creation: split };
+    for (const attributes of [
+      { ...aiSdk, "ai.usage.inputTokens": 5, "ai.response.providerMetadata": json({ anthropic: { usage: stated } }) },
+      {
+        "langsmith.span.kind": "llm",
+        "gen_ai.usage.input_tokens": 105,
+        "gen_ai.usage.input_token_details": json({ cache_creation: 0, ...split }),
+      },
+    ]) {
+      expect(only(attributes).models[0].usage).toEqual({
+        inputTokens: 105,
+        cacheWriteTokens: 100,
+        cacheWrite1hTokens: 70,
+      });
+    }
+  });
+
   test("an agent's totals, a failed request and a client's copy of a request are not counted", () => {
     const tokens = { "gen_ai.usage.input_tokens": 10, "gen_ai.usage.output_tokens": 2 };
     const { models } = read(

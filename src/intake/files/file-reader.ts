@@ -79,6 +79,8 @@ export class FileReader implements TableSink {
     await this.#splitter?.end();
     if (this.kind === undefined && this.#undecided.length > 0) this.#giveUpTelling();
     this.flush();
+    const warning = this.#format?.endFile?.();
+    if (warning) this.warn(warning);
     if (this.#source.isNamed && !this.#hasEntries) this.warn("it holds no events");
   }
 

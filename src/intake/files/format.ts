@@ -34,6 +34,8 @@ export function unknownShape(part: string, missing: string): string {
 export interface FormatReader {
   /** `reject` is for a call that the record holds but that cannot be made out. */
   take(record: JsonObject, reject: (reason: string) => void): void;
+  /** Called at the end of each file. Gives a warning about that file, if there is one. */
+  endFile?(): string | undefined;
   /** Emits what was held back in case more would come. More still may, when the file is followed. */
   flush?(): void;
 }

@@ -2,18 +2,21 @@ import { counted } from "../../shared/format.ts";
 import type { HarnessDialect } from "./dialects/dialect.ts";
 import { HARNESS_DIALECTS } from "./dialects/dialects.ts";
 import type { Observation } from "./observation.ts";
-import type { Batch } from "./records.ts";
+import type { Batch, Span } from "./records.ts";
 import { spanObservations } from "./span-observations.ts";
 
-/** Spans with one of these come from an instrumentation that is read here, even if they are no calls. */
-const CONVENTION_KEYS = [
-  "gen_ai.operation.name",
-  "mcp.method.name",
-  "openinference.span.kind",
-  "ai.operationId",
-  "traceloop.span.kind",
-  "langsmith.span.kind",
-];
+/** Spans that are no calls but are expected beside them, and so may fill a request of a sender that is set up right. */
+const EXPECTED_KINDS = Object.entries({
+  "gen_ai.operation.name": /agent|workflow|embeddings|retrieval|^(chat|generate_content|text_completion|execute_tool)$/,
+  "openinference.span.kind": /^[A-Z]+$/,
+  "traceloop.span.kind": /^(workflow|task|agent|tool|handoff)$/,
+  "mcp.method.name": /./,
+  "ai.operationId": /./,
+  "langsmith.span.kind": /./,
+});
+
+const isExpected = ({ attributes }: Span): boolean =>
+  EXPECTED_KINDS.some(([key, kinds]) => kinds.test(attributes.text(key) ?? ""));
 
 export interface BatchContents {
   observations: Observation[];
@@ -34,7 +37,7 @@ export function readObservations({ spans, logs }: Batch): BatchContents {
       if (hasCall) reasons.push("a span needs a traceId and a spanId");
       return [];
     }
-    isRecognised ||= hasCall || ofHarness !== undefined || span.attributes.text(...CONVENTION_KEYS) !== undefined;
+    isRecognised ||= hasCall || ofHarness !== undefined || isExpected(span);
     return found;
   });
   const ofLogs = logs.flatMap((record) => {

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { groupBy } from "../../shared/group-by.ts";
 import { MINUTE_MS } from "../../shared/time.ts";
 import { isObject } from "../json/values.ts";
 import type { Observation } from "./observation.ts";
@@ -16,14 +17,9 @@ export class TraceCache {
   readonly #sizes = new WeakMap<Observation, number>();
 
   add(observations: readonly Observation[]): CallUpdate[] {
-    const byTrace = new Map<string, Observation[]>();
-    for (const observation of observations) {
-      const ofTrace = byTrace.get(observation.traceKey) ?? [];
-      byTrace.set(observation.traceKey, ofTrace);
-      ofTrace.push(observation);
-      this.#sizes.set(observation, sizeOf(observation));
-    }
-    return [...byTrace].flatMap(([name, ofTrace]) => {
+    for (const observation of observations) this.#sizes.set(observation, sizeOf(observation));
+    return groupBy(observations, ({ traceKey }) => traceKey).flatMap((ofTrace) => {
+      const name = ofTrace[0].traceKey;
       const buffer = this.#buffers.get(name) ?? new TraceBuffer();
       const updates = buffer.add(ofTrace);
       let size = BYTES.call;

@@ -18,6 +18,7 @@ export const otlp: Format = {
           reject(error.message);
         }
       },
+      endFile: reader.endFile,
       flush() {
         for (const event of reader.end()) emit(event);
       },

@@ -1,4 +1,5 @@
 import type { Usage } from "../../../events/model-call.ts";
+import { anthropicUsage } from "../../../sdk/exchange/anthropic-usage.ts";
 import { asNumber, asObject, asObjects, asText, type JsonObject } from "../../json/values.ts";
 import type { Attributes } from "../attributes.ts";
 import type { RequestedCall, SpanDialect } from "./dialect.ts";
@@ -59,12 +60,12 @@ function usageOf(attributes: Attributes): Usage {
     outputTokens: tokens("outputTokens", "completionTokens"),
     reasoningTokens: tokens("outputTokenDetails.reasoningTokens", "reasoningTokens"),
   };
-  return withAnthropicCache(usage, attributes.json("ai.response.providerMetadata"));
+  const stated = asObject(asObject(asObject(attributes.json("ai.response.providerMetadata")).anthropic).usage);
+  return withAnthropicCache({ ...usage, cacheWrite1hTokens: anthropicUsage(stated).cacheWrite1hTokens }, stated);
 }
 
 /** Version 5 passes on Anthropic's own count of input, which leaves out what was read from or written to the cache. */
-function withAnthropicCache(usage: Usage, metadata: unknown): Usage {
-  const stated = asObject(asObject(asObject(metadata).anthropic).usage);
+function withAnthropicCache(usage: Usage, stated: JsonObject): Usage {
   if (usage.inputTokens === undefined || usage.inputTokens !== stated.input_tokens) return usage;
   const cachedInputTokens = asNumber(stated.cache_read_input_tokens) ?? usage.cachedInputTokens;
   const cacheWriteTokens = asNumber(stated.cache_creation_input_tokens);

@@ -1,5 +1,5 @@
 import type { Usage } from "../../../events/model-call.ts";
-import { asCount } from "../../../sdk/exchange/json.ts";
+import { asCount, sumOfCounts } from "../../../sdk/exchange/json.ts";
 import { asObject, isObject, type JsonObject } from "../../json/values.ts";
 import type { Attributes } from "../attributes.ts";
 import { parseIfJson } from "../json.ts";
@@ -57,10 +57,13 @@ function usageDetails(attributes: Attributes, output: unknown): Usage {
   // Python prints these as dicts, which hold only names and numbers.
   const details = (name: string): JsonObject =>
     asObject(stated[name] ?? parseIfJson(attributes.text(`gen_ai.usage.${name}`)?.replaceAll("'", '"')));
-  const { cache_read, cache_creation } = details("input_token_details");
+  const input = details("input_token_details");
+  // Where LangChain splits Anthropic's cache writes by their lifetime, it may leave their total at zero.
+  const byLifetime = sumOfCounts(input.ephemeral_5m_input_tokens, input.ephemeral_1h_input_tokens);
   return {
-    cachedInputTokens: asCount(cache_read),
-    cacheWriteTokens: asCount(cache_creation),
+    cachedInputTokens: asCount(input.cache_read),
+    cacheWriteTokens: byLifetime || asCount(input.cache_creation),
+    cacheWrite1hTokens: asCount(input.ephemeral_1h_input_tokens),
     reasoningTokens: asCount(details("output_token_details").reasoning),
   };
 }
