@@ -60,6 +60,12 @@ groups:
         annotations:
           summary: "The data folder of toolnines at {{ $labels.instance }} has under 512 MiB free"
 
+      - alert: ToolninesRefusingEvents
+        expr: sum by (job) (increase(toolnines_refused_events_total[15m])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: Valid events could not be stored. /api/v1/refused-events says why.
+
       - alert: ToolninesDeadLetters
         expr: sum by (job) (increase(toolnines_kafka_dead_letters_total[15m])) > 0
         labels: { severity: warning }

@@ -2,10 +2,14 @@ import { z } from "zod";
 import type { RecordKind } from "../model/record-kind.ts";
 import type { Job } from "../shared/job.ts";
 import { iso, SECOND_MS } from "../shared/time.ts";
-import { deleteEvents, minutesOf, relatedSessions } from "../store/erase.ts";
-import { put } from "../store/records.ts";
+import { deleteEvents, minutesOf, refusedEventsOf, relatedSessions, tracesOf } from "../store/erase.ts";
+import { dropReplacedRows, purgeDisk } from "../store/purge.ts";
+import { put, remove } from "../store/records.ts";
+import { REFUSED_EVENT } from "../store/refused-events.ts";
 import { EVENT_TABLES } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
+import { tracesInUse } from "../store/traces.ts";
+import { ERASURE_KIND, readMentions, type ScrubDependencies, scrubbedRecords } from "./scrub-records.ts";
 
 export const erasureViewSchema = z.object({
   id: z.string(),
@@ -20,48 +24,85 @@ const erasureSchema = erasureViewSchema.extend({
   userHash: z.string().nullable(),
   sessions: z.array(z.string()),
   minutes: z.array(z.number()),
+  traces: z.array(z.string()).default([]),
 });
 export type Erasure = z.infer<typeof erasureSchema>;
 
 /** The api role writes the request, and from then on only the evaluator writes it. */
 export const ERASURE: RecordKind<Erasure> = {
-  name: "erasure",
+  name: ERASURE_KIND,
   schema: erasureSchema,
   id: ({ id }) => id,
   time: ({ requestedAt }) => Date.parse(requestedAt),
   isActive: ({ finishedAt }) => finishedAt === null,
 };
 
-interface ErasureDependencies {
-  store: Store;
+export interface ErasureDependencies extends ScrubDependencies {
   completeUpTo(): Promise<number>;
 }
 
-export function erasureJobs(dependencies: ErasureDependencies): Job[] {
+export function erasureJob(dependencies: ErasureDependencies): Job {
   const run = async (now: number): Promise<void> => {
     const waiting = await dependencies.store.records.list(ERASURE, { activeOnly: true });
     if (waiting.length === 0) return;
     // Events that are still in Kafka would arrive after their erasure.
     const completeUpTo = await dependencies.completeUpTo();
-    for (const erasure of waiting) {
-      if (Date.parse(erasure.requestedAt) <= completeUpTo) await carryOut(dependencies, erasure, now);
-    }
+    const due = waiting.filter(({ requestedAt }) => Date.parse(requestedAt) <= completeUpTo);
+    if (due.length > 0) await carryOut(dependencies, due, now);
   };
-  return [{ name: "erasure", everyMs: 5 * SECOND_MS, run }];
+  return { name: "erasure", everyMs: 5 * SECOND_MS, run };
+}
+
+/** Each step can be done again after a crash. */
+async function carryOut(dependencies: ScrubDependencies, due: readonly Erasure[], now: number): Promise<void> {
+  const { db, records } = dependencies.store;
+  const erasures: Erasure[] = [];
+  for (const erasure of due) erasures.push(await eraseEvents(dependencies.store, erasure));
+  await eraseTraces(dependencies, [...new Set(erasures.flatMap(({ traces }) => traces))]);
+
+  const anonymous = erasures.map((erasure) => ({ ...erasure, userHash: null, sessions: [], minutes: [], traces: [] }));
+  await records.saveAll(anonymous.map((erasure) => put(ERASURE, erasure)));
+  await dropReplacedRows(db, ["records", "tool_minutes", "tool_hours"]);
+  await purgeDisk(db);
+  await records.saveAll(anonymous.map((erasure) => put(ERASURE, { ...erasure, finishedAt: iso(now) })));
 }
 
 /** Goes on until a pass finds nothing, since a correction that was under way can write a row again. */
-async function carryOut(dependencies: ErasureDependencies, erasure: Erasure, now: number): Promise<void> {
-  const { db, records, rollups } = dependencies.store;
+async function eraseEvents(store: Store, erasure: Erasure): Promise<Erasure> {
+  const { db, records, rollups } = store;
   const sessions = await relatedSessions(db, erasure);
   const target = { userHash: erasure.userHash, sessions };
   const minutes = [...new Set([...erasure.minutes, ...(await minutesOf(db, target))])];
-  // Once the rows are gone, nothing else says which totals to count again after a crash.
-  await records.save(put(ERASURE, { ...erasure, sessions, minutes }));
+  const traces = [...new Set([...erasure.traces, ...sessions, ...(await tracesOf(db, target))])];
+  const refused = (await refusedEventsOf(db, target)).map((id) => remove(REFUSED_EVENT, id));
+  // Once the rows are gone, nothing else says which totals to count again after a crash, or what to look for.
+  await records.saveAll([put(ERASURE, { ...erasure, sessions, minutes, traces }), ...refused]);
   const found = await deleteEvents(db, target);
   await rollups.recompute(minutes);
 
   const events = EVENT_TABLES.reduce((sum, table) => sum + (found[table] ?? 0), erasure.events);
-  if (Object.keys(found).length > 0) return carryOut(dependencies, { ...erasure, sessions, minutes: [], events }, now);
-  await records.save(put(ERASURE, { ...erasure, finishedAt: iso(now), userHash: null, sessions: [], minutes: [] }));
+  const next = { ...erasure, sessions, minutes: [], traces, events };
+  return Object.keys(found).length > 0 ? eraseEvents(store, next) : next;
+}
+
+/** Takes out of the records whichever of the traces no other event has. */
+async function eraseTraces(
+  { store, withJobsStopped }: ScrubDependencies,
+  candidates: readonly string[],
+): Promise<void> {
+  if (candidates.length === 0) return;
+  const [checked, unused] = [new Set<string>(), new Set<string>()];
+  async function checkMentioned(): Promise<void> {
+    const mentions = await readMentions(store);
+    const mentioned = candidates.filter((trace) => !checked.has(trace) && mentions.mayHold(trace));
+    const inUse = await tracesInUse(store.db, mentioned, { sql: "true", params: {} });
+    for (const trace of mentioned) checked.add(trace);
+    for (const trace of mentioned) if (!inUse.has(trace)) unused.add(trace);
+  }
+  // The check reads every event, so it is made while alerts still run, and again only for what they saved meanwhile.
+  await checkMentioned();
+  await withJobsStopped(async () => {
+    await checkMentioned();
+    await store.records.saveAll(await scrubbedRecords(store, unused));
+  });
 }

@@ -2,11 +2,14 @@ import { randomUUID } from "node:crypto";
 import { DEFAULT_SCOPE, UNKNOWN_MODEL } from "../events/common.ts";
 import type { Event } from "../events/event.ts";
 import { HistoryShortener } from "../sdk/exchange/shorten.ts";
+import { messageOf } from "../shared/errors.ts";
 import { memo } from "../shared/memo.ts";
 import { type Clock, DAY_MS } from "../shared/time.ts";
+import { notYetImported, rememberImported } from "../store/import-ledger.ts";
 import type { NameKind } from "../store/names.ts";
 import { namesInUse } from "../store/names.ts";
-import type { CommonColumns, Row, RowSink } from "../store/rows.ts";
+import type { SetAside } from "../store/refused-events.ts";
+import type { CommonColumns, Refusal, Row, RowSink } from "../store/rows.ts";
 import type { Identifiers } from "./identifiers.ts";
 import { modelCallRow, modelCallsOf } from "./model-call-row.ts";
 import { createNameLimits, type NameLimit } from "./name-limits.ts";
@@ -28,6 +31,7 @@ export interface Arrival {
 export interface IntakeParts extends RowParts {
   clock: Clock;
   sink: RowSink;
+  setAside: SetAside;
   identifiers: Identifiers;
   toolCalls: ToolCallRows;
 }
@@ -40,7 +44,7 @@ const REMEMBERED_NAMES = 2_000_000;
 
 const NO_LABELS: Record<string, string> = Object.freeze({});
 
-/** The one door: valid events from every source are redacted, classified and stored here. */
+/** Valid events from every source are redacted, classified and stored here. */
 export class Intake {
   readonly #parts: IntakeParts;
   readonly #redactName: (name: string) => string;
@@ -57,37 +61,68 @@ export class Intake {
     this.#limits = createNameLimits(parts.config.distinctNames);
   }
 
-  /** Resolves once the events are durable. Rejects with an UnavailableError when they must be sent again. */
-  accept(events: readonly Event[], arrival: Arrival = {}): Promise<void> {
-    return this.write(this.toRows(events, arrival));
+  /** Resolves once the events are durable, but for those that it gives. An UnavailableError means: send them again. */
+  accept(events: readonly Event[], arrival: Arrival = {}): Promise<Refusal[]> {
+    const refusals: Refusal[] = [];
+    return this.write(this.toRows(events, arrival, refusals)).then((more) => refusals.concat(more));
   }
 
-  write(rows: readonly Row[]): Promise<void> {
+  /** As `accept`, but events that were imported before are dropped, whatever their time. */
+  async import(events: readonly Event[], arrival: Arrival): Promise<{ refusals: Refusal[]; duplicates: number }> {
+    const { db } = this.#parts.store;
+    const failures: Refusal[] = [];
+    const rows = await notYetImported(db, this.toRows(events, arrival, failures));
+    const refusals = await this.write(rows);
+    const refused = new Set<number | undefined>(refusals.map(({ index }) => index));
+    await rememberImported(
+      db,
+      rows.filter(({ common }) => !refused.has(common.eventIndex)),
+    );
+    const fresh = new Set(rows.map(({ common }) => common.eventIndex));
+    return { refusals: failures.concat(refusals), duplicates: events.length - failures.length - fresh.size };
+  }
+
+  write(rows: readonly Row[]): Promise<Refusal[]> {
     return this.#parts.sink.write(rows);
   }
 
-  toRows(events: readonly Event[], { backfill = false, certainty = STATED_CERTAINTY }: Arrival = {}): Row[] {
-    const arrival = { backfill, certainty, receivedAt: this.#parts.clock() };
-    const reduced = events.flatMap((event): Exclude<Event, { type: "model_exchange" }>[] =>
-      event.type === "model_exchange" ? modelCallsOf(event) : [event],
-    );
-    return reduced.map((event) => {
-      const common = this.#commonColumns(event, arrival);
-      switch (event.type) {
-        case "tool_call": {
-          const tool = this.#limits.tool.admit(this.#redactName(event.tool), event.status === "error");
-          return this.#parts.toolCalls.toRow(tool === event.tool ? event : { ...event, tool }, common);
-        }
-        case "model_call":
-          return modelCallRow(event, common, this.#redactName, this.#histories);
-        case "deploy": {
-          const [description, url] = [event.description, event.url].map((text) => text && this.#parts.redact(text));
-          return { table: "other_events", common, type: event.type, body: JSON.stringify({ description, url }) };
-        }
-        default:
-          return outcomeRow(event, common, this.#parts);
+  /** An event that cannot be made into rows is added to `refusals`. */
+  toRows(events: readonly Event[], arrival: Arrival = {}, refusals: Refusal[] = []): Row[] {
+    const { backfill = false, certainty = STATED_CERTAINTY } = arrival;
+    const { clock, redact, setAside } = this.#parts;
+    const stamp = { backfill, certainty, receivedAt: clock() };
+    const failures: Refusal[] = [];
+    const rows = events.flatMap((event, index) => {
+      try {
+        if (event.type !== "model_exchange") return this.#toRow(event, this.#commonColumns(event, stamp, index));
+        return modelCallsOf(event).map((call) => this.#toRow(call, this.#commonColumns(call, stamp, index)));
+      } catch (error) {
+        // Nothing here does I/O, so this event would fail the same way for ever.
+        failures.push({ index, reason: `toolnines failed on it: ${redact(messageOf(error))}` });
+        return [];
       }
     });
+    for (const failure of failures) refusals.push(failure);
+    // With no rows to keep, this only counts and logs.
+    void setAside(failures);
+    return rows;
+  }
+
+  #toRow(event: Exclude<Event, { type: "model_exchange" }>, common: CommonColumns): Row {
+    switch (event.type) {
+      case "tool_call": {
+        const tool = this.#limits.tool.admit(this.#redactName(event.tool), event.status === "error");
+        return this.#parts.toolCalls.toRow(tool === event.tool ? event : { ...event, tool }, common);
+      }
+      case "model_call":
+        return modelCallRow(event, common, this.#redactName, this.#histories);
+      case "deploy": {
+        const [description, url] = [event.description, event.url].map((text) => text && this.#parts.redact(text));
+        return { table: "other_events", common, type: event.type, body: JSON.stringify({ description, url }) };
+      }
+      default:
+        return outcomeRow(event, common, this.#parts);
+    }
   }
 
   /** Reads again what users have said of error groups. */
@@ -103,7 +138,11 @@ export class Intake {
     }
   }
 
-  #commonColumns(event: Event, arrival: Pick<CommonColumns, "backfill" | "certainty" | "receivedAt">): CommonColumns {
+  #commonColumns(
+    event: Event,
+    arrival: Pick<CommonColumns, "backfill" | "certainty" | "receivedAt">,
+    eventIndex: number,
+  ): CommonColumns {
     const { identifiers } = this.#parts;
     const id = event.id === undefined ? randomUUID() : identifiers.event(event.id);
     return {
@@ -121,6 +160,7 @@ export class Intake {
       backfill: arrival.backfill,
       certainty: arrival.certainty,
       receivedAt: arrival.receivedAt,
+      eventIndex,
     };
   }
 

@@ -1,33 +1,28 @@
 import type { Event } from "../events/event.ts";
-import { parseEventBody } from "../intake/event-body.ts";
+import { type ParsedBody, parseEventBody, type Rejection } from "../intake/event-body.ts";
 import { stableId } from "../shared/digest.ts";
-import { UserError } from "../shared/errors.ts";
+import { messageOf } from "../shared/errors.ts";
 import { iso } from "../shared/time.ts";
 import type { IncomingMessage, OutgoingMessage } from "./broker.ts";
 
-export interface ReadMessage {
-  events: Event[];
-  /** Why the message, or some of its lines, cannot be taken. */
-  reason: string | undefined;
+/** A message from a harness holds what a request's body may hold. `reason` says why none of it can be read. */
+export function readEventMessage(message: IncomingMessage, now: number): ParsedBody & { reason?: string } {
+  try {
+    const body = parseEventBody(message.value, now);
+    if (body.events.length + body.rejected.length === 0) return { ...body, reason: "The message holds no events" };
+    return { ...body, events: body.events.map((event, index) => identified(event, index, message)) };
+  } catch (error) {
+    // Nothing here does I/O, so this message would fail the same way for ever.
+    return { events: [], lines: [], rejected: [], warnings: [], reason: messageOf(error) };
+  }
 }
 
-const REASONS_NAMED = 5;
+const MAX_REASONS = 5;
 
-/** A message from a harness holds what a request's body may hold. */
-export function readEventMessage(message: IncomingMessage, now: number): ReadMessage {
-  try {
-    const { events, rejected } = parseEventBody(message.value, now);
-    if (events.length + rejected.length === 0) return { events, reason: "The message holds no events" };
-    const named = rejected.slice(0, REASONS_NAMED).map(({ line, reason }) => `line ${line}: ${reason}`);
-    if (rejected.length > REASONS_NAMED) named.push(`and ${rejected.length - REASONS_NAMED} more lines`);
-    return {
-      events: events.map((event, index) => identified(event, index, message)),
-      reason: named.join("; ") || undefined,
-    };
-  } catch (error) {
-    if (error instanceof UserError) return { events: [], reason: error.message };
-    throw error;
-  }
+export function describeRejections(rejected: readonly Rejection[]): string {
+  const named = rejected.slice(0, MAX_REASONS).map(({ line, reason }) => `line ${line}: ${reason}`);
+  if (rejected.length > MAX_REASONS) named.push(`and ${rejected.length - MAX_REASONS} more lines`);
+  return named.join("; ");
 }
 
 /** Kafka delivers again after a crash, so an id or time that is filled in must come out the same each time. */

@@ -1,12 +1,12 @@
 import { GroupCommit } from "../shared/group-commit.ts";
-import type { Row, RowSink } from "../store/rows.ts";
+import type { Refusal, Row, RowSink } from "../store/rows.ts";
 import type { Writer } from "../store/writer.ts";
 import type { Broker } from "./broker.ts";
 import { type RowMessage, toRowMessages } from "./row-messages.ts";
 import { fitsInSend } from "./sends.ts";
 
 /** Sends go out side by side, so a group may be several of them. */
-const LARGEST_GROUP_BYTES = 8 * 2 ** 20;
+const MAX_GROUP_BYTES = 8 * 2 ** 20;
 const SMALL_GROUP = { bytes: 64 * 1024, spacingMs: 5 };
 
 /** Rows are durable once the broker has them. The consumer role takes them on to the store. */
@@ -20,7 +20,7 @@ export class KafkaSink implements RowSink {
       destination: "Kafka",
       commit: (writes) => broker.send(topic, writes.flat()),
       queueLimitBytes,
-      largestGroupBytes: LARGEST_GROUP_BYTES,
+      maxGroupBytes: MAX_GROUP_BYTES,
       small: SMALL_GROUP,
     });
   }
@@ -29,7 +29,7 @@ export class KafkaSink implements RowSink {
     return this.#queue.queuedBytes;
   }
 
-  async write(rows: readonly Row[]): Promise<void> {
+  async write(rows: readonly Row[]): Promise<Refusal[]> {
     this.#queue.refuseIfFull();
     this.#writer.refuseIfFull();
     const messages = toRowMessages(rows);
@@ -40,8 +40,10 @@ export class KafkaSink implements RowSink {
     // An await would keep the rows alive while their bytes wait.
     return Promise.all([
       bytes > 0 && this.#queue.add(fitting, bytes),
-      this.#writer.writeBlocks(huge.map(({ headers, value }) => [headers.table, value])),
-    ]).then(() => undefined);
+      this.#writer.writeBlocks(
+        huge.map(({ headers, value, eventIndexes }) => ({ table: headers.table, lines: value, eventIndexes })),
+      ),
+    ]).then(([, refused]) => refused);
   }
 
   close(): Promise<void> {

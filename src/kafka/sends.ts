@@ -1,7 +1,7 @@
 import type { OutgoingMessage } from "./broker.ts";
 
 /** A broker takes 1 MB for a partition in one request, unless it is set up for more. */
-const LARGEST_SEND_BYTES = 900_000;
+const MAX_SEND_BYTES = 900_000;
 const FRAMING_BYTES = 40;
 
 function sizeOf({ key, value, headers }: OutgoingMessage): number {
@@ -11,7 +11,7 @@ function sizeOf({ key, value, headers }: OutgoingMessage): number {
 }
 
 export function fitsInSend(message: OutgoingMessage): boolean {
-  return sizeOf(message) <= LARGEST_SEND_BYTES;
+  return sizeOf(message) <= MAX_SEND_BYTES;
 }
 
 /** Cuts a list into sends that a broker will take, even if they do not compress and all go to one partition. */
@@ -22,7 +22,7 @@ export function intoSends(messages: readonly OutgoingMessage[]): OutgoingMessage
     const size = sizeOf(message);
     if (size > room) {
       sends.push([]);
-      room = LARGEST_SEND_BYTES;
+      room = MAX_SEND_BYTES;
     }
     sends.at(-1)?.push(message);
     room -= size;

@@ -2,9 +2,10 @@ import { Gauge } from "prom-client";
 import { exposeTraffic } from "../metrics/traffic.ts";
 import { failingDestinations } from "../outbox/health.ts";
 import type { Job } from "../shared/job.ts";
+import { serial } from "../shared/serial.ts";
 import { MINUTE_MS, SECOND_MS } from "../shared/time.ts";
 import { heartbeatJobs } from "./heartbeat.ts";
-import { evaluatorJobs } from "./jobs.ts";
+import { dataJobs, evaluatorJobs } from "./jobs.ts";
 import type { Runtime } from "./runtime.ts";
 import { type JobState, type Schedule, schedule } from "./scheduler.ts";
 
@@ -24,7 +25,7 @@ export function evaluatorRole(runtime: Runtime): Job {
   exposeTraffic(runtime, () => active !== undefined);
 
   function takeOver(): void {
-    const jobs = schedule([...evaluatorJobs(runtime), ...heartbeatJobs(runtime)], clock, log);
+    const jobs = scheduleJobs(runtime);
     const removeChecks = health.add(
       {
         name: "evaluation",
@@ -64,6 +65,32 @@ export function evaluatorRole(runtime: Runtime): Job {
       // In this order, so that the next one starts from all that this one saved.
       await standDown();
       await election?.leave();
+    },
+  };
+}
+
+function scheduleJobs(runtime: Runtime): Schedule {
+  const { clock, log } = runtime;
+  const start = (): Schedule => schedule([...evaluatorJobs(runtime), ...heartbeatJobs(runtime)], clock, log);
+  let features = start();
+  const inTurn = serial();
+  const withJobsStopped = (work: () => Promise<void>): Promise<void> =>
+    inTurn(async () => {
+      await features.stop();
+      try {
+        await work();
+      } finally {
+        features = start();
+      }
+    });
+  const data = schedule(dataJobs({ ...runtime, withJobsStopped }), clock, log);
+  return {
+    get states() {
+      return [...features.states, ...data.states];
+    },
+    async stop() {
+      await data.stop();
+      await features.stop();
     },
   };
 }

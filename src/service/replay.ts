@@ -1,8 +1,10 @@
 import { evaluateHistory } from "../alerts/history.ts";
 import type { FileBatch } from "../intake/files/read-files.ts";
 import { checkReasoningHistory } from "../reasoning/history.ts";
-import { encodeRows } from "../store/encode-rows.ts";
-import { type Block, insertBlocks } from "../store/writer.ts";
+import { type Block, COLUMNS, encodeRows } from "../store/encode-rows.ts";
+import { insertBlocks } from "../store/insert-blocks.ts";
+import type { Refusal } from "../store/rows.ts";
+import { decodeLine } from "../store/tsv.ts";
 import type { Runtime } from "./runtime.ts";
 
 export interface EventCounts {
@@ -15,25 +17,41 @@ export interface EventCounts {
 const BYTES_PER_INSERT = 12 * 2 ** 20;
 
 /** Takes the batches through the whole pipeline. Nothing is sent out, since no job runs. */
-export async function replayBatches(runtime: Runtime, batches: AsyncIterable<FileBatch>): Promise<EventCounts> {
+export async function replayBatches(
+  runtime: Runtime,
+  batches: AsyncIterable<FileBatch>,
+  onRefused: (eventId: string | undefined, reason: string) => void,
+): Promise<EventCounts> {
   const counts: EventCounts = { accepted: 0, duplicates: 0, rejected: 0 };
+  function refuse(eventId: string | undefined, reason: string): void {
+    counts.accepted--;
+    counts.rejected++;
+    onRefused(eventId, reason);
+  }
+  async function insert(full: readonly Block[]): Promise<void> {
+    for (const { block, line, reason } of await insertBlocks(runtime.store.db, full)) {
+      refuse(decodeLine(COLUMNS[block.table], `${line}`).id, reason);
+    }
+  }
   let earlier = Promise.resolve();
   let blocks: Block[] = [];
   for await (const { events, duplicates, rejected } of batches) {
     counts.accepted += events.length;
     counts.duplicates += duplicates;
     counts.rejected += rejected.length;
-    blocks.push(...encodeRows(runtime.intake.toRows(events)));
-    if (blocks.reduce((bytes, [, lines]) => bytes + lines.length, 0) < BYTES_PER_INSERT) continue;
+    const refusals: Refusal[] = [];
+    blocks.push(...encodeRows(runtime.intake.toRows(events, {}, refusals)));
+    for (const { index, reason } of refusals) refuse(events[index]?.id, reason);
+    if (blocks.reduce((bytes, { lines }) => bytes + lines.length, 0) < BYTES_PER_INSERT) continue;
     // The store takes in one batch while the next is parsed.
     await earlier;
-    earlier = insertBlocks(runtime.store.db, blocks);
+    earlier = insert(blocks);
     // A failure is met at the next await.
     earlier.catch(() => undefined);
     blocks = [];
   }
   await earlier;
-  await insertBlocks(runtime.store.db, blocks);
+  await insert(blocks);
   await runtime.store.rollups.refresh();
   await checkReasoningHistory(runtime);
   await evaluateHistory(runtime);

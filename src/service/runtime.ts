@@ -9,6 +9,7 @@ import type { KafkaLink } from "../kafka/link.ts";
 import { Health } from "../shared/health.ts";
 import type { Clock } from "../shared/time.ts";
 import { openDatabase } from "../store/open-database.ts";
+import { createSetAside } from "../store/refused-events.ts";
 import { storedHashKey } from "../store/secret-key.ts";
 import { openStore, type Store } from "../store/store.ts";
 import { Writer } from "../store/writer.ts";
@@ -49,7 +50,8 @@ export async function openRuntime({ config, clock, log, folder, scaled = false }
     const watchers = { clock, log, metrics: new Registry(), health: new Health() };
     const identifiers = createIdentifiers(await storedHashKey(store.records), redact);
     const toolCalls = await createToolCallRows(parts);
-    const writer = new Writer(store.db, config.store.queueLimitMb * 2 ** 20);
+    const setAside = createSetAside(store.records, watchers);
+    const writer = new Writer(store.db, config.store.queueLimitMb * 2 ** 20, setAside);
     const usesKafka = scaled && config.kafka.brokers.length > 0;
     const kafka = usesKafka ? await (await import("../kafka/link.ts")).linkKafka(config, writer, log) : undefined;
     const sink = watchedSink(kafka?.sink ?? writer, watchers);
@@ -59,7 +61,7 @@ export async function openRuntime({ config, clock, log, folder, scaled = false }
       folder,
       kafka,
       identifiers,
-      intake: new Intake({ ...parts, clock, sink, identifiers, toolCalls }),
+      intake: new Intake({ ...parts, clock, sink, identifiers, toolCalls, setAside }),
       completeUpTo: async () => kafka?.progress.completeUpTo ?? clock(),
       async close() {
         await Promise.all([sink.close(), writer.close()]);

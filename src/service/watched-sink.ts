@@ -3,7 +3,7 @@ import { Counter, Gauge, type Registry } from "prom-client";
 import { UnavailableError } from "../shared/errors.ts";
 import type { Health } from "../shared/health.ts";
 import { type Clock, SECOND_MS } from "../shared/time.ts";
-import type { RowSink } from "../store/rows.ts";
+import type { Refusal, RowSink } from "../store/rows.ts";
 
 /** A process that is not ready gets no traffic, so nothing but time can show that its writes work again. */
 const FAILURE_REMEMBERED_MS = 15 * SECOND_MS;
@@ -47,20 +47,21 @@ export function watchedSink(sink: RowSink, { clock, log, metrics, health }: Watc
     },
     async write(rows) {
       const count = rows.length;
-      if (count === 0) return;
+      if (count === 0) return [];
       // Not awaited here, so that the rows can be collected while their bytes wait.
       return sink.write(rows).then(
-        () => accepted(count),
+        (refusals) => accepted(count, refusals),
         (error: unknown) => turnedAway(count, error),
       );
     },
     close: () => sink.close(),
   };
 
-  function accepted(count: number): void {
+  function accepted(count: number, refusals: Refusal[]): Refusal[] {
     if (failedAt !== undefined) log.info("writes work again");
     failedAt = undefined;
-    events.inc({ outcome: "accepted" }, count);
+    events.inc({ outcome: "accepted" }, count - refusals.length);
+    return refusals;
   }
 
   function turnedAway(count: number, error: unknown): never {

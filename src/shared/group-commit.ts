@@ -1,32 +1,33 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, UnavailableError } from "./errors.ts";
 
-export interface GroupCommitOptions<Item> {
+export interface GroupCommitOptions<Item, Result> {
   /** "The store", for messages. */
   destination: string;
-  commit(items: readonly Item[]): Promise<void>;
+  /** What it gives goes to every caller in the group. */
+  commit(items: readonly Item[]): Promise<Result>;
   queueLimitBytes: number;
-  largestGroupBytes: number;
+  maxGroupBytes: number;
   /** A group smaller than `bytes` waits until `spacingMs` after the last one began, to gather more. */
   small: { bytes: number; spacingMs: number };
 }
 
-interface Waiting<Item> {
+interface Waiting<Item, Result> {
   item: Item;
   bytes: number;
-  resolve(): void;
+  resolve(result: Result): void;
   reject(error: Error): void;
 }
 
 /** A bounded queue. Whatever arrives during one commit goes into the next, and its callers wait for that together. */
-export class GroupCommit<Item> {
-  readonly #options: GroupCommitOptions<Item>;
-  readonly #waiting: Waiting<Item>[] = [];
+export class GroupCommit<Item, Result = void> {
+  readonly #options: GroupCommitOptions<Item, Result>;
+  readonly #waiting: Waiting<Item, Result>[] = [];
   #queuedBytes = 0;
   #draining: Promise<void> | undefined;
   #lastCommitAt = Number.NEGATIVE_INFINITY;
 
-  constructor(options: GroupCommitOptions<Item>) {
+  constructor(options: GroupCommitOptions<Item, Result>) {
     this.#options = options;
   }
 
@@ -39,7 +40,7 @@ export class GroupCommit<Item> {
     if (this.#queuedBytes >= this.#options.queueLimitBytes) throw new UnavailableError("The write queue is full", 429);
   }
 
-  add(item: Item, bytes: number): Promise<void> {
+  add(item: Item, bytes: number): Promise<Result> {
     this.#queuedBytes += bytes;
     return new Promise((resolve, reject) => {
       this.#waiting.push({ item, bytes, resolve, reject });
@@ -62,20 +63,20 @@ export class GroupCommit<Item> {
     this.#draining = undefined;
   }
 
-  #takeGroup(): Waiting<Item>[] {
+  #takeGroup(): Waiting<Item, Result>[] {
     let bytes = 0;
     const end = this.#waiting.findIndex((waiting, index) => {
       bytes += waiting.bytes;
-      return index > 0 && bytes > this.#options.largestGroupBytes;
+      return index > 0 && bytes > this.#options.maxGroupBytes;
     });
     return this.#waiting.splice(0, end < 0 ? this.#waiting.length : end);
   }
 
-  async #commit(group: Waiting<Item>[]): Promise<void> {
+  async #commit(group: Waiting<Item, Result>[]): Promise<void> {
     const { commit, destination } = this.#options;
     try {
-      await commit(group.map(({ item }) => item));
-      for (const waiting of group) waiting.resolve();
+      const result = await commit(group.map(({ item }) => item));
+      for (const waiting of group) waiting.resolve(result);
     } catch (cause) {
       const error = new UnavailableError(`${destination} did not take the events: ${messageOf(cause)}`, 503, { cause });
       // Those behind would each sit out the same timeout, so they are told now.

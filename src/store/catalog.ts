@@ -24,6 +24,10 @@ export function listTables(db: Database): Promise<Table[]> {
     ORDER BY name`);
 }
 
+export async function eventTables(db: Database): Promise<Table[]> {
+  return (await listTables(db)).filter(holdsEvents);
+}
+
 /** Whether its rows belong to sessions, as events do and totals do not. */
 export function holdsEvents({ columns }: Table): boolean {
   return columns.includes("sessionId") && columns.includes("userHash");

@@ -38,12 +38,3 @@ export async function onlyRow<Row>(db: Pick<Database, "rows">, sql: string, para
   if (row === undefined) throw new Error(`No row came from: ${sql}`);
   return row;
 }
-
-const UNREADABLE_INPUT =
-  /\b(CANNOT_PARSE_\w+|CANNOT_READ_\w+_FROM_TEXT|CANNOT_READ_ALL_DATA|INCORRECT_DATA|DECIMAL_OVERFLOW|ATTEMPT_TO_READ_AFTER_EOF)\b/;
-
-/** Whether the same rows would fail again. A server's error has a type, and the embedded engine's message names it. */
-export function isUnreadableInput(error: unknown): boolean {
-  const { type, message } = (error ?? {}) as { type?: string; message?: string };
-  return UNREADABLE_INPUT.test(type ?? message ?? "");
-}

@@ -1,75 +1,109 @@
-import type { CommonColumns, EventTable, FailureColumns, Row } from "./rows.ts";
-import { instant, nullable, text, textArray, textMap } from "./tsv.ts";
+import {
+  type CommonColumns,
+  EVENT_TABLES,
+  type EventTable,
+  type FailureColumns,
+  type ModelCallRow,
+  type OtherEventRow,
+  type Row,
+  type ToolCallRow,
+} from "./rows.ts";
+import { flag, instant, layout, nullable, text, textArray, textMap } from "./tsv.ts";
 
-const names = (list: string): string[] => list.trim().split(/\s+/);
+// Rows wait in Kafka in these layouts, so a change of columns or of their order needs a new format there.
 
-export const COMMON = names(`
-  time sessionId id parentSessionId userHash service environment model harnessVersion
-  experiments labels backfill certainty receivedAt`);
+export const COMMON = layout<Omit<CommonColumns, "eventIndex">>({
+  time: instant,
+  sessionId: text,
+  id: text,
+  parentSessionId: text,
+  userHash: text,
+  service: text,
+  environment: text,
+  model: text,
+  harnessVersion: text,
+  experiments: textMap,
+  labels: textMap,
+  backfill: flag,
+  certainty: nullable,
+  receivedAt: instant,
+});
 
-const FAILURE: readonly (keyof FailureColumns)[] = [
-  "errorClass",
-  "declaredClass",
-  "rule",
-  "fingerprint",
-  "groupId",
-  "title",
-  "errorMessage",
-  "errorType",
-  "errorCode",
-  "errorStack",
-  "arguments",
-];
-const NO_FAILURE = "\t".repeat(FAILURE.length - 1);
+const TOOL_CALL = layout<Omit<ToolCallRow, "table" | "common" | "failure">>({
+  tool: text,
+  durationMs: nullable,
+  resultSize: nullable,
+  argumentShape: text,
+  program: text,
+  traits: textArray,
+});
 
-/** The columns of each table, in the order that `encodeRow` writes them. */
+const FAILURE = layout<FailureColumns>({
+  errorClass: text,
+  declaredClass: text,
+  rule: text,
+  fingerprint: text,
+  groupId: text,
+  title: text,
+  errorMessage: text,
+  errorType: text,
+  errorCode: text,
+  errorStack: text,
+  arguments: text,
+});
+const NO_FAILURE = "\t".repeat(FAILURE.columns.length - 1);
+
+const MODEL_CALL = layout<Omit<ModelCallRow, "table" | "common">>({
+  durationMs: nullable,
+  inputTokens: nullable,
+  cachedInputTokens: nullable,
+  cacheWriteTokens: nullable,
+  outputTokens: nullable,
+  reasoningTokens: nullable,
+  costUsd: nullable,
+  body: text,
+  digests: text,
+});
+
+const OTHER_EVENT = layout<Omit<OtherEventRow, "table" | "common">>({ type: text, body: text });
+
 export const COLUMNS: Record<EventTable, readonly string[]> = {
-  tool_calls: [...COMMON, ...names("tool durationMs resultSize argumentShape program traits"), ...FAILURE],
-  model_calls: [
-    ...COMMON,
-    ...names("durationMs inputTokens cachedInputTokens cacheWriteTokens outputTokens reasoningTokens costUsd"),
-    ...names("body digests"),
-  ],
-  other_events: [...COMMON, "type", "body"],
+  tool_calls: [...COMMON.columns, ...TOOL_CALL.columns, ...FAILURE.columns],
+  model_calls: [...COMMON.columns, ...MODEL_CALL.columns],
+  other_events: [...COMMON.columns, ...OTHER_EVENT.columns],
 };
 
-/** One TabSeparated line. Written out by hand because this runs for every event. */
+/** One TabSeparated line. */
 export function encodeRow(row: Row): string {
-  const common = encodeCommon(row.common);
+  const common = COMMON.encode(row.common);
   switch (row.table) {
     case "tool_calls":
-      return (
-        `${common}\t${text(row.tool)}\t${nullable(row.durationMs)}\t${nullable(row.resultSize)}\t` +
-        `${text(row.argumentShape)}\t${text(row.program)}\t${textArray(row.traits)}\t${encodeFailure(row.failure)}\n`
-      );
+      return `${common}\t${TOOL_CALL.encode(row)}\t${row.failure ? FAILURE.encode(row.failure) : NO_FAILURE}\n`;
     case "model_calls":
-      return (
-        `${common}\t${nullable(row.durationMs)}\t${nullable(row.inputTokens)}\t${nullable(row.cachedInputTokens)}\t` +
-        `${nullable(row.cacheWriteTokens)}\t${nullable(row.outputTokens)}\t${nullable(row.reasoningTokens)}\t` +
-        `${nullable(row.costUsd)}\t${text(row.body)}\t${text(row.digests)}\n`
-      );
+      return `${common}\t${MODEL_CALL.encode(row)}\n`;
     case "other_events":
-      return `${common}\t${text(row.type)}\t${text(row.body)}\n`;
+      return `${common}\t${OTHER_EVENT.encode(row)}\n`;
   }
 }
 
-export function encodeCommon(row: CommonColumns): string {
-  return (
-    `${instant(row.time)}\t${text(row.sessionId)}\t${text(row.id)}\t${text(row.parentSessionId)}\t` +
-    `${text(row.userHash)}\t${text(row.service)}\t${text(row.environment)}\t${text(row.model)}\t` +
-    `${text(row.harnessVersion)}\t${textMap(row.experiments)}\t${textMap(row.labels)}\t` +
-    `${row.backfill ? 1 : 0}\t${row.certainty}\t${instant(row.receivedAt)}`
-  );
+/** Encoded rows of one table. */
+export interface Block {
+  table: EventTable;
+  lines: Buffer;
+  /** The `eventIndex` of each line, where it is known. */
+  eventIndexes?: readonly number[];
 }
 
-function encodeFailure(failure: FailureColumns | null): string {
-  return failure ? FAILURE.map((column) => text(failure[column])).join("\t") : NO_FAILURE;
-}
-
-/** The rows as one block of lines for each table that gets any. A lone surrogate becomes U+FFFD here. */
-export function encodeRows(rows: readonly Row[]): Map<EventTable, Buffer> {
-  const lines: Record<EventTable, string> = { tool_calls: "", model_calls: "", other_events: "" };
-  for (const row of rows) lines[row.table] += encodeRow(row);
-  const tables = Object.keys(lines) as EventTable[];
-  return new Map(tables.filter((table) => lines[table]).map((table) => [table, Buffer.from(lines[table])]));
+/** One block for each table that gets any rows. A lone surrogate becomes U+FFFD here. */
+export function encodeRows(rows: readonly Row[]): Block[] {
+  return EVENT_TABLES.flatMap((table) => {
+    let lines = "";
+    const eventIndexes: number[] = [];
+    for (const row of rows) {
+      if (row.table !== table) continue;
+      lines += encodeRow(row);
+      eventIndexes.push(row.common.eventIndex ?? 0);
+    }
+    return lines ? [{ table, lines: Buffer.from(lines), eventIndexes }] : [];
+  });
 }

@@ -1,7 +1,8 @@
 import type { Call, Verdict } from "../model/reasoning.ts";
 import { DAY_MS } from "../shared/time.ts";
+import { inBatches } from "./batches.ts";
 import type { Database } from "./database.ts";
-import { COMMON, encodeCommon } from "./encode-rows.ts";
+import { COMMON } from "./encode-rows.ts";
 import type { CommonColumns } from "./rows.ts";
 import { text, textArray } from "./tsv.ts";
 
@@ -33,12 +34,20 @@ export async function changedSessions(db: Database, writtenSince: number): Promi
 export type StoredCall = Call & CommonColumns;
 
 export async function loadSessionCalls(db: Database, sessions: readonly ChangedSession[]): Promise<StoredCall[]> {
+  const calls: StoredCall[][] = [];
+  const rest = [...sessions];
+  for (const ids of inBatches(sessions.map(({ sessionId }) => sessionId)))
+    calls.push(await loadBatch(db, rest.splice(0, ids.length)));
+  return calls.flat();
+}
+
+async function loadBatch(db: Database, sessions: readonly ChangedSession[]): Promise<StoredCall[]> {
   const rows = await db.rows<Omit<StoredCall, "digests"> & { digests: string }>(
     `SELECT * EXCEPT (at, received), at AS time, received AS receivedAt
     FROM (
       WITH at >= transform(sessionId, {ids:Array(String)}, {froms:Array(Int64)}, toInt64(0)) AS isChanged
       SELECT
-        ${COMMON.filter((column) => column !== "time" && column !== "receivedAt").join(", ")},
+        ${COMMON.columns.filter((column) => column !== "time" && column !== "receivedAt").join(", ")},
         toUnixTimestamp64Milli(time) AS at, toUnixTimestamp64Milli(receivedAt) AS received,
         inputTokens, cachedInputTokens, digests
       FROM model_calls FINAL
@@ -56,7 +65,7 @@ export async function loadSessionCalls(db: Database, sessions: readonly ChangedS
 }
 
 const COLUMNS = [
-  ...COMMON,
+  ...COMMON.columns,
   ...["version", "api", "reasoning", "lossKinds", "lossStepIds", "lossSteps", "refused", "omitsEarlierTurns"],
   ...["inputTokens", "cachedInputTokens", "previousId", "cacheCause", "lostTokens"],
 ];
@@ -71,7 +80,7 @@ export async function saveChecks(
     // A call that says nothing of the cache has no part in the hit rate.
     const inputTokens = call.cachedInputTokens === null ? 0 : (call.inputTokens ?? 0);
     const cells = [
-      encodeCommon(call),
+      COMMON.encode(call),
       version,
       call.digests?.api ?? "",
       outcome,

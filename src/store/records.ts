@@ -1,6 +1,7 @@
 import type { RecordKind } from "../model/record-kind.ts";
 import { ALL_TIME, type TimeRange } from "../shared/time.ts";
 import type { Database } from "./database.ts";
+import { scan } from "./scan.ts";
 import { instant, text } from "./tsv.ts";
 
 export interface RecordChange {
@@ -66,6 +67,15 @@ export class Records {
       return `${cells.join("\t")}\n`;
     });
     await this.#db.insert("records", COLUMNS, Buffer.from(lines.join("")));
+  }
+
+  /** Every record of every kind, as it is stored. */
+  async *all(): AsyncGenerator<RecordChange> {
+    const select = "kind, id, toUnixTimestamp64Milli(time) AS savedTime, active, body";
+    const table = { name: "records", sortingKey: "kind, id" };
+    for await (const page of scan<RecordChange & { savedTime: number }>(this.#db, table, select)) {
+      for (const { savedTime, ...record } of page) yield { ...record, time: savedTime };
+    }
   }
 
   async get<Value>(kind: RecordKind<Value>, id: string): Promise<Value | undefined> {

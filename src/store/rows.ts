@@ -16,6 +16,8 @@ export interface CommonColumns extends Scope {
   /** 0 to 255. A more certain copy of an event replaces a less certain one. */
   certainty: number;
   receivedAt: number;
+  /** Not stored: the event's place among those that it came with, by which a refusal names it. */
+  eventIndex?: number;
 }
 
 export interface FailureColumns {
@@ -79,10 +81,17 @@ export type EventTable = Row["table"];
 
 export const EVENT_TABLES: readonly EventTable[] = ["tool_calls", "model_calls", "other_events"];
 
+/** A valid event that cannot be stored, however often it is sent. */
+export interface Refusal {
+  /** Its `eventIndex`. */
+  index: number;
+  reason: string;
+}
+
 /** Where accepted rows go: the store, or Kafka on the way to it. */
 export interface RowSink {
   readonly queuedBytes: number;
-  /** Resolves once the rows are durable. Rejects with an UnavailableError when they may not be. */
-  write(rows: readonly Row[]): Promise<void>;
+  /** Resolves once the rows are durable, but for those that it gives. Rejects with an UnavailableError when they may not be. */
+  write(rows: readonly Row[]): Promise<Refusal[]>;
   close(): Promise<void>;
 }

@@ -32,7 +32,7 @@ export function planPages(minutes: readonly [minute: number, bytes: number][], p
  */
 export async function* scan<Row>(
   db: Database,
-  { name, sortingKey }: Table,
+  { name, sortingKey }: Pick<Table, "name" | "sortingKey">,
   select: string,
   range: TimeRange = ALL_TIME,
 ): AsyncGenerator<Row[]> {

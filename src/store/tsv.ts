@@ -35,3 +35,38 @@ export function textMap(entries: Record<string, string>): string {
   for (const key in entries) pairs += `${pairs ? "," : ""}'${text(key)}':'${text(entries[key] ?? "")}'`;
   return `{${pairs}}`;
 }
+
+export function flag(value: boolean): string {
+  return value ? "1" : "0";
+}
+
+export interface Layout<Row> {
+  columns: readonly string[];
+  /** The cells, in the order of `columns`, with no newline. */
+  encode(row: Row): string;
+}
+
+/** Names each column once, beside its encoding. A field of `Row` that has no column does not compile. */
+export function layout<Row>(encoders: { [Column in keyof Row]-?: (value: Row[Column]) => string }): Layout<Row> {
+  const columns = Object.keys(encoders) as (keyof Row & string)[];
+  const cells = columns.map((column) => ({ column, encode: encoders[column] }));
+  return {
+    columns,
+    encode(row) {
+      let line: string | undefined;
+      for (const { column, encode } of cells) {
+        line = line === undefined ? encode(row[column]) : `${line}\t${encode(row[column])}`;
+      }
+      return line ?? "";
+    },
+  };
+}
+
+const UNESCAPES = new Map(Object.entries(ESCAPES).map(([character, escaped]) => [escaped, character]));
+
+/** The text of each cell that is not empty, by its column. */
+export function decodeLine(columns: readonly string[], line: string): Record<string, string> {
+  const cells = line.replace(/\n$/, "").split("\t");
+  const decode = (cell: string): string => cell.replace(/\\./g, (escaped) => UNESCAPES.get(escaped) ?? escaped);
+  return Object.fromEntries(columns.flatMap((column, n) => (cells[n] ? [[column, decode(cells[n])]] : [])));
+}

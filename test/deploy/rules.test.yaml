@@ -27,6 +27,7 @@ tests:
       - { series: 'toolnines_intake_events_total{job="toolnines", outcome="accepted"}', values: 0+100x20 }
       - { series: 'toolnines_intake_events_total{job="toolnines", outcome="failed"}', values: 0+100x20 }
       - { series: 'toolnines_kafka_dead_letters_total{job="toolnines"}', values: 0+1x20 }
+      - { series: 'toolnines_refused_events_total{job="toolnines"}', values: 0+1x20 }
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 20m
@@ -38,6 +39,7 @@ tests:
           - { labels: '{alertname="ToolninesEvaluationStalled"}', value: 1 }
           - { labels: '{alertname="ToolninesDeliveriesFailing"}', value: 1 }
           - { labels: '{alertname="ToolninesDiskNearlyFull"}', value: 1 }
+          - { labels: '{alertname="ToolninesRefusingEvents"}', value: 1 }
           - { labels: '{alertname="ToolninesDeadLetters"}', value: 1 }
 
   - name: two evaluators

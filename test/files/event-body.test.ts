@@ -17,7 +17,7 @@ test.each([
   ["an array on each line", lines([[a], [b]])],
   ["objects as jq prints them", [a, b].map((event) => JSON.stringify(event, null, 2)).join("\n")],
 ])("a body may be %s", (_, text) => {
-  expect(parse(text)).toEqual({ events: [a, b], rejected: [], warnings: [] });
+  expect(parse(text)).toEqual({ events: [a, b], lines: expect.any(Array), rejected: [], warnings: [] });
 });
 
 test("a bad line is refused with its number and cause, and the others are kept", () => {

@@ -3,7 +3,7 @@ import snappy from "snappyjs";
 import { expect, test } from "vitest";
 import { unsnappy } from "../../src/kafka/kafkajs/codecs.ts";
 import { ConsumerProgress } from "../../src/kafka/progress.ts";
-import { deadLetter, readEventMessage } from "../../src/kafka/read-message.ts";
+import { deadLetter, describeRejections, readEventMessage } from "../../src/kafka/read-message.ts";
 import { fitsInSend, intoSends } from "../../src/kafka/sends.ts";
 import { START } from "../support/runtime.ts";
 
@@ -22,9 +22,9 @@ test("an event with no id or time gets the same ones each time that Kafka delive
 });
 
 test("a message's good lines are taken, and its bad ones are named", () => {
-  const { events, reason } = readEventMessage(message('{"tool":"a","status":"ok"}\n{"status":"ok"}'), START);
+  const { events, rejected } = readEventMessage(message('{"tool":"a","status":"ok"}\n{"status":"ok"}'), START);
   expect(events).toHaveLength(1);
-  expect(reason).toMatch(/^line 2: tool/);
+  expect(describeRejections(rejected)).toMatch(/^line 2: tool/);
   expect(readEventMessage(message(""), START).reason).toBe("The message holds no events");
 });
 

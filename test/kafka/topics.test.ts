@@ -32,10 +32,14 @@ describe.skipIf(!findProgram("kcat"))("behind Kafka", () => {
     await kafka.produce("toolnines.events", ["{not json", '{"tool":"x","status":"maybe"}', after], ["-p", "0"]);
     await kafka.produce("toolnines.rows", [after]);
     const asRows = ["-H", "format=1", "-H", "table=tool_calls", "-D", "|"];
-    await kafka.produce("toolnines.rows", ["not\tthe\tcolumns\n"], asRows);
+    // A row as the first release wrote it, behind one that the store refuses.
+    const seconds = Math.floor(Date.now() / 1000) - 60;
+    const good = `${seconds}\ts\tbeside\t\t\tdefault\tdefault\tm\t\t{}\t{}\t0\t200\t${seconds}\tbeside\t1\t1\t\t\t[]`;
+    const mixed = `not\tthe\tcolumns\n${good}${"\t".repeat(11)}\n`;
+    await kafka.produce("toolnines.rows", [mixed], asRows);
     expect((await service.post([call("last", { tool: "last" })])).status).toBe(200);
 
-    const expected = { grep: 40, gzip: 50, snappy: 50, lz4: 50, zstd: 50, after: 1, last: 1 };
+    const expected = { grep: 40, gzip: 50, snappy: 50, lz4: 50, zstd: 50, after: 1, beside: 1, last: 1 };
     await expect.poll(() => callsByTool(service)).toEqual(expected);
     await expect.poll(() => kafka.read("toolnines.dead-letters"), { interval: 500 }).toHaveLength(4);
     const letters = await kafka.read("toolnines.dead-letters");
@@ -43,7 +47,7 @@ describe.skipIf(!findProgram("kcat"))("behind Kafka", () => {
     expect(reasonFor("{not json")).toMatch(/^line 1: not valid JSON/);
     expect(reasonFor('{"tool":"x","status":"maybe"}')).toMatch(/^line 1: status/);
     expect(reasonFor(after)).toContain("Harnesses produce to toolnines.events");
-    expect(reasonFor("not\tthe\tcolumns\n")).toContain("CANNOT_PARSE_DATETIME");
+    expect(reasonFor(mixed)).toMatch(/^line 1: The store refused it: .*CANNOT_PARSE_DATETIME\)$/);
 
     const rows = (await kafka.read("toolnines.rows")).filter(({ key }) => key);
     expect(new Set(rows.map(({ key, partition }) => `${key} ${partition}`)).size).toBe(10);

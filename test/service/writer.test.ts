@@ -6,8 +6,12 @@ function heldStore(queueLimitBytes = 2 ** 30) {
   const inserts: { text: string; done(): void; fail(error: Error): void }[] = [];
   const insert = (_table: string, _columns: readonly string[], lines: Buffer) =>
     new Promise<void>((done, fail) => void inserts.push({ text: `${lines}`, done, fail }));
-  const writer = new Writer({ insert }, queueLimitBytes);
-  return { writer, inserts, write: (text: string) => writer.writeBlocks([["tool_calls", Buffer.from(text)]]) };
+  const writer = new Writer({ insert, command: async () => {} }, queueLimitBytes, async () => {});
+  return {
+    writer,
+    inserts,
+    write: (text: string) => writer.writeBlocks([{ table: "tool_calls", lines: Buffer.from(text) }]),
+  };
 }
 
 test("callers that arrive during an insert share the next, and nobody is answered before theirs ends", async () => {
@@ -26,7 +30,7 @@ test("a full queue refuses with 429, and a failed insert tells all who wait 503 
   const { writer, write, inserts } = heldStore(10);
   const outcomes = Promise.allSettled([write("123456"), write("789012")]);
   await expect(writer.write([])).rejects.toMatchObject({ statusCode: 429 });
-  inserts[0]?.fail(new Error("no space"));
+  inserts[0]?.fail(Object.assign(new Error("no space"), { type: "NOT_ENOUGH_SPACE" }));
   const refused = { reason: { statusCode: 503, message: "The store did not take the events: no space" } };
   expect(await outcomes).toMatchObject([refused, refused]);
   expect(writer.queuedBytes).toBe(0);

@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, inject, test } from "vitest";
 import { checkBackup, restoreBackup } from "../../src/data/backup.ts";
-import { evaluatorJobs } from "../../src/service/jobs.ts";
+import { dataJobs, evaluatorJobs } from "../../src/service/jobs.ts";
 import { MINUTE_MS } from "../../src/shared/time.ts";
 import { openDatabase } from "../../src/store/open-database.ts";
 import { editCalls } from "../support/bugs.ts";
@@ -86,7 +86,7 @@ async function expectEverythingIn(folder: string) {
   const body = { id: "imported", sessionId: "s3", tool: "grep", status: "ok" };
   const reimport = await app.inject({ method: "POST", url: "/v1/events?import=backfill", body });
   expect(reimport.json()).toMatchObject({ duplicates: 1 });
-  const jobs = evaluatorJobs(runtime);
+  const jobs = [...evaluatorJobs(runtime), ...dataJobs({ ...runtime, withJobsStopped: (work) => work() })];
   for (const job of [...jobs, ...jobs]) await job.run(runtime.time.now);
   for (const job of jobs) await job.stop?.();
 

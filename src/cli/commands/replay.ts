@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { FileBatch } from "../../intake/files/read-files.ts";
 import { configOption, jsonOption, modelOption, portOption } from "../options.ts";
-import { print, printJson, tell } from "../output.ts";
+import { plain, print, printJson, tell } from "../output.ts";
 
 interface ReplayOptions {
   json?: boolean;
@@ -39,7 +39,9 @@ async function replay(paths: string[], options: ReplayOptions): Promise<void> {
       yield* readAloud(paths, options.model);
       showStatus("Working out baselines and alerts…");
     }
-    const report = await replayBatches(runtime, batches())
+    const report = await replayBatches(runtime, batches(), (id, reason) =>
+      tell(plain(`Event ${id} was refused: ${reason}`)),
+    )
       .then((counts) => buildReport(runtime, counts))
       .finally(() => showStatus(""));
     if (options.json) printJson(report.data);

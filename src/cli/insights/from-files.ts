@@ -4,6 +4,7 @@ import type { FormatOptions } from "../../intake/files/format.ts";
 import { holdStandardInput } from "../../intake/files/standard-input.ts";
 import type { Runtime } from "../../service/runtime.ts";
 import { UserError } from "../../shared/errors.ts";
+import { plain, tell } from "../output.ts";
 import { readAloud } from "../reading.ts";
 import { withScratchRuntime } from "../scratch.ts";
 
@@ -24,6 +25,12 @@ export async function withFiles<Result>(
   await holdStandardInput(inputs.flatMap(({ paths }) => paths));
   return withScratchRuntime(loadConfig(config), async (runtime) => {
     let rejected = 0;
+    async function store(events: readonly Event[]): Promise<void> {
+      for (const { index, reason } of await runtime.intake.accept(events)) {
+        rejected++;
+        tell(plain(`Event ${events[index]?.id} was refused: ${reason}`));
+      }
+    }
     for (const { paths, edit = (event: Event) => event, ...options } of inputs) {
       const waiting: Event[] = [];
       let accepted = 0;
@@ -31,10 +38,10 @@ export async function withFiles<Result>(
         for (const event of batch.events) waiting.push(edit(event));
         accepted += batch.events.length;
         rejected += batch.rejected.length;
-        if (waiting.length >= EVENTS_PER_WRITE) await runtime.intake.accept(waiting.splice(0));
+        if (waiting.length >= EVENTS_PER_WRITE) await store(waiting.splice(0));
       }
       if (accepted === 0) throw new UserError(`There is no valid event in ${paths.join(", ")}.`);
-      await runtime.intake.accept(waiting);
+      await store(waiting);
     }
     await runtime.store.rollups.refresh();
     return use(runtime, rejected);

@@ -1,4 +1,5 @@
 import type { Clock } from "../../shared/time.ts";
+import type { Refusal } from "../../store/rows.ts";
 import type { Intake } from "../intake.ts";
 import { parseEvent } from "../parse-event.ts";
 import { readObservations, whyNoCalls } from "./read-observations.ts";
@@ -28,13 +29,14 @@ export async function receiveOtlp(
   const { observations, reasons, isRecognised } = readObservations(batch);
   const updates = traces.add(observations);
   const now = clock();
+  const refusals: Refusal[] = [];
   const rows = updates.flatMap((update) => {
     const { event, reason } = parseEvent(update.event, now);
-    if (event) return intake.toRows([event], { certainty: update.certainty });
+    if (event) return intake.toRows([event], { certainty: update.certainty }, refusals);
     if (update.isFromBatch) reasons.push(reason);
     return [];
   });
-  await intake.write(rows);
+  for (const { reason } of refusals.concat(await intake.write(rows))) reasons.push(reason);
   for (const update of updates) update.markDurable();
   // With a count of zero, OTLP's partial success is a warning, which exporters log.
   const warning = isRecognised

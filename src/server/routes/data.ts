@@ -8,7 +8,10 @@ import { name } from "../../events/common.ts";
 import { UserError } from "../../shared/errors.ts";
 import { ALL_TIME, iso } from "../../shared/time.ts";
 import { put } from "../../store/records.ts";
+import { REFUSED_EVENT, refusedEventSchema } from "../../store/refused-events.ts";
 import { type Routes, rangeQuery } from "../route.ts";
+
+const MAX_REFUSED_EVENTS = 200;
 
 const erasureRequest = z
   .strictObject({ userId: name.optional(), sessionId: name.optional() })
@@ -38,6 +41,18 @@ export const dataRoutes: Routes = (app, { store, clock, identifiers }) => {
         .send(Readable.from(exportLines(store.db, { from, to }), { objectMode: false })),
   );
 
+  app.get(
+    "/api/v1/refused-events",
+    {
+      config,
+      schema: {
+        summary: `The latest ${MAX_REFUSED_EVENTS} valid events that the store would not take, with the reasons`,
+        response: { 200: z.object({ refusedEvents: z.array(refusedEventSchema) }) },
+      },
+    },
+    async () => ({ refusedEvents: await store.records.list(REFUSED_EVENT, { limit: MAX_REFUSED_EVENTS }) }),
+  );
+
   app.post(
     "/api/v1/erasures",
     {
@@ -50,7 +65,7 @@ export const dataRoutes: Routes = (app, { store, clock, identifiers }) => {
     },
     async ({ body: { userId, sessionId } }, reply) => {
       const erasure: Erasure = {
-        ...{ id: randomUUID(), requestedAt: iso(clock()), finishedAt: null, events: 0, minutes: [] },
+        ...{ id: randomUUID(), requestedAt: iso(clock()), finishedAt: null, events: 0, minutes: [], traces: [] },
         userHash: userId === undefined ? null : identifiers.user(userId),
         sessions: sessionId === undefined ? [] : [identifiers.session(sessionId)],
       };

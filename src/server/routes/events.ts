@@ -1,8 +1,6 @@
 import { z } from "zod";
-import type { Event } from "../../events/event.ts";
-import { parseEventBody } from "../../intake/event-body.ts";
-import type { Runtime } from "../../service/runtime.ts";
-import { notYetImported, rememberImported } from "../../store/import-ledger.ts";
+import { parseEventBody, withRefusals } from "../../intake/event-body.ts";
+import type { Refusal } from "../../store/rows.ts";
 import { bodyBytes, takeRawBodies } from "../raw-body.ts";
 import type { Routes } from "../route.ts";
 
@@ -32,25 +30,28 @@ export const eventRoutes: Routes = (app, runtime) => {
       },
     },
     async (request, reply) => {
-      const { events, rejected, warnings } = parseEventBody(await bodyBytes(request), runtime.clock());
-      if (events.length === 0) {
-        const error = rejected.length > 0 ? "No event in the body is valid" : "The body holds no events";
-        return reply.code(400).send({ error, accepted: 0, rejected });
+      const { events, ...body } = parseEventBody(await bodyBytes(request), runtime.clock());
+      const { import: mode } = request.query;
+      const valid = events.length;
+      function respond({ refusals, duplicates }: { refusals: Refusal[]; duplicates?: number }) {
+        const rejected = withRefusals(body, refusals);
+        const accepted = valid + body.rejected.length - rejected.length;
+        if (accepted > 0)
+          return { accepted, rejected, duplicates, ...(body.warnings.length > 0 && { warnings: body.warnings }) };
+        // An import goes on after an answer that names its refused events, and stops at an error.
+        if (mode && valid > 0) return { accepted, rejected, duplicates };
+        const error =
+          valid > 0
+            ? "No event in the body can be stored"
+            : rejected.length > 0
+              ? "No event in the body is valid"
+              : "The body holds no events";
+        return reply.code(400).send({ error, accepted, rejected });
       }
-      const taken = { accepted: events.length, rejected, ...(warnings.length > 0 && { warnings }) };
-      if (request.query.import) {
-        const duplicates = await importEvents(runtime, events, request.query.import === "backfill");
-        return { ...taken, duplicates };
-      }
+      if (valid === 0) return respond({ refusals: [] });
       // An await would keep every waiting request's events alive, for the collector to copy.
-      return runtime.intake.accept(events).then(() => taken);
+      if (mode) return runtime.intake.import(events, { backfill: mode === "backfill" }).then(respond);
+      return runtime.intake.accept(events).then((refusals) => respond({ refusals }));
     },
   );
 };
-
-async function importEvents({ intake, store }: Runtime, events: readonly Event[], backfill: boolean): Promise<number> {
-  const rows = await notYetImported(store.db, intake.toRows(events, { backfill }));
-  await intake.write(rows);
-  await rememberImported(store.db, rows);
-  return events.length - rows.length;
-}
