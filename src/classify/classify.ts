@@ -6,7 +6,7 @@ import type { Condition, RuleSource } from "./rule-schema.ts";
 export const BY_HARNESS = "(harness)";
 export const BY_DECISION = "(decision)";
 
-export interface Verdict {
+export interface Classification {
   errorClass: string;
   /** Empty when nothing explains the failure. */
   rule: string;
@@ -76,7 +76,7 @@ export function findRule(rules: readonly Rule[], facts: ErrorFacts): Rule | unde
 }
 
 /** `declaredClass` is the harness's own word, if it named a valid class. */
-export function classify(rules: readonly Rule[], facts: ErrorFacts, declaredClass: string | undefined): Verdict {
+export function classify(rules: readonly Rule[], facts: ErrorFacts, declaredClass: string | undefined): Classification {
   if (declaredClass) return { errorClass: declaredClass, rule: BY_HARNESS };
   const rule = findRule(rules, facts);
   return { errorClass: rule?.class ?? UNKNOWN, rule: rule?.name ?? "" };

@@ -1,7 +1,7 @@
 import type { Scope } from "../events/common.ts";
 import { UNKNOWN } from "../events/error-classes.ts";
 import { stableId } from "../shared/digest.ts";
-import { BY_DECISION, type Verdict } from "./classify.ts";
+import { BY_DECISION, type Classification } from "./classify.ts";
 import { type Fingerprint, OVERFLOW_FINGERPRINT } from "./fingerprint.ts";
 import type { Link } from "./plan-links.ts";
 
@@ -14,7 +14,7 @@ export interface KnownGroup extends Scope {
   errorClass: string;
 }
 
-export interface Placement extends Verdict, Fingerprint {
+export interface Placement extends Classification, Fingerprint {
   groupId: string;
 }
 
@@ -44,7 +44,7 @@ export class GroupDirectory {
     for (const group of groups) this.#add(group);
   }
 
-  place({ service, environment }: Scope, failure: Verdict & Fingerprint & { tool: string }): Placement {
+  place({ service, environment }: Scope, failure: Classification & Fingerprint & { tool: string }): Placement {
     const { tool, errorClass, rule, fingerprint } = failure;
     const ownId = ownGroupId({ service, environment }, fingerprint);
     const link = this.#links.get(ownId);

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { BY_DECISION, classify, type Rule, type Verdict } from "../classify/classify.ts";
+import { BY_DECISION, type Classification, classify, type Rule } from "../classify/classify.ts";
 import { loadRules } from "../classify/load-rules.ts";
 import { readError } from "../classify/read-error.ts";
 import type { ClassifySettings } from "../classify/settings.ts";
@@ -24,7 +24,7 @@ const FAILURES_PER_STEP = 5000;
 /** Intake shards the thread, and gets its turn after this many. */
 const TEXTS_PER_TURN = 200;
 
-type Classifier = (text: FailureText) => Verdict;
+type Classifier = (text: FailureText) => Classification;
 
 /** Gives a stored failure the class that intake would give it now. */
 export async function createClassifier(
@@ -57,7 +57,7 @@ export async function reclassifyStep(
   const range = await nextFailureRange(db, filter, FAILURES_PER_STEP);
   if (!range) return undefined;
   const step: Step = { doneUpTo: range.to, examined: 0, changes: [] };
-  const corrections = new Map<string, { classification: Verdict; digests: string[] }>();
+  const corrections = new Map<string, { classification: Classification; digests: string[] }>();
   for (let shard = 0; shard < range.shards; shard++) {
     for (const [index, text] of (await listFailureTexts(db, range, shard)).entries()) {
       if (index % TEXTS_PER_TURN === 0) await setImmediate();

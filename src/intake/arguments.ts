@@ -1,18 +1,14 @@
 import { truncate } from "../shared/format.ts";
 import { memo } from "../shared/memo.ts";
-import { isSecretUnder, type Redact, redactWithin } from "./redact.ts";
-import { REDACTED, redactCommand } from "./secrets.ts";
+import { type Redact, redactWithin } from "./redact.ts";
+import { createSecretFieldTest, withoutCommandSecrets } from "./secrets/fields.ts";
+import { REDACTED } from "./secrets.ts";
 
 const KEY_LENGTH = 64;
 const SHAPE = { depth: 4, keys: 32, length: 2000 };
 const VALUES = { depth: 6, entries: 50, stringLength: 1000, length: 8000 };
 /** What an entry takes from the room for values before its text is counted, so that tiny ones are bounded too. */
 const ENTRY_COST = 8;
-
-const VALUE_FIELD = /^(?:parameter_?)?(?:value|text|default)$/i;
-const NAME_FIELD = /^(?:parameter_?)?(?:name|key|label|element|selector|field|header|variable)$/i;
-/** How a browser tool points at a field: `input[name="password"]`, `Password textbox`. */
-const AFTER_FIELD_NAME = /["']?\]$|[ _-](?:field|input|textbox|box)$/i;
 
 export interface ArgumentCapture {
   /** JSON of the keys, types and sizes, such as `{"path":"string(24)","edits":[{"line":"number"},"+2 more"]}`. */
@@ -23,18 +19,8 @@ export interface ArgumentCapture {
 
 const more = (count: number): string => `+${count} more`;
 
-/** A list of strings is read as one text: the words of a command, whose program may be a sibling of the list. */
-function withoutCommandSecrets(value: unknown, parent: object): unknown {
-  if (!Array.isArray(value) || value.length === 0) return value;
-  const { command, cmd, program } = parent as Record<string, unknown>;
-  // A long item is no option, and is redacted by itself later.
-  const isWord = (item: unknown): item is string => typeof item === "string" && item.length <= VALUES.stringLength;
-  const items = [[command, cmd, program].find(isWord), ...value.slice(0, VALUES.entries)];
-  const words = redactCommand(items.map((item) => (isWord(item) ? item : "…")));
-  return value.map((item, index) => (isWord(item) ? (words[index + 1] ?? item) : item));
-}
-
 export function createArgumentCapture(redact: Redact, isSecretKey: (key: string) => boolean): ArgumentCapture {
+  const holdsSecret = createSecretFieldTest(isSecretKey);
   const quotedKeys = memo<string>(500_000);
   const safeKey = (key: string): string => truncate(redactWithin(redact, key, 4 * KEY_LENGTH), KEY_LENGTH);
   const quoteKey = (key: string): string => JSON.stringify(safeKey(key));
@@ -87,28 +73,6 @@ export function createArgumentCapture(redact: Redact, isSecretKey: (key: string)
     }
     if (kept.length < keys.length) kept.push(["…", more(keys.length - kept.length)]);
     return Array.isArray(value) ? kept.map(([, item]) => item) : Object.fromEntries(kept);
-  }
-
-  const namesSecret = (name: unknown): boolean =>
-    typeof name === "string" && name.length <= KEY_LENGTH && isSecretKey(name.replace(AFTER_FIELD_NAME, ""));
-
-  /** A secret is named by its key, by the item before it in a pair, or by a sibling: `{name: "Cookie", value}`. */
-  function holdsSecret(parent: object, key: string): boolean {
-    if (Array.isArray(parent)) {
-      const before: unknown = parent[Number(key) - 1];
-      return (
-        typeof before === "string" &&
-        /^[\w -]+$/.test(before) &&
-        namesSecret(before) &&
-        (parent.length === 2 || before.startsWith("--"))
-      );
-    }
-    const fields = parent as Record<string, unknown>;
-    const value = fields[key];
-    if (isSecretKey(key) || (typeof value === "string" && isSecretUnder(key, value))) return true;
-    return (
-      VALUE_FIELD.test(key) && Object.keys(fields).some((name) => NAME_FIELD.test(name) && namesSecret(fields[name]))
-    );
   }
 
   return {

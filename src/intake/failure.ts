@@ -1,4 +1,4 @@
-import { classify, type Rule, type Verdict } from "../classify/classify.ts";
+import { type Classification, classify, type Rule } from "../classify/classify.ts";
 import { type Fingerprint, fingerprintOf } from "../classify/fingerprint.ts";
 import { type Failure, readError } from "../classify/read-error.ts";
 import type { ClassifySettings } from "../classify/settings.ts";
@@ -11,7 +11,7 @@ const KEPT_LENGTH = { message: 4000, stack: 8000, name: 128 };
 /** In characters of error text. Each is held twice, as it came and redacted. */
 const REMEMBERED_LENGTH = 4_000_000;
 
-export interface DescribedFailure extends Failure, Verdict, Fingerprint {
+export interface DescribedFailure extends Failure, Classification, Fingerprint {
   declaredClass: string;
 }
 

@@ -16,6 +16,7 @@ import { createNameLimits, type NameLimit } from "./name-limits.ts";
 import { outcomeRow } from "./outcome-row.ts";
 import { createSecretKeyTest } from "./redact.ts";
 import type { RowParts } from "./row-parts.ts";
+import { isSecretUnder } from "./secrets/fields.ts";
 import { REDACTED } from "./secrets.ts";
 import type { ToolCallRows } from "./tool-call-row.ts";
 
@@ -172,7 +173,9 @@ export class Intake {
     if (labels === undefined) return NO_LABELS;
     const redacted: Record<string, string> = {};
     for (const key in labels) {
-      redacted[this.#redactName(key)] = this.#isSecretKey(key) ? REDACTED : this.#redactName(labels[key] ?? "");
+      const value = labels[key] ?? "";
+      const isSecret = this.#isSecretKey(key) || isSecretUnder(key, value);
+      redacted[this.#redactName(key)] = isSecret ? REDACTED : this.#redactName(value);
     }
     return redacted;
   }

@@ -13,8 +13,6 @@ type Settings = Pick<PrivacySettings, "redaction">;
 const MAX_MATCHES_PER_TEXT = 200;
 /** How much of a huge text is read at all. It is far more than is kept, so the rough cut's edges are not. */
 const READ_LENGTH = 64_000;
-const MIN_GENERATED_LENGTH = 16;
-const MAX_FIELD_LENGTH = 1000;
 const CUT_MARK = "\n[…]\n";
 
 export function createRedact({ redaction }: Settings): Redact {
@@ -40,12 +38,6 @@ export function createSecretKeyTest({ redaction }: Settings): (key: string) => b
   const bare = (key: string): string => key.toLowerCase().replace(/[_ -]/g, "");
   const added = new Set(redaction.keys.map(bare));
   return (key) => isSecretKey(key) || (added.size > 0 && added.has(bare(key)));
-}
-
-/** Whether a value is a secret for the name that it stands under, as it would be in the text `openai_key=…`. */
-export function isSecretUnder(key: string, value: string): boolean {
-  if (value.length < MIN_GENERATED_LENGTH || key.length + value.length > MAX_FIELD_LENGTH) return false;
-  return redactSecrets(`${key}=${value}`).endsWith(`=${REDACTED}`) && !redactSecrets(value).includes(REDACTED);
 }
 
 /** At most `length` characters of the redacted text. It is cut afterwards, since half a secret matches no pattern. */

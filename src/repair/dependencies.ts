@@ -1,4 +1,5 @@
 import type { Logger } from "pino";
+import type { RedactStored } from "../intake/redact-stored.ts";
 import type { Delivery } from "../model/delivery.ts";
 import type { Repair } from "../model/repair.ts";
 import type { Sweep } from "../model/sweep.ts";
@@ -12,6 +13,7 @@ export interface RepairDependencies {
   store: Pick<Store, "db" | "records">;
   clock: Clock;
   log: Logger;
+  redactStored: RedactStored;
 }
 
 /** Makes the deliveries that tell people of repairs. They are saved in one step with what they tell of. */

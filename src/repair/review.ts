@@ -4,6 +4,7 @@ import { ERROR_GROUP, type Harm, isUnknownGroup, type Repair } from "../model/re
 import { afterAssessment, declined } from "../model/repair-lifecycle.ts";
 import { ALL_TIME, DAY_MS, HOUR_MS, MINUTE_MS } from "../shared/time.ts";
 import { findGroup, listGroups } from "../store/groups.ts";
+import { MERGES } from "../store/groups-state.ts";
 import { latestToolCalls } from "../store/recent.ts";
 import type { RepairDependencies } from "./dependencies.ts";
 import { measureOf, WEEK_MS } from "./measure.ts";
@@ -36,6 +37,11 @@ async function harmOf({ store: { db } }: RepairDependencies, repair: Repair, now
 
 /** Brings a repair up to date with the traffic: its harm while it is open, and the assessment of its fix once it is closed. */
 export async function review(dependencies: RepairDependencies, repair: Repair, now: number): Promise<Repair> {
+  const merge = repair.kind === ERROR_GROUP && (await dependencies.store.records.get(MERGES, repair.id));
+  if (merge) {
+    const text = `Since an upgrade, these errors are counted in the group ${merge.intoId}, which has a repair task of its own. This one is no longer watched.`;
+    return declined(repair, "merged", text, now);
+  }
   if (isUnknownGroup(repair)) {
     const group = await findGroup(dependencies.store.db, repair.id);
     if (group && !group.byClass[UNKNOWN]) {

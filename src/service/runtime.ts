@@ -4,6 +4,7 @@ import type { Config } from "../config/config.ts";
 import { createIdentifiers, type Identifiers } from "../intake/identifiers.ts";
 import { Intake } from "../intake/intake.ts";
 import { createRedact, type Redact } from "../intake/redact.ts";
+import { createRedactStored, type RedactStored } from "../intake/redact-stored.ts";
 import { createToolCallRows } from "../intake/tool-call-row.ts";
 import type { KafkaLink } from "../kafka/link.ts";
 import { Health } from "../shared/health.ts";
@@ -28,6 +29,7 @@ export interface Runtime {
   kafka: KafkaLink | undefined;
   intake: Intake;
   redact: Redact;
+  redactStored: RedactStored;
   identifiers: Identifiers;
   /**
    * Every event that was acknowledged before this time is in the store. It trails the clock only behind Kafka, where
@@ -58,6 +60,7 @@ export async function openRuntime({ config, clock, log, folder, scaled = false }
     return {
       ...parts,
       ...watchers,
+      redactStored: createRedactStored(config),
       folder,
       kafka,
       identifiers,

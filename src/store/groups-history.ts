@@ -1,4 +1,4 @@
-import type { Verdict } from "../classify/classify.ts";
+import type { Classification } from "../classify/classify.ts";
 import { OVERFLOW_FINGERPRINT } from "../classify/fingerprint.ts";
 import type { KnownGroup } from "../classify/group-directory.ts";
 import type { Failure } from "../classify/read-error.ts";
@@ -91,7 +91,7 @@ export async function nextFailureRange(db: Database, filter: Filter, size: numbe
 }
 
 /** Failures that are alike in all that decides their class, and in the class that they have. */
-export interface FailureText extends Failure, Verdict {
+export interface FailureText extends Failure, Classification {
   digest: string;
   declaredClass: string;
   groupId: string;
@@ -115,7 +115,7 @@ export function listFailureTexts(db: Database, range: FailureRange, shard: numbe
 async function correct(
   db: Database,
   filter: Filter,
-  classification: Verdict,
+  classification: Classification,
   digests?: readonly string[],
 ): Promise<void> {
   const where = rawCondition(filter);
@@ -131,14 +131,14 @@ async function correct(
   );
 }
 
-export function correctGroup(db: Database, groupId: string, classification: Verdict): Promise<void> {
+export function correctGroup(db: Database, groupId: string, classification: Classification): Promise<void> {
   return correct(db, { ...ALL_TIME, groupId }, classification);
 }
 
 export async function correctTexts(
   db: Database,
   filter: Filter,
-  classification: Verdict,
+  classification: Classification,
   digests: readonly string[],
 ): Promise<void> {
   for (const batch of inBatches(digests, ITEMS_PER_QUERY)) await correct(db, filter, classification, batch);

@@ -178,7 +178,7 @@ test("no secret and no address reaches any column of the store", async () => {
       status: "error",
       error,
       arguments: { command: text, [text]: 1 },
-      labels: { note: text, token: "hunter2" },
+      labels: { note: text, token: "hunter2", maps_key: BODY },
     },
     { tool: "bash", status: "ok", arguments: { command: `${TOKEN.slice(0, 34)} hunter2` } },
   ]);

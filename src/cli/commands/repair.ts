@@ -122,6 +122,10 @@ async function sweep({ url, json, dryRun = false }: Options & { dryRun?: boolean
 async function mcp({ url }: Options): Promise<void> {
   const { StdioServerTransport } = await import("@modelcontextprotocol/sdk/server/stdio.js");
   const { createMcpServer } = await import("../../server/mcp/server.ts");
+  const { createRedactStored } = await import("../../intake/redact-stored.ts");
   const client = new ServiceClient(url);
-  await createMcpServer((path, query) => client.json("GET", path, { query })).connect(new StdioServerTransport());
+  // The service's settings are not known here.
+  const redactStored = createRedactStored({ redaction: { patterns: [], keys: [] } });
+  const server = createMcpServer((path, query) => client.json("GET", path, { query }), redactStored);
+  await server.connect(new StdioServerTransport());
 }

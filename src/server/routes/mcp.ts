@@ -17,7 +17,7 @@ function readerFor(app: App, authorization: string | undefined): ReadApi {
   };
 }
 
-export const mcpRoutes: Routes = (app) => {
+export const mcpRoutes: Routes = (app, { redactStored }) => {
   const config = { access: "read" } as const;
 
   app.post(
@@ -27,7 +27,7 @@ export const mcpRoutes: Routes = (app) => {
       const { StreamableHTTPServerTransport } = await import("@modelcontextprotocol/sdk/server/streamableHttp.js");
       const { createMcpServer } = await import("../mcp/server.ts");
       // A server for each request keeps no session, so any process can answer any request.
-      const server = createMcpServer(readerFor(app, request.headers.authorization));
+      const server = createMcpServer(readerFor(app, request.headers.authorization), redactStored);
       const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined, enableJsonResponse: true });
       await server.connect(transport);
       reply.hijack();
