@@ -1,7 +1,7 @@
 import { VERSION_DIMENSION } from "../model/alert.ts";
 import type { Job } from "../shared/job.ts";
 import { HOUR_MS } from "../shared/time.ts";
-import { dropReplacedRows, purgeDisk } from "../store/purge.ts";
+import { dropFinishedMutations, dropReplacedRows, purgeDisk } from "../store/purge.ts";
 import { expire, type Retention, rawHorizon } from "../store/retention.ts";
 import { listLabelTraces, tracesInUse } from "../store/traces.ts";
 import { ERASED } from "./scrub.ts";
@@ -16,9 +16,13 @@ export function retentionJob(dependencies: RetentionDependencies): Job {
   let scrubbedUpTo: number | undefined;
   async function run(now: number): Promise<void> {
     const horizon = rawHorizon(config.retention, now);
-    // First, since once the events are gone nothing says what their labels were.
-    if (horizon !== scrubbedUpTo) await scrubExpiringLabels(dependencies, horizon);
-    scrubbedUpTo = horizon;
+    if (horizon !== scrubbedUpTo) {
+      // First, since once the events are gone nothing says what their labels were.
+      await scrubExpiringLabels(dependencies, horizon);
+      // Erasures by an earlier version left theirs behind.
+      await dropFinishedMutations(store.db);
+      scrubbedUpTo = horizon;
+    }
     await expire(store, config.retention, now);
   }
   return { name: "retention", everyMs: HOUR_MS, run };
@@ -34,7 +38,7 @@ async function scrubExpiringLabels({ store, withJobsStopped }: ScrubDependencies
   );
   // Their events may have gone before now, under an earlier version.
   const suspects = [...mentions.suspects].filter(
-    ([, { name, value }]) => name !== VERSION_DIMENSION && value !== ERASED,
+    ([, { name, value }]) => name !== VERSION_DIMENSION && value !== "" && value !== ERASED,
   );
 
   const candidates = [...ofEvents, ...suspects.map(([, { value }]) => value)];

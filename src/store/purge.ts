@@ -16,9 +16,14 @@ export async function dropReplacedRows(db: Database, tables: readonly string[]):
   }
 }
 
-/** Removes what ClickHouse keeps of deleted data: the text of finished mutations, and the parts that were rewritten. */
+/** ClickHouse keeps the text of a mutation, with the ids in its condition, long after it has finished. */
+export function dropFinishedMutations(db: Database): Promise<void> {
+  return db.command("KILL MUTATION WHERE database = currentDatabase() AND is_done");
+}
+
+/** Removes what ClickHouse keeps of deleted data: finished mutations, and the parts that were rewritten. */
 export async function purgeDisk(db: Database): Promise<void> {
-  await db.command("KILL MUTATION WHERE database = currentDatabase() AND is_done");
+  await dropFinishedMutations(db);
   // A server removes old parts within minutes, on each replica, and hurrying it takes an administrator's rights.
   if (!db.isEmbedded) return;
   const OLD = "FROM system.parts WHERE database = currentDatabase() AND NOT active";
