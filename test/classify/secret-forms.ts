@@ -56,6 +56,9 @@ ENV DB_PASSWORD §
 shop:§@tcp(db:3306)/shop
 shop:§@unix(/run/mysqld.sock)/shop
 shop:§@db:5432/shop
+shop:§@db/shop
+shop/§@//db:1521/orcl
+kubectl create secret generic shop --from-literal=db=§
 redis://:§@cache:6379
 jdbc:oracle:thin:shop/§@db:1521:orcl
 Driver={SQL};Uid=sa;Pwd={§};
@@ -110,6 +113,9 @@ GITHUB_TOKEN_READ_ONLY § unset
 secret (staging): §
 Your API key is:⏎⏎    §
 api_key,§
+Bearer⏎ §
+connect.sid=s%3A§
+client_secret+%3D+§
 `);
 
 export const ORDINARY_TEXTS = forms(String.raw`
@@ -139,5 +145,6 @@ Cannot set the token before login
 echo $REGISTRY_PASSWORD | docker login --password-stdin
 if (token === "eof") return;
 Set SLACK_TOKEN to a bot token.
+npm:left-pad@latest/index failed in session=5c0375b4-57a5-4f26-b12d-d022ee4e51b7
 Token:         raw.Token,
 `);

@@ -86,6 +86,7 @@ const PASSWORD_OPTIONS: [program: string, option: string][] = [
     `(?:docker|podman|helm|az|oc|cf)${NEXT_WORD}(?:registry${NEXT_WORD})?login|mongo(?:sh|dump|restore)?`,
     `-p${NEXT_WORD}`,
   ],
+  ["kubectl|oc", String.raw`--from-literal[= ]["']?[\w.-]{1,100}=(?<=secret[^\n]{1,300})`],
   ["redis-cli", `(?:-a|--pass)${NEXT_WORD}`],
   ["sqlcmd|bcp|(?:un)?zip|mosquitto_[ps]ub", `-P${NEXT_WORD}`],
   ["ldap[a-z]{3,6}", `-w${NEXT_WORD}`],
@@ -102,13 +103,14 @@ const PLACED: SecretPattern[] = [
   /(:\/\/[^\s:/]{0,128}:)(?!\d{1,5}(?:[/?#]|\s|$))(?=[^\s"'<>@]{0,256}@)[^\s"'<>]{0,256}?[^\s"'<>/]{1,128}(?=@[\w[])/g,
   /(:\/\/)[\w-]{20,256}(?=@[\w[]|:x-oauth-basic@|:@)/g,
   // DSNs with no scheme: Go's for MySQL, any with a port, and Oracle's.
-  /((?<![\w.:/@-])[\w.-]{1,64}:)(?!\/\/)[^\s"']{1,256}(?=@(?:(?:tcp[46]?|unix)\(|\/\w|[\w.-]{1,100}:\d{2,5}\b))/g,
+  /((?<![\w.:/@-])[\w.-]{1,64}:)(?!\/\/|git@)(?<!npm:|jsr:|uses:|mailto:)[^\s"']{1,256}(?=@(?:(?:tcp[46]?|unix)?\([\w./[]|\/\w|[\w.-]{1,100}:\d{2,5}\b|[a-z][\w.-]{0,100}\/\w))/g,
   /((?:jdbc:oracle:\w{1,8}:|\bsqlplus (?:-\w{1,10} )?)\w{1,64}\/)[^\s"'@]{1,128}(?=@)/g,
+  /((?<![\w./-])\w{1,64}\/)[^\s"'@/]{1,128}(?=@\/\/)/g,
   // A line of .pgpass
   /((?<![\w.*-])[\w.*-]{1,100}:(?:[56]432|\*):[\w*-]{1,64}:[\w*-]{1,64}:)[^\s"']+/g,
-  /(hooks\.slack\.com\/(?:services|workflows|triggers)\/|discord(?:app)?\.com\/api\/webhooks\/)[\w/-]+/g,
+  /(hooks\.slack\.com\/(?:services|workflows|triggers)\/|discord(?:app)?\.com\/api\/webhooks\/|\.webhook\.office\.com\/webhookb2\/)[\w/@-]+/g,
   /(api\.telegram\.org\/bot)\d{5,12}:[\w-]+/g,
-  /(\b(?:[Bb]earer|BEARER|[Bb]asic)[ +])(?=[\w~+/.-]{1,60}[\dA-Z=]|[a-z]{20})[\w~+/.=-]{8,}/g,
+  /(\b(?:[Bb]earer|BEARER|[Bb]asic)(?:[ +]|(?<=r) ?\n ?(?=[\w.-]{0,40}\d)))(?=[\w~+/.-]{1,60}[\dA-Z=]|[a-z]{20})[\w~+/.=-]{8,}/g,
   pattern`(\bauthorization["']?[:=,] ?\[?b?["']?(?:bearer|basic|token|bot|digest|api-?key|key|negotiate|ssws) )[^\s"'\x60\\\]]+`,
   pattern`(\bcookie["']?(?::|=|, ?b?(?=["'])) ?\[?["']?)[\w.-]{1,100}=[^\n"'\\]+`,
   pattern`([?&](?:key|sig|signature|auth|pwd?|pass|jwt|x-(?:amz|goog)-signature|code(?==[\w/.-]{20}))=)[^\s&"'<>]+`,
@@ -214,13 +216,13 @@ const GENERATED: SecretPattern[] = [
   },
   {
     // Within a few words of a secret's name, however the two are joined.
-    pattern: pattern`((?:${SECRET_NAME}s?|\bpwd?|\bpass|\bauth|\bjwt|\bcreds|[_-]keys?|\bsession_?id(?==))(?:_\w{1,20})?(?:\W{1,12}\w{1,12}){0,4}?\W{0,12}[^\w/.\\+%-])\w[\w+/-]{15,500}={0,2}(?![\w+/-]|\.\w{1,4}\b)`,
+    pattern: pattern`((?:${SECRET_NAME}s?|\bpwd?|\bpass|\bauth|\bjwt|\bcreds|[_-]keys?|_salt|\b(?:session(?:_?id)?|sid)(?==)|\bvault login|\bPrivate-Lines)(?:_\w{1,20})?(?:\W{1,12}\w{1,12}){0,4}?\W{0,12}(?:[^\w/.\\+%-]|=\+))\w[\w+/-]{15,500}={0,2}(?![\w+/-]|\.\w{1,4}\b)`,
     isHarmless: (value, { 1: lead = "" }) =>
       !looksGenerated(value) ||
       // A commit or a digest.
       /^(?:[\da-f]{40}|[\da-f]{64})$/.test(value) ||
       /^(?:req|msg|call|toolu|resp|run|sess|org|user|cus)[_-]/.test(value) ||
-      /(?:(?<!session)[\W_](?:id|sha\d{0,3}|commit|request|trace|session|hash|digest|job|run|at|in|for)|[a-z]Id)\W{1,4}$/.test(
+      /(?:(?<!session)[\W_](?:id|sha\d{0,3}|commit|request|trace|session(?!=)|hash|digest|job|run|at|in|for)|[a-z]Id)\W{1,4}$/.test(
         lead,
       ),
   },
@@ -235,6 +237,6 @@ export const EMAIL =
 export const CLUE = anyOf(
   "i",
   new RegExp(SECRET_NAME),
-  /@|%40|-----|bearer|basic|cookie|hooks|telegram|key|auth|pass|pw|jwt|creds|login|session_?id=|_pat\b|identified|secure/,
+  /@|%40|-----|bearer|basic|cookie|hook|telegram|key|auth|pass|pw|jwt|creds|login|session(?:_?id)?=|sid=|_salt|private-lines|_pat\b|identified|secure/,
   /[?&](?:sig|x-|code)|[\s"']-(?:[abknpsuw]|-user|-proxy)|:(?:[56]432|\*):|MI[IG]|b3Blbn|LS0tLS|[a-z\d+/]{64}/,
 );
