@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import type { Repair } from "../../src/model/repair.ts";
 import { agentsToLaunch, issuesToFile } from "../../src/repair/dispatch.ts";
+import { repairSenders } from "../../src/repair/jobs.ts";
 import { repairSettings } from "../../src/repair/settings.ts";
 import { isBriefStale } from "../../src/repair/updates.ts";
 import { DAY_MS, HOUR_MS } from "../../src/shared/time.ts";
@@ -57,4 +58,14 @@ test.each<[string, Partial<Repair>, number, boolean]>([
 ])("whether a brief %s is stale", (_, fields, ageMs, isStale) => {
   const before = aRepair({ filing: filing(START), harm: harm(1) });
   expect(isBriefStale({ ...before, ...fields }, before, START + ageMs)).toBe(isStale);
+});
+
+test("a dry run says once what it would file, and has nothing to send it with", () => {
+  const inputs = backlog({}, { dryRun: true, dailyCap: 1, agent: { provider: "cursor" } });
+  const noted = issuesToFile(inputs);
+  expect(noted.map(({ repair, delivery }) => [repair.history.at(-1)?.text, delivery])).toEqual([
+    [expect.stringContaining("would be filed in acme/harness"), undefined],
+  ]);
+  expect(issuesToFile({ ...inputs, repairs: noted.map(({ repair }) => repair) })).toEqual([]);
+  expect(repairSenders({ config: inputs.config } as never)).toEqual([]);
 });

@@ -95,14 +95,6 @@ test("the daily cap takes the most harmful first, a request goes past it, and a 
   expect((await service.get("repairs")).repairs).toHaveLength(3);
 });
 
-test("a dry run says what it would file, and writes nothing", async () => {
-  const service = await withGitHub({ dryRun: true });
-  const id = await raiseBug(service);
-  await service.pass();
-  expect(service.github.requests).toEqual([]);
-  expect((await service.get(`repairs/${id}`)).history.at(-1).text).toContain("would be filed in acme/harness");
-});
-
 test("an App files the issue once the rate limit has passed", async () => {
   const { publicKey, privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
   const oneLine = `${privateKey.export({ type: "pkcs1", format: "pem" })}`.replaceAll("\n", "\\n");

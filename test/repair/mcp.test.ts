@@ -3,10 +3,12 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { expect, onTestFinished, test } from "vitest";
+import { alertJobs } from "../../src/alerts/jobs.ts";
 import { editCalls } from "../support/bugs.ts";
-import { CLI, runCli, serve } from "../support/cli.ts";
+import { CLI, runCli } from "../support/cli.ts";
+import { outbound } from "../support/outbound.ts";
 
-const TOKENS = { TOOLNINES_READ_TOKEN: "r".repeat(32), TOOLNINES_ADMIN_TOKEN: "a".repeat(32) };
+const tokens = { read: "r".repeat(32), admin: "a".repeat(32) };
 
 async function connect(transport: Transport) {
   const client = new Client({ name: "test", version: "1" });
@@ -16,15 +18,13 @@ async function connect(transport: Transport) {
 }
 
 test("an agent finds its way from a repair to a session, over HTTP and over stdio, and a person by the CLI", async () => {
-  const { url } = await serve({ env: TOKENS });
-  const events = editCalls(Date.now()).map((call) => ({ ...call, sessionId: `team/a b?${call.sessionId}` }));
+  const { runtime, time, turn, pass, listen } = await outbound({ tokens });
+  await runtime.send(editCalls(time.now).map((call) => ({ ...call, sessionId: `team/a b?${call.sessionId}` })));
+  await turn(alertJobs(runtime));
+  await pass();
+  const url = await listen();
   const bearer = (token: string) => ({ headers: { authorization: `Bearer ${token}` } });
-  await fetch(`${url}/v1/events`, {
-    method: "POST",
-    body: JSON.stringify(events),
-    ...bearer(TOKENS.TOOLNINES_ADMIN_TOKEN),
-  });
-  const env = { TOOLNINES_URL: url, TOOLNINES_TOKEN: TOKENS.TOOLNINES_READ_TOKEN };
+  const env = { TOOLNINES_URL: url, TOOLNINES_TOKEN: tokens.read };
   const address = new URL(`${url}/mcp`);
   await expect(connect(new StreamableHTTPClientTransport(address))).rejects.toThrow(/token/);
 
@@ -40,7 +40,7 @@ test("an agent finds its way from a repair to a session, over HTTP and over stdi
     expect((await client.listTools()).tools.map(({ annotations }) => annotations?.readOnlyHint)).toEqual(
       Array(6).fill(true),
     );
-    await expect.poll(async () => (await json("list_repairs")).repairs).toHaveLength(1);
+    expect((await json("list_repairs")).repairs).toHaveLength(1);
     [{ id }] = (await json("list_groups", { search: "HUNKS" })).groups;
     expect(await text("get_brief", { id })).toContain("applyEdit");
     const { failures, nextOffset } = await json("search_failures", { groupId: id, limit: 2 });

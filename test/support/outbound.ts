@@ -1,16 +1,21 @@
-import { vi } from "vitest";
+import type { InjectOptions } from "fastify";
+import { onTestFinished, vi } from "vitest";
 import { ALERT, type Alert } from "../../src/model/alert.ts";
+import { buildApp } from "../../src/server/app.ts";
 import { outboundJobs } from "../../src/service/outbound.ts";
 
 import type { Job } from "../../src/shared/job.ts";
 import { put } from "../../src/store/records.ts";
-import { testApp } from "./runtime.ts";
+import { testRuntime } from "./runtime.ts";
 
 /** The real app and store, with the jobs that notify and repair run by hand on the test's clock. */
 export async function outbound(settings: object) {
-  const { app, runtime } = await testApp({
-    settings: { publicUrl: "https://nines.example", ...settings },
-  });
+  const runtime = await testRuntime({ settings: { publicUrl: "https://nines.example", ...settings } });
+  // Many tests make no request, so the app is built at the first one.
+  let building: ReturnType<typeof buildApp> | undefined;
+  const loadApp = () => (building ??= buildApp(runtime, { mode: "live" }));
+  onTestFinished(async () => (await building)?.close());
+  const app = { inject: async (request: InjectOptions | string) => (await loadApp()).inject(request) };
   const { time, store } = runtime;
   const newJobs = () => outboundJobs(runtime);
   let jobs = newJobs();
@@ -24,6 +29,7 @@ export async function outbound(settings: object) {
     app,
     runtime,
     time,
+    listen: async () => (await loadApp()).listen({ host: "127.0.0.1", port: 0 }),
     newJobs,
     turn,
     /** Whatever the jobs held in memory is gone, as after a kill. */
