@@ -47,10 +47,8 @@ export function newRepair({ problem, since }: Episode, origin: Repair["origin"],
 
 /** The same fault on two models is one repair, of every model. */
 function widened(repair: Repair, alert: Alert): Repair {
-  const [tool, model] = [
-    repair.tool === alert.tool ? repair.tool : null,
-    repair.model === alert.model ? repair.model : null,
-  ];
+  const tool = repair.tool === alert.tool ? repair.tool : null;
+  const model = repair.model === alert.model ? repair.model : null;
   if (tool === repair.tool && model === repair.model) return repair;
   const title = tool === alert.tool && model === alert.model ? alert.title : `${repair.title}, and elsewhere`;
   return { ...repair, tool, model, title };

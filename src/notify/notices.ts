@@ -25,14 +25,9 @@ export async function planNotices(
 ): Promise<void> {
   const firing = await records.list(ALERT, { activeOnly: true });
   const named = destinations.flatMap(({ name }) => firing.map(({ incidentId }) => threadId(name, incidentId)));
-  const threads = uniqueBy(
-    [
-      ...(await records.list(THREAD, { activeOnly: true })),
-      ...(await records.list(THREAD, { from: now - DAY_MS })),
-      ...(await recordsById(records, THREAD, named)),
-    ],
-    THREAD.id,
-  );
+  const open = await records.list(THREAD, { activeOnly: true });
+  const recent = await records.list(THREAD, { from: now - DAY_MS });
+  const threads = uniqueBy([...open, ...recent, ...(await recordsById(records, THREAD, named))], THREAD.id);
   const incidents = new Set(firing.map(({ incidentId }) => incidentId));
   const shownIds = threads
     .filter(({ isOpen, incidentIds }) => isOpen || incidentIds.some((id) => incidents.has(id)))

@@ -8,7 +8,9 @@ import { byPriority } from "./priority.ts";
 import type { NotifySettings } from "./settings.ts";
 import type { Thread } from "./thread.ts";
 
-export interface ThreadInputs {
+type NamedPolicy = NotifyPolicy & { name: string };
+
+interface ThreadInputs {
   /** Those that fire, and those that the threads show. */
   alerts: readonly AlertView[];
   /** Those that are open, are recent, or are about a firing alert's incident. */
@@ -18,11 +20,7 @@ export interface ThreadInputs {
 }
 
 /** Gives each incident that is new to the destination a thread, or a place in a storm's. */
-function placeIncidents(
-  destination: NotifyPolicy & { name: string },
-  routed: readonly AlertView[],
-  inputs: ThreadInputs,
-): Thread[] {
+function placeIncidents(destination: NamedPolicy, routed: readonly AlertView[], inputs: ThreadInputs): Thread[] {
   const { settings, now } = inputs;
   const threads = inputs.threads
     .filter((thread) => thread.destination === destination.name)
@@ -47,7 +45,7 @@ function placeIncidents(
 }
 
 /** What one destination must be sent to catch up with the alerts. */
-export function planThreads(destination: NotifyPolicy & { name: string }, inputs: ThreadInputs): Step[] {
+export function planThreads(destination: NamedPolicy, inputs: ThreadInputs): Step[] {
   const { alerts, settings, now } = inputs;
   const routes = routesOf(settings);
   const routed = alerts.filter(

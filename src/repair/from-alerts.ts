@@ -6,16 +6,13 @@ import { matches } from "../model/route.ts";
 import { SILENCE, silenceOf } from "../model/silence.ts";
 import { uniqueBy } from "../shared/group-by.ts";
 import { DAY_MS } from "../shared/time.ts";
+import type { Records } from "../store/records.ts";
 import { recordsById } from "../store/records-by-id.ts";
 import type { RepairDependencies } from "./dependencies.ts";
 import { episodeOfAlert, leadingGroupIds, repairOfAlert, unknownEpisodes } from "./problems.ts";
 
 /** Those that fire, those that came and went while the service was down, and those whose end a repair waits for. */
-async function alertsToRead(
-  { store: { records } }: RepairDependencies,
-  repairs: readonly Repair[],
-  now: number,
-): Promise<Alert[]> {
+async function alertsToRead(records: Records, repairs: readonly Repair[], now: number): Promise<Alert[]> {
   const awaited = repairs
     .filter(({ kind, state, until }) => kind !== ERROR_GROUP && state === "open" && until === null)
     .flatMap(({ alertIds }) => alertIds.slice(-1));
@@ -33,7 +30,7 @@ export async function takeAlerts(
   repairs: Map<string, Repair>,
   now: number,
 ): Promise<void> {
-  const alerts = await alertsToRead(dependencies, [...repairs.values()], now);
+  const alerts = await alertsToRead(dependencies.store.records, [...repairs.values()], now);
   const from = Date.parse(alerts[0]?.firedAt ?? "") || now;
   const silences = await dependencies.store.records.list(SILENCE, { from });
   for (const alert of alerts) {
@@ -44,12 +41,8 @@ export async function takeAlerts(
     const known = repairOfAlert([...repairs.values()], alert);
     const isWanted =
       alert.errorClass !== UNKNOWN && dependencies.config.repair.also.some((match) => matches(match, alert));
-    const unknown = mayOpen
-      ? await unknownEpisodes(
-          dependencies.store.db,
-          groupIds.filter((id) => !repairs.has(id)),
-        )
-      : [];
+    const newGroupIds = groupIds.filter((id) => mayOpen && !repairs.has(id));
+    const unknown = await unknownEpisodes(dependencies.store.db, newGroupIds);
     for (const one of [...unknown, ...(mayOpen && isWanted && !known ? [episode] : [])]) {
       repairs.set(one.problem.id, newRepair(one, "alert", "Opened by an alert.", now));
     }

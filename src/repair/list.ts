@@ -1,4 +1,4 @@
-import { REPAIR, type Repair, type RepairState, repairStateSchema } from "../model/repair.ts";
+import { REPAIR, type Repair, repairStateSchema } from "../model/repair.ts";
 import type { Page } from "../store/filter.ts";
 import type { Records } from "../store/records.ts";
 import { isHarnessBug } from "./problems.ts";
@@ -14,24 +14,14 @@ export function byHarm(a: Repair, b: Repair): number {
   return Number(isHarnessBug(b)) - Number(isHarnessBug(a)) || weightOf(b) - weightOf(a) || a.id.localeCompare(b.id);
 }
 
-export interface RepairFilter {
-  state?: RepairState | undefined;
-  service?: string | undefined;
-  environment?: string | undefined;
-  tool?: string | undefined;
-  alertId?: string | undefined;
-}
+type RepairFilter = Partial<Record<"state" | "service" | "environment" | "tool" | "alertId", string>>;
 
-export async function listRepairs(
-  records: Records,
-  filter: RepairFilter,
-  { limit, offset }: Page,
-): Promise<RepairView[]> {
+export async function listRepairs(records: Records, filter: RepairFilter, page: Page): Promise<RepairView[]> {
   const { state, service, environment, tool, alertId } = filter;
   const repairs = await records.list(REPAIR, { where: { state, service, environment, tool } });
   const stageOf = (repair: Repair): number => repairStateSchema.options.indexOf(repair.state);
   const chosen = repairs
     .filter(({ alertIds }) => alertId === undefined || alertIds.includes(alertId))
     .sort((a, b) => stageOf(a) - stageOf(b) || byHarm(a, b));
-  return viewsOf(records, chosen.slice(offset, offset + limit));
+  return viewsOf(records, chosen.slice(page.offset, page.offset + page.limit));
 }

@@ -16,6 +16,8 @@ export function measureOf(db: Database, problem: Problem): Measure | undefined {
   return measure && (async (range) => (range.from < range.to ? measure(range) : []));
 }
 
+export const lastFailureOf = (cells: readonly Cell[]): number => Math.max(0, ...cells.map((one) => one.lastFailureAt));
+
 export interface PastTraffic {
   before: Cell[];
   range: TimeRange;
@@ -31,13 +33,9 @@ export async function measurePast(
 ): Promise<PastTraffic> {
   const before = await measure({ from: ALL_TIME.from, to: end });
   const to = ceilTo(Math.min(until ?? end, end), MINUTE_MS);
-  const lastFailureAt = before.reduce((latest, cell) => Math.max(latest, cell.lastFailureAt), 0);
+  const lastFailureAt = lastFailureOf(before);
   const start = floorTo(since, MINUTE_MS);
   const range = { from: floorTo(Math.max(start, Math.min(lastFailureAt, to) - WEEK_MS), MINUTE_MS), to };
-  return {
-    before,
-    range,
-    episode: await measure(range),
-    usual: await measure({ from: Math.max(0, start - WEEK_MS), to: start }),
-  };
+  const episode = await measure(range);
+  return { before, range, episode, usual: await measure({ from: Math.max(0, start - WEEK_MS), to: start }) };
 }

@@ -73,12 +73,6 @@ export async function closeRepair(dependencies: Dependencies, id: string, as: "f
     as === "fixed"
       ? ({ action: "close", text: "Marked as fixed. Traffic will show whether it is." } as const)
       : ({ action: "decline", text: "Marked as not planned." } as const);
-  return queue(dependencies, {
-    problem: problemSchema.parse(repair),
-    since: repair.since,
-    origin: "request",
-    at: dependencies.clock(),
-    alertId: null,
-    ...ending,
-  });
+  const episode = { problem: problemSchema.parse(repair), since: repair.since };
+  return queue(dependencies, { ...episode, origin: "request", at: dependencies.clock(), alertId: null, ...ending });
 }

@@ -135,9 +135,7 @@ function updateOf({ reason, thread, alerts }: Notice): string {
       ? "✅ Every problem of this storm is resolved."
       : `✅ Resolved. ${alert.resolution ?? ""}`.trim();
   }
-  if (reason === "acknowledged") {
-    return `👀 Acknowledged by ${alert.acknowledgement?.author ?? "someone"}.`;
-  }
+  if (reason === "acknowledged") return `👀 Acknowledged by ${alert.acknowledgement?.author ?? "someone"}.`;
   if (reason === "joined") {
     const newest = alerts.find(({ id }) => id === thread.alertIds.at(-1)) ?? alert;
     return thread.isStorm

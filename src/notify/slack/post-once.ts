@@ -22,6 +22,8 @@ export interface Target {
 const CLOCK_SKEW_MS = 5 * MINUTE_MS;
 const PAGES_SEARCHED = 5;
 
+type HistoryPage = { messages?: { ts?: string; metadata?: { event_payload?: { delivery?: string } } }[] };
+
 /** The message that an earlier try posted. Undefined when there is none, or the app may not read the channel. */
 async function findPosted(
   client: WebClient,
@@ -29,19 +31,15 @@ async function findPosted(
   delivery: Delivery,
 ): Promise<PostedMessage | undefined> {
   const oldest = `${Math.floor((delivery.createdAt - CLOCK_SKEW_MS) / SECOND_MS)}`;
-  let cursor: string | undefined;
+  const query = { channel, oldest, limit: 200, include_all_metadata: true, ...(threadTs && { ts: threadTs }) };
+  let pagesRead = 0;
   try {
-    for (let page = 0; page < PAGES_SEARCHED; page++) {
-      const query = { channel, oldest, cursor, limit: 200, include_all_metadata: true };
-      const answer = await (threadTs
-        ? client.conversations.replies({ ...query, ts: threadTs })
-        : client.conversations.history(query));
-      const found = answer.messages?.find(
-        ({ metadata }) => (metadata?.event_payload as { delivery?: string } | undefined)?.delivery === delivery.id,
+    for await (const page of client.paginate(threadTs ? "conversations.replies" : "conversations.history", query)) {
+      const found = (page as HistoryPage).messages?.find(
+        ({ metadata }) => metadata?.event_payload?.delivery === delivery.id,
       );
       if (found?.ts) return { channel, ts: found.ts };
-      cursor = answer.response_metadata?.next_cursor;
-      if (!cursor) break;
+      if (++pagesRead === PAGES_SEARCHED) break;
     }
   } catch (failure) {
     // An app that may not read can often still post, and if it cannot, the post says why.

@@ -1,9 +1,10 @@
+import type { Octokit } from "octokit";
 import { z } from "zod";
-import type { Issue } from "../../model/repair.ts";
+
 import { SetupError } from "../../outbox/send-errors.ts";
 import { MINUTE_MS } from "../../shared/time.ts";
 import type { RepairSettings } from "../settings.ts";
-import { type GitHubApi, gitHubApi, hasStatus, type Repository } from "../trackers/github-api.ts";
+import { type GitHubApi, gitHubApi, hasStatus, type IssueAddress } from "../trackers/github-api.ts";
 import { type Agent, instructionsFor } from "./agent.ts";
 
 const COPILOT = "copilot-swe-agent[bot]";
@@ -22,12 +23,8 @@ const eventSchema = z.object({
 
 const isCopilot = (user: { login: string } | undefined): boolean => /^copilot/i.test(user?.login ?? "");
 
-async function eventsSince(
-  { octokit, owner, repo }: Repository,
-  issue: Issue,
-  since: number,
-): Promise<z.infer<typeof eventSchema>[]> {
-  const query = { owner, repo, issue_number: Number(issue.ref), per_page: 100 };
+async function eventsSince(octokit: Octokit, issue: IssueAddress, since: number) {
+  const query = { ...issue, per_page: 100 };
   return (await octokit.paginate(octokit.rest.issues.listEventsForTimeline, query))
     .flatMap((event) => eventSchema.safeParse(event).data ?? [])
     .filter(({ created_at }) => Date.parse(created_at) >= since - CLOCK_SKEW_MS);
@@ -36,10 +33,10 @@ async function eventsSince(
 /** Neither agent reports to us, so each counts as done once a pull request names the issue, or the issue is closed. */
 function progressOn(api: GitHubApi): Agent["progress"] {
   return ({ startedAt }, issue) =>
-    api(issue.project, async (repository) => {
+    api.onIssue(issue, async (octokit, place) => {
       // Anyone can name an issue from a repository of their own.
       const ours = issue.url.replace(/\/issues\/\d+$/, "/pull/");
-      const pullRequest = (await eventsSince(repository, issue, startedAt))
+      const pullRequest = (await eventsSince(octokit, place, startedAt))
         .map(({ source }) => source?.issue)
         .find((source) => source?.html_url.startsWith(ours));
       // Copilot opens its pull request before it begins, and marks the title until it is done.
@@ -54,13 +51,12 @@ export function copilot({ github, agent }: RepairSettings): Agent {
   const api = gitHubApi(github);
   return {
     launch: (assignment) =>
-      api(assignment.issue.project, async (repository) => {
-        const { octokit, owner, repo } = repository;
-        const { issue, round, requestedAt } = assignment;
-        const place = { owner, repo, issue_number: Number(issue.ref), assignees: [COPILOT] };
+      api.onIssue(assignment.issue, async (octokit, address) => {
+        const { round, requestedAt } = assignment;
+        const place = { ...address, assignees: [COPILOT] };
         // Only a new assignment starts it again.
         if (round > 0) {
-          const events = await eventsSince(repository, issue, requestedAt);
+          const events = await eventsSince(octokit, address, requestedAt);
           if (events.some(({ event, assignee }) => event === "assigned" && isCopilot(assignee))) return LAUNCHED;
           await octokit.rest.issues.removeAssignees(place);
         }
@@ -72,10 +68,8 @@ export function copilot({ github, agent }: RepairSettings): Agent {
         const { data } = await octokit.rest.issues.addAssignees({ ...place, agent_assignment });
         // GitHub drops an assignee that it does not accept, and still answers 201.
         if (data.assignees?.some(isCopilot)) return LAUNCHED;
-        throw new SetupError(
-          "GitHub did not assign Copilot",
-          "Turn on Copilot's coding agent for the repository, and use a user's token.",
-        );
+        const remedy = "Turn on Copilot's coding agent for the repository, and use a user's token.";
+        throw new SetupError("GitHub did not assign Copilot", remedy);
       }),
     progress: progressOn(api),
   };
@@ -85,12 +79,10 @@ export function claude({ github, agent }: RepairSettings): Agent {
   const api = gitHubApi(github);
   return {
     launch: ({ issue, round, requestedAt }) =>
-      api(issue.project, async (repository) => {
-        const { octokit, owner, repo } = repository;
-        const place = { owner, repo, issue_number: Number(issue.ref) };
+      api.onIssue(issue, async (octokit, place) => {
         // Only a label that is added anew starts the workflow again.
         if (round > 0) {
-          const events = await eventsSince(repository, issue, requestedAt);
+          const events = await eventsSince(octokit, place, requestedAt);
           if (events.some(({ event, label }) => event === "labeled" && label?.name === agent.label)) return LAUNCHED;
           await octokit.rest.issues.removeLabel({ ...place, name: agent.label }).catch((failure: unknown) => {
             if (!hasStatus(failure, 404)) throw failure;

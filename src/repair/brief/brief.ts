@@ -3,13 +3,13 @@ import { modelCallEvidence, modelCallEvidenceSchema } from "../../alerts/model-c
 import { ownFrames } from "../../classify/stack.ts";
 import { ALERT, type Alert, alertSchema, severityRank } from "../../model/alert.ts";
 import { problemSchema, type Repair } from "../../model/repair.ts";
-import { uniqueBy } from "../../shared/group-by.ts";
+import { groupBy, uniqueBy } from "../../shared/group-by.ts";
 import { ALL_TIME, DAY_MS, floorTo, iso, MINUTE_MS } from "../../shared/time.ts";
 import { listFailures, listSessionCalls, type StoredCall, storedCallSchema } from "../../store/calls.ts";
 import type { Database } from "../../store/database.ts";
 import { type Cell, callsOf, failuresOf, sampleSuccesses } from "../../store/repair-evidence.ts";
 import type { RepairDependencies } from "../dependencies.ts";
-import { measureOf, measurePast, type PastTraffic } from "../measure.ts";
+import { lastFailureOf, measureOf, measurePast, type PastTraffic } from "../measure.ts";
 import { targetOf } from "../problems.ts";
 import { sum } from "../verify/assess-fix.ts";
 import { definitionOfFixed } from "./definition-of-fixed.ts";
@@ -78,11 +78,9 @@ function minutesAround(failures: readonly StoredCall[]): number[] {
 }
 
 function sharesBy(cells: readonly Cell[], field: "model" | "version"): Brief["byModel"] {
-  return [...new Set(cells.map((cell) => cell[field]).filter(Boolean))]
-    .map((value) => {
-      const own = cells.filter((cell) => cell[field] === value);
-      return { value, failures: sum(own, "failures"), calls: sum(own, "calls") };
-    })
+  const named = cells.filter((cell) => cell[field]);
+  return groupBy(named, (cell) => cell[field])
+    .map((own) => ({ value: own[0][field], failures: sum(own, "failures"), calls: sum(own, "calls") }))
     .sort((a, b) => b.failures - a.failures || b.calls - a.calls);
 }
 
@@ -96,15 +94,8 @@ function latestIncident(newestFirst: readonly Alert[]): Alert[] {
 function episodeOf({ episode, range }: PastTraffic, since: number): Brief["spell"] {
   const failures = sum(episode, "failures");
   if (failures === 0) return null;
-  const lastSeen = iso(episode.reduce((latest, cell) => Math.max(latest, cell.lastFailureAt), 0));
-  return {
-    failures,
-    calls: sum(episode, "calls"),
-    sessions: sum(episode, "sessions"),
-    since: iso(since),
-    from: iso(range.from),
-    lastSeen,
-  };
+  const times = { since: iso(since), from: iso(range.from), lastSeen: iso(lastFailureOf(episode)) };
+  return { failures, calls: sum(episode, "calls"), sessions: sum(episode, "sessions"), ...times };
 }
 
 async function readCalls(
@@ -121,12 +112,8 @@ async function readCalls(
   if (!newest) return { samples, callsBefore: [], differences: [] };
 
   const at = Date.parse(newest.time);
-  const earlier = await listSessionCalls(
-    db,
-    newest.sessionId,
-    { limit: 10_000, offset: 0 },
-    { from: Math.max(0, at - DAY_MS), to: at + 1 },
-  );
+  const dayBefore = { from: Math.max(0, at - DAY_MS), to: at + 1 };
+  const earlier = await listSessionCalls(db, newest.sessionId, { limit: 10_000, offset: 0 }, dayBefore);
   const position = earlier.findIndex(({ id }) => id === newest.id);
   const onePerSession = uniqueBy(failures, ({ sessionId }) => sessionId);
   const successes =

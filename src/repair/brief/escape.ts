@@ -12,12 +12,14 @@ function sanitized(text: string): string {
     .replace(/`{10,}/g, "`".repeat(9));
 }
 
+const oneLine = (text: string): string => sanitized(text).replace(/\s+/g, " ").trim();
+
 function backticksBeyond(text: string, min: number): string {
   return "`".repeat((text.match(/`+/g) ?? []).reduce((max, run) => Math.max(max, run.length + 1), min));
 }
 
 export function inlineCode(text: string, length = 200): string {
-  const inner = truncate(sanitized(text).replace(/\s+/g, " ").trim(), length) || " ";
+  const inner = truncate(oneLine(text), length) || " ";
   const ticks = backticksBeyond(inner, 1);
   return ticks.length > 1 ? `${ticks} ${inner} ${ticks}` : `\`${inner}\``;
 }
@@ -41,21 +43,11 @@ export function jsonBlock(value: unknown, length: number): string {
 
 /** For a title, where there is no code to hide in. */
 export function titleText(text: string, length: number): string {
-  return truncate(
-    sanitized(text)
-      .replace(/\s+/g, " ")
-      .replace(/#(?=\d)/g, "＃")
-      .trim(),
-    length,
-  );
+  return truncate(oneLine(text).replace(/#(?=\d)/g, "＃"), length);
 }
 
 /** Our own sentences, with any word that a version's name may have made odd put in code. */
 export function prose(text: string): string {
   const isPlain = (word: string): boolean => /^(?:[A-Za-z']+|\d[\d.,:%-]*)[.,:]?$/.test(word);
-  return text
-    .split(/\s+/)
-    .filter(Boolean)
-    .map((word) => (isPlain(word) ? word : inlineCode(word)))
-    .join(" ");
+  return (text.match(/\S+/g) ?? []).map((word) => (isPlain(word) ? word : inlineCode(word))).join(" ");
 }

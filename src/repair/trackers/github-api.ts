@@ -1,22 +1,25 @@
 import { createPrivateKey } from "node:crypto";
 import { App, Octokit, RequestError } from "octokit";
 import { REQUEST_TIMEOUT_MS } from "../../model/delivery.ts";
-import { reveal, revealToken } from "../../outbox/secret.ts";
+import type { Issue } from "../../model/repair.ts";
+import { reveal, revealToken, type Secret } from "../../outbox/secret.ts";
 import { RateLimitError, RefusedError, retryAfterMs, SetupError, serverTime } from "../../outbox/send-errors.ts";
 import { truncate } from "../../shared/format.ts";
 import { VERSION } from "../../shared/package-files.ts";
 import { MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
 import type { RepairSettings } from "../settings.ts";
 
-export interface Repository {
-  octokit: Octokit;
-  owner: string;
-  repo: string;
+export type Repository = { owner: string; repo: string };
+export type IssueAddress = Repository & { issue_number: number };
+type Use<Address, Result> = (octokit: Octokit, address: Address) => Promise<Result>;
+
+/** Lends a client, and turns its errors into those that the outbox acts on. */
+export interface GitHubApi {
+  onRepository<Result>(project: string, use: Use<Repository, Result>): Promise<Result>;
+  onIssue<Result>(issue: Issue, use: Use<IssueAddress, Result>): Promise<Result>;
 }
 
-/** Lends a client for one repository, and turns its errors into those that the outbox acts on. */
-export type GitHubApi = <Result>(project: string, use: (repository: Repository) => Promise<Result>) => Promise<Result>;
-
+const PEM_REMEDY = "Give the whole text of the .pem file, and not its path.";
 const ignore = (): void => undefined;
 
 function failureOf(failure: unknown, project: string): unknown {
@@ -38,16 +41,13 @@ function failureOf(failure: unknown, project: string): unknown {
   return new SetupError(message, remedy);
 }
 
-function privateKeyOf(secret: NonNullable<RepairSettings["github"]["privateKey"]>): string {
+function privateKeyOf(secret: Secret): string {
   // An environment file cannot hold line breaks, so they are commonly written as \n.
   const pem = reveal(secret).replaceAll("\\n", "\n");
   try {
     return createPrivateKey(pem).export({ type: "pkcs8", format: "pem" }).toString();
   } catch {
-    throw new SetupError(
-      "the App's private key is not in PEM",
-      "Give the whole text of the .pem file, and not its path.",
-    );
+    throw new SetupError("the App's private key is not in PEM", PEM_REMEDY);
   }
 }
 
@@ -73,17 +73,22 @@ export function gitHubApi({ token, appId, privateKey, apiUrl }: RepairSettings["
     return app.getInstallationOctokit(data.id);
   }
 
-  return async (project, use) => {
+  const onRepository: GitHubApi["onRepository"] = async (project, use) => {
     const [owner = "", repo = ""] = project.split("/");
     try {
       const octokit = clients.get(project) ?? (await connect(owner, repo));
       clients.set(project, octokit);
-      return await use({ octokit, owner, repo });
+      return await use(octokit, { owner, repo });
     } catch (failure) {
       // The App may have been installed anew.
       clients.delete(project);
       throw failureOf(failure, project);
     }
+  };
+  return {
+    onRepository,
+    onIssue: ({ project, ref }, use) =>
+      onRepository(project, (octokit, repository) => use(octokit, { ...repository, issue_number: Number(ref) })),
   };
 }
 

@@ -1,10 +1,10 @@
 import type { Delivery } from "../../model/delivery.ts";
-import type { Issue } from "../../model/repair.ts";
+
 import { SetupError } from "../../outbox/send-errors.ts";
 import { messageOf } from "../../shared/errors.ts";
 import { iso, MINUTE_MS } from "../../shared/time.ts";
 import type { RepairSettings } from "../settings.ts";
-import { gitHubApi, hasStatus, type Repository } from "./github-api.ts";
+import { type GitHubApi, gitHubApi, hasStatus } from "./github-api.ts";
 import { type FiledIssue, IssueGoneError, type IssueState, type Tracker } from "./tracker.ts";
 
 const LABEL = "toolnines";
@@ -34,52 +34,33 @@ function filed(project: string, issue: GitHubIssue): FiledIssue {
   return { ref: `${issue.number}`, key: `${project}#${issue.number}`, url: issue.html_url, ...stateOf(issue) };
 }
 
-/** Lists, and does not search: the search index lags behind a create. */
-async function findMarked(
-  { octokit, owner, repo }: Repository,
-  repairId: string,
-  filter: { labels: string } | { since: string },
-) {
-  const query = { owner, repo, state: "all", per_page: 100, ...filter } as const;
-  for await (const { data } of octokit.paginate.iterator(octokit.rest.issues.listForRepo, query)) {
-    const found = data.find(({ body, pull_request }) => !pull_request && body?.startsWith(markerOf(repairId)));
-    if (found) return found;
-  }
-  return undefined;
-}
-
 export function gitHub(settings: RepairSettings["github"]): Tracker {
   const api = gitHubApi(settings);
 
-  function onIssue<Result>(
-    issue: Issue,
-    use: (
-      octokit: Repository["octokit"],
-      place: { owner: string; repo: string; issue_number: number },
-    ) => Promise<Result>,
-  ): Promise<Result> {
-    return api(issue.project, ({ octokit, owner, repo }) =>
-      use(octokit, { owner, repo, issue_number: Number(issue.ref) }).catch((failure: unknown) => {
+  const onIssue: GitHubApi["onIssue"] = (issue, use) =>
+    api.onIssue(issue, (octokit, place) =>
+      use(octokit, place).catch((failure: unknown) => {
         // A repository whose issues are turned off answers 410 too, and that can be undone.
         throw hasStatus(failure, 410) && /deleted/i.test(messageOf(failure)) ? new IssueGoneError() : failure;
       }),
     );
-  }
 
   return {
     file: ({ repairId, project, title, body }, delivery) =>
-      api(project, async (repository) => {
-        const { octokit, owner, repo } = repository;
+      api.onRepository(project, async (octokit, repository) => {
         // The label finds an issue from a store that was lost. It is dropped without a word when the token may not
         // push, so a create whose answer was lost is looked for by its time.
-        const existing =
-          (delivery.attempts > 1
-            ? await findMarked(repository, repairId, { since: sinceRequested(delivery) })
-            : undefined) ?? (await findMarked(repository, repairId, { labels: LABEL }));
-        if (existing) return filed(project, existing);
-        const labels = [LABEL, ...settings.labels];
-        const { data } = await octokit.rest.issues.create({ owner, repo, title, body: framed(repairId, body), labels });
-        return filed(project, data);
+        const filters = [...(delivery.attempts > 1 ? [{ since: sinceRequested(delivery) }] : []), { labels: LABEL }];
+        for (const filter of filters) {
+          // Lists, and does not search: the search index lags behind a create.
+          const query = { ...repository, state: "all", per_page: 100, ...filter } as const;
+          for await (const { data } of octokit.paginate.iterator(octokit.rest.issues.listForRepo, query)) {
+            const found = data.find((one) => !one.pull_request && one.body?.startsWith(markerOf(repairId)));
+            if (found) return filed(project, found);
+          }
+        }
+        const draft = { title, body: framed(repairId, body), labels: [LABEL, ...settings.labels] };
+        return filed(project, (await octokit.rest.issues.create({ ...repository, ...draft })).data);
       }),
     comment: (issue, text, delivery) =>
       onIssue(issue, async (octokit, place) => {
@@ -104,13 +85,13 @@ export function gitHub(settings: RepairSettings["github"]): Tracker {
         await octokit.rest.issues.update({ ...place, state: "open" });
       }),
     changed: (project, _issues, since) =>
-      api(project, async ({ octokit, owner, repo }) => {
+      api.onRepository(project, async (octokit, { owner, repo }) => {
         const query = { owner, repo, state: "all", since: iso(since), per_page: 100 } as const;
         const issues = await octokit.paginate(octokit.rest.issues.listForRepo, query);
         return new Map(issues.map((issue) => [`${issue.number}`, stateOf(issue)]));
       }),
     test: (project) =>
-      api(project, async ({ octokit, owner, repo }) => {
+      api.onRepository(project, async (octokit, { owner, repo }) => {
         const { data } = await octokit.rest.repos.get({ owner, repo });
         if (data.archived) throw new SetupError("the repository is archived", "Unarchive it, or choose another.");
         if (!data.has_issues) throw new SetupError("its issues are turned off", `Turn on issues for ${project}.`);

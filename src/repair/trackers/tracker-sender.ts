@@ -44,13 +44,8 @@ export function trackerSender(name: TrackerName, dependencies: RepairDependencie
     // The settings are read again, since correcting a mistyped repository is how a blocked issue gets filed.
     const [place] = projectsOf(config, repair);
     const project = (place?.tracker === name ? place : repair.filing)?.project ?? "";
-    const draft = {
-      repairId: repair.id,
-      project,
-      title: titleText(repair.title, 200),
-      body: await bodyOf(repair),
-      isUrgent: repair.severity === "critical",
-    };
+    const [title, body] = [titleText(repair.title, 200), await bodyOf(repair)];
+    const draft = { repairId: repair.id, project, title, body, isUrgent: repair.severity === "critical" };
     const filed = await (await load()).file(draft, delivery);
     const id = `${name}/${project}`;
     const polled = (await records.get(POLLED, id)) ?? { id, at: delivery.createdAt };

@@ -27,11 +27,8 @@ export async function verify(
 
   const past = await measurePast(measure, repair, closeMinute);
   const isVerified = repair.state === "verified";
-  const criteria = {
-    mustVanish: mustVanish(repair, past.usual),
-    isVerified,
-    mayVerify: now >= closedAt + leastHours * HOUR_MS,
-  };
+  const mayVerify = now >= closedAt + leastHours * HOUR_MS;
+  const criteria = { mustVanish: mustVanish(repair, past.usual), isVerified, mayVerify };
   // A rate that comes back would be lost in the average of the good weeks since.
   const from = isVerified && !criteria.mustVanish ? Math.max(closeMinute, now - DAY_MS) : closeMinute;
 
