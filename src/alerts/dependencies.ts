@@ -1,12 +1,6 @@
 import type { ClassifySettings } from "../classify/settings.ts";
-import type { InsightSource } from "../insights/insight-source.ts";
-import type { ReasoningSettings } from "../reasoning/settings.ts";
+import type { DetectorDependencies } from "./kind.ts";
 import type { AlertSettings } from "./settings.ts";
-
-/** What a detector that queries the store may use. */
-export interface DetectorDependencies extends InsightSource {
-  config: InsightSource["config"] & ReasoningSettings;
-}
 
 export interface AlertDependencies extends DetectorDependencies {
   config: DetectorDependencies["config"] & AlertSettings & Pick<ClassifySettings, "expectedClasses">;

@@ -2,12 +2,13 @@ import type { z } from "zod";
 import type { MinuteDetector, OpenProblems } from "../detect/detector.ts";
 import type { FoundProblem, ScopedProblem } from "../detect/problem.ts";
 import type { CommonSettings } from "../detect/settings.ts";
+import type { InsightSource } from "../insights/insight-source.ts";
 import type { Finding, Measure, Severity } from "../model/alert.ts";
 import type { IncidentRules } from "../model/incident.ts";
+import type { ReasoningSettings } from "../reasoning/settings.ts";
 import type { TimeRange } from "../shared/time.ts";
 import type { CallSelection } from "../store/alert-evidence.ts";
 import type { Database } from "../store/database.ts";
-import type { DetectorDependencies } from "./dependencies.ts";
 
 /** All that is particular to one kind of alert. Each is a file in kinds/, and a line in the list there. */
 export interface AlertKind<Settings = CommonSettings, Details = unknown> {
@@ -38,6 +39,11 @@ export interface StoreDetector<Settings = CommonSettings, Details = unknown> {
   readsAhead?: boolean;
   /** Called once for each live evaluator and each replay. */
   start(dependencies: DetectorDependencies, settings: Settings): ProblemQuery<Details>;
+}
+
+/** What a detector that queries the store may use. */
+export interface DetectorDependencies extends InsightSource {
+  config: InsightSource["config"] & ReasoningSettings;
 }
 
 export interface ProblemQuery<Details = unknown> {

@@ -2,8 +2,7 @@ import type { FoundProblem } from "../detect/problem.ts";
 import { DAY_MS, HOUR_MS } from "../shared/time.ts";
 import type { CallFilter } from "../store/model-call-sql.ts";
 import { type Check, loadTrends, type Period, spanOfFailures, type Trend } from "../store/model-call-trends.ts";
-import type { DetectorDependencies } from "./dependencies.ts";
-import type { ProblemQuery } from "./kind.ts";
+import type { DetectorDependencies, ProblemQuery } from "./kind.ts";
 
 /** A possible problem in one model's totals. */
 export interface Candidate {

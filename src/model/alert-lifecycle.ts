@@ -1,6 +1,5 @@
-import { isDeepStrictEqual } from "node:util";
 import { DAY_MS, iso } from "../shared/time.ts";
-import { type Alert, type Finding, severityRank, suspectText } from "./alert.ts";
+import { type Alert, alertSchema, type Finding, severityRank, suspectText } from "./alert.ts";
 
 const STANDING_AFTER_MS = DAY_MS;
 const MAX_HISTORY = 50;
@@ -10,6 +9,9 @@ export function openAlert(id: string, finding: Finding, firedAt: number): Alert 
   const times = { firedAt: iso(firedAt), updatedAt: iso(firedAt), resolvedAt: null };
   return { id, incidentId: id, ...finding, ...times, resolution: null, standing: false, history: [] };
 }
+
+/** Parsing puts the fields in one order, and refuses an alert that could not be read back. */
+const contentOf = (alert: Alert): string => JSON.stringify(alertSchema.parse(alert));
 
 /** The same alert, when nothing has changed. Its severity never falls, and once notified it is not made backfill. */
 export function updateAlert(alert: Alert, finding: Finding, now: number): Alert {
@@ -21,7 +23,7 @@ export function updateAlert(alert: Alert, finding: Finding, now: number): Alert 
     backfill: alert.backfill && finding.backfill,
     standing: now - Date.parse(alert.firedAt) >= STANDING_AFTER_MS,
   };
-  if (isDeepStrictEqual(next, alert)) return alert;
+  if (contentOf(next) === contentOf(alert)) return alert;
   const changes = changesBetween(alert, next).map((text) => ({ time: iso(now), text }));
   return { ...next, updatedAt: iso(now), history: [...alert.history, ...changes].slice(-MAX_HISTORY) };
 }

@@ -13,8 +13,7 @@ import { groupBy, sumOf } from "../../shared/group-by.ts";
 import { DAY_MS, MINUTE_MS } from "../../shared/time.ts";
 import type { StoredExperiment } from "../../store/insights/experiments.ts";
 import { type Exposure, listExposures } from "../../store/insights/exposure.ts";
-import type { DetectorDependencies } from "../dependencies.ts";
-import type { AlertKind, ProblemQuery } from "../kind.ts";
+import type { AlertKind, DetectorDependencies, ProblemQuery } from "../kind.ts";
 
 const STEP_MS = 5 * MINUTE_MS;
 const MAX_NAMES_PER_QUERY = 1000;
