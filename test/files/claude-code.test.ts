@@ -46,7 +46,7 @@ test("a response that is split over records is one model call, with its last usa
       usage: { inputTokens: 123, cachedInputTokens: 100, cacheWriteTokens: 20, outputTokens: 40 },
       toolsCalled: ["Bash", "Read"],
     },
-    { model: "sonnet", context: { user: 13, assistant: 11, toolResults: { Read: 5, Bash: 19 } } },
+    { model: "sonnet", context: { user: 13, assistant: 19, toolResults: { Read: 5, Bash: 19 } } },
   ]);
   expect(modelCalls[0]?.context).toEqual({ user: 13, toolResults: {} });
 });

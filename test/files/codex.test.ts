@@ -65,6 +65,7 @@ test.each([
   ['{"output":"fine","metadata":{"exit_code":0}}', undefined],
   ["apply_patch verification failed: no such line", "apply_patch verification failed: no such line"],
   ["Wall time: 3 seconds\naborted by user", "Wall time: 3 seconds\naborted by user"],
+  ["Wall time: 1 seconds\nOutput:\ntool call error: gone", "tool call error: gone"],
   ["aborted", "aborted"],
   ["aborted runs: 0", undefined],
 ])("the result %j fails with %j", (text, failure) => {

@@ -77,7 +77,7 @@ export class FileReader implements TableSink {
   async end(): Promise<void> {
     if (!this.#splitter) this.#start();
     await this.#splitter?.end();
-    if (this.kind === undefined && this.#undecided.length > 0) this.#giveUpTelling();
+    if (this.kind === undefined && this.#undecided.length > 0) this.#stopDetecting();
     this.flush();
     const warning = this.#format?.endFile?.();
     if (warning) this.warn(warning);
@@ -86,7 +86,7 @@ export class FileReader implements TableSink {
 
   record(value: unknown, place: Place): void {
     this.#hasEntries = true;
-    if (this.kind === undefined && isObject(value)) this.#tellFormat(value);
+    if (this.kind === undefined && isObject(value)) this.#detectFormat(value);
     this.#place = place;
     const wrapped = this.#hasWrappers && isObject(value) ? wrappedEvents(value) : undefined;
     if (wrapped) for (const [index, entry] of wrapped.entries()) this.record(entry, { ...place, entry: index + 1 });
@@ -134,7 +134,7 @@ export class FileReader implements TableSink {
     }
   }
 
-  #tellFormat(record: JsonObject): void {
+  #detectFormat(record: JsonObject): void {
     const format = FORMATS.find(({ recognises }) => recognises(record));
     if (format) this.#open(format);
     else if (isEvent(record)) this.#decide("events");
@@ -159,11 +159,11 @@ export class FileReader implements TableSink {
   }
 
   #postpone(action: () => void): void {
-    if (this.#undecided.push(action) >= MAX_UNDECIDED) this.#giveUpTelling();
+    if (this.#undecided.push(action) >= MAX_UNDECIDED) this.#stopDetecting();
   }
 
   /** A file that the user named is read as events, so that each record says what it lacks. */
-  #giveUpTelling(): void {
+  #stopDetecting(): void {
     this.#decide(this.#source.isNamed ? "events" : "foreign");
   }
 

@@ -12,7 +12,7 @@ import { impliedType } from "../tidy/tidy-event.ts";
 const DELIMITERS = [",", ";", "\t", "|"];
 /** How far down the header may stand, below a title and notes. */
 const MAX_LINES_ABOVE_HEADER = 30;
-const LONGEST_HEADER = 16_384;
+const MAX_HEADER_LENGTH = 16_384;
 const JSON_START = /^\s*(?:\{|\[\s*(?:[{["]|$))/;
 const LINE_BREAK = /\r\n|\n|\r/g;
 
@@ -40,7 +40,7 @@ export function findHeader(start: string): Header | undefined {
   const lines = start.matchAll(/([^\r\n]*)(?:\r\n|\n|\r|$)/g);
   let line = 0;
   for (const { 0: whole, 1: text = "", index } of lines) {
-    if (++line > MAX_LINES_ABOVE_HEADER || text.length > LONGEST_HEADER || JSON_START.test(text)) break;
+    if (++line > MAX_LINES_ABOVE_HEADER || text.length > MAX_HEADER_LENGTH || JSON_START.test(text)) break;
     for (const delimiter of DELIMITERS) {
       const [cells = []] = parse(text, { delimiter, relax_quotes: true, skip_records_with_error: true });
       const names = cells.map(unpad);

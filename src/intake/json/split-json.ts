@@ -34,7 +34,7 @@ export function splitJson(start: string, sink: RecordSink): Splitter {
 }
 
 /** The record in hand, which may span many pieces. */
-class Unfinished {
+class PartialRecord {
   text = "";
   #tooLong = false;
 
@@ -69,22 +69,22 @@ function isLeftOpen(text: string): boolean {
 }
 
 function splitLines(sink: RecordSink): Splitter {
-  const unfinished = new Unfinished();
+  const partial = new PartialRecord();
   let line = 1;
   return {
     push(text) {
       let start = 0;
       for (let end = text.indexOf("\n"); end >= 0; end = text.indexOf("\n", start)) {
-        if (unfinished.text !== "") {
-          unfinished.add(text.slice(start, end));
-          unfinished.finish(sink, { line });
+        if (partial.text !== "") {
+          partial.add(text.slice(start, end));
+          partial.finish(sink, { line });
         } else if (end > start) deliver(text.slice(start, end), sink, { line });
         line++;
         start = end + 1;
       }
-      unfinished.add(text.slice(start));
+      partial.add(text.slice(start));
     },
-    end: () => unfinished.finish(sink, { line }, true),
+    end: () => partial.finish(sink, { line }, true),
   };
 }
 
@@ -92,7 +92,7 @@ const [NEWLINE, SPACE, COMMA, OPEN_ARRAY, CLOSE_ARRAY, BYTE_ORDER_MARK] = [0x0a,
 
 /** Values one after another, as jq prints them, and the entries of arrays. Each is parsed alone, so none spoils the rest. */
 function splitValues(sink: RecordSink): Splitter {
-  const unfinished = new Unfinished();
+  const partial = new PartialRecord();
   const brackets = new Brackets();
   let place: Place | undefined;
   let [line, entries, inArray] = [1, 0, false];
@@ -121,14 +121,14 @@ function splitValues(sink: RecordSink): Splitter {
         // A value without brackets of its own ends at what follows it.
         if (!wasOpen && code !== COMMA && code !== NEWLINE && code !== CLOSE_ARRAY) continue;
         if (!wasOpen && code === CLOSE_ARRAY) inArray = false;
-        unfinished.add(text.slice(start, wasOpen ? index + 1 : Math.max(index, start + 1)));
-        unfinished.finish(sink, place);
+        partial.add(text.slice(start, wasOpen ? index + 1 : Math.max(index, start + 1)));
+        partial.finish(sink, place);
         place = undefined;
       }
-      if (place) unfinished.add(text.slice(start));
+      if (place) partial.add(text.slice(start));
     },
     end() {
-      if (place) unfinished.finish(sink, place, true);
+      if (place) partial.finish(sink, place, true);
       else if (inArray) sink.cutOff("not valid JSON: the array is never closed", { line, entry: entries + 1 });
     },
   };

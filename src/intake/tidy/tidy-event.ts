@@ -5,7 +5,7 @@ import { toolCallSchema } from "../../events/tool-call.ts";
 import { unwrapJson } from "../json/parse-json.ts";
 import { isObject, type JsonObject } from "../json/values.ts";
 import { fold, targetOf } from "./fields.ts";
-import { isAbsent, type Remarks, readBoolean, tidyObject } from "./tidy-value.ts";
+import { isAbsent, type Problems, readBoolean, tidyObject } from "./tidy-value.ts";
 
 export const EVENT_TYPES: readonly string[] = eventSchema.options.map(({ shape }) => shape.type.value);
 
@@ -35,8 +35,8 @@ export function impliedType(keys: readonly string[]): "tool_call" | "eval_result
 }
 
 /** An event as people write it, in the form that the schema asks for. */
-export function tidyEvent(given: JsonObject): Remarks & { tidied: JsonObject } {
-  const remarks: Remarks = { faults: [], warnings: [] };
+export function tidyEvent(given: JsonObject): Problems & { tidied: JsonObject } {
+  const problems: Problems = { faults: [], warnings: [] };
   const typeKey = "type" in given ? "type" : (Object.keys(given).find((key) => /^\s*type\s*$/i.test(key)) ?? "type");
   // `stored` is what an export adds to each event. Intake works that out again.
   const { [typeKey]: stated, stored: _, ...fields } = given;
@@ -44,12 +44,12 @@ export function tidyEvent(given: JsonObject): Remarks & { tidied: JsonObject } {
   const known = SCHEMAS.get(typeof type === "string" ? fold(type) : "");
   if (!known) return { tidied: given, faults: [`type: expected one of ${EVENT_TYPES.join(", ")}`], warnings: [] };
   const tidied =
-    known.schema === toolCallSchema ? tidyToolCall(fields, remarks) : tidyObject(known.schema, fields, "", remarks);
+    known.schema === toolCallSchema ? tidyToolCall(fields, problems) : tidyObject(known.schema, fields, "", problems);
   tidied.type = known.type;
-  return { tidied, ...remarks };
+  return { tidied, ...problems };
 }
 
-function tidyToolCall(fields: JsonObject, remarks: Remarks): JsonObject {
+function tidyToolCall(fields: JsonObject, problems: Problems): JsonObject {
   let flagged: string | undefined;
   for (const key in fields) {
     const folded = fold(key);
@@ -60,7 +60,7 @@ function tidyToolCall(fields: JsonObject, remarks: Remarks): JsonObject {
       fields[key] = undefined;
     } else if (folded === "error") fields[key] = asError(fields[key]);
   }
-  const call = tidyObject(toolCallSchema, fields, "", remarks);
+  const call = tidyObject(toolCallSchema, fields, "", problems);
   const hasError = isObject(call.error) && Object.keys(call.error).length > 0;
   if (typeof call.status === "string") call.status = STATUSES.get(fold(call.status)) ?? call.status;
   call.status ??= flagged ?? (hasError ? "error" : undefined);

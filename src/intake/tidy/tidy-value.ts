@@ -6,7 +6,7 @@ import { fold, type Target, targetOf, unwrapSchema } from "./fields.ts";
 import { NO_VALUE, readNumber } from "./numbers.ts";
 import { readTime } from "./times.ts";
 
-export interface Remarks {
+export interface Problems {
   /** Why the event must be refused. */
   faults: string[];
   /** What was ignored or assumed. They name no value, so that a file's many events give the same few. */
@@ -24,21 +24,21 @@ export function readBoolean(value: unknown): boolean | undefined {
 }
 
 /** Brings a value as near to what the schema asks as is safe. What cannot be tidied is left for the schema to refuse. */
-function tidyValue(schema: z.core.$ZodType, value: unknown, path: string, remarks: Remarks): unknown {
-  if (schema instanceof z.ZodISODateTime) return tidyTime(value, path, remarks);
+function tidyValue(schema: z.core.$ZodType, value: unknown, path: string, problems: Problems): unknown {
+  if (schema instanceof z.ZodISODateTime) return tidyTime(value, path, problems);
   if (schema instanceof z.ZodString) return isExactAsText(value) ? `${value}` : value;
   if (schema instanceof z.ZodBoolean) return readBoolean(value) ?? value;
   if (schema instanceof z.ZodNumber && typeof value === "string") {
     if (NO_VALUE.test(value.trim())) return undefined;
     const { number, fault } = readNumber(value, schema.format === "safeint");
-    if (fault) remarks.faults.push(`${path}: ${fault}`);
+    if (fault) problems.faults.push(`${path}: ${fault}`);
     return number ?? value;
   }
   if (schema instanceof z.ZodEnum && typeof value === "string") {
     return schema.options.find((option) => fold(`${option}`) === fold(value)) ?? value;
   }
   if (schema instanceof z.ZodObject || schema instanceof z.ZodRecord || schema instanceof z.ZodArray) {
-    return tidyCollection(schema, unwrapJson(value), path, remarks);
+    return tidyCollection(schema, unwrapJson(value), path, problems);
   }
   return value;
 }
@@ -48,30 +48,30 @@ function isExactAsText(value: unknown): boolean {
   return typeof value === "boolean" || (typeof value === "number" && Math.abs(value) <= Number.MAX_SAFE_INTEGER);
 }
 
-function tidyTime(value: unknown, path: string, remarks: Remarks): unknown {
+function tidyTime(value: unknown, path: string, problems: Problems): unknown {
   const reading = readTime(value);
-  if (reading.fault !== undefined) remarks.faults.push(`${path}: ${reading.fault}`);
-  else if (!reading.hasZone) remarks.warnings.push(`${path} names no zone, and was read as UTC`);
+  if (reading.fault !== undefined) problems.faults.push(`${path}: ${reading.fault}`);
+  else if (!reading.hasZone) problems.warnings.push(`${path} names no zone, and was read as UTC`);
   return reading.iso;
 }
 
-function tidyCollection(schema: z.core.$ZodType, value: unknown, path: string, remarks: Remarks): unknown {
+function tidyCollection(schema: z.core.$ZodType, value: unknown, path: string, problems: Problems): unknown {
   if (schema instanceof z.ZodArray && Array.isArray(value)) {
-    return value.map((entry) => tidyValue(unwrapSchema(schema.element), entry, path, remarks));
+    return value.map((entry) => tidyValue(unwrapSchema(schema.element), entry, path, problems));
   }
   if (!isObject(value)) return value;
-  if (schema instanceof z.ZodObject) return tidyObject(schema, value, `${path}.`, remarks);
+  if (schema instanceof z.ZodObject) return tidyObject(schema, value, `${path}.`, problems);
   if (!(schema instanceof z.ZodRecord) || schema.valueType instanceof z.ZodUnknown) return value;
   const entries = Object.entries(value).filter(([, entry]) => entry !== null);
   return Object.fromEntries(
-    entries.map(([key, entry]) => [key, tidyValue(unwrapSchema(schema.valueType), entry, path, remarks)]),
+    entries.map(([key, entry]) => [key, tidyValue(unwrapSchema(schema.valueType), entry, path, problems)]),
   );
 }
 
-export function tidyObject(schema: z.ZodObject, given: JsonObject, prefix: string, remarks: Remarks): JsonObject {
+export function tidyObject(schema: z.ZodObject, given: JsonObject, prefix: string, problems: Problems): JsonObject {
   const ignore = (key: string, why: string): void => {
-    if (remarks.warnings.length >= MAX_WARNINGS) return;
-    remarks.warnings.push(`ignored ${JSON.stringify(truncate(prefix + key, 64))}, ${why}`);
+    if (problems.warnings.length >= MAX_WARNINGS) return;
+    problems.warnings.push(`ignored ${JSON.stringify(truncate(prefix + key, 64))}, ${why}`);
   };
   const fields = new Map<string, { key: string; target: Target; value: unknown }>();
   const flat = new Map<string, { schema: z.core.$ZodType; entries: [string, unknown][] }>();
@@ -94,11 +94,11 @@ export function tidyObject(schema: z.ZodObject, given: JsonObject, prefix: strin
 
   const tidied: JsonObject = {};
   for (const [field, { target, value }] of fields) {
-    tidied[field] = tidyValue(target.schema, value, prefix + field, remarks);
+    tidied[field] = tidyValue(target.schema, value, prefix + field, problems);
   }
   for (const [field, group] of flat) {
     const [inner, outer = {}] = [
-      tidyValue(group.schema, Object.fromEntries(group.entries), prefix + field, remarks),
+      tidyValue(group.schema, Object.fromEntries(group.entries), prefix + field, problems),
       tidied[field],
     ];
     if (isObject(inner) && isObject(outer)) tidied[field] = { ...inner, ...outer };

@@ -1,9 +1,10 @@
+import { sizeOf } from "../../../sdk/size.ts";
 import { stableId } from "../../../shared/digest.ts";
 import { asNumber, asObject, asObjects, asText, type JsonObject } from "../../json/values.ts";
 import type { Emit, Format } from "../format.ts";
 import { readCodexOutput } from "./codex-output.ts";
-import { justAfter, outcomeOf, sizeOf, textOf, timeOf, toolName } from "./content.ts";
-import { ContextTally } from "./context-tally.ts";
+import { justAfter, outcomeOf, textOf, timeOf, toolName } from "./content.ts";
+import { ContextCounter } from "./context-counter.ts";
 import { failureInJson } from "./json-result.ts";
 
 /** What Harbor adds to a result that Claude Code had flagged. The format has no flag of its own. */
@@ -22,8 +23,8 @@ function readTrajectory(trajectory: JsonObject, emit: Emit): void {
   const definitions = asObjects(agent.tool_definitions);
   const offered = definitions.map((tool) => [toolName(asObject(tool.function).name ?? tool.name), sizeOf(tool)]);
   const toolsOffered = offered.length > 0 ? Object.fromEntries(offered) : undefined;
-  const context = new ContextTally();
-  context.add("toolDefinitions", sizeOf(definitions));
+  const context = new ContextCounter();
+  context.add("toolDefinitions", definitions.length > 0 ? sizeOf(definitions) : 0);
   const calls = new Map<unknown, { tool: string; arguments: unknown; model: string | undefined }>();
   let time: string | undefined;
   // Files can share a session id and count their calls from 1, so ids are made from all that was said so far.
@@ -59,7 +60,7 @@ function readTrajectory(trajectory: JsonObject, emit: Emit): void {
       });
     }
     context.add(step.source === "agent" ? "assistant" : step.source === "user" ? "user" : "system", text.length);
-    context.add("reasoning", sizeOf(step.reasoning_content));
+    context.add("reasoning", textOf(step.reasoning_content).length);
     for (const call of made) {
       calls.set(call.tool_call_id, { tool: toolName(call.function_name), arguments: call.arguments, model });
       context.add("assistant", sizeOf(call.arguments));

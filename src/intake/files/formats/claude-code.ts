@@ -3,14 +3,15 @@ import { isRandomId, portableId } from "../../../model/imported-id.ts";
 import { anthropicExtraCalls, anthropicUsage, isKnownIteration } from "../../../sdk/exchange/anthropic-usage.ts";
 import { extraCallFields } from "../../../sdk/exchange/extra-calls.ts";
 import type { ExtraCall } from "../../../sdk/exchange/reader.ts";
+import { sizeOf } from "../../../sdk/size.ts";
 import { stableId } from "../../../shared/digest.ts";
 import { formatDuration } from "../../../shared/format.ts";
 import { asNumber, asObject, asObjects, asText, isObject, type JsonObject } from "../../json/values.ts";
 import { type Emit, type Format, type FormatContext, type FormatReader, unknownShape } from "../format.ts";
 import { IdentitySet } from "../identity-set.ts";
 import { ResponseIds } from "./claude-code-responses.ts";
-import { elapsedMs, outcomeOf, sizeOf, textOf, timeOf, toolName } from "./content.ts";
-import { ContextTally } from "./context-tally.ts";
+import { elapsedMs, outcomeOf, textOf, timeOf, toolName } from "./content.ts";
+import { ContextCounter } from "./context-counter.ts";
 import { changeIn, claudeCodeEdits } from "./edits.ts";
 import { OpenCalls } from "./open-calls.ts";
 
@@ -32,7 +33,7 @@ export const claudeCode: Format = {
 /** The main conversation, or a subagent's. */
 interface Thread {
   agentId: string | undefined;
-  context: ContextTally;
+  context: ContextCounter;
   responseIds: ResponseIds;
   /** One response is written as a record for each block, and the last has the final usage. */
   response?: ModelCall & { toolsCalled: string[] };
@@ -67,7 +68,7 @@ class ClaudeCodeReader implements FormatReader {
     this.#folder ??= asText(record.cwd);
     // A resumed session repeats records. Their events are dropped as copies, but they must not swell the context.
     const uuid = asText(record.uuid);
-    const context = uuid === undefined || this.#records.add(uuid) ? thread.context : new ContextTally();
+    const context = uuid === undefined || this.#records.add(uuid) ? thread.context : new ContextCounter();
     if (record.type === "assistant") this.#takeResponse(record, thread, context);
     else if (record.type === "user") this.#takeInput(record, thread, context);
     else if (record.subtype === "compact_boundary") context.compact();
@@ -91,14 +92,14 @@ class ClaudeCodeReader implements FormatReader {
     }
     const thread = this.#threads.get(agentId) ?? {
       agentId,
-      context: new ContextTally(),
+      context: new ContextCounter(),
       responseIds: new ResponseIds(this.#file.seen),
     };
     this.#threads.set(agentId, thread);
     return thread;
   }
 
-  #takeResponse(record: JsonObject, thread: Thread, context: ContextTally): void {
+  #takeResponse(record: JsonObject, thread: Thread, context: ContextCounter): void {
     const message = asObject(record.message);
     const model = message.model === NO_MODEL ? undefined : asText(message.model);
     const common = { ...commonOf(record, thread), model };
@@ -106,8 +107,8 @@ class ClaudeCodeReader implements FormatReader {
     if (message.model === NO_MODEL) this.#endResponse(thread);
     else if (isNew) this.#takeUsage(record, thread, common);
     for (const block of asObjects(message.content)) {
-      context.add("reasoning", sizeOf(block.thinking));
-      context.add("assistant", sizeOf(block.text) + sizeOf(block.input));
+      context.add("reasoning", textOf(block.thinking).length);
+      context.add("assistant", textOf(block.text).length + sizeOf(block.input));
       if (block.type === "tool_use") {
         const tool = toolName(block.name);
         if (isNew && !this.#calls.get(block.id)) thread.response?.toolsCalled.push(tool);
@@ -155,7 +156,7 @@ class ClaudeCodeReader implements FormatReader {
     }
   }
 
-  #takeInput(record: JsonObject, thread: Thread, context: ContextTally): void {
+  #takeInput(record: JsonObject, thread: Thread, context: ContextCounter): void {
     const { content } = asObject(record.message);
     const common = commonOf(record, thread);
     const results = asObjects(content).filter(({ type }) => type === "tool_result");

@@ -25,13 +25,13 @@ const FAILURE_STARTS = new RegExp(
     "failed in sandbox",
     "Script failed",
     "unable to (?:locate|process) image at",
-    "(?:Wall time[^\\n]{0,40}\\nOutput:\\s+)?(?:err: )?tool call error",
     "(?:exec command|patch) rejected",
     "(?:Wall time[^\\n]{0,40}\\n)?aborted by user",
     "aborted\\s*$",
   ].join("|")})`,
 );
 
+const MCP_ERROR = /^(?:Wall time[^\n]{0,40}\nOutput:\s+)?(?:err: )?(?=tool call error)/;
 const SCRIPT_ERROR = "Script error:\n";
 
 const SHELL_HEADER =
@@ -45,6 +45,7 @@ export function readCodexOutput(text: string): CodexOutput {
   const scriptError = text.startsWith("Script failed") ? text.lastIndexOf(SCRIPT_ERROR) : -1;
   if (scriptError >= 0) return { failure: text.slice(scriptError + SCRIPT_ERROR.length), isKnown: true };
   if (FAILURE_STARTS.test(text)) return { failure: text, isKnown: true };
+  if (MCP_ERROR.test(text)) return { failure: text.replace(MCP_ERROR, ""), isKnown: true };
   if (text.startsWith("Script running")) return { isKnown: true, isRunning: true };
   if (text.startsWith('{"content":') && text.includes('"isError":true')) {
     return { failure: mcpFailure(asObject(unwrapJson(text))), isKnown: true };

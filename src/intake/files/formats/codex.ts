@@ -1,12 +1,13 @@
 import type { ContextSizes } from "../../../events/model-call.ts";
+import { sizeOf } from "../../../sdk/size.ts";
 import { asObject, asObjects, asText, isObject, type JsonObject } from "../../json/values.ts";
 import { type Emit, type Format, type FormatContext, type FormatReader, unknownShape } from "../format.ts";
 import { CodexCalls } from "./codex-calls.ts";
 import { readCallReport } from "./codex-reports.ts";
 import { CodexSession } from "./codex-session.ts";
 import { CodexUsage } from "./codex-usage.ts";
-import { sizeOf, textOf } from "./content.ts";
-import { ContextTally } from "./context-tally.ts";
+import { textOf } from "./content.ts";
+import { ContextCounter } from "./context-counter.ts";
 
 const ENVELOPES = new Set<unknown>(["session_meta", "turn_context", "response_item", "event_msg"]);
 const CALLS = new Set<unknown>(["function_call", "custom_tool_call", "local_shell_call"]);
@@ -31,7 +32,7 @@ class CodexReader implements FormatReader {
   readonly #session: CodexSession;
   readonly #calls: CodexCalls;
   readonly #usage: CodexUsage;
-  readonly #context = new ContextTally();
+  readonly #context = new ContextCounter();
   /** The response whose token count is still to come, with the context that it was given. */
   #response: { context: ContextSizes; toolsCalled: string[] } | undefined;
   #hasInstructions = false;
@@ -52,14 +53,14 @@ class CodexReader implements FormatReader {
     if (TURN_EDGES.has(payload.type)) this.#endTurn(payload.type === "task_complete");
     if (record.type === "session_meta" || isOldHeader(record)) {
       this.#session.takeMeta(payload);
-      if (!this.#hasInstructions) this.#context.add("system", sizeOf(asObject(payload.base_instructions).text));
+      if (!this.#hasInstructions) this.#context.add("system", textOf(asObject(payload.base_instructions).text).length);
       this.#hasInstructions = true;
     } else if (record.type === "turn_context" || payload.type === "task_started") {
       this.#session.takeTurn(asText(payload.turn_id));
       this.#session.model = asText(payload.model) ?? this.#session.model;
     } else if (record.type === "compacted") {
       this.#context.compact();
-      this.#context.add("user", sizeOf(payload.message));
+      this.#context.add("user", textOf(payload.message).length);
       for (const item of asObjects(payload.replacement_history)) this.#context.add("user", textOf(item.content).length);
     } else if (record.type === "token_usage_record") this.#usage.takeRecord(payload);
     else if (payload.type === "token_count") this.#takeTokenCount(asObject(payload.info));

@@ -13,19 +13,6 @@ export function textOf(content: unknown): string {
     .join("\n");
 }
 
-export function sizeOf(value: unknown): number {
-  if (typeof value !== "object" || value === null) return typeof value === "string" ? value.length : 0;
-  // Not JSON.stringify, which overflows the stack on arguments that intake would refuse as too deep.
-  let size = 0;
-  for (const waiting: unknown[] = [value]; waiting.length > 0; ) {
-    const next = waiting.pop();
-    if (typeof next !== "object" || next === null) size += `${next}`.length;
-    else if (Array.isArray(next)) for (const entry of next) waiting.push(entry);
-    else for (const entry of Object.entries(next)) waiting.push(...entry);
-  }
-  return size;
-}
-
 /** A model can call a tool by any name or none, and that call is a failure worth keeping. */
 export function toolName(name: unknown): string {
   return truncate(asText(name)?.trim() || "(no name)", LIMITS.nameLength);

@@ -5,6 +5,7 @@ import { chatCompletions } from "../../../sdk/exchange/chat-completions.ts";
 import { extraCallFields } from "../../../sdk/exchange/extra-calls.ts";
 import { openaiResponses } from "../../../sdk/exchange/openai-responses.ts";
 import type { ApiReader } from "../../../sdk/exchange/reader.ts";
+import { sizeOf } from "../../../sdk/size.ts";
 import { stableId } from "../../../shared/digest.ts";
 import { unwrapJson } from "../../json/parse-json.ts";
 import {
@@ -17,8 +18,8 @@ import {
   nestsDeeperThan,
 } from "../../json/values.ts";
 import type { Emit } from "../format.ts";
-import { elapsedMs, justAfter, outcomeOf, sizeOf, textOf, timeOf, toolName } from "./content.ts";
-import { ContextTally } from "./context-tally.ts";
+import { elapsedMs, justAfter, outcomeOf, textOf, timeOf, toolName } from "./content.ts";
+import { ContextCounter } from "./context-counter.ts";
 import { failureInJson } from "./json-result.ts";
 
 export interface ConversationSetting extends Pick<ModelCall, "time" | "sessionId" | "model" | "service" | "labels"> {
@@ -38,7 +39,7 @@ interface OpenCall {
 export class Conversation {
   readonly #emit: Emit;
   readonly #setting: ConversationSetting;
-  readonly #context = new ContextTally();
+  readonly #context = new ContextCounter();
   /** Ids recur within a conversation, so a result answers the oldest open call with its id. */
   readonly #calls = new Map<unknown, OpenCall[]>();
   #history = "";
@@ -94,7 +95,11 @@ export class Conversation {
       for (const extra of extraCallFields(call, extraCalls)) this.#emit({ ...call, ...extra });
     }
     if (message.role !== "assistant") this.#context.add(byUser ? "user" : "system", text.length);
-    else this.#context.add("assistant", text.length + sizeOf(calls.map(({ input }) => input)));
+    else
+      this.#context.add(
+        "assistant",
+        calls.reduce((size, { input }) => size + sizeOf(input), text.length),
+      );
   }
 
   /** The benchmark's verdict on the conversation, from 0 to 1. */

@@ -1,11 +1,12 @@
 import type { ModelCall } from "../../../events/model-call.ts";
 import { portableId } from "../../../model/imported-id.ts";
 import { sumOfCounts } from "../../../sdk/exchange/json.ts";
+import { sizeOf } from "../../../sdk/size.ts";
 import { stableId } from "../../../shared/digest.ts";
 import { asNumber, asObject, asObjects, asText, isObject, type JsonObject } from "../../json/values.ts";
 import { type Emit, type Format, type FormatContext, type FormatReader, unknownShape } from "../format.ts";
-import { elapsedMs, outcomeOf, sizeOf, textOf, timeOf, toolName } from "./content.ts";
-import { ContextTally } from "./context-tally.ts";
+import { elapsedMs, outcomeOf, textOf, timeOf, toolName } from "./content.ts";
+import { ContextCounter } from "./context-counter.ts";
 import { changeIn, piEdits } from "./edits.ts";
 import { OpenCalls } from "./open-calls.ts";
 
@@ -25,7 +26,7 @@ type Common = Pick<ModelCall, "time" | "sessionId" | "model" | "service"> & { id
 class PiReader implements FormatReader {
   readonly #emit: Emit;
   readonly #file: FormatContext;
-  readonly #context = new ContextTally();
+  readonly #context = new ContextCounter();
   readonly #calls = new OpenCalls<Pick<Common, "time" | "model"> & { tool: string; input: unknown }>();
   #header: JsonObject = {};
   #model: string | undefined;
@@ -52,7 +53,7 @@ class PiReader implements FormatReader {
     }
     if (entry.type !== "compaction") return;
     this.#context.compact();
-    this.#context.add("user", sizeOf(entry.summary));
+    this.#context.add("user", textOf(entry.summary).length);
   }
 
   flush(): void {
@@ -83,8 +84,8 @@ class PiReader implements FormatReader {
       this.#calls.open(id, { tool: toolName(name), input, time: common.time, model: this.#model });
     }
     for (const block of blocks) {
-      this.#context.add("reasoning", sizeOf(block.thinking));
-      this.#context.add("assistant", sizeOf(block.text) + sizeOf(block.arguments));
+      this.#context.add("reasoning", textOf(block.thinking).length);
+      this.#context.add("assistant", textOf(block.text).length + sizeOf(block.arguments));
     }
   }
 

@@ -3,7 +3,7 @@ import type { ContextSizes } from "../../../events/model-call.ts";
 type Source = Exclude<keyof ContextSizes, "toolResults">;
 
 /** How many characters of a conversation so far came from each source. */
-export class ContextTally {
+export class ContextCounter {
   #sizes: Partial<Record<Source, number>> = {};
   readonly #toolResults = new Map<string, number>();
 
