@@ -1,4 +1,4 @@
-import { InvalidArgumentError, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { LIMITS } from "../events/limits.ts";
 
 export const DEFAULT_PORT = 4318;
@@ -26,4 +26,14 @@ function parseName(text: string): string {
 export function parsePort(text: string): number {
   if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError("Expected a port, 0 to 65535.");
   return Number(text);
+}
+
+export interface ServiceOptions {
+  url: string;
+  json?: boolean;
+}
+
+/** A command that asks the running service, and can print the answer as JSON. */
+export function serviceCommand(parent: Command, name: string, description: string, isDefault = false): Command {
+  return parent.command(name, { isDefault }).description(description).addOption(urlOption()).addOption(jsonOption());
 }

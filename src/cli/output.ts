@@ -1,4 +1,5 @@
 import Table from "cli-table3";
+import { formatCount } from "../shared/format.ts";
 
 export function print(text: string): void {
   process.stdout.write(`${text}\n`);
@@ -24,6 +25,8 @@ export interface Column<Row> {
   alignRight?: boolean;
 }
 
+const SHORT_TABLE_ROWS = 12;
+
 const BORDERS =
   "top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid";
 const NO_BORDERS = Object.fromEntries(BORDERS.split(" ").map((border) => [border, ""]));
@@ -42,4 +45,12 @@ export function table<Row>(rows: readonly Row[], columns: readonly Column<Row>[]
     .split("\n")
     .map((line) => line.trimEnd())
     .join("\n");
+}
+
+/** The first rows of a long table under its title, and how many are left out. Empty when there are no rows. */
+export function shortTable<Row>(title: string, rows: readonly Row[], columns: readonly Column<NoInfer<Row>>[]): string {
+  if (rows.length === 0) return "";
+  const rest = rows.length - SHORT_TABLE_ROWS;
+  const note = rest > 0 ? `  … and ${formatCount(rest)} more. --json lists them all.` : "";
+  return [title, table(rows.slice(0, SHORT_TABLE_ROWS), columns), note].filter(Boolean).join("\n");
 }

@@ -85,7 +85,6 @@ export const evalResultSchema = z
     error: "give `score` (0 to 1) or `passed`",
   })
   .describe("One task's result in an offline eval. With `task` and a score, `type` can be left out");
-export type EvalResult = z.infer<typeof evalResultSchema>;
 
 /** The events that tell how the agent's work was received. */
 export const outcomeSchemas = [userMessageSchema, codeChangeSchema, codeCheckSchema, evalResultSchema] as const;

@@ -4,6 +4,13 @@ export function formatCount(count: number): string {
   return Math.round(count).toLocaleString("en-US");
 }
 
+const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+
+/** "1.24M". */
+export function formatCompact(count: number): string {
+  return COMPACT.format(count < 10 ? count : Math.round(count));
+}
+
 /** "1 call", "1,213 calls". */
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
   return `${formatCount(count)} ${count === 1 ? noun : plural}`;

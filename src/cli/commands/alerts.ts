@@ -8,16 +8,11 @@ import { counted, formatCount, formatTime, truncate } from "../../shared/format.
 import { DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../../shared/time.ts";
 import type { StuckSession } from "../../store/stuck-sessions.ts";
 import { ServiceClient } from "../client.ts";
-import { jsonOption, urlOption } from "../options.ts";
+import { type ServiceOptions, serviceCommand } from "../options.ts";
 import { plain, print, printJson, table } from "../output.ts";
 import { scopeColumn } from "../report/scope-column.ts";
 
-interface Options {
-  url: string;
-  json?: boolean;
-}
-
-interface SilenceOptions extends Options, Omit<Matchers, "errorClass"> {
+interface SilenceOptions extends ServiceOptions, Omit<Matchers, "errorClass"> {
   class?: string;
   for: number;
   reason: string;
@@ -34,29 +29,29 @@ function parseDuration(text: string): number {
 }
 
 export function addAlertCommands(program: Command): void {
-  const add = (parent: Command, name: string, description: string, isDefault = false): Command =>
-    parent.command(name, { isDefault }).description(description).addOption(urlOption()).addOption(jsonOption());
   const last = (description: string): Option => new Option("--last <time>", description).argParser(parseDuration);
   const author = (): Option => new Option("--author <name>", "who you are (default: your user name)");
 
   const alerts = program.command("alerts").description("list, read and acknowledge alerts");
-  add(alerts, "list", "list the open alerts", true)
+  serviceCommand(alerts, "list", "list the open alerts", true)
     .addOption(last("also those of this long ago, such as 7d"))
     .action(list);
-  add(alerts, "show", "show an alert with its evidence and timeline").argument("<id>", "the alert").action(show);
-  add(alerts, "ack", "take on an alert's incident, which stops its reminders")
+  serviceCommand(alerts, "show", "show an alert with its evidence and timeline")
+    .argument("<id>", "the alert")
+    .action(show);
+  serviceCommand(alerts, "ack", "take on an alert's incident, which stops its reminders")
     .argument("<id>", "the alert")
     .addOption(author())
     .option("--note <text>", "what you are doing about it")
     .action(acknowledge);
-  add(alerts, "unack", "hand an alert's incident back").argument("<id>", "the alert").action(handBack);
-  add(alerts, "stuck", "list sessions that repeat one failing call")
+  serviceCommand(alerts, "unack", "hand an alert's incident back").argument("<id>", "the alert").action(handBack);
+  serviceCommand(alerts, "stuck", "list sessions that repeat one failing call")
     .addOption(last("how far back (default: 1d)"))
     .action(stuck);
 
   const silences = program.command("silence").description("keep alerts from notifying anyone for a while");
-  add(silences, "list", "list the silences that have not ended", true).action(listSilences);
-  add(silences, "add", "silence the alerts like this one, or those that match; * stands for any text")
+  serviceCommand(silences, "list", "list the silences that have not ended", true).action(listSilences);
+  serviceCommand(silences, "add", "silence the alerts like this one, or those that match; * stands for any text")
     .argument("[alert-id]", "an alert to take the matchers from")
     .requiredOption("--for <time>", "how long, such as 30m, 2h or 3d", parseDuration)
     .requiredOption("--reason <text>", "why")
@@ -69,7 +64,7 @@ export function addAlertCommands(program: Command): void {
     .option("--service <name>", "match the service")
     .option("--environment <name>", "match the environment")
     .action(addSilence);
-  add(silences, "end", "end a silence now").argument("<id>", "the silence").action(endSilence);
+  serviceCommand(silences, "end", "end a silence now").argument("<id>", "the silence").action(endSilence);
 }
 
 const alertPath = (id: string): string => `/api/v1/alerts/${encodeURIComponent(id)}`;
@@ -81,7 +76,7 @@ function stateOf({ resolvedAt, acknowledgement, silence, backfill }: AlertView):
   return backfill ? "imported" : "open";
 }
 
-async function list({ url, json, last }: Options & { last?: number }): Promise<void> {
+async function list({ url, json, last }: ServiceOptions & { last?: number }): Promise<void> {
   const query = last ? { from: iso(Math.max(0, Date.now() - last)) } : { state: "open" };
   const answer = await new ServiceClient(url).json<{ alerts: AlertView[] }>("GET", "/api/v1/alerts", { query });
   if (json) return printJson(answer);
@@ -98,7 +93,7 @@ async function list({ url, json, last }: Options & { last?: number }): Promise<v
   );
 }
 
-async function show(id: string, { url, json }: Options): Promise<void> {
+async function show(id: string, { url, json }: ServiceOptions): Promise<void> {
   const detail = await new ServiceClient(url).json<AlertDetail>("GET", alertPath(id));
   if (json) return printJson(detail);
   const { alert, timeline, related } = detail;
@@ -125,7 +120,7 @@ async function show(id: string, { url, json }: Options): Promise<void> {
 
 async function acknowledge(
   id: string,
-  { url, json, author, note }: Options & { author?: string; note?: string },
+  { url, json, author, note }: ServiceOptions & { author?: string; note?: string },
 ): Promise<void> {
   const body = { author: author ?? userInfo().username, note };
   const answer = await new ServiceClient(url).json("POST", `${alertPath(id)}/acknowledgement`, { body });
@@ -133,13 +128,13 @@ async function acknowledge(
   print(plain(`Acknowledged by ${body.author}. Its reminders stop.`));
 }
 
-async function handBack(id: string, { url, json }: Options): Promise<void> {
+async function handBack(id: string, { url, json }: ServiceOptions): Promise<void> {
   const answer = await new ServiceClient(url).json("DELETE", `${alertPath(id)}/acknowledgement`);
   if (json) return printJson(answer);
   print("It is no longer acknowledged.");
 }
 
-async function stuck({ url, json, last = DAY_MS }: Options & { last?: number }): Promise<void> {
+async function stuck({ url, json, last = DAY_MS }: ServiceOptions & { last?: number }): Promise<void> {
   const { STUCK_COLUMNS } = await import("../report/alerts.ts");
   const query = { from: iso(Math.max(0, Date.now() - last)) };
   const answer = await new ServiceClient(url).json<{ stuckSessions: StuckSession[] }>("GET", "/api/v1/stuck-sessions", {
@@ -155,7 +150,7 @@ function matchersText(matchers: Matchers): string {
     .join(" ");
 }
 
-async function listSilences({ url, json }: Options): Promise<void> {
+async function listSilences({ url, json }: ServiceOptions): Promise<void> {
   const answer = await new ServiceClient(url).json<{ silences: Silence[] }>("GET", "/api/v1/silences");
   if (json) return printJson(answer);
   if (answer.silences.length === 0) return print("No silences.");
@@ -188,7 +183,7 @@ async function addSilence(alertId: string | undefined, options: SilenceOptions):
   if (alerts.length > 0) print(`It matches ${formatCount(matched)} of ${counted(alerts.length, "open alert")}.`);
 }
 
-async function endSilence(id: string, { url, json }: Options): Promise<void> {
+async function endSilence(id: string, { url, json }: ServiceOptions): Promise<void> {
   const answer = await new ServiceClient(url).json("DELETE", `/api/v1/silences/${encodeURIComponent(id)}`);
   if (json) return printJson(answer);
   print("The silence has ended.");

@@ -6,18 +6,14 @@ import { messageOf, UserError } from "../../shared/errors.ts";
 import { counted, formatCount } from "../../shared/format.ts";
 import { ServiceClient } from "../client.ts";
 import { download } from "../download.ts";
-import { configOption, dataOption, jsonOption, urlOption } from "../options.ts";
+import { configOption, dataOption, jsonOption, serviceCommand, urlOption } from "../options.ts";
 import { print, printJson, tell } from "../output.ts";
 
 const POLL_MS = 500;
 
 export function addDataCommands(program: Command): void {
-  program
-    .command("backup")
-    .description("save everything that a running service has stored")
+  serviceCommand(program, "backup", "save everything that a running service has stored")
     .argument("<file>", "the backup to write, such as toolnines.backup.gz")
-    .addOption(urlOption())
-    .addOption(jsonOption())
     .action(backup);
   program
     .command("restore")
@@ -35,13 +31,9 @@ export function addDataCommands(program: Command): void {
     .option("--to <time>", "ISO time or date, not included")
     .addOption(urlOption())
     .action(exportEvents);
-  program
-    .command("erase")
-    .description("erase a user's or a session's events for good")
+  serviceCommand(program, "erase", "erase a user's or a session's events for good")
     .addOption(new Option("--user <id>", "the userId, as the harness sent it").conflicts("session"))
     .option("--session <id>", "the sessionId; its subagents' sessions go with it")
-    .addOption(urlOption())
-    .addOption(jsonOption())
     .action(erase);
 }
 

@@ -4,7 +4,7 @@ import type { FailingDestination } from "../../outbox/health.ts";
 import { UserError } from "../../shared/errors.ts";
 import { formatClockSeconds, formatDate } from "../../shared/format.ts";
 import { ServiceClient } from "../client.ts";
-import { configOption, jsonOption, urlOption } from "../options.ts";
+import { configOption, jsonOption, serviceCommand } from "../options.ts";
 import { plain, print, printJson, table } from "../output.ts";
 
 const DELIVERIES_SHOWN = 50;
@@ -18,14 +18,10 @@ export function addNotifyCommands(program: Command): void {
     .addOption(configOption())
     .addOption(jsonOption())
     .action(test);
-  notify
-    .command("log")
-    .description("list the latest deliveries, and the destinations that are failing")
+  serviceCommand(notify, "log", "list the latest deliveries, and the destinations that are failing")
     .addOption(
       new Option("--state <state>", "only those in this state").choices(["pending", "blocked", "sent", "failed"]),
     )
-    .addOption(urlOption())
-    .addOption(jsonOption())
     .action(log);
 }
 

@@ -5,36 +5,29 @@ import type { RepairView } from "../../repair/view.ts";
 import { UserError } from "../../shared/errors.ts";
 import { formatCount, formatDate, truncate } from "../../shared/format.ts";
 import { ServiceClient } from "../client.ts";
-import { jsonOption, urlOption } from "../options.ts";
+import { type ServiceOptions, serviceCommand, urlOption } from "../options.ts";
 import { print, printJson, table } from "../output.ts";
-
-interface Options {
-  url: string;
-  json?: boolean;
-}
 
 const pathOf = (id: string, rest: string): string => `/api/v1/repairs/${encodeURIComponent(id.trim())}/${rest}`;
 
 export function addRepairCommands(program: Command): void {
-  const add = (parent: Command, name: string, description: string): Command =>
-    parent.command(name).description(description).addOption(urlOption()).addOption(jsonOption());
   const repair = program.command("repair").description("work with repair tasks");
-  add(repair, "list", "list repair tasks, the open and most harmful first")
+  serviceCommand(repair, "list", "list repair tasks, the open and most harmful first")
     .addOption(
       new Option("--state <state>", "only those in this state").choices(["open", "verifying", "verified", "declined"]),
     )
     .action(list);
-  add(repair, "show", "print a brief, as Markdown")
+  serviceCommand(repair, "show", "print a brief, as Markdown")
     .argument("<id>", "a repair, an error group or an alert")
     .action(show);
-  add(repair, "open", "open a task now, and file it if a tracker is set up")
+  serviceCommand(repair, "open", "open a task now, and file it if a tracker is set up")
     .argument("<id>", "an error group or an alert")
     .action(open);
-  add(repair, "close", "mark a task without an issue as fixed, so that traffic verifies it")
+  serviceCommand(repair, "close", "mark a task without an issue as fixed, so that traffic verifies it")
     .argument("<id>", "the repair")
     .option("--not-planned", "decline it, and watch no further")
     .action(close);
-  add(program, "sweep", "find the week's new and spiking errors, give them tasks and post the digest")
+  serviceCommand(program, "sweep", "find the week's new and spiking errors, give them tasks and post the digest")
     .option("--dry-run", "only print what it finds")
     .action(sweep);
   program
@@ -57,7 +50,7 @@ function printRepairs(repairs: readonly RepairView[]): void {
   );
 }
 
-async function list({ url, json, state }: Options & { state?: string }): Promise<void> {
+async function list({ url, json, state }: ServiceOptions & { state?: string }): Promise<void> {
   const answer = await new ServiceClient(url).json<{ repairs: RepairView[] }>("GET", "/api/v1/repairs", {
     query: { state, limit: 10_000 },
   });
@@ -66,7 +59,7 @@ async function list({ url, json, state }: Options & { state?: string }): Promise
   else printRepairs(answer.repairs);
 }
 
-async function show(id: string, { url, json }: Options): Promise<void> {
+async function show(id: string, { url, json }: ServiceOptions): Promise<void> {
   const { markdown, brief } = await new ServiceClient(url).json<{ markdown: string; brief: Brief }>(
     "GET",
     pathOf(id, "brief"),
@@ -75,7 +68,7 @@ async function show(id: string, { url, json }: Options): Promise<void> {
   else print(markdown);
 }
 
-async function open(id: string, { url, json }: Options): Promise<void> {
+async function open(id: string, { url, json }: ServiceOptions): Promise<void> {
   const client = new ServiceClient(url);
   const ask = (body: object): Promise<{ repairs: RepairView[] } | undefined> =>
     client.json<{ repairs: RepairView[] }>("POST", "/api/v1/repairs", { body }).catch((error: unknown) => {
@@ -90,14 +83,14 @@ async function open(id: string, { url, json }: Options): Promise<void> {
       print(`Repair ${repair.id} is ${repair.state}${repair.issue ? `: ${repair.issue.url}` : "."}`);
 }
 
-async function close(id: string, { url, json, notPlanned }: Options & { notPlanned?: boolean }): Promise<void> {
+async function close(id: string, { url, json, notPlanned }: ServiceOptions & { notPlanned?: boolean }): Promise<void> {
   const body = { as: notPlanned ? "declined" : "fixed" };
   const repair = await new ServiceClient(url).json<RepairView>("POST", pathOf(id, "close"), { body });
   if (json) printJson(repair);
   else print(`Repair ${repair.id} is ${repair.state}.`);
 }
 
-async function sweep({ url, json, dryRun = false }: Options & { dryRun?: boolean }): Promise<void> {
+async function sweep({ url, json, dryRun = false }: ServiceOptions & { dryRun?: boolean }): Promise<void> {
   const found = await new ServiceClient(url).json<Sweep>("POST", "/api/v1/sweeps", { body: { dryRun } });
   if (json) return printJson(found);
   const { describeChange, describeNines, toolLabel } = await import("../../repair/sweep/sweep-text.ts");
@@ -119,7 +112,7 @@ async function sweep({ url, json, dryRun = false }: Options & { dryRun?: boolean
   if (dryRun) print("\nA dry run: no task was opened, and nothing was posted.");
 }
 
-async function mcp({ url }: Options): Promise<void> {
+async function mcp({ url }: ServiceOptions): Promise<void> {
   const { StdioServerTransport } = await import("@modelcontextprotocol/sdk/server/stdio.js");
   const { createMcpServer } = await import("../../server/mcp/server.ts");
   const { createRedactStored } = await import("../../intake/redact-stored.ts");

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { configOption, jsonOption, urlOption } from "../options.ts";
+import { configOption, jsonOption, serviceCommand } from "../options.ts";
 
 export function addRuleCommands(program: Command): void {
   program
@@ -20,12 +20,12 @@ export function addRuleCommands(program: Command): void {
     .addOption(configOption())
     .action(async (paths, options) => (await import("../check-rules.ts")).checkRuleFiles(paths, options));
 
-  program
-    .command("reclassify")
-    .description("have a running service read its rule files again and correct the stored history")
+  serviceCommand(
+    program,
+    "reclassify",
+    "have a running service read its rule files again and correct the stored history",
+  )
     .option("--from <time>", "leave calls before this ISO time or date as they are")
     .option("--dry-run", "count what would change, and change nothing")
-    .addOption(urlOption())
-    .addOption(jsonOption())
     .action(async (options) => (await import("../reclassify.ts")).reclassify(options));
 }

@@ -1,18 +1,13 @@
-import { formatShare, formatTokens, formatUsd } from "../../insights/format.ts";
+import { formatShare, formatUsd } from "../../insights/format.ts";
 import type { Advice, ContextRot } from "../../model/advice.ts";
 import { formatEstimate } from "../../shared/estimate.ts";
-import { counted, formatCount, truncate } from "../../shared/format.ts";
+import { counted, formatCompact, formatCount, truncate } from "../../shared/format.ts";
 import { sumOf } from "../../shared/group-by.ts";
-import { type Column, plain } from "../output.ts";
-import { firstRows } from "./describe-spend.ts";
+import { type Column, plain, shortTable } from "../output.ts";
 
 const MODEL = { heading: "Model", cell: ({ model }: { model: string }) => truncate(model, 28) };
 const TOOL = { heading: "Tool", cell: ({ tool }: { tool: string }) => truncate(tool, 36) };
 const right = <Row>(heading: string, cell: (row: Row) => string): Column<Row> => ({ heading, cell, alignRight: true });
-
-function section<Row>(title: string, rows: readonly Row[], columns: readonly Column<NoInfer<Row>>[]): string {
-  return rows.length > 0 ? `${title}\n${firstRows(rows, columns)}` : "";
-}
 
 export function describeRecommendations({ recommendations, sampledFrom, toolCalls }: Advice): string {
   if (recommendations.length === 0) return "";
@@ -27,34 +22,34 @@ export function describeAdvice(advice: Advice): string {
   const edits = models.flatMap(({ model, editTools }) => editTools.map((edit) => ({ model, ...edit })));
   return [
     describeRecommendations(advice),
-    section("Tools always offered and rarely used (tokens are estimates)", advice.rarelyUsedTools, [
+    shortTable("Tools always offered and rarely used (tokens are estimates)", advice.rarelyUsedTools, [
       TOOL,
       right("Sessions using it", ({ sessionsUsing }) => formatEstimate(sessionsUsing)),
-      right("Definition", ({ definitionTokens }) => formatTokens(definitionTokens)),
-      right("Tokens to save", ({ savedTokens }) => formatTokens(savedTokens)),
+      right("Definition", ({ definitionTokens }) => formatCompact(definitionTokens)),
+      right("Tokens to save", ({ savedTokens }) => formatCompact(savedTokens)),
       right("Worth", ({ savedUsd }) => formatUsd(savedUsd)),
     ]),
-    section("Tools called without being offered", advice.unofferedTools, [
+    shortTable("Tools called without being offered", advice.unofferedTools, [
       TOOL,
       MODEL,
       right("Calls", ({ calls }) => formatCount(calls)),
       right("Sessions", ({ sessions }) => formatCount(sessions)),
     ]),
-    section(describeRot(advice.contextRot), advice.contextRot.groups, [
+    shortTable(describeRot(advice.contextRot), advice.contextRot.groups, [
       TOOL,
       { heading: "Failure", cell: ({ title }) => truncate(title, 48) },
       right("Count", ({ failures }) => formatCount(failures)),
-      right("Left", ({ tokensLeft }) => formatTokens(tokensLeft)),
-      right("Read again", ({ tokensReread }) => formatTokens(tokensReread)),
+      right("Left", ({ tokensLeft }) => formatCompact(tokensLeft)),
+      right("Read again", ({ tokensReread }) => formatCompact(tokensReread)),
       right("Next call fails", ({ nextCallFails }) => formatEstimate(nextCallFails)),
     ]),
-    section("Edit tools", edits, [
+    shortTable("Edit tools", edits, [
       MODEL,
       TOOL,
       { heading: "Format", cell: ({ format }) => format },
       right("Failed", ({ failureRate }) => formatEstimate(failureRate)),
     ]),
-    section("Habits", models, [
+    shortTable("Habits", models, [
       MODEL,
       right("Tool calls", ({ calls }) => formatCount(calls)),
       right("Shell calls", ({ shellCalls }) => formatCount(shellCalls)),
@@ -62,7 +57,7 @@ export function describeAdvice(advice: Advice): string {
       right("Edit turns unchecked", ({ uncheckedEdits }) => formatEstimate(uncheckedEdits)),
       right("Turns with no action", ({ idleTurns }) => formatEstimate(idleTurns)),
     ]),
-    section("Switching to a model mid-conversation (in brackets: without a switch)", advice.modelSwitches, [
+    shortTable("Switching to a model mid-conversation (in brackets: without a switch)", advice.modelSwitches, [
       MODEL,
       right("Switches", ({ switches }) => formatCount(switches)),
       right("Cache hits", (row) => `${formatShare(row.cacheHitRateAfter)} (${formatShare(row.cacheHitRateOtherwise)})`),
@@ -76,8 +71,8 @@ export function describeAdvice(advice: Advice): string {
 
 function describeRot({ failures, tokensLeft, tokensReread, failsAfterFailure, failsAfterSuccess }: ContextRot): string {
   return (
-    `Context rot: ${counted(failures, "failure")} left about ${formatTokens(tokensLeft)} tokens, read again as ` +
-    `${formatTokens(tokensReread)}.\nThe next call failed in ${formatEstimate(failsAfterFailure)} cases after a ` +
+    `Context rot: ${counted(failures, "failure")} left about ${formatCompact(tokensLeft)} tokens, read again as ` +
+    `${formatCompact(tokensReread)}.\nThe next call failed in ${formatEstimate(failsAfterFailure)} cases after a ` +
     `failure, and ${formatEstimate(failsAfterSuccess)} after a success.`
   );
 }

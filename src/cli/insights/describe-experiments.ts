@@ -1,9 +1,9 @@
 import type { Evals } from "../../insights/evals/evals.ts";
 import type { EvalComparison } from "../../insights/evals/schema.ts";
 import type { Comparison, Experiment } from "../../insights/experiments/schema.ts";
-import { formatTokens, formatUsd } from "../../insights/format.ts";
+import { formatUsd } from "../../insights/format.ts";
 import { METRICS } from "../../model/experiment.ts";
-import { formatCount, formatPercent, truncate } from "../../shared/format.ts";
+import { formatCompact, formatCount, formatPercent, truncate } from "../../shared/format.ts";
 import { type Column, plain, table } from "../output.ts";
 
 const signed = (change: number): string => `${change < 0 ? "" : "+"}${(change * 100).toFixed(1)}%`;
@@ -13,7 +13,7 @@ function amount({ metric }: Comparison, value: number): string {
   if (unit === "share") return formatPercent(value);
   if (unit === "ms") return `${(value / 1000).toPrecision(value < 1e6 ? 3 : 7)} s`;
   if (unit === "usd") return formatUsd(value);
-  return value < 1000 ? value.toFixed(1) : formatTokens(value);
+  return value < 1000 ? value.toFixed(1) : formatCompact(value);
 }
 
 function interval({ low, high, value, controlValue }: Comparison): string {

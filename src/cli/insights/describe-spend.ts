@@ -1,9 +1,7 @@
-import { formatTokens, formatUsd } from "../../insights/format.ts";
+import { formatUsd } from "../../insights/format.ts";
 import { BILLING_LABELS, SOURCE_LABELS, type Spend } from "../../model/spend.ts";
-import { counted, formatCount, formatPercent, truncate } from "../../shared/format.ts";
-import { type Column, plain, table } from "../output.ts";
-
-const ROWS_SHOWN = 12;
+import { counted, formatCompact, formatCount, formatPercent, truncate } from "../../shared/format.ts";
+import { type Column, plain, shortTable } from "../output.ts";
 
 type Amount = Pick<Spend, "tokens" | "costUsd"> & { estimated?: boolean };
 
@@ -12,7 +10,7 @@ export function describeSpend(spend: Spend): string {
   const amounts = (areTokensEstimated: boolean): Column<Amount>[] => [
     {
       heading: "Tokens",
-      cell: ({ tokens, estimated }) => `${estimated && areTokensEstimated ? "~" : ""}${formatTokens(tokens)}`,
+      cell: ({ tokens, estimated }) => `${estimated && areTokensEstimated ? "~" : ""}${formatCompact(tokens)}`,
       alignRight: true,
     },
     {
@@ -30,23 +28,18 @@ export function describeSpend(spend: Spend): string {
     tool ? `Results of ${truncate(tool, 36)}` : SOURCE_LABELS[source];
   return [
     describeTotals(spend),
-    firstRows(spend.byBilling, [
+    shortTable("", spend.byBilling, [
       { heading: "Billing type", cell: ({ type }) => BILLING_LABELS[type] },
       ...amounts(false),
     ]),
-    firstRows(spend.bySource, [{ heading: "Source (~ is an estimate)", cell: sourceName }, ...amounts(true)]),
-    firstRows(spend.byModel, [
+    shortTable("", spend.bySource, [{ heading: "Source (~ is an estimate)", cell: sourceName }, ...amounts(true)]),
+    shortTable("", spend.byModel, [
       { heading: "Model", cell: ({ model }) => truncate(model, 36) },
       ...amounts(false),
       { heading: "Calls", cell: ({ calls }) => formatCount(calls), alignRight: true },
       { heading: "Price", cell: ({ price }) => price },
     ]),
   ].join("\n\n");
-}
-
-export function firstRows<Row>(rows: readonly Row[], columns: readonly Column<NoInfer<Row>>[]): string {
-  const rest = rows.length - ROWS_SHOWN;
-  return table(rows.slice(0, ROWS_SHOWN), columns) + (rest > 0 ? `\n  … and ${rest} more. --json lists them all.` : "");
 }
 
 function describeTotals({
@@ -60,12 +53,12 @@ function describeTotals({
 }: Spend): string {
   const cache = cacheHitRate === null ? "" : `; ${formatPercent(cacheHitRate)} of the input was cached`;
   return [
-    `Spend: ${formatUsd(costUsd)} for ${formatTokens(tokens)} tokens, in ${counted(calls, "model call")} and ` +
+    `Spend: ${formatUsd(costUsd)} for ${formatCompact(tokens)} tokens, in ${counted(calls, "model call")} and ` +
       `${counted(sessions, "session")}${cache}.`,
     unpriced.calls > 0 &&
       plain(
         `No price is known for ${truncate(unpriced.models.join(", "), 200)}, so the cost leaves out ` +
-          `${formatTokens(unpriced.tokens)} tokens. Add it under \`prices\` in the settings.`,
+          `${formatCompact(unpriced.tokens)} tokens. Add it under \`prices\` in the settings.`,
       ),
     callsWithoutUsage > 0 && `${counted(callsWithoutUsage, "call")} reported no usage.`,
   ]

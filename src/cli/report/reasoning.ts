@@ -4,11 +4,10 @@ import { formatCount, formatPercent, truncate } from "../../shared/format.ts";
 import { ALL_TIME } from "../../shared/time.ts";
 import { type CacheHealth, listCacheHealth } from "../../store/cache.ts";
 import { listLosses, listPreserved, type PreservedReasoning, type ReasoningLoss } from "../../store/reasoning.ts";
-import { type Column, table } from "../output.ts";
+import { type Column, shortTable } from "../output.ts";
 import { scopeColumn } from "./scope-column.ts";
 import type { Section } from "./section.ts";
 
-const ROWS_SHOWN = 10;
 const CAUSES_SHOWN = 3;
 
 type Release = Pick<CacheHealth, "service" | "environment" | "model" | "harnessVersion">;
@@ -67,10 +66,7 @@ export const reasoningSection: Section = async ({ store: { db } }) => {
 };
 
 function titled<Row extends Release>(title: string, rows: readonly Row[], columns: readonly Column<Row>[]): string {
-  if (rows.length === 0) return "";
-  const grid = table(rows.slice(0, ROWS_SHOWN), [...scopeColumn(rows), ...RELEASE_COLUMNS, ...columns]);
-  const rest = rows.length - ROWS_SHOWN;
-  return `${title}\n${grid}${rest > 0 ? `\n  … and ${formatCount(rest)} more. --json lists them all.` : ""}`;
+  return shortTable(title, rows, [...scopeColumn(rows), ...RELEASE_COLUMNS, ...columns]);
 }
 
 function formatRate({ rate, low, high }: Rate): string {

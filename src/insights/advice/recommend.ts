@@ -1,9 +1,9 @@
 import { UNKNOWN_MODEL } from "../../events/common.ts";
 import type { Advice, ContextRot, ModelHabits, ModelSwitch, Recommendation } from "../../model/advice.ts";
 import { formatEstimate } from "../../shared/estimate.ts";
-import { counted, formatCount, formatPercent, truncate } from "../../shared/format.ts";
+import { counted, formatCompact, formatCount, formatPercent, truncate } from "../../shared/format.ts";
 import { sumOf } from "../../shared/group-by.ts";
-import { formatTokens, formatUsd } from "../format.ts";
+import { formatUsd } from "../format.ts";
 
 // The tables hold everything that was measured. A recommendation also needs enough of it to be worth acting on.
 const MIN_SESSIONS = 5;
@@ -37,8 +37,8 @@ function loadOnDemand({ rarelyUsedTools }: Findings): Recommendation[] {
     .slice(0, NAMES_SHOWN)
     .map(({ tool, sessionsUsing }) => `${tool} (${formatEstimate(sessionsUsing)})`);
   const more = tools.length > NAMES_SHOWN ? ` and ${tools.length - NAMES_SHOWN} more` : "";
-  const perRequest = formatTokens(sumOf(tools, ({ definitionTokens }) => definitionTokens));
-  const saved = formatTokens(sumOf(tools, ({ savedTokens }) => savedTokens));
+  const perRequest = formatCompact(sumOf(tools, ({ definitionTokens }) => definitionTokens));
+  const saved = formatCompact(sumOf(tools, ({ savedTokens }) => savedTokens));
   const detail =
     `Offered on every request, and used in under 20% of sessions: ${named.join(", ")}${more}. That is about ` +
     `${perRequest} tokens a request, and would have saved about ${saved} tokens` +
@@ -60,8 +60,8 @@ function repairRot(rot: ContextRot): Recommendation[] {
       ? ` After any failure, the next call is ${rot.timesLikelier.toFixed(1)} times as likely to fail.`
       : "";
   const detail =
-    `"${truncate(worst.title, 80)}": ${counted(worst.failures, "failure")} left about ${formatTokens(worst.tokensLeft)} ` +
-    `tokens in the context, which later requests read again as ${formatTokens(worst.tokensReread)}.${likelier}`;
+    `"${truncate(worst.title, 80)}": ${counted(worst.failures, "failure")} left about ${formatCompact(worst.tokensLeft)} ` +
+    `tokens in the context, which later requests read again as ${formatCompact(worst.tokensReread)}.${likelier}`;
   return [{ kind: "context_rot", model: null, title: `Start with the costliest failure, in ${worst.tool}`, detail }];
 }
 
@@ -104,7 +104,7 @@ function avoidSwitching(found: ModelSwitch): Recommendation[] {
     found.extraUncachedTokens > 0 &&
       `the next request hit the cache for ${formatPercent(cacheHitRateAfter ?? 0)} of its input, against ` +
         `${formatPercent(cacheHitRateOtherwise ?? 0)} otherwise, which is about ` +
-        `${formatTokens(found.extraUncachedTokens)} more uncached tokens${worth(found.extraUsd)}`,
+        `${formatCompact(found.extraUncachedTokens)} more uncached tokens${worth(found.extraUsd)}`,
     failsAfter.low > failsOtherwise.high &&
       `${formatEstimate(failsAfter)} tool calls failed, against ${formatEstimate(failsOtherwise)} otherwise`,
   ].filter(Boolean);

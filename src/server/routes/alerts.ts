@@ -7,6 +7,7 @@ import { UserError } from "../../shared/errors.ts";
 import { ALL_TIME } from "../../shared/time.ts";
 import { listAlerts } from "../../store/alerts.ts";
 import { put, remove } from "../../store/records.ts";
+import { readRoute } from "../read-routes.ts";
 import { filterQuery, nextOffsetField, paged, pageFields, type Routes, withRange } from "../route.ts";
 import { detectionRoutes } from "./detection.ts";
 import { authorSchema, silenceRoutes } from "./silences.ts";
@@ -25,36 +26,28 @@ export const alertRoutes: Routes = (app, runtime, options) => {
     return alert;
   }
 
-  app.get(
-    "/api/v1/alerts",
-    {
-      config: { access: "read" },
-      schema: {
-        summary: "Alerts that were open at some time in the range: those still open first, then the newest",
-        querystring: filterQuery.omit({ harnessVersion: true }).extend({
-          state: z.enum(["open", "resolved"]).optional(),
-          kind: z.string().optional(),
-          severity: severitySchema.optional(),
-          errorClass: z.string().optional(),
-          incidentId: z.string().optional(),
-          ...pageFields,
-        }),
-        response: { 200: z.object({ alerts: z.array(alertViewSchema), ...nextOffsetField }) },
-      },
-    },
-    async ({ query }) => {
+  readRoute(app, "/api/v1/alerts", {
+    summary: "Alerts that were open at some time in the range: those still open first, then the newest",
+    query: filterQuery.omit({ harnessVersion: true }).extend({
+      state: z.enum(["open", "resolved"]).optional(),
+      kind: z.string().optional(),
+      severity: severitySchema.optional(),
+      errorClass: z.string().optional(),
+      incidentId: z.string().optional(),
+      ...pageFields,
+    }),
+    answer: z.object({ alerts: z.array(alertViewSchema), ...nextOffsetField }),
+    async read({ query }) {
       const { rows, nextOffset } = await paged(query, (page) => listAlerts(db, withRange(query, clock()), page));
       return { alerts: await viewAlerts(records, rows, clock()), nextOffset };
     },
-  );
+  });
 
-  app.get(
-    "/api/v1/alerts/:id",
-    {
-      config: { access: "read" },
-      schema: { summary: "One alert, with its timeline", params, response: { 200: alertDetailSchema } },
-    },
-    async ({ params: { id } }) => {
+  readRoute(app, "/api/v1/alerts/:id", {
+    summary: "One alert, with its timeline",
+    params,
+    answer: alertDetailSchema,
+    async read({ params: { id } }) {
       const stored = await storedAlert(id);
       const others = (await listAlerts(db, { ...ALL_TIME, incidentId: stored.incidentId })).filter(
         (one) => one.id !== id,
@@ -64,7 +57,7 @@ export const alertRoutes: Routes = (app, runtime, options) => {
       const silences = await records.list(SILENCE, { from: Date.parse(stored.firedAt) });
       return { alert, related, timeline: timelineOf({ ...stored, ...alert }, silences, clock()) };
     },
-  );
+  });
 
   app.post(
     "/api/v1/alerts/:id/acknowledgement",

@@ -9,35 +9,27 @@ import { closeRepair, findRepair, repairToDescribe, requestRepairs } from "../..
 import { changesOfSweep, findSweep } from "../../repair/sweep/sweep.ts";
 import { repairViewSchema, viewOfRepair, viewsOf } from "../../repair/view.ts";
 import { UserError } from "../../shared/errors.ts";
-import { nextOffsetField, paged, pageFields, type Routes } from "../route.ts";
+import { listRoute, readRoute } from "../read-routes.ts";
+import type { Routes } from "../route.ts";
 
 const params = z.object({ id: z.string() });
 
 export const repairRoutes: Routes = (app, runtime) => {
   const { records } = runtime.store;
 
-  app.get(
-    "/api/v1/repairs",
-    {
-      config: { access: "read" },
-      schema: {
-        summary: "Repair tasks: the open ones first, the most harmful at the top",
-        querystring: z.object({
-          state: repairStateSchema.optional(),
-          service: z.string().optional(),
-          environment: z.string().optional(),
-          tool: z.string().optional(),
-          alertId: z.string().optional(),
-          ...pageFields,
-        }),
-        response: { 200: z.object({ repairs: z.array(repairViewSchema), ...nextOffsetField }) },
-      },
-    },
-    async ({ query }) => {
-      const { rows, nextOffset } = await paged(query, (page) => listRepairs(records, query, page));
-      return { repairs: rows, nextOffset };
-    },
-  );
+  listRoute(app, "/api/v1/repairs", {
+    summary: "Repair tasks: the open ones first, the most harmful at the top",
+    query: z.object({
+      state: repairStateSchema.optional(),
+      service: z.string().optional(),
+      environment: z.string().optional(),
+      tool: z.string().optional(),
+      alertId: z.string().optional(),
+    }),
+    name: "repairs",
+    row: repairViewSchema,
+    list: ({ query }, page) => listRepairs(records, query, page),
+  });
 
   app.post(
     "/api/v1/repairs",
@@ -54,38 +46,26 @@ export const repairRoutes: Routes = (app, runtime) => {
     async ({ body }) => ({ repairs: await viewsOf(records, await requestRepairs(runtime, body)) }),
   );
 
-  app.get(
-    "/api/v1/repairs/:id",
-    {
-      config: { access: "read" },
-      schema: {
-        summary: "One repair. That of an error group has the group's id.",
-        params,
-        response: { 200: repairViewSchema },
-      },
-    },
-    async ({ params: { id } }) => {
+  readRoute(app, "/api/v1/repairs/:id", {
+    summary: "One repair. That of an error group has the group's id.",
+    params,
+    answer: repairViewSchema,
+    async read({ params: { id } }) {
       const repair = await findRepair(runtime, id);
       if (!repair) throw new UserError(`No repair has the id "${id}"`, 404);
       return viewOfRepair(records, repair);
     },
-  );
+  });
 
-  app.get(
-    "/api/v1/repairs/:id/brief",
-    {
-      config: { access: "read" },
-      schema: {
-        summary: "What it takes to reproduce a fault. The id is a repair's, or that of any error group or alert.",
-        params,
-        response: { 200: z.object({ markdown: z.string(), brief: briefSchema }) },
-      },
-    },
-    async ({ params: { id } }) => {
+  readRoute(app, "/api/v1/repairs/:id/brief", {
+    summary: "What it takes to reproduce a fault. The id is a repair's, or that of any error group or alert.",
+    params,
+    answer: z.object({ markdown: z.string(), brief: briefSchema }),
+    async read({ params: { id } }) {
       const brief = await buildBrief(runtime, await repairToDescribe(runtime, id));
       return { markdown: briefMarkdown(brief, runtime.config), brief };
     },
-  );
+  });
 
   app.post(
     "/api/v1/repairs/:id/close",

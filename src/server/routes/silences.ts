@@ -3,6 +3,7 @@ import { matchersSchema } from "../../model/matchers.ts";
 import { createSilence, endSilence, SILENCE, silenceSchema } from "../../model/silence.ts";
 import { UserError } from "../../shared/errors.ts";
 import { put } from "../../store/records.ts";
+import { readRoute } from "../read-routes.ts";
 import { nextOffsetField, paged, pageFields, type Routes } from "../route.ts";
 
 export const authorSchema = z.string().trim().min(1).max(256);
@@ -13,25 +14,19 @@ const time = z.iso
 const response = { 200: z.object({ silence: silenceSchema }) };
 
 export const silenceRoutes: Routes = (app, { store: { records }, clock }) => {
-  app.get(
-    "/api/v1/silences",
-    {
-      config: { access: "read" },
-      schema: {
-        summary: "Silences, the last to end first",
-        querystring: z.object({
-          ended: z.stringbool().optional().describe("Include those that are over"),
-          ...pageFields,
-        }),
-        response: { 200: z.object({ silences: z.array(silenceSchema), ...nextOffsetField }) },
-      },
-    },
-    async ({ query }) => {
+  readRoute(app, "/api/v1/silences", {
+    summary: "Silences, the last to end first",
+    query: z.object({
+      ended: z.stringbool().optional().describe("Include those that are over"),
+      ...pageFields,
+    }),
+    answer: z.object({ silences: z.array(silenceSchema), ...nextOffsetField }),
+    async read({ query }) {
       const from = query.ended ? 0 : clock() + 1;
       const { rows, nextOffset } = await paged(query, (page) => records.list(SILENCE, { from, ...page }));
       return { silences: rows, nextOffset };
     },
-  );
+  });
 
   app.post(
     "/api/v1/silences",

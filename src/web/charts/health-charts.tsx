@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import type { Band } from "../../detect/band.ts";
 import { UNKNOWN } from "../../events/error-classes.ts";
-import { counted, formatCount, formatDuration } from "../../shared/format.ts";
+import { counted, formatCompact, formatCount, formatDuration } from "../../shared/format.ts";
 import type { Point } from "../../store/series.ts";
-import { formatCompact, formatShare } from "../ui/format.ts";
+import { formatShare } from "../ui/format.ts";
 import { classStyle, seriesStyle } from "./colors.ts";
 import { callsOf, reader } from "./points.ts";
 import { TimeChart, type TimeChartProps } from "./time-chart.tsx";

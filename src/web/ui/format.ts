@@ -25,9 +25,6 @@ export function formatAgo(time: number, now: number): string {
   return time < now ? `${duration} ago` : `in ${duration}`;
 }
 
-export const formatCompact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 })
-  .format;
-
 /** For an axis, whose round values need no trailing zeros. */
 export const formatShare = new Intl.NumberFormat("en-US", { style: "percent", maximumSignificantDigits: 2 }).format;
 
@@ -41,8 +38,4 @@ export const formatChange = new Intl.NumberFormat("en-US", {
 /** "error_rate_anomaly" as "Error rate anomaly". */
 export function inWords(name: string): string {
   return name.charAt(0).toUpperCase() + name.slice(1).replace(/[_-]/g, " ");
-}
-
-export function sum<Row>(rows: readonly Row[], value: (row: Row) => number): number {
-  return rows.reduce((total, row) => total + value(row), 0);
 }

@@ -1,11 +1,11 @@
 import { CircleCheck, CircleDashed, type LucideIcon, OctagonAlert, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { UNKNOWN } from "../../events/error-classes.ts";
-import { counted, formatCount, formatPercent } from "../../shared/format.ts";
+import { counted, formatCompact, formatCount, formatPercent } from "../../shared/format.ts";
 import { formatNines, type Nines } from "../../shared/nines.ts";
 import type { Health } from "../../store/tools.ts";
 import { Stat, Stats } from "./card.tsx";
-import { formatCompact, formatLatency } from "./format.ts";
+import { formatLatency } from "./format.ts";
 
 export const LEVELS = {
   bad: { icon: OctagonAlert, label: "Under 2 nines" },

@@ -1,7 +1,6 @@
 import type { ReactNode } from "react";
 import type { Estimate } from "../../shared/estimate.ts";
-import { formatPercent } from "../../shared/format.ts";
-import { formatCompact } from "./format.ts";
+import { formatCompact, formatPercent } from "../../shared/format.ts";
 
 type Share = Omit<Estimate, "of"> & Partial<Estimate>;
 

@@ -1,9 +1,8 @@
 import type { ReactNode } from "react";
 import { formatUsd } from "../../../insights/format.ts";
 import type { ContextRot, RarelyUsedTool, UnofferedTool } from "../../../model/advice.ts";
-import { counted, formatCount } from "../../../shared/format.ts";
+import { counted, formatCompact, formatCount } from "../../../shared/format.ts";
 import { Card, Stat, Stats } from "../../ui/card.tsx";
-import { formatCompact } from "../../ui/format.ts";
 import { formatBasis, formatEstimate, ShareCell } from "../../ui/share.tsx";
 import { Table } from "../../ui/table.tsx";
 import { GroupTitle } from "../groups/group-table.tsx";

@@ -1,9 +1,8 @@
 import type { ReactNode } from "react";
 import { formatUsd } from "../../../insights/format.ts";
 import type { ModelHabits, ModelSwitch } from "../../../model/advice.ts";
-import { formatCount } from "../../../shared/format.ts";
+import { formatCompact, formatCount } from "../../../shared/format.ts";
 import { Card } from "../../ui/card.tsx";
-import { formatCompact } from "../../ui/format.ts";
 import { formatBasis, formatEstimate, ShareCell } from "../../ui/share.tsx";
 import { Table } from "../../ui/table.tsx";
 

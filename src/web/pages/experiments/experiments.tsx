@@ -3,12 +3,13 @@ import type { ReactNode } from "react";
 import type { EvalComparison, EvalScore } from "../../../insights/evals/schema.ts";
 import type { Experiment } from "../../../insights/experiments/schema.ts";
 import { counted } from "../../../shared/format.ts";
+import { sumOf } from "../../../shared/group-by.ts";
 import { path } from "../../api/client.ts";
 import { type Listed, SLOW_REFRESH_MS, useApi } from "../../api/use-api.ts";
 import { Page, SCOPE_FILTERS } from "../../shell/page.tsx";
 import { Badge, ScopeBadges, Time } from "../../ui/badges.tsx";
 import { Card } from "../../ui/card.tsx";
-import { inWords, sum } from "../../ui/format.ts";
+import { inWords } from "../../ui/format.ts";
 import { ViewLink } from "../../ui/links.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
 import { Pager, usePage } from "../../ui/table.tsx";
@@ -83,7 +84,7 @@ function ExperimentItem({ experiment }: { experiment: Experiment }): ReactNode {
         </div>
         <span className="note">
           {counted(
-            sum(variants, ({ sessions }) => sessions),
+            sumOf(variants, ({ sessions }) => sessions),
             "session",
           )}
           , began <Time at={firstAt} />

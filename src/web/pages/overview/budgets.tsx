@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
 import type { ObjectiveStatus } from "../../../alerts/objectives.ts";
-import { formatCount } from "../../../shared/format.ts";
+import { formatCompact, formatCount } from "../../../shared/format.ts";
 import { formatNines } from "../../../shared/nines.ts";
 import { SLOW_REFRESH_MS, useApi } from "../../api/use-api.ts";
 import { Meter, ScopeBadges } from "../../ui/badges.tsx";
 import { Card, Stat } from "../../ui/card.tsx";
-import { formatCompact, formatShare } from "../../ui/format.ts";
+import { formatShare } from "../../ui/format.ts";
 import { Table } from "../../ui/table.tsx";
 import { useView } from "../../view/view.ts";
 

@@ -2,6 +2,7 @@ import { BellRing } from "lucide-react";
 import type { ReactNode } from "react";
 import { UNKNOWN } from "../../../events/error-classes.ts";
 import { counted, formatPercent } from "../../../shared/format.ts";
+import { sumOf } from "../../../shared/group-by.ts";
 import { ninesOf } from "../../../shared/nines.ts";
 import type { Series } from "../../../store/series.ts";
 import type { ToolHealth } from "../../../store/tools.ts";
@@ -10,7 +11,7 @@ import { type Listed, useApi } from "../../api/use-api.ts";
 import { reader } from "../../charts/points.ts";
 import { Sparkline } from "../../charts/sparkline.tsx";
 import { Card } from "../../ui/card.tsx";
-import { formatLatency, sum } from "../../ui/format.ts";
+import { formatLatency } from "../../ui/format.ts";
 import { ViewLink } from "../../ui/links.tsx";
 import { LEVELS, NinesChip, unknownOf } from "../../ui/nines.tsx";
 import { Loaded } from "../../ui/states.tsx";
@@ -71,7 +72,7 @@ function Grid({ rows, cells }: { rows: readonly Series[]; cells: readonly ToolHe
   const byModel = [...Map.groupBy(cells, ({ model }) => model)]
     .map(([model, own]) => ({
       model,
-      calls: sum(own, ({ calls }) => calls),
+      calls: sumOf(own, ({ calls }) => calls),
       byTool: Map.groupBy(own, ({ tool }) => tool),
     }))
     .sort((a, b) => b.calls - a.calls);
@@ -142,8 +143,8 @@ function Cell({ tool, model, scopes }: { tool: string; model: string; scopes: To
         –
       </span>
     );
-  const calls = sum(scopes, (scope) => scope.calls);
-  const unknown = sum(scopes, unknownOf);
+  const calls = sumOf(scopes, (scope) => scope.calls);
+  const unknown = sumOf(scopes, unknownOf);
   return (
     <ViewLink to={path`/tools/${tool}`} params={{ model }} className="">
       <NinesChip of={{ ...ninesOf(unknown, calls), calls, byClass: { [UNKNOWN]: unknown } }} />

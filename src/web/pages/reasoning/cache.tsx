@@ -1,13 +1,13 @@
 import { DatabaseZap } from "lucide-react";
 import type { ReactNode } from "react";
 import { CACHE_CAUSES } from "../../../model/reasoning.ts";
-import { counted, formatCount } from "../../../shared/format.ts";
+import { counted, formatCompact, formatCount } from "../../../shared/format.ts";
 import type { CacheBreak, CacheHealth } from "../../../store/cache.ts";
 import type { Params } from "../../api/client.ts";
 import { type Listed, type Query, useApi } from "../../api/use-api.ts";
 import { Badge } from "../../ui/badges.tsx";
 import { Card } from "../../ui/card.tsx";
-import { formatCompact, inWords } from "../../ui/format.ts";
+import { inWords } from "../../ui/format.ts";
 import { ShareCell } from "../../ui/share.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
 import { Table } from "../../ui/table.tsx";

@@ -3,6 +3,7 @@ import { type ReactNode, useState } from "react";
 import { useParams } from "react-router";
 import { UNKNOWN } from "../../../events/error-classes.ts";
 import { formatClockSeconds, formatCount, formatDuration } from "../../../shared/format.ts";
+import { sumOf } from "../../../shared/group-by.ts";
 import { ALL_TIME, type TimeRange } from "../../../shared/time.ts";
 import type { StoredCall } from "../../../store/calls.ts";
 import { path } from "../../api/client.ts";
@@ -11,7 +12,7 @@ import { Page } from "../../shell/page.tsx";
 import { ClassBadge, Time } from "../../ui/badges.tsx";
 import { Card, Stat, Stats } from "../../ui/card.tsx";
 import { Segments } from "../../ui/controls.tsx";
-import { formatLatency, sum } from "../../ui/format.ts";
+import { formatLatency } from "../../ui/format.ts";
 import { ViewLink } from "../../ui/links.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
 import { Pager, usePage } from "../../ui/table.tsx";
@@ -124,7 +125,7 @@ function Totals({
     <Stats>
       <Stat
         label={isWhole ? "Tool calls" : "Tool calls on this page"}
-        basis={`${formatDuration(sum(calls, ({ durationMs }) => durationMs ?? 0))} spent in tools`}
+        basis={`${formatDuration(sumOf(calls, ({ durationMs }) => durationMs ?? 0))} spent in tools`}
       >
         {formatCount(calls.length)}
       </Stat>

@@ -2,7 +2,8 @@ import { TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { formatUsd } from "../../../insights/format.ts";
 import { BILLING_LABELS, SOURCE_LABELS, type Spend } from "../../../model/spend.ts";
-import { counted, formatCount, formatPercent } from "../../../shared/format.ts";
+import { counted, formatCompact, formatCount, formatPercent } from "../../../shared/format.ts";
+import { sumOf } from "../../../shared/group-by.ts";
 import { DAY_MS } from "../../../shared/time.ts";
 import { SLOW_REFRESH_MS, useApi } from "../../api/use-api.ts";
 import { seriesStyle } from "../../charts/colors.ts";
@@ -11,7 +12,6 @@ import { TimeChart } from "../../charts/time-chart.tsx";
 import { Page, SCOPE_FILTERS } from "../../shell/page.tsx";
 import { Badge, Meter } from "../../ui/badges.tsx";
 import { Card, Stat, Stats } from "../../ui/card.tsx";
-import { formatCompact, sum } from "../../ui/format.ts";
 import { NoCalls } from "../../ui/no-calls.tsx";
 import { formatEstimate } from "../../ui/share.tsx";
 import { Loaded } from "../../ui/states.tsx";
@@ -65,7 +65,7 @@ function Breakdown(spend: Spend): ReactNode {
         </Stat>
         <Stat
           label="Cache hit rate"
-          basis={`Of ${formatCompact(sum(spend.byModel, ({ inputTokens }) => inputTokens))} input tokens`}
+          basis={`Of ${formatCompact(sumOf(spend.byModel, ({ inputTokens }) => inputTokens))} input tokens`}
         >
           {formatEstimate(spend.cacheHitRate)}
         </Stat>
@@ -134,7 +134,7 @@ function Split({ title, note, rows }: { title: string; note: string; rows: reado
   const weight = ({ costUsd, tokens }: Part): number => (isPriced ? (costUsd ?? 0) : tokens);
   const parts = rows.filter(({ tokens }) => tokens > 0).sort((a, b) => weight(b) - weight(a));
   const rest = parts.slice(MAX_PARTS);
-  const [total, most] = [sum(parts, weight), Math.max(...parts.map(weight))];
+  const [total, most] = [sumOf(parts, weight), Math.max(...parts.map(weight))];
   return (
     <Card title={title} note={parts.some(({ estimated }) => estimated) ? `${note}. ≈ marks an estimate.` : note}>
       <div className="shares">
@@ -153,7 +153,7 @@ function Split({ title, note, rows }: { title: string; note: string; rows: reado
         ))}
         {rest.length > 0 && (
           <p className="note">
-            {counted(rest.length, "smaller source")}: {formatPercent(sum(rest, weight) / total)}
+            {counted(rest.length, "smaller source")}: {formatPercent(sumOf(rest, weight) / total)}
           </p>
         )}
       </div>
