@@ -2,6 +2,7 @@ import type { ScopedProblem } from "../detect/problem.ts";
 import { MAX_ROLLOUT_MS } from "../detect/suspects.ts";
 import { ALERT } from "../model/alert.ts";
 import { resolveAlert } from "../model/alert-lifecycle.ts";
+import { FLAP_MS } from "../model/incident.ts";
 import { ALL_TIME, MINUTE_MS } from "../shared/time.ts";
 import { listDeployTimes } from "../store/alert-evidence.ts";
 import { listAlerts } from "../store/alerts.ts";
@@ -46,7 +47,7 @@ export class Reconciler {
       .flatMap((kind) => (isTurnedOff(kind, settings) ? [] : all.filter((problem) => problem.kind === kind.name)))
       .sort((a, b) => a.firedAt - b.firedAt);
     const from = problems.reduce((earliest, { since }) => Math.min(earliest, since), now);
-    const stored = await listAlerts(db, { from, to: ALL_TIME.to });
+    const stored = await listAlerts(db, { from: Math.max(0, from - FLAP_MS), to: ALL_TIME.to });
     const matches = matchAlerts(problems, stored);
     const alerts = new Map(stored.map((alert) => [alert.id, alert]));
 

@@ -1,10 +1,12 @@
 import { UNKNOWN } from "../events/error-classes.ts";
 import { DAY_MS, HOUR_MS } from "../shared/time.ts";
-import type { Alert } from "./alert.ts";
+import { type Alert, suspectText } from "./alert.ts";
 import { overlaps } from "./extent.ts";
 
 /** Detectors notice one problem at different speeds. What both begins and fires further apart is a new problem. */
 const TOGETHER_MS = HOUR_MS;
+/** A fault that is back this soon after its alert ended was never over: it flaps. */
+export const FLAP_MS = 6 * HOUR_MS;
 
 /** Where one kind of alert joins incidents in a way of its own. */
 export interface IncidentRules {
@@ -18,16 +20,34 @@ type RulesOf = (kind: string) => IncidentRules | undefined;
 /** The incident that a new alert belongs to: that of the first earlier alert with the same cause, or its own. */
 export function incidentOf(alert: Alert, others: readonly Alert[], rulesOf: RulesOf): string {
   const [first] = others
-    .filter((other) => wasOpenFor(other, alert) && shareCause(alert, other, rulesOf))
+    .filter((other) => haveSameAudience(other, alert))
+    .filter((other) => isReturnOf(other, alert) || (wasOpenFor(other, alert) && shareCause(alert, other, rulesOf)))
     .sort((a, b) => a.firedAt.localeCompare(b.firedAt));
   return first?.incidentId ?? alert.id;
 }
 
+function haveSameAudience(a: Alert, b: Alert): boolean {
+  return a.service === b.service && a.environment === b.environment && a.backfill === b.backfill;
+}
+
+/** Whether `alert` is the fault of a resolved one again. Another top error or another suspect makes it a new fault. */
+function isReturnOf(other: Alert, alert: Alert): boolean {
+  if (other.resolvedAt === null) return false;
+  const calmMs = Date.parse(alert.firedAt) - Date.parse(other.resolvedAt);
+  const [top] = alert.groups;
+  const suspects = new Set(other.suspects.map(suspectText));
+  return (
+    calmMs > 0 &&
+    calmMs <= FLAP_MS &&
+    (["kind", "errorClass", "subject"] as const).every((field) => other[field] === alert[field]) &&
+    overlaps(other, alert) &&
+    (!top || other.groups.length === 0 || other.groups.some(({ id }) => id === top.id)) &&
+    (suspects.size === 0 || alert.suspects.length === 0 || alert.suspects.some((one) => suspects.has(suspectText(one))))
+  );
+}
+
 function wasOpenFor(other: Alert, alert: Alert): boolean {
   return (
-    other.service === alert.service &&
-    other.environment === alert.environment &&
-    other.backfill === alert.backfill &&
     (other.resolvedAt === null || other.resolvedAt >= alert.firedAt) &&
     Date.parse(alert.firedAt) - Date.parse(other.firedAt) < DAY_MS
   );

@@ -8,6 +8,8 @@ const rulesOf = (kind: string) => kindNamed(kind)?.incident;
 const groups = (...ids: string[]) => ({ groups: ids.map((id) => ({ id, title: id })) });
 const later = (minutes: number) => ({ since: iso(minute(minutes)), firedAt: iso(minute(minutes + 5)) });
 const top = groups("x");
+const resolved = { ...top, resolvedAt: iso(minute(10)) };
+const on = (value: string) => ({ suspects: [{ dimension: "harnessVersion", value }] });
 const slow = { kind: "latency_rise", errorClass: null };
 const budget = { kind: "objective_burn", subject: "reliability" };
 const bugIn = (tool: string) => ({ tool, errorClass: "Unknown", groups: [{ id: tool, title: "x is not a function" }] });
@@ -21,7 +23,16 @@ test.each([
   ["begins over an hour later", top, { ...top, ...later(61) }, false],
   ["began with the first and was slow to fire", top, { ...top, firedAt: iso(minute(300)) }, true],
   ["fires a day later", top, { ...top, firedAt: iso(minute(1445)) }, false],
-  ["fires after the first was resolved", { ...top, resolvedAt: iso(minute(10)) }, { ...top, ...later(10) }, false],
+  ["is of another kind, after the first was resolved", resolved, { ...top, ...later(10), kind: "k" }, false],
+  ["is the first's fault again, half an hour after it ended", resolved, { ...top, ...later(40) }, true],
+  ["is back after six hours", resolved, { ...top, ...later(365) }, true],
+  ["is back after over six hours", resolved, { ...top, ...later(366) }, false],
+  ["comes after the first, with another error", resolved, { ...groups("y"), ...later(40) }, false],
+  ["comes after the first, on another tool", resolved, { ...top, ...later(40), tool: "shell" }, false],
+  ["is back with the same suspect", { ...resolved, ...on("1") }, { ...top, ...later(40), ...on("1") }, true],
+  ["comes after the first, from another release", { ...resolved, ...on("1") }, { ...later(40), ...on("2") }, false],
+  ["is the outage that ended a mild rise", { ...top, resolvedAt: iso(minute(305)) }, { ...top, ...later(300) }, false],
+  ["is a slowdown that is back", { ...slow, resolvedAt: iso(minute(10)) }, { ...slow, ...later(90) }, true],
   ["is in another environment", top, { ...top, environment: "staging" }, false],
   ["is live, and the first was imported", { ...top, backfill: true }, top, false],
   ["is a budget that the first's error burns hours later", top, { ...top, ...budget, ...later(300) }, true],
