@@ -14,6 +14,8 @@ export interface IncidentRules {
   isCumulative?: boolean;
   /** Whether `alert`, which is of this kind, accounts for an alert that began or fired at about the same time. */
   explains?(alert: Alert, other: Alert): boolean;
+  /** The same, for a cause that is known by name and may set off its alerts hours apart, as a release does. */
+  explainsAnyTime?(alert: Alert, other: Alert): boolean;
 }
 type RulesOf = (kind: string) => IncidentRules | undefined;
 
@@ -58,6 +60,7 @@ function shareCause(a: Alert, b: Alert, rulesOf: RulesOf): boolean {
     Math.abs(Date.parse(a[field]) - Date.parse(b[field])) <= TOGETHER_MS;
   const sharesTopGroup = a.groups[0] !== undefined && a.groups[0].id === b.groups[0]?.id;
   if (rulesOf(a.kind)?.isCumulative && sharesTopGroup) return true;
+  if (rulesOf(a.kind)?.explainsAnyTime?.(a, b) || rulesOf(b.kind)?.explainsAnyTime?.(b, a)) return true;
   if (!isNear("since") && !isNear("firedAt")) return false;
   return sharesTopGroup || explains(a, b, rulesOf(a.kind)) || explains(b, a, rulesOf(b.kind));
 }
