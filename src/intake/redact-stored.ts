@@ -7,7 +7,10 @@ import { REDACTED } from "./secrets.ts";
 export type RedactStored = <Value>(value: Value) => Value;
 
 /** Below these, the names are a harness's and can mark a secret. Elsewhere they are ours. */
-const SENT_FIELDS = new Set(["arguments", "labels", "suspects"]);
+const SENT_FIELDS = new Set(["arguments", "labels", "experiments", "suspects"]);
+/** Our own ids, times and states, and who on the team did what. A user's pattern must not break a link or a button. */
+const OWN_FIELD =
+  /^(?:id|time|since|from|to|kind|state|status|severity|errorClass|fingerprint|issue|agent|acknowledgement|silence)$|(?:Ids?|At|Seen|By|Url)$/;
 
 /**
  * Everything that is written for another service passes through this, since it may have been stored before a pattern
@@ -21,10 +24,12 @@ export function createRedactStored(settings: Pick<PrivacySettings, "redaction">)
     if (typeof value === "string") return redact(value);
     if (typeof value !== "object" || value === null) return value;
     const entries = Object.entries(value).map(([key, inner]): [string, unknown] => {
-      if (isSent && holdsSecret(value, key)) return [redact(key), REDACTED];
-      if (key === "title" && typeof inner === "string") return [key, redactTitle(inner, value)];
+      if (!isSent && OWN_FIELD.test(key)) return [key, inner];
+      const name = isSent ? redact(key) : key;
+      if (isSent && holdsSecret(value, key)) return [name, REDACTED];
+      if (!isSent && key === "title" && typeof inner === "string") return [key, redactTitle(inner, value)];
       const isInnerSent = isSent || SENT_FIELDS.has(key);
-      return [redact(key), redacted(isInnerSent ? withoutCommandSecrets(inner, value) : inner, isInnerSent)];
+      return [name, redacted(isInnerSent ? withoutCommandSecrets(inner, value) : inner, isInnerSent)];
     });
     return Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries);
   }

@@ -58,30 +58,31 @@ function makesRedundant(earlier: Delivery, later: Delivery): boolean {
 }
 
 /** Builds each delivery's content from the store, and hands them to the destination. */
-export function senderFor(destination: Destination, { config, store, log }: NotifyDependencies): Sender {
+export function senderFor(destination: Destination, { config, store, log, redactStored }: NotifyDependencies): Sender {
   const { records } = store;
   const hasTracker = trackerNames(config.repair).length > 0;
   return {
     name: destination.name,
     spacingMs: destination.spacingMs,
     async send(delivery, now) {
-      const context = { delivery, now, publicUrl: config.publicUrl, hasTracker, store, log };
+      const note = redactStored(delivery.note);
+      const context = { delivery: { ...delivery, note }, now, publicUrl: config.publicUrl, hasTracker, store, log };
       if (delivery.reason === "sweep") {
         const sweep = await records.get(SWEEP, delivery.subject);
         if (!sweep) throw new RefusedError("the sweep is no longer stored");
-        await destination.sendSweep?.(sweep, context);
+        await destination.sendSweep?.(redactStored(sweep), context);
         return [];
       }
       const thread = await records.get(THREAD, threadId(destination.name, delivery.subject));
       const stored = await recordsById(records, ALERT, thread?.alertIds ?? []);
-      const [first, ...rest] = (await viewAlerts(records, stored, now)).sort(byPriority);
+      const [first, ...rest] = redactStored(await viewAlerts(records, stored, now)).sort(byPriority);
       if (!thread || !first) throw new RefusedError("the alert is no longer stored");
       const reason = delivery.reason as Reason;
       if (!isFiring(first) && destination.onlyWhileFiring?.includes(reason)) return [];
       const linked = (await records.list(REPAIR)).filter(({ alertIds }) =>
         alertIds.some((id) => thread.alertIds.includes(id)),
       );
-      const repairs = await viewsOf(records, linked);
+      const repairs = redactStored(await viewsOf(records, linked));
       return destination.send({ reason, thread, alerts: [first, ...rest], repairs }, context);
     },
   };

@@ -49,7 +49,7 @@ export function agentSender(provider: AgentRun["provider"], dependencies: Repair
       const { round } = repair.agentOrder;
       if (repair.state !== "open" || (await records.get(AGENT_RUN, repair.id))?.round === round) return [];
       const brief = briefMarkdown(await buildBrief(dependencies, repair), config);
-      const title = titleText(repair.title, 200);
+      const title = titleText(dependencies.redactStored(repair).title, 200);
       const assignment = { issue, repository, title, brief, round, requestedAt: delivery.createdAt };
       const launched = await (await load()).launch(assignment);
       const run = { repairId: repair.id, round, provider, startedAt: now, pullRequestUrl: null };

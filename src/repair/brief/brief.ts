@@ -1,13 +1,14 @@
 import { z } from "zod";
 import { modelCallEvidence, modelCallEvidenceSchema } from "../../alerts/model-call-evidence.ts";
 import { ownFrames } from "../../classify/stack.ts";
+import type { RedactStored } from "../../intake/redact-stored.ts";
 import { ALERT, type Alert, alertSchema, severityRank } from "../../model/alert.ts";
 import { problemSchema, type Repair } from "../../model/repair.ts";
 import { groupBy, uniqueBy } from "../../shared/group-by.ts";
 import { ALL_TIME, DAY_MS, floorTo, iso, MINUTE_MS } from "../../shared/time.ts";
 import { listFailures, listSessionCalls, type StoredCall, storedCallSchema } from "../../store/calls.ts";
 import type { Database } from "../../store/database.ts";
-import { type Cell, callsOf, failuresOf, sampleSuccesses } from "../../store/repair-evidence.ts";
+import { type CallTraits, type Cell, callsOf, failuresOf, sampleSuccesses } from "../../store/repair-evidence.ts";
 import type { RepairDependencies } from "../dependencies.ts";
 import { lastFailureOf, measureOf, measurePast, type PastTraffic } from "../measure.ts";
 import { targetOf } from "../problems.ts";
@@ -102,6 +103,7 @@ async function readCalls(
   db: Database,
   repair: Repair,
   past: PastTraffic | undefined,
+  redactStored: RedactStored,
 ): Promise<Pick<Brief, "samples" | "callsBefore" | "differences">> {
   const target = targetOf(repair);
   const page = { limit: FAILURES_READ, offset: 0 };
@@ -121,22 +123,29 @@ async function readCalls(
       ? []
       : await sampleSuccesses(db, callsOf(target, ALL_TIME), minutesAround(onePerSession), FAILURES_READ);
   const callsBefore = earlier.slice(Math.max(0, position - CALLS_BEFORE), Math.max(0, position));
-  return { samples, callsBefore, differences: differencesBetween(onePerSession, successes) };
+  // A difference is a sentence, in which a label's name no longer marks its value as a secret.
+  const redactLabels = (calls: readonly CallTraits[]): CallTraits[] =>
+    calls.map((call) => ({ ...call, ...redactStored({ labels: call.labels, experiments: call.experiments }) }));
+  return {
+    samples,
+    callsBefore,
+    differences: differencesBetween(redactLabels(onePerSession), redactLabels(successes)),
+  };
 }
 
 /** Read afresh from the calls each time, so that it never holds what has been erased. */
 export async function buildBrief(
-  { store, config }: Pick<RepairDependencies, "store" | "config">,
+  { store, config, redactStored }: Pick<RepairDependencies, "store" | "config" | "redactStored">,
   repair: Repair,
 ): Promise<Brief> {
   const measure = measureOf(store.db, repair);
   const past = measure && (await measurePast(measure, repair, ALL_TIME.to));
-  const calls = await readCalls(store.db, repair, past);
+  const calls = await readCalls(store.db, repair, past, redactStored);
   const [frame] = ownFrames(calls.samples.find(({ error }) => error?.stack)?.error?.stack ?? "");
   const place = frame && `${frame.file}${frame.line ? `:${frame.line}` : ""}`;
   const [episode, usual] = [past?.episode ?? [], past?.usual ?? []];
   // Parsing drops the fields of a repair and of an alert that are no part of a brief.
-  return briefSchema.parse({
+  const brief = briefSchema.parse({
     problem: repair,
     spell: past ? episodeOf(past, repair.since) : null,
     baseline: { failures: sum(usual, "failures"), calls: sum(usual, "calls") },
@@ -148,4 +157,5 @@ export async function buildBrief(
     modelCalls: past ? await modelCallEvidence(store.db, repair, past.range) : null,
     fixedMeans: definitionOfFixed(repair, past, config.repair.verification),
   } satisfies Brief);
+  return redactStored(brief);
 }

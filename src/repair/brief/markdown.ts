@@ -64,7 +64,9 @@ function suspects({ alerts }: Brief): string {
 function error({ samples }: Brief): string {
   const shown = (samples.find((call) => call.error?.stack) ?? samples[0])?.error;
   if (!shown) return "";
-  const heading = [shown.type, shown.code, shown.message].filter(Boolean).join(": ");
+  // The message often opens with the type or the code itself.
+  const names = [shown.type, shown.code].filter((name) => !shown.message.includes(`${name}:`));
+  const heading = [...names, shown.message].filter(Boolean).join(": ");
   const { stack } = shown;
   return paragraphs(!stack.includes(heading) && codeBlock(heading, 2000), stack && codeBlock(stack, 5000));
 }

@@ -44,7 +44,7 @@ export function trackerSender(name: TrackerName, dependencies: RepairDependencie
     // The settings are read again, since correcting a mistyped repository is how a blocked issue gets filed.
     const [place] = projectsOf(config, repair);
     const project = (place?.tracker === name ? place : repair.filing)?.project ?? "";
-    const [title, body] = [titleText(repair.title, 200), await bodyOf(repair)];
+    const [title, body] = [titleText(dependencies.redactStored(repair).title, 200), await bodyOf(repair)];
     const draft = { repairId: repair.id, project, title, body, isUrgent: repair.severity === "critical" };
     const filed = await (await load()).file(draft, delivery);
     const id = `${name}/${project}`;
@@ -58,7 +58,7 @@ export function trackerSender(name: TrackerName, dependencies: RepairDependencie
       await tracker.rewrite?.(issue, await bodyOf(repair));
       return [];
     }
-    const { text, url } = delivery.note;
+    const { text, url } = dependencies.redactStored(delivery.note);
     const comment = url ? `${prose(text)} <${new URL(url).href}>` : prose(text);
     if (delivery.reason !== "reopened") {
       await tracker.comment(issue, comment, delivery);
