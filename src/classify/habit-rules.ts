@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { z } from "zod";
+import { matchesPattern } from "../sdk/wildcard.ts";
 import { packagePath } from "../shared/package-files.ts";
-import { matchesPattern } from "../shared/wildcard.ts";
 import { loadYaml } from "../shared/yaml-file.ts";
 import type { ClassifySettings } from "./settings.ts";
 

@@ -1,6 +1,6 @@
+import { parsePythonLiteral } from "../sdk/results/python-literal.ts";
 import { anyOf } from "../shared/pattern.ts";
 import { mask } from "./mask.ts";
-import { parsePythonLiteral } from "./python-literal.ts";
 import { shellProgram } from "./shell-program.ts";
 
 /** A command that an error's own text names as having failed. */

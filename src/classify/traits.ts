@@ -1,8 +1,8 @@
 import type { ToolCall } from "../events/tool-call.ts";
 import { parseArguments } from "../events/tool-call.ts";
 import { TRAITS } from "../model/traits.ts";
+import { matchesPattern } from "../sdk/wildcard.ts";
 import { memo } from "../shared/memo.ts";
-import { matchesPattern } from "../shared/wildcard.ts";
 import { type HabitRules, type HabitSettings, habitRulesOf, namesTool } from "./habit-rules.ts";
 import { type SimpleCommand, scriptOf, simpleCommands } from "./shell-commands.ts";
 

@@ -1,7 +1,7 @@
 import { parseJson } from "../sdk/exchange/json.ts";
+import { parsePythonLiteral, unescapePython } from "../sdk/results/python-literal.ts";
 import { anyOf } from "../shared/pattern.ts";
 import { plainText } from "../shared/plain-text.ts";
-import { parsePythonLiteral, unescapePython } from "./python-literal.ts";
 
 /** Each layer between the fault and the model adds a wrapper. None has been seen to have this many. */
 const MAX_LAYERS = 8;

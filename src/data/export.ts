@@ -32,9 +32,9 @@ function ownFields(row: StoredEvent): Fields & { type: string; stored?: Fields }
       const { tool, durationMs, resultSize, errorClass, rule, fingerprint, groupId, program } = row;
       const { errorMessage: message, errorType: type, errorCode: code, errorStack: stack } = row;
       return {
-        ...{ type: "tool_call", tool, status: errorClass ? "error" : "ok", durationMs, resultSize },
+        ...{ type: "tool_call", tool, status: errorClass && !row.hidden ? "error" : "ok", durationMs, resultSize },
         arguments: parsed(row.arguments),
-        error: present({ message, class: row.declaredClass, type, code, stack }),
+        [row.hidden ? "hiddenError" : "error"]: present({ message, class: row.declaredClass, type, code, stack }),
         stored: { errorClass, rule, fingerprint, groupId, program, argumentShape: parsed(row.argumentShape) },
       };
     }

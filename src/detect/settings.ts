@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { matchesPattern } from "../shared/wildcard.ts";
+import { matchesPattern } from "../sdk/wildcard.ts";
 
 export const shareSchema = z.number({ error: "expected a share between 0 and 1, such as 0.01 for 1%" }).gt(0).lt(1);
 

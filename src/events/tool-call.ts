@@ -24,8 +24,15 @@ export const toolCallSchema = z
       .unknown()
       .optional()
       .describe("What the model passed. The setting `captureArguments` says how much is kept."),
-    resultSize: wholeQuantity.optional().describe("The result's length in characters"),
+    resultSize: wholeQuantity.optional().describe("The result's length in characters. By default that of `result`."),
+    result: z
+      .unknown()
+      .optional()
+      .describe("What the tool returned, as text or JSON. It is judged on arrival, and kept only if it is an error."),
     error: toolErrorSchema.optional(),
+    hiddenError: toolErrorSchema
+      .optional()
+      .describe("In place of `result`: the error that the sender found in the result of a call that is `ok`"),
   })
   .describe("One call of a tool. Send the successes too: rates need both");
 export type ToolCall = z.infer<typeof toolCallSchema>;

@@ -113,7 +113,10 @@ export class Intake {
     switch (event.type) {
       case "tool_call": {
         const tool = this.#limits.tool.admit(this.#redactName(event.tool), event.status === "error");
-        return this.#parts.toolCalls.toRow(tool === event.tool ? event : { ...event, tool }, common);
+        const row = this.#parts.toolCalls.toRow(tool === event.tool ? event : { ...event, tool }, common);
+        // The SDK sends a call again when the service's own shapes show that it failed. That copy must win.
+        if (row.failure?.hidden && common.certainty === STATED_CERTAINTY) row.common.certainty++;
+        return row;
       }
       case "model_call":
         return modelCallRow(event, common, this.#redactName, this.#histories);

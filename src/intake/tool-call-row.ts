@@ -4,11 +4,12 @@ import { createTraitFinder } from "../classify/traits.ts";
 import type { ToolCall } from "../events/tool-call.ts";
 import { loadDecidedClasses } from "../groups/decisions.ts";
 import { loadLinks } from "../groups/link-groups.ts";
+import { sizeOf } from "../sdk/size.ts";
 import { DAY_MS, floorTo } from "../shared/time.ts";
 import { listRecentGroups } from "../store/groups-history.ts";
 import { RECLASSIFY_REQUESTS } from "../store/groups-state.ts";
 import type { CommonColumns, FailureColumns, ToolCallRow } from "../store/rows.ts";
-import { createCallReader } from "./call-details.ts";
+import { type CallDetails, createCallReader } from "./call-details.ts";
 import type { DescribedFailure } from "./failure.ts";
 import type { RowParts } from "./row-parts.ts";
 
@@ -33,7 +34,7 @@ export async function createToolCallRows({ config, store, redact }: RowParts): P
   groups.reset(await listRecentGroups(store.db, COUNTED_DAYS));
   let [countedOn, today] = [0, 0];
 
-  function failureColumns(failure: DescribedFailure, common: CommonColumns, values: string): FailureColumns {
+  function failureColumns(failure: DescribedFailure, common: CommonColumns, details: CallDetails): FailureColumns {
     today = floorTo(common.receivedAt, DAY_MS);
     countedOn ||= today;
     const { errorClass, rule, fingerprint, groupId, title } = groups.place(common, failure);
@@ -48,23 +49,25 @@ export async function createToolCallRows({ config, store, redact }: RowParts): P
       errorType: failure.type,
       errorCode: failure.code,
       errorStack: failure.stack,
-      arguments: values,
+      arguments: details.argumentValues,
+      hidden: details.isHidden,
     };
   }
 
   return {
     toRow(call, common) {
-      const { argumentShape, argumentValues, program, failure } = readCall(call);
+      const details = readCall(call);
+      const { argumentShape, program, failure } = details;
       return {
         table: "tool_calls",
         common,
         tool: call.tool,
         durationMs: call.durationMs ?? null,
-        resultSize: call.resultSize ?? null,
+        resultSize: call.resultSize ?? (call.result === undefined ? null : sizeOf(call.result)),
         argumentShape,
         program,
         traits: traitsOf(call),
-        failure: failure ? failureColumns(failure, common, argumentValues) : null,
+        failure: failure ? failureColumns(failure, common, details) : null,
       };
     },
     async refresh() {

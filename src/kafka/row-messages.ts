@@ -3,7 +3,10 @@ import { EVENT_TABLES, type EventTable, type Row } from "../store/rows.ts";
 import type { OutgoingMessage } from "./broker.ts";
 
 /** Names the layout of the lines. Messages outlast an upgrade, so a change to COLUMNS must go on reading this one. */
-const FORMAT = "1";
+const FORMAT = "2";
+
+/** The cells that a tool call has gained since format 1: `hidden`. */
+const CELLS_SINCE_FORMAT_1 = "\t0";
 
 /** Characters. At three bytes each, a message that has just passed this still fits in a send. */
 const FULL_MESSAGE_LENGTH = 128 * 1024;
@@ -41,5 +44,9 @@ const NEWLINE = 10;
 export function fromRowMessage({ headers, value }: OutgoingMessage): Block | undefined {
   const table = EVENT_TABLES.find((name) => name === headers.table);
   // Without its last newline, a message would run into the next one of the same insert.
-  return table && headers.format === FORMAT && value.at(-1) === NEWLINE ? { table, lines: value } : undefined;
+  if (!table || value.at(-1) !== NEWLINE) return undefined;
+  if (headers.format === FORMAT) return { table, lines: value };
+  if (headers.format !== "1") return undefined;
+  if (table !== "tool_calls") return { table, lines: value };
+  return { table, lines: Buffer.from(`${value}`.replaceAll("\n", `${CELLS_SINCE_FORMAT_1}\n`)) };
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { matchesPattern } from "../shared/wildcard.ts";
+import { matchesPattern } from "../sdk/wildcard.ts";
 import type { Finding } from "./alert.ts";
 
 export const MATCHED_FIELDS = ["service", "environment", "tool", "model", "errorClass", "kind", "subject"] as const;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { matchesPattern } from "../shared/wildcard.ts";
+import { matchesPattern } from "../sdk/wildcard.ts";
 import { severitySchema } from "./alert.ts";
 
 const oneOrMore = <Item extends z.ZodType<string>>(item: Item) =>

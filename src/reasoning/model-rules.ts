@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Api } from "../sdk/exchange/digests.ts";
+import { matchesPattern } from "../sdk/wildcard.ts";
 import { memo } from "../shared/memo.ts";
 import { packagePath } from "../shared/package-files.ts";
-import { matchesPattern } from "../shared/wildcard.ts";
 import { loadYaml } from "../shared/yaml-file.ts";
 import { type ModelRule, modelRuleSchema } from "./settings.ts";
 

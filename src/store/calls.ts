@@ -17,7 +17,8 @@ export const storedCallSchema = z.object({
   harnessVersion: z.string().nullable(),
   experiments: labels,
   labels,
-  status: z.enum(["ok", "error"]),
+  status: z.enum(["ok", "error"]).describe("As its source reported it"),
+  hidden: z.boolean().describe("It was reported as ok, and its result was the `error`"),
   durationMs: z.number().nullable(),
   resultSize: z.number().nullable(),
   program: z.string().nullable(),
@@ -47,7 +48,7 @@ type CallRow = Omit<StoredCall, "time" | "status" | "argumentShape" | "arguments
 
 const SELECT_CALLS = `
   SELECT id, toUnixTimestamp64Milli(time) AS at, sessionId, parentSessionId, service, environment, tool, model,
-    harnessVersion, experiments, labels, durationMs, resultSize, program, argumentShape, arguments,
+    harnessVersion, experiments, labels, durationMs, resultSize, program, argumentShape, arguments, hidden,
     map('class', toString(errorClass), 'rule', toString(rule), 'groupId', groupId, 'title', title,
       'message', errorMessage, 'type', errorType, 'code', errorCode, 'stack', errorStack) AS error
   FROM tool_calls FINAL`;
@@ -59,7 +60,7 @@ function toCall({ at, error, ...row }: CallRow): StoredCall {
     parentSessionId: row.parentSessionId || null,
     harnessVersion: row.harnessVersion || null,
     program: row.program || null,
-    status: error.class ? "error" : "ok",
+    status: error.class && !row.hidden ? "error" : "ok",
     argumentShape: row.argumentShape ? JSON.parse(row.argumentShape) : null,
     arguments: row.arguments ? JSON.parse(row.arguments) : null,
     error: error.class ? error : null,

@@ -50,8 +50,9 @@ const FAILURE = layout<FailureColumns>({
   errorCode: text,
   errorStack: text,
   arguments: text,
+  hidden: flag,
 });
-const NO_FAILURE = "\t".repeat(FAILURE.columns.length - 1);
+const NO_FAILURE = FAILURE.columns.map((column) => (column === "hidden" ? flag(false) : "")).join("\t");
 
 const MODEL_CALL = layout<Omit<ModelCallRow, "table" | "common">>({
   durationMs: nullable,

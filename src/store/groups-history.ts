@@ -183,7 +183,7 @@ export async function moveSealedTotals(store: Store, groupIds: readonly string[]
         FROM (SELECT * REPLACE ({errorClass:String} AS errorClass) FROM ${sealed})
         GROUP BY time, ${KEY}
         UNION ALL
-        SELECT time, ${KEY}, 0, 0, map(), [], firstAt, lastAt, '', '', {now:UInt64} * 2 FROM ${sealed}`,
+        SELECT time, ${KEY}, 0, 0, map(), [], firstAt, lastAt, '', '', 0, {now:UInt64} * 2 FROM ${sealed}`,
         { ids, errorClass, sealedBefore, now },
       );
     }

@@ -14,6 +14,7 @@ export const groupSchema = z.object({
   byClass: z.record(z.string(), z.number()),
   title: z.string(),
   count: z.number(),
+  hiddenCount: z.number().describe("Those of `count` that were reported as ok"),
   sessions: z.number(),
   firstSeen: z.iso.datetime(),
   lastSeen: z.iso.datetime(),
@@ -33,7 +34,7 @@ export interface GroupFilter extends Filter {
   sort?: (typeof GROUP_ORDERS)[number] | undefined;
 }
 
-interface GroupRow extends Pick<Group, "id" | "sessions" | "versions" | "models" | "byClass"> {
+interface GroupRow extends Pick<Group, "id" | "hiddenCount" | "sessions" | "versions" | "models" | "byClass"> {
   print: string;
   serviceName: string;
   environmentName: string;
@@ -52,7 +53,7 @@ export async function listGroups(db: Database, filter: GroupFilter, page: Page =
   const rows = await db.rows<GroupRow>(
     `SELECT groupId AS id, argMax(fingerprint, lastAt) AS print, argMax(title, lastAt) AS heading,
       any(service) AS serviceName, any(environment) AS environmentName, any(tool) AS toolName,
-      sum(calls) AS total, sumMap(map(toString(errorClass), calls)) AS byClass,
+      sum(calls) AS total, sum(hiddenCalls) AS hiddenCount, sumMap(map(toString(errorClass), calls)) AS byClass,
       uniqExactArray(failedSessions) AS sessions,
       toUnixTimestamp64Milli(min(firstAt)) AS first, toUnixTimestamp64Milli(max(lastAt)) AS last,
       groupUniqArrayIf(100)(harnessVersion, harnessVersion != '') AS versions,
@@ -76,6 +77,7 @@ export async function listGroups(db: Database, filter: GroupFilter, page: Page =
     byClass: row.byClass,
     title: row.heading,
     count: row.total,
+    hiddenCount: row.hiddenCount,
     sessions: row.sessions,
     firstSeen: iso(row.first),
     lastSeen: iso(row.last),

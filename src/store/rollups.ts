@@ -23,13 +23,15 @@ const PERIODS_PER_QUERY = 1000;
 
 /** With `time`, what tells one rollup row from another. */
 export const KEY = "service, environment, tool, model, harnessVersion, errorClass, groupId, receivedDay";
-export const TOTAL_COLUMNS = "calls, durationSumMs, latency, failedSessions, firstAt, lastAt, fingerprint, title";
+export const TOTAL_COLUMNS =
+  "calls, durationSumMs, latency, failedSessions, firstAt, lastAt, fingerprint, title, hiddenCalls";
 
 /** Adds rollup rows up, in the order of TOTAL_COLUMNS. */
 export const SUMMED_TOTALS = `
   sum(calls) AS total, sum(durationSumMs) AS duration, sumMap(latency) AS buckets,
   groupUniqArrayArray(failedSessions) AS sessions,
-  min(firstAt) AS first, max(lastAt) AS last, max(fingerprint) AS print, min(title) AS heading`;
+  min(firstAt) AS first, max(lastAt) AS last, max(fingerprint) AS print, min(title) AS heading,
+  sum(hiddenCalls) AS hiddenTotal`;
 
 /** How often the watermark is saved when it only moves past writes that are already counted. */
 const IDLE_SAVE_MS = 30 * SECOND_MS;
@@ -51,7 +53,8 @@ const MINUTES_FROM_CALLS = `
     sum(ifNull(durationMs, 0)) AS duration,
     sumMapIf([${LATENCY_BUCKET_SQL}], [toUInt64(1)], durationMs IS NOT NULL)::Map(UInt8, UInt64) AS buckets,
     groupUniqArrayIf(cityHash64(sessionId), errorClass != '') AS sessions,
-    min(time) AS first, max(time) AS last, max(fingerprint) AS print, min(title) AS heading
+    min(time) AS first, max(time) AS last, max(fingerprint) AS print, min(title) AS heading,
+    countIf(hidden) AS hiddenTotal
   FROM tool_calls FINAL
   WHERE toStartOfMinute(time) IN {periods:Array(DateTime('UTC'))} AND receivedDay >= toDate({sealedBefore:UInt32})
   GROUP BY period, ${KEY}`;
@@ -69,12 +72,12 @@ const HOURS_FROM_MINUTES = `
  */
 const recomputeSql = (table: string, fresh: string): string => `
   INSERT INTO ${table} (time, ${KEY}, ${TOTAL_COLUMNS}, generation)
-  SELECT period, ${KEY}, total, duration, buckets, sessions, first, last, print, heading,
+  SELECT period, ${KEY}, total, duration, buckets, sessions, first, last, print, heading, hiddenTotal,
     {generation:UInt64} * 2 + (total > 0)
   FROM (
     ${fresh}
     UNION ALL
-    SELECT time, ${KEY}, 0, 0, map(), [], firstAt, lastAt, '', ''
+    SELECT time, ${KEY}, 0, 0, map(), [], firstAt, lastAt, '', '', 0
     FROM ${table} FINAL
     WHERE time IN {periods:Array(DateTime('UTC'))} AND receivedDay >= toDate({sealedBefore:UInt32}) AND calls > 0
   )`;

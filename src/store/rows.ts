@@ -34,6 +34,8 @@ export interface FailureColumns {
   errorStack: string;
   /** JSON of the argument values. */
   arguments: string;
+  /** The source reported success, and the result was an error. */
+  hidden: boolean;
 }
 
 export interface ToolCallRow {

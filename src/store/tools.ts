@@ -7,9 +7,11 @@ import { histogramSql, LATENCY_COUNTS_SQL, type LatencyHistogram, latencyQuantil
 
 export const healthSchema = z.object({
   calls: z.number(),
-  failures: z.number(),
-  byClass: z.record(z.string(), z.number()),
-  successRate: z.number(),
+  failures: z.number().describe("Calls that their source reported as failed"),
+  hiddenFailures: z.number().describe("Calls reported as ok whose result was an error"),
+  byClass: z.record(z.string(), z.number()).describe("Of `failures`"),
+  hiddenByClass: z.record(z.string(), z.number()).describe("Of `hiddenFailures`"),
+  successRate: z.number().describe("The share of calls with neither kind of failure"),
   ...ninesSchema.shape,
   latency: z.object({ calls: z.number(), p50Ms: z.number().nullable(), p95Ms: z.number().nullable() }),
 });
@@ -28,27 +30,35 @@ export type ToolHealth = z.infer<typeof toolHealthSchema>;
 export interface Totals {
   total: number;
   byClass: Record<string, number>;
+  hiddenByClass: Record<string, number>;
   histogram: LatencyHistogram;
 }
 
 /** A subquery that adds rollup rows up by these columns and by class. Maps are slow, so they are made from its few rows. */
 export function byClassSql(columns: string, rows: string): string {
-  return `(SELECT ${columns}, errorClass, sum(calls) AS ofClass, ${LATENCY_COUNTS_SQL} AS counts FROM ${rows} GROUP BY ALL)`;
+  return `(SELECT ${columns}, errorClass, sum(calls) AS ofClass, sum(hiddenCalls) AS hiddenOfClass,
+    ${LATENCY_COUNTS_SQL} AS counts FROM ${rows} GROUP BY ALL)`;
 }
 
 export const TOTALS_SQL = `
   sum(ofClass) AS total,
-  sumMapIf([toString(errorClass)], [ofClass], errorClass != '')::Map(String, UInt64) AS byClass,
+  sumMapIf([toString(errorClass)], [toUInt64(ofClass - hiddenOfClass)], errorClass != '' AND ofClass > hiddenOfClass)
+    ::Map(String, UInt64) AS byClass,
+  sumMapIf([toString(errorClass)], [hiddenOfClass], hiddenOfClass > 0)::Map(String, UInt64) AS hiddenByClass,
   ${histogramSql("sumForEach(counts)")} AS histogram`;
 
-export function healthOf({ total: calls, byClass, histogram }: Totals): Health {
-  const failures = Object.values(byClass).reduce((sum, count) => sum + count, 0);
+const sumOf = (counts: Record<string, number>): number => Object.values(counts).reduce((sum, count) => sum + count, 0);
+
+export function healthOf({ total: calls, byClass, hiddenByClass, histogram }: Totals): Health {
+  const [failures, hiddenFailures] = [sumOf(byClass), sumOf(hiddenByClass)];
   return {
     calls,
     failures,
+    hiddenFailures,
     byClass,
-    successRate: 1 - failures / calls,
-    ...ninesOf(byClass[UNKNOWN] ?? 0, calls),
+    hiddenByClass,
+    successRate: 1 - (failures + hiddenFailures) / calls,
+    ...ninesOf((byClass[UNKNOWN] ?? 0) + (hiddenByClass[UNKNOWN] ?? 0), calls),
     latency: {
       calls: timedCalls(histogram),
       p50Ms: latencyQuantileMs(histogram, 0.5),

@@ -7,7 +7,8 @@ const SCOPE = "service, environment";
 
 const toolTotals = (table: string): string => `
   SELECT time, ${SCOPE}, tool, model, harnessVersion, errorClass, groupId, title AS groupTitle, calls, durationSumMs,
-    arrayMap(bucket -> ${bucketMiddleSql("bucket")}, mapKeys(latency)) AS latencyMs, mapValues(latency) AS latencyCalls
+    arrayMap(bucket -> ${bucketMiddleSql("bucket")}, mapKeys(latency)) AS latencyMs, mapValues(latency) AS latencyCalls,
+    hiddenCalls
   FROM ${table} FINAL
   WHERE calls > 0`;
 

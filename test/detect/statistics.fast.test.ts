@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { evidenceOfRise, oddsOfRise } from "../../src/detect/evidence.ts";
 import { addFailures, newSessionCounts, trimmed } from "../../src/detect/session-counts.ts";
 import { findSuspects } from "../../src/detect/suspects.ts";
-import { matchesPattern } from "../../src/shared/wildcard.ts";
+import { matchesPattern } from "../../src/sdk/wildcard.ts";
 import { createFleet } from "../../src/simulate/fleet.ts";
 import { Random } from "../../src/simulate/random.ts";
 import { simulate } from "../../src/simulate/traffic.ts";

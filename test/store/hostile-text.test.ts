@@ -61,7 +61,10 @@ const hostile = fc.array(piece, { minLength: 1, maxLength: 12 }).map((pieces) =>
 const KNOWN = ["Exit code 1\n-- { error tests }", "failed: https://a.example/x {code: 3, error here }"];
 
 const NOTE = { name: "note", schema: z.object({ id: z.string(), text: z.string() }), id: ({ id }) => id };
-const FAILURE_TEXTS = COLUMNS.tool_calls.slice(COLUMNS.tool_calls.indexOf("errorClass"));
+const FAILURE_TEXTS = COLUMNS.tool_calls.slice(
+  COLUMNS.tool_calls.indexOf("errorClass"),
+  COLUMNS.tool_calls.indexOf("hidden"),
+);
 
 function rowOf(text: string, n: number) {
   const names = { parentSessionId: text, userHash: text, service: text, environment: text, model: text };

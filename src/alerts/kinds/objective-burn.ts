@@ -7,11 +7,11 @@ import { newProblem, type Problem } from "../../detect/problem.ts";
 import { addFailures, newSessionCounts, trimmed } from "../../detect/session-counts.ts";
 import type { Scope } from "../../events/common.ts";
 import { UNKNOWN } from "../../events/error-classes.ts";
+import { matchesPattern } from "../../sdk/wildcard.ts";
 import { UserError } from "../../shared/errors.ts";
 import { formatCount, formatPercent } from "../../shared/format.ts";
 import { entryOf } from "../../shared/maps.ts";
 import { MINUTE_MS } from "../../shared/time.ts";
-import { matchesPattern } from "../../shared/wildcard.ts";
 import type { AlertKind, KindSettings } from "../kind.ts";
 import { failureRate } from "../wording.ts";
 

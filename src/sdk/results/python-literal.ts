@@ -1,4 +1,4 @@
-import { parseJson } from "../sdk/exchange/json.ts";
+import { parseJson } from "../exchange/json.ts";
 
 const TOKEN =
   /b?'((?:[^'\\]|\\[\s\S])*)(?:'|\\?$)|b?"((?:[^"\\]|\\[\s\S])*)(?:"|\\?$)|\b(?:True|False|None)\b|,?\)|\(/g;

@@ -1,0 +1,54 @@
+import { asText, isObject, type Json } from "../exchange/json.ts";
+import type { TextOrigin } from "./error-text.ts";
+
+const MAX_ARGUMENT_LENGTH = 2000;
+const MAX_ARGUMENTS = 20;
+
+const COMMAND_KEY = /^(?:command|cmd|commands|CommandLine|script|code)$/;
+const PATH_KEY = /path|file|^ur[il]$/i;
+const SEARCH_KEY = /^(?:q|query|pattern|regex|search|search_?term|keywords?|level|severity)$/i;
+const WRITING_TOOL = /write|edit|patch|replace|create|delete|remove|move|append|upload|save/i;
+
+/** A command that prints what is stored, or whose exit code is that of another. */
+const SHOWS_CONTENT =
+  /(?:^|[\s;&(/'"])(?:cat|bat|head|tail|less|sed|awk|[ef]?grep|rg|jq|echo|printf|print|journalctl|dmesg|logs?|curl|type|Get-Content)(?=[\s(]|$)|\|/;
+const TEXT_FILE =
+  /\.(?:log|err|out|txt|md|snap|golden|trace)(?:\.\d{1,3})?$|(?:^|[/\\])(?:std(?:err|out)|logs?[/\\].*)$/i;
+const JSON_FILE = /\.(?:json[lc5]?|ndjson|snap|golden|log)$/i;
+const NAMES_AN_ERROR = /error|exception|fail|traceback|unable/i;
+
+/**
+ * Whether the call asked for stored text, such as a log or the hits of a search for errors. Its result may then
+ * start like an error, and is taken for one only if it names the file that was asked for.
+ */
+export function originOf(tool: string, input: unknown, form: "text" | "json", firstLine: string): TextOrigin {
+  let origin: TextOrigin = "tool";
+  for (const [key, value] of textArguments(input)) {
+    if (firstLine.length > 0 && value.includes(firstLine.trim())) return "content";
+    if (COMMAND_KEY.test(key)) {
+      if (SHOWS_CONTENT.test(value)) return "content";
+      // An editor tool's `command` is one word, such as `view`.
+      if (value.includes(" ")) origin = "command";
+    } else if (SEARCH_KEY.test(key)) {
+      if (form === "text" && NAMES_AN_ERROR.test(value)) return "content";
+    } else if (PATH_KEY.test(key) && !WRITING_TOOL.test(tool)) {
+      const name = value.slice(Math.max(value.lastIndexOf("/"), value.lastIndexOf("\\")) + 1);
+      if ((form === "text" ? TEXT_FILE : JSON_FILE).test(value) && !firstLine.includes(name)) return "content";
+    }
+  }
+  return origin;
+}
+
+function textArguments(input: unknown): [key: string, value: string][] {
+  const fields: Json = isObject(input)
+    ? input
+    : { [typeof input === "string" && /\s/.test(input) ? "command" : "path"]: input };
+  return Object.keys(fields)
+    .slice(0, MAX_ARGUMENTS)
+    .flatMap((key): [string, string][] => {
+      const value = fields[key];
+      const parts = Array.isArray(value) ? value.slice(0, MAX_ARGUMENTS) : [value];
+      const text = parts.flatMap((part) => asText(part)?.slice(0, MAX_ARGUMENT_LENGTH) ?? []).join(" ");
+      return text ? [[key, text]] : [];
+    });
+}
