@@ -31,11 +31,11 @@ export function recipesFor(url: string, needsToken: boolean): Recipe[] {
     },
     {
       name: "OpenTelemetry",
-      words: "Point an exporter here. Tool spans and logs become events, and the rest is dropped.",
+      words: "Point an exporter here. Tool spans become events, and the rest is dropped.",
       code: lines(
-        `export OTEL_EXPORTER_OTLP_ENDPOINT=${url}`,
-        "export OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf",
-        needsToken && `export OTEL_EXPORTER_OTLP_HEADERS="Authorization=Bearer%20$TOOLNINES_TOKEN"`,
+        `export OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=${url}/v1/traces`,
+        "export OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=http/protobuf",
+        needsToken && `export OTEL_EXPORTER_OTLP_TRACES_HEADERS="Authorization=Bearer%20$TOOLNINES_TOKEN"`,
       ),
     },
     {
