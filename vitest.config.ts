@@ -19,6 +19,7 @@ export default defineConfig({
     // The embedded ClickHouse serves one folder per process and does not survive a terminated worker thread.
     pool: "forks",
     maxWorkers: 2,
+    experimental: { fsModuleCache: true },
     testTimeout: 90_000,
     hookTimeout: 90_000,
     expect: { poll: { timeout: 60_000, interval: 100 } },

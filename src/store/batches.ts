@@ -3,7 +3,7 @@ const MAX_BATCH_BYTES = 20 * 1024;
 const QUOTES_AND_COMMA = 3;
 
 /** Cuts a list of users' texts into lists that each fit in a query parameter. An empty one gives one empty batch. */
-export function inBatches(texts: Iterable<string>): string[][] {
+export function inParameterBatches(texts: Iterable<string>): string[][] {
   const batches: string[][] = [[]];
   let bytes = 0;
   for (const text of texts) {

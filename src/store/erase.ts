@@ -1,4 +1,4 @@
-import { inBatches } from "./batches.ts";
+import { inParameterBatches } from "./batches.ts";
 import { eventTables } from "./catalog.ts";
 import type { Database } from "./database.ts";
 import { REFUSED_EVENT } from "./refused-events.ts";
@@ -16,7 +16,7 @@ const BELONGS = `
   OR (sessionId IN {sessions:Array(String)} AND ({userHash:String} = '' OR userHash = ''))`;
 
 function batchesOf({ userHash, sessions }: ErasureTarget): { userHash: string; sessions: string[] }[] {
-  return inBatches(sessions).map((batch) => ({ userHash: userHash ?? "", sessions: batch }));
+  return inParameterBatches(sessions).map((batch) => ({ userHash: userHash ?? "", sessions: batch }));
 }
 
 /** The target's sessions, those in which the user appears, and the subagents' sessions under them at any depth. */

@@ -1,6 +1,6 @@
 import type { Call, Verdict } from "../model/reasoning.ts";
 import { DAY_MS } from "../shared/time.ts";
-import { inBatches } from "./batches.ts";
+import { inParameterBatches } from "./batches.ts";
 import type { Database } from "./database.ts";
 import { COMMON } from "./encode-rows.ts";
 import type { CommonColumns } from "./rows.ts";
@@ -36,7 +36,7 @@ export type StoredCall = Call & CommonColumns;
 export async function loadSessionCalls(db: Database, sessions: readonly ChangedSession[]): Promise<StoredCall[]> {
   const calls: StoredCall[][] = [];
   const rest = [...sessions];
-  for (const ids of inBatches(sessions.map(({ sessionId }) => sessionId)))
+  for (const ids of inParameterBatches(sessions.map(({ sessionId }) => sessionId)))
     calls.push(await loadBatch(db, rest.splice(0, ids.length)));
   return calls.flat();
 }

@@ -1,4 +1,4 @@
-import { inBatches } from "./batches.ts";
+import { inParameterBatches } from "./batches.ts";
 import { eventTables, type Table } from "./catalog.ts";
 import type { Database, Params } from "./database.ts";
 
@@ -47,7 +47,7 @@ export async function listLabelTraces(
   const wanted = (await distinctTexts(db, () => `arrayMap(pair -> pair.1, ${PAIRS})`, events)).filter(isWanted);
   const texts = (): string => tracesOf(`arrayFilter(pair -> has({names:Array(String)}, pair.1), ${PAIRS})`);
   const found: string[][] = [];
-  for (const names of wanted.length > 0 ? inBatches(wanted) : []) {
+  for (const names of wanted.length > 0 ? inParameterBatches(wanted) : []) {
     found.push(await distinctTexts(db, texts, { sql: events.sql, params: { ...events.params, names } }));
   }
   return found.flat();
@@ -60,7 +60,7 @@ export async function tracesInUse(
   events: Condition,
 ): Promise<Set<string>> {
   const inUse = new Set<string>();
-  for (const texts of candidates.length > 0 ? inBatches(candidates) : []) {
+  for (const texts of candidates.length > 0 ? inParameterBatches(candidates) : []) {
     const condition = { sql: `text IN {texts:Array(String)} AND (${events.sql})`, params: { ...events.params, texts } };
     for (const text of await distinctTexts(db, (table) => textsOf(table, [...IDENTIFYING, ...NAMES]), condition))
       inUse.add(text);

@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { backupStream, checkBackup, restoreBackup } from "../../src/data/backup.ts";
-import { inBatches } from "../../src/store/batches.ts";
+import { inParameterBatches } from "../../src/store/batches.ts";
 import { COLUMNS, encodeRows } from "../../src/store/encode-rows.ts";
 import { deleteEvents } from "../../src/store/erase.ts";
 import { insertBlocks } from "../../src/store/insert-blocks.ts";
@@ -129,6 +129,6 @@ test("bytes that are not rows, as a damaged backup or Kafka message may hold, ar
 
   const long = Array.from({ length: 1000 }, (_, n) => `${n}${"'界".repeat(126)}`);
   const echoed = [];
-  for (const texts of inBatches(long)) echoed.push(await db.tuples("SELECT {texts:Array(String)}", { texts }));
+  for (const texts of inParameterBatches(long)) echoed.push(await db.tuples("SELECT {texts:Array(String)}", { texts }));
   expect(echoed.flat(3)).toEqual(long);
 });

@@ -2,11 +2,8 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
-import { inject, onTestFinished } from "vitest";
+import { expect, inject, onTestFinished } from "vitest";
 import { settingsSchema } from "../../src/config/config.ts";
-import { parseEvent } from "../../src/intake/parse-event.ts";
-import { buildApp } from "../../src/server/app.ts";
-import { openRuntime } from "../../src/service/runtime.ts";
 import { stableId } from "../../src/shared/digest.ts";
 
 export const START = Date.parse("2026-03-02T10:00:00Z");
@@ -33,6 +30,10 @@ export function storeConfig(folder: string, settings = {}) {
  * time. To restart, `close()` it and open another on the same `folder`.
  */
 export async function testRuntime({ settings = {}, now = START, folder = scratchFolder() } = {}) {
+  if (expect.getState().testPath?.endsWith(".fast.test.ts")) throw new Error("A fast test may not open a store");
+  // Loaded on use, since most tests that import this file need neither.
+  const { openRuntime } = await import("../../src/service/runtime.ts");
+  const { parseEvent } = await import("../../src/intake/parse-event.ts");
   const time = { now };
   const log = pino({ level: process.env.TEST_LOG ?? "silent" });
   const config = storeConfig(folder, settings);
@@ -60,6 +61,7 @@ export async function testRuntime({ settings = {}, now = START, folder = scratch
 /** The real app, to `inject` requests into. No job runs unless the test runs it. */
 export async function testApp(options: Parameters<typeof testRuntime>[0] = {}) {
   const runtime = await testRuntime(options);
+  const { buildApp } = await import("../../src/server/app.ts");
   const app = await buildApp(runtime, { mode: "live" });
   onTestFinished(() => app.close());
   return { app, runtime };
