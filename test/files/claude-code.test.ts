@@ -209,10 +209,13 @@ describe.each(["relay", "msg_0123456789abcdefgh"])("behind a gateway that calls 
 
 test.each([
   ["a tool call", [assistant(1, { type: "tool_call", name: "Bash" })]],
-  ["a response's usage", [assistant(1, { type: "text" }, { usage: { prompt: 5 } })]],
   [
     "a response's usage",
-    [assistant(1, { type: "text" }, { usage: { input_tokens: 1, iterations: [{ type: "new" }] } })],
+    [assistant(1, { type: "text" }, { usage: { prompt: 5, cache_read_input_tokens: 1, output_tokens: 1 } })],
+  ],
+  [
+    "a response's usage",
+    [assistant(1, { type: "text" }, { usage: { input_tokens: 1, output_tokens: 1, iterations: [{ type: "new" }] } })],
   ],
   ["a result's outcome", [assistant(1, use("1", "Bash")), user(2, result("1", "no"), { toolUseResult: "Error: no" })]],
   [

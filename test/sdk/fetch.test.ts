@@ -185,3 +185,20 @@ describe("the wrapped fetch", () => {
     expect((await sent()).find(({ tool }) => tool)).toMatchObject({ sessionId: "s1", model: "gpt-5.2" });
   });
 });
+
+test("an advisor's answer is a model call of its own, and a stream keeps its writes for an hour", async () => {
+  const { session, sent } = await testClient();
+  const opening = { cache_creation_input_tokens: 9, cache_creation: { ephemeral_1h_input_tokens: 9 } };
+  const iterations = [{ type: "advisor_message", model: "advisor", input_tokens: 500 }];
+  const response = [
+    { type: "message_start", message: { usage: opening } },
+    { type: "message_delta", usage: { output_tokens: 2, iterations } },
+  ];
+  session.modelExchange({ api: "anthropic-messages", request: { model: "main" }, response });
+  const events = await sent();
+  expect(events).toMatchObject([
+    { model: "main", usage: { inputTokens: 9, cacheWrite1hTokens: 9 } },
+    { model: "advisor", sessionId: "s1", usage: { inputTokens: 500 } },
+  ]);
+  expect(events[1].id).not.toBe(events[0].id);
+});

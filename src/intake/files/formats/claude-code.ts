@@ -2,6 +2,7 @@ import type { ModelCall } from "../../../events/model-call.ts";
 import { isRandomId, portableId } from "../../../model/imported-id.ts";
 import { anthropicExtraCalls, anthropicUsage, isKnownIteration } from "../../../sdk/exchange/anthropic-usage.ts";
 import { extraCallFields } from "../../../sdk/exchange/extra-calls.ts";
+import { asCount } from "../../../sdk/exchange/json.ts";
 import type { ExtraCall } from "../../../sdk/exchange/reader.ts";
 import { sizeOf } from "../../../sdk/size.ts";
 import { stableId } from "../../../shared/digest.ts";
@@ -137,7 +138,8 @@ class ClaudeCodeReader implements FormatReader {
     this.#hasAnswered = true;
     thread.response ??= { type: "model_call", id, ...common, context: thread.context.snapshot(), toolsCalled: [] };
     if (!isObject(message.usage)) return;
-    if (usage.inputTokens === undefined || !asObjects(stated.iterations).every(isKnownIteration)) {
+    const hasCounts = asCount(stated.input_tokens) !== undefined && usage.outputTokens !== undefined;
+    if (!hasCounts || !asObjects(stated.iterations).every(isKnownIteration)) {
       this.#file.warn(unknownShape("a response's usage", "tokens and costs"));
     }
     const { cachedInputTokens = 0, cacheWriteTokens = 0 } = usage;

@@ -1,7 +1,8 @@
 import type { ModelCall, Usage } from "../../../events/model-call.ts";
 import { portableId } from "../../../model/imported-id.ts";
+import { asCount } from "../../../sdk/exchange/json.ts";
 import { stableId } from "../../../shared/digest.ts";
-import { asNumber, asText, isObject, type JsonObject } from "../../json/values.ts";
+import { asText, isObject, type JsonObject } from "../../json/values.ts";
 import { type FormatContext, unknownShape } from "../format.ts";
 import type { CodexSession } from "./codex-session.ts";
 
@@ -72,8 +73,10 @@ export class CodexUsage {
 
   #read(usage: unknown): Counts | undefined {
     if (!isObject(usage)) return undefined;
-    if (!("input_tokens" in usage)) this.#file.warn(unknownShape("a token count", "tokens and costs"));
-    const count = (key: string): number => asNumber(usage[key]) ?? 0;
+    if (asCount(usage.input_tokens) === undefined || asCount(usage.output_tokens) === undefined) {
+      this.#file.warn(unknownShape("a token count", "tokens and costs"));
+    }
+    const count = (key: string): number => asCount(usage[key]) ?? 0;
     return {
       inputTokens: count("input_tokens"),
       cachedInputTokens: count("cached_input_tokens"),

@@ -1,6 +1,6 @@
 import type { ModelCall } from "../../../events/model-call.ts";
 import { portableId } from "../../../model/imported-id.ts";
-import { sumOfCounts } from "../../../sdk/exchange/json.ts";
+import { asCount, sumOfCounts } from "../../../sdk/exchange/json.ts";
 import { sizeOf } from "../../../sdk/size.ts";
 import { stableId } from "../../../shared/digest.ts";
 import { asNumber, asObject, asObjects, asText, isObject, type JsonObject } from "../../json/values.ts";
@@ -121,15 +121,17 @@ class PiReader implements FormatReader {
   /** pi counts fresh, cached and newly cached input apart, and gives a cost of 0 where it knows no price. */
   #spend({ usage }: JsonObject): Pick<ModelCall, "usage" | "costUsd"> {
     const { input, cacheRead, cacheWrite, cacheWrite1h, output, reasoning, cost } = asObject(usage);
-    if (asNumber(input) === undefined) this.#file.warn(unknownShape("a response's usage", "tokens and costs"));
+    if (asCount(input) === undefined || asCount(output) === undefined) {
+      this.#file.warn(unknownShape("a response's usage", "tokens and costs"));
+    }
     return {
       usage: {
         inputTokens: sumOfCounts(input, cacheRead, cacheWrite),
-        cachedInputTokens: asNumber(cacheRead),
-        cacheWriteTokens: asNumber(cacheWrite),
-        cacheWrite1hTokens: asNumber(cacheWrite1h),
-        outputTokens: asNumber(output),
-        reasoningTokens: asNumber(reasoning),
+        cachedInputTokens: asCount(cacheRead),
+        cacheWriteTokens: asCount(cacheWrite),
+        cacheWrite1hTokens: asCount(cacheWrite1h),
+        outputTokens: asCount(output),
+        reasoningTokens: asCount(reasoning),
       },
       costUsd: asNumber(asObject(cost).total) || undefined,
     };
