@@ -19,10 +19,18 @@ const className = z
 const resultShape = z.strictObject({
   tool: z.string().min(1).optional().describe("The tools that it applies to; `*` stands for any text"),
   matches: z
-    .union([z.string().min(1), z.number().transform(String), z.boolean().transform(String)])
+    .union([z.string().min(1), z.number(), z.boolean()])
     .describe("The first line of a text result, or the value of `field`; `*` stands for any text"),
   field: z.string().min(1).optional().describe("The dotted path of a field in a JSON result"),
   messageField: z.string().min(1).optional().describe("The dotted path of the field that holds the message"),
+});
+
+export const resultRulesSchema = z.strictObject({
+  shapes: z.array(resultShape).default([]).describe("Your own forms of result that are errors"),
+  ignoreTools: z
+    .array(z.string().min(1))
+    .default([])
+    .describe("Tools whose results are never hidden failures; `*` stands for any text"),
 });
 
 export const classifySettings = {
@@ -42,16 +50,7 @@ export const classifySettings = {
     })
     .default({})
     .describe("Expected error classes of your own: each name with what it means"),
-  hiddenFailures: z
-    .strictObject({
-      shapes: z.array(resultShape).default([]).describe("Your own forms of result that are errors"),
-      ignoreTools: z
-        .array(z.string().min(1))
-        .default([])
-        .describe("Tools whose results are never hidden failures; `*` stands for any text"),
-    })
-    .prefault({})
-    .describe("How the results of calls that report success are judged"),
+  hiddenFailures: resultRulesSchema.prefault({}).describe("How the results of calls that report success are judged"),
   maxGroups: z
     .int()
     .min(4)

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Follower } from "../intake/files/follow-files.ts";
 import type { FileBatch } from "../intake/files/read-files.ts";
 import { isStandardInput } from "../intake/files/standard-input.ts";
+import type { ResultRules } from "../sdk/results/rules.ts";
 import { UserError } from "../shared/errors.ts";
 import { counted } from "../shared/format.ts";
 import { SECOND_MS } from "../shared/time.ts";
@@ -30,6 +31,7 @@ export async function importFiles(paths: string[], options: ImportOptions): Prom
   const client = new ServiceClient(options.url);
   // A wrong address should be told at once, not after a minute of tries.
   await client.request("GET", "/healthz");
+  const reading = { withCodeChanges: true, resultRules: await resultRulesOf(client) };
   const stopping = new AbortController();
   const sender = new ImportSender({
     client,
@@ -45,15 +47,24 @@ export async function importFiles(paths: string[], options: ImportOptions): Prom
 
   if (options.follow) {
     untilStopped().then(() => stopping.abort());
-    await follow(new Follower(paths, { model: options.model, withCodeChanges: true }), sender, stopping.signal);
+    await follow(new Follower(paths, { model: options.model, ...reading }), sender, stopping.signal);
   } else {
-    for await (const batch of readAloud(paths, options.model, { withCodeChanges: true })) await send(batch, sender);
+    for await (const batch of readAloud(paths, options.model, reading)) await send(batch, sender);
   }
   await sender.flush();
 
   const { counts } = sender;
   if (options.json) printJson({ events: counts });
   else print(`${describeEvents("Imported", counts)} See ${client.url}`);
+}
+
+/** Results are judged here, so that only those which are errors are sent. */
+function resultRulesOf(client: ServiceClient): Promise<ResultRules> {
+  return client.json<ResultRules>("GET", "/v1/result-rules").catch((error: unknown) => {
+    // A service from before this route has no such setting.
+    if (error instanceof UserError && error.statusCode === 404) return {};
+    throw error;
+  });
 }
 
 async function follow(follower: Follower, sender: ImportSender, stopped: AbortSignal): Promise<void> {

@@ -4,7 +4,6 @@ import { createTraitFinder } from "../classify/traits.ts";
 import type { ToolCall } from "../events/tool-call.ts";
 import { loadDecidedClasses } from "../groups/decisions.ts";
 import { loadLinks } from "../groups/link-groups.ts";
-import { sizeOf } from "../sdk/size.ts";
 import { DAY_MS, floorTo } from "../shared/time.ts";
 import { listRecentGroups } from "../store/groups-history.ts";
 import { RECLASSIFY_REQUESTS } from "../store/groups-state.ts";
@@ -63,7 +62,7 @@ export async function createToolCallRows({ config, store, redact }: RowParts): P
         common,
         tool: call.tool,
         durationMs: call.durationMs ?? null,
-        resultSize: call.resultSize ?? (call.result === undefined ? null : sizeOf(call.result)),
+        resultSize: details.resultSize ?? null,
         argumentShape,
         program,
         traits: traitsOf(call),

@@ -4,6 +4,8 @@ import { type HarnessFields, mergeFields } from "./events.ts";
 import { HistoryShortener } from "./exchange/shorten.ts";
 import { flushOnExit } from "./exit.ts";
 import { EventQueue, type Stats } from "./queue.ts";
+import { ResultChecker } from "./result-checker.ts";
+import type { ResultRules } from "./results/rules.ts";
 import { Session, type SessionOptions, type SessionParts } from "./session.ts";
 import { httpTransport } from "./transport.ts";
 import { type Fetch, wrapFetch } from "./wrap-fetch.ts";
@@ -23,6 +25,8 @@ export interface ToolninesOptions extends HarnessFields {
   token?: string | undefined;
   /** False keeps tools' arguments inside the harness. */
   sendArguments?: boolean | undefined;
+  /** Adds to the service's setting of this name: forms of result that are errors, and tools that are not judged. */
+  hiddenFailures?: ResultRules | undefined;
   flushIntervalMs?: number | undefined;
   /** In characters of JSON. Events that do not fit are dropped, and counted in `stats`. */
   maxQueueSize?: number | undefined;
@@ -45,6 +49,7 @@ export class Toolnines {
     url = process.env.TOOLNINES_URL || DEFAULT_URL,
     token = process.env.TOOLNINES_TOKEN,
     sendArguments = true,
+    hiddenFailures = {},
     flushIntervalMs = 1000,
     maxQueueSize = 16 * 1024 * 1024,
     onProblem = warningOnce(),
@@ -57,12 +62,27 @@ export class Toolnines {
         // There is nobody left to tell.
       }
     }
-    const queue = new EventQueue({ transport: httpTransport(url, token), flushIntervalMs, maxQueueSize, report });
+    const results = new ResultChecker(hiddenFailures);
+    const onResultRules = (rules: ResultRules): void => results.learn(rules);
+    const queue = new EventQueue({
+      transport: httpTransport(url, token),
+      flushIntervalMs,
+      maxQueueSize,
+      report,
+      onResultRules,
+    });
     const idPrefix = randomBytes(8).toString("hex");
     let count = 0;
     // Padded, so that events of one millisecond sort in the order that they were made.
     const nextId = (): string => `${idPrefix}-${(count++).toString(36).padStart(7, "0")}`;
-    this.#parts = { queue, current: new AsyncLocalStorage(), histories: new HistoryShortener(), sendArguments, nextId };
+    this.#parts = {
+      queue,
+      current: new AsyncLocalStorage(),
+      histories: new HistoryShortener(),
+      results,
+      sendArguments,
+      nextId,
+    };
     this.#fields = fields;
     this.#outsideAnySession = this.session();
     this.#forgetExit = flushOnExit(queue);

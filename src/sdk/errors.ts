@@ -72,12 +72,3 @@ export function describeThrown(thrown: unknown): ToolFailure {
     stack: textOf(stack),
   };
 }
-
-/** MCP tools, and those modelled on them, return their failures. */
-export function describeErrorResult(result: unknown): ToolFailure | undefined {
-  if (typeof result !== "object" || result === null) return undefined;
-  if (!("isError" in result) || result.isError !== true) return undefined;
-  const content = "content" in result ? result.content : undefined;
-  const texts = Array.isArray(content) ? content.map((part) => textOf(part?.text)) : [textOf(content)];
-  return { message: shorten(texts.filter(Boolean).join("\n")) };
-}

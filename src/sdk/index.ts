@@ -12,5 +12,6 @@ export {
 export type { EvalResult, EventInput, HarnessFields, SessionFields, ToolFailure, UserMessage } from "./events.ts";
 export type { Exchange } from "./exchange/reduce.ts";
 export type { Stats } from "./queue.ts";
+export type { ResultRules, ResultShape } from "./results/rules.ts";
 export type { Session, SessionOptions } from "./session.ts";
 export type { ToolOptions } from "./wrap-tool.ts";

@@ -1,3 +1,4 @@
+import type { ResultRules } from "./results/rules.ts";
 import type { Transport } from "./transport.ts";
 
 export interface Stats {
@@ -15,6 +16,8 @@ export interface QueueOptions {
   flushIntervalMs: number;
   maxQueueSize: number;
   report(problem: string): void;
+  /** Hears how the service wants results judged, with each answer. */
+  onResultRules?(rules: ResultRules): void;
 }
 
 /** In characters. Well under the service's limit on a body, and under the usual limit of a proxy. */
@@ -136,6 +139,8 @@ export class EventQueue {
       this.#counts.sent += batch.length - result.rejections.length;
       this.#counts.rejected += result.rejections.length;
       if (result.rejections.length > 0) this.#options.report(`The service rejected an event: ${result.rejections[0]}`);
+      // An answer that accepts nothing leaves the rules out.
+      if (result.rejections.length < batch.length) this.#options.onResultRules?.(result.resultRules ?? {});
     }
     return true;
   }

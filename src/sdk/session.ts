@@ -4,7 +4,7 @@ import { performance } from "node:perf_hooks";
 import { argumentsJson } from "./arguments.ts";
 import { assignVariant, type Variants } from "./assign-variant.ts";
 import { type CodeEdit, digestChange } from "./code-change.ts";
-import { describeErrorResult, describeThrown } from "./errors.ts";
+import { describeThrown } from "./errors.ts";
 import {
   type EvalResult,
   type EventInput,
@@ -18,6 +18,8 @@ import { asObject, asObjects, asText } from "./exchange/json.ts";
 import { type Exchange, reduceExchange } from "./exchange/reduce.ts";
 import type { HistoryShortener } from "./exchange/shorten.ts";
 import type { EventQueue } from "./queue.ts";
+import type { ResultChecker } from "./result-checker.ts";
+import { mcpFailure } from "./results/flagged-failure.ts";
 import { sizeOf } from "./size.ts";
 import { toolCallLine } from "./tool-call-line.ts";
 import { type BeginExchange, type Fetch, wrapFetch } from "./wrap-fetch.ts";
@@ -40,8 +42,15 @@ export interface SessionParts {
   queue: EventQueue;
   current: AsyncLocalStorage<Session>;
   histories: HistoryShortener;
+  results: ResultChecker;
   sendArguments: boolean;
   nextId(): string;
+}
+
+/** MCP tools, and those modelled on them, report their failures by a flag. */
+function errorResult(result: unknown): ToolFailure | undefined {
+  const fields = asObject(result);
+  return fields.isError === true ? { message: mcpFailure(fields) } : undefined;
 }
 
 /** One conversation of an agent. Make one with `Toolnines.session`. */
@@ -137,20 +146,28 @@ export class Session {
   }
 
   /** @internal */
-  readonly beginCall: BeginCall = (tool, input, { failureOf = describeErrorResult }) => {
+  readonly beginCall: BeginCall = (tool, input, { failureOf }) => {
     // Read now: the tool may change its arguments, and the session its model, before the call ends.
     const sent = this.#parts.sendArguments ? argumentsJson(input) : undefined;
     const call = { tool, time: Date.now(), fieldsJson: this.#fieldsJson, argumentsJson: sent };
     const startedAt = performance.now();
     let hasEnded = false;
-    const end = (error: ToolFailure | undefined, resultSize?: number): void => {
+    const end = (error: ToolFailure | undefined, resultSize?: number, result?: unknown): void => {
       if (hasEnded) return;
       hasEnded = true;
       const durationMs = performance.now() - startedAt;
-      this.#parts.queue.add(toolCallLine(call, { id: this.#parts.nextId(), durationMs, resultSize, error }));
+      const { queue, results, nextId } = this.#parts;
+      const id = nextId();
+      const send = (hiddenError: ToolFailure | undefined): void =>
+        queue.add(toolCallLine(call, { id, durationMs, resultSize, error, hiddenError }));
+      const returned = { tool, result, arguments: input };
+      const hiddenError = error ? undefined : results.judge(returned);
+      send(hiddenError);
+      if (!error && !hiddenError) results.hold(returned, (resultSize ?? 0) + (sent?.length ?? 0), send);
     };
     return {
-      returned: (result) => this.#guarded(() => end(failureOf(result), sizeOf(result))),
+      returned: (result) =>
+        this.#guarded(() => end(failureOf?.(result) || errorResult(result), sizeOf(result), result)),
       threw: (error) => this.#guarded(() => end(describeThrown(error))),
     };
   };

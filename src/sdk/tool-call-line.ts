@@ -13,6 +13,8 @@ export interface Ending {
   durationMs: number;
   resultSize: number | undefined;
   error: ToolFailure | undefined;
+  /** Found in the result of a call that did not fail by its own account. */
+  hiddenError?: ToolFailure | undefined;
 }
 
 let lastSecond = { start: Number.NaN, text: "" };
@@ -26,12 +28,13 @@ function isoTime(time: number): string {
 }
 
 /** A `tool_call` event as JSON. Written out by hand because this runs for every call. */
-export function toolCallLine(call: StartedCall, { id, durationMs, resultSize, error }: Ending): string {
+export function toolCallLine(call: StartedCall, { id, durationMs, resultSize, error, hiddenError }: Ending): string {
   return (
     `{"type":"tool_call","id":"${id}","time":"${isoTime(call.time)}",${call.fieldsJson},` +
     `"tool":${JSON.stringify(call.tool)},"durationMs":${Math.round(durationMs * 100) / 100},` +
     (call.argumentsJson === undefined ? "" : `"arguments":${call.argumentsJson},`) +
     (resultSize === undefined ? "" : `"resultSize":${resultSize},`) +
+    (hiddenError ? `"hiddenError":${JSON.stringify(hiddenError)},` : "") +
     (error ? `"status":"error","error":${JSON.stringify(error)}}` : `"status":"ok"}`)
   );
 }

@@ -1,9 +1,10 @@
 import { spawnSync } from "node:child_process";
 import { basename } from "node:path";
 import { describeThrown } from "./errors.ts";
+import type { ResultRules } from "./results/rules.ts";
 
 export type SendResult =
-  | { status: "delivered"; rejections: string[] }
+  | { status: "delivered"; rejections: string[]; resultRules?: ResultRules | undefined }
   | { status: "retryable"; reason: string; retryAfterMs: number }
   | { status: "refused"; reason: string };
 
@@ -55,13 +56,18 @@ export function httpTransport(serviceUrl: string, token: string | undefined): Tr
 interface Answer {
   error?: string;
   rejected?: { reason: string }[];
+  resultRules?: ResultRules;
 }
 
 async function readAnswer(response: Response): Promise<SendResult> {
   const { status, headers } = response;
   const answer = (await response.json().catch(() => undefined)) as Answer | undefined;
   if (Array.isArray(answer?.rejected)) {
-    return { status: "delivered", rejections: answer.rejected.map(({ reason }) => reason) };
+    return {
+      status: "delivered",
+      rejections: answer.rejected.map(({ reason }) => reason),
+      resultRules: answer.resultRules,
+    };
   }
   const reason = `the service answered ${status}${typeof answer?.error === "string" ? `: ${answer.error}` : ""}`;
   // A 200 whose body was cut off, or that came from a proxy's login page, proves nothing.

@@ -10,7 +10,7 @@ export type ResultOf<Tool extends ToolFunction> =
     : Awaited<ReturnType<Tool>>;
 
 export interface ToolOptions<Result = unknown> {
-  /** For a tool that returns its failures. By default a result with `isError: true` is one. */
+  /** For a tool that returns its failures in a form of its own. A result with `isError: true` is one in any case. */
   failureOf?(result: Result): ToolFailure | undefined;
 }
 

@@ -36,7 +36,7 @@ async function replay(paths: string[], options: ReplayOptions): Promise<void> {
   await holdStandardInput(paths);
   await withScratchRuntime(config, async (runtime) => {
     async function* batches(): AsyncGenerator<FileBatch> {
-      yield* readAloud(paths, options.model);
+      yield* readAloud(paths, options.model, { resultRules: config.hiddenFailures });
       showStatus("Working out baselines and alerts…");
     }
     const report = await replayBatches(runtime, batches(), (id, reason) =>

@@ -34,7 +34,10 @@ export async function withFiles<Result>(
     for (const { paths, edit = (event: Event) => event, ...options } of inputs) {
       const waiting: Event[] = [];
       let accepted = 0;
-      for await (const batch of readAloud(paths, undefined, options)) {
+      for await (const batch of readAloud(paths, undefined, {
+        ...options,
+        resultRules: runtime.config.hiddenFailures,
+      })) {
         for (const event of batch.events) waiting.push(edit(event));
         accepted += batch.events.length;
         rejected += batch.rejected.length;

@@ -7,6 +7,7 @@ import { HOUR_MS, iso } from "../../shared/time.ts";
 import { type Place, type Splitter, splitJson } from "../json/split-json.ts";
 import { isObject, type JsonObject } from "../json/values.ts";
 import { parseEvent } from "../parse-event.ts";
+import { withResultJudged } from "../results.ts";
 import type { Collector, FileProblem } from "./collector.ts";
 import type { Format, FormatOptions, FormatReader } from "./format.ts";
 import { FORMATS } from "./formats.ts";
@@ -183,7 +184,8 @@ export class FileReader implements TableSink {
     // The same on every reading, also once the file has grown. Without a time, only the file tells like events apart.
     event.id ??= stableId(event.time ?? resolve(this.#source.path), this.#events, JSON.stringify(event));
     if (this.#options.model !== undefined) event.model ??= this.#options.model;
-    this.#collector.add(event, event.id);
+    const judged = event.type === "tool_call" ? withResultJudged(event, this.#options.resultRules) : event;
+    this.#collector.add(judged, event.id);
   }
 
   #reject(reason: string, place: Place): void {

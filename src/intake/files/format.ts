@@ -1,4 +1,5 @@
 import type { Event } from "../../events/event.ts";
+import type { ResultRules } from "../../sdk/results/rules.ts";
 import type { JsonObject } from "../json/values.ts";
 import type { IdentitySet } from "./identity-set.ts";
 
@@ -17,6 +18,8 @@ export type Emit = (event: Event) => void;
 export interface FormatOptions {
   /** Digesting edits costs more than all the rest, and only a service can follow them up for Keep Rate. */
   withCodeChanges?: boolean | undefined;
+  /** Results are judged as they are read, so that they go no further. */
+  resultRules?: ResultRules | undefined;
 }
 
 export interface FormatContext extends FormatOptions {

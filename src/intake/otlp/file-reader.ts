@@ -1,4 +1,5 @@
 import type { Event } from "../../events/event.ts";
+import type { ResultRules } from "../../sdk/results/rules.ts";
 import { readObservations, whyNoCalls } from "./read-observations.ts";
 import { readBatch } from "./records.ts";
 import type { CallUpdate } from "./trace-buffer.ts";
@@ -14,8 +15,8 @@ export interface OtlpFileReader {
 }
 
 /** One reader should take all the files of a run, since a call and its model may be in different ones. */
-export function createOtlpFileReader(): OtlpFileReader {
-  const traces = new TraceCache();
+export function createOtlpFileReader(resultRules?: ResultRules): OtlpFileReader {
+  const traces = new TraceCache(resultRules);
   const best = new Map<string, Pick<CallUpdate, "event" | "certainty">>();
   let inFile = { spans: 0, logs: 0, hasCall: false };
   return {

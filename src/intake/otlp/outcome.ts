@@ -1,8 +1,8 @@
 import type { ToolError } from "../../events/tool-call.ts";
-import { asText, isObject } from "../json/values.ts";
+import { flaggedError } from "../../sdk/results/judge-result.ts";
+import { asText } from "../json/values.ts";
 import { ownKeys } from "./context.ts";
 import type { ParsedSpan } from "./dialects/dialect.ts";
-import { textIn } from "./dialects/langchain-messages.ts";
 import { parseIfJson } from "./json.ts";
 import type { Span } from "./records.ts";
 
@@ -14,13 +14,11 @@ const HANDOFF = "ParentCommand";
 const PRINTED_CONTROL_FLOW = new RegExp(`^(?:[a-z_.]{1,60}\\.)?(${[...PAUSES, HANDOFF].join("|")})(?:[(:]|$)`, "m");
 
 const CLASS_KEYS = ownKeys("error.class");
-const EXIT_CODE_KEYS = ["exitCode", "exit_code", "returncode", "returnCode"];
-const MAY_BE_FAILURE = new RegExp(`"(?:isError|is_error|${EXIT_CODE_KEYS.join("|")})\\\\?"`);
 
-/** How a tool's span ended. No error means that it succeeded. */
+/** How a tool's span ended. No error means that it reported success. */
 export function outcomeOf(span: Span, parsed: ParsedSpan): { isPaused?: true; error?: ToolError } {
   if (parsed.isPaused) return { isPaused: true };
-  const inResult = returnedFailure(parsed.result);
+  const inResult = flaggedError({ tool: parsed.tool ?? span.name, result: parsed.result });
   const returned = parsed.returnedError?.message ? parsed.returnedError : (inResult ?? parsed.returnedError);
   const thrown = parsed.thrownError ?? spanError(span, returned, parsed.result);
   const signal = thrown && controlFlowIn(thrown);
@@ -53,19 +51,4 @@ export function controlFlowIn({ type, message = "" }: ToolError): string | undef
   const name = type?.slice(type.lastIndexOf(".") + 1);
   if (name === undefined || name === "Error" || name === "Exception") return PRINTED_CONTROL_FLOW.exec(message)?.[1];
   return name === HANDOFF || PAUSES.includes(name) ? name : undefined;
-}
-
-/** The failure in a result that the tool returned as if all were well. */
-function returnedFailure(result: unknown): ToolError | undefined {
-  if (typeof result === "string" && !MAY_BE_FAILURE.test(result)) return undefined;
-  // A tool that returns JSON as text has it encoded twice.
-  const value = parseIfJson(parseIfJson(result));
-  if (!isObject(value)) return undefined;
-  if (value.isError === true || value.is_error === true) {
-    return { message: textIn(value.content) ?? asText(value.error) ?? asText(value.message) ?? JSON.stringify(value) };
-  }
-  const exitCode = EXIT_CODE_KEYS.map((key) => value[key]).find(Number.isInteger);
-  if (!exitCode) return undefined;
-  const output = asText(value.stderr) ?? asText(value.stdout) ?? asText(value.output) ?? "";
-  return { message: `Exit code ${exitCode}\n${output}`.trimEnd() };
 }

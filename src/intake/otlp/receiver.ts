@@ -1,3 +1,4 @@
+import type { ResultRules } from "../../sdk/results/rules.ts";
 import type { Clock } from "../../shared/time.ts";
 import type { Refusal } from "../../store/rows.ts";
 import type { Intake } from "../intake.ts";
@@ -9,6 +10,7 @@ import { decodeRequest, type Encoding, encodeResponse, type Signal } from "./wir
 interface ReceiverParts {
   intake: Intake;
   clock: Clock;
+  config?: { hiddenFailures: ResultRules };
 }
 
 /** HTTP and gRPC share what they have seen, since a harness may send its logs by one and its traces by the other. */
@@ -16,13 +18,13 @@ const cachesByIntake = new WeakMap<Intake, TraceCache>();
 
 /** Stores the calls in an export request, and gives the response once they are durable. */
 export async function receiveOtlp(
-  { intake, clock }: ReceiverParts,
+  { intake, clock, config }: ReceiverParts,
   signal: Signal,
   encoding: Encoding,
   body: Buffer,
 ): Promise<Buffer> {
   if (signal === "metrics") return encodeResponse(signal, encoding, undefined);
-  const traces = cachesByIntake.get(intake) ?? new TraceCache();
+  const traces = cachesByIntake.get(intake) ?? new TraceCache(config?.hiddenFailures);
   cachesByIntake.set(intake, traces);
 
   const batch = decodeRequest(signal, encoding, body);

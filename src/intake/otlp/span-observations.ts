@@ -108,6 +108,8 @@ function toolCall(span: Span, parsed: ParsedSpan, context: Context): ToolCall | 
     arguments: parseIfJson(parsed.arguments),
     resultSize:
       result === undefined ? undefined : (typeof result === "string" ? result : JSON.stringify(result)).length,
+    // A handoff to another agent has no result of its own to judge.
+    result: error || span.hasErrorStatus ? undefined : result,
     error,
   };
   return applyDefaults(event, context);

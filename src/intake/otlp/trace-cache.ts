@@ -1,7 +1,9 @@
 import { LRUCache } from "lru-cache";
+import type { ResultRules } from "../../sdk/results/rules.ts";
 import { groupBy } from "../../shared/group-by.ts";
 import { MINUTE_MS } from "../../shared/time.ts";
 import { isObject } from "../json/values.ts";
+import { withResultJudged } from "../results.ts";
 import type { Observation } from "./observation.ts";
 import { type CallUpdate, TraceBuffer } from "./trace-buffer.ts";
 
@@ -15,9 +17,18 @@ const BYTES = { link: 400, call: 1500 };
 export class TraceCache {
   readonly #buffers = new LRUCache<string, TraceBuffer>({ maxSize: MAX_BYTES, ttl: IDLE_MS, ttlAutopurge: true });
   readonly #sizes = new WeakMap<Observation, number>();
+  readonly #resultRules: ResultRules | undefined;
+
+  constructor(resultRules?: ResultRules) {
+    this.#resultRules = resultRules;
+  }
 
   add(observations: readonly Observation[]): CallUpdate[] {
-    for (const observation of observations) this.#sizes.set(observation, sizeOf(observation));
+    for (const observation of observations) {
+      const { event } = observation;
+      if (event?.type === "tool_call") observation.event = withResultJudged(event, this.#resultRules);
+      this.#sizes.set(observation, sizeOf(observation));
+    }
     return groupBy(observations, ({ traceKey }) => traceKey).flatMap((ofTrace) => {
       const name = ofTrace[0].traceKey;
       const buffer = this.#buffers.get(name) ?? new TraceBuffer();
@@ -33,7 +44,7 @@ export class TraceCache {
 }
 
 function sizeOf({ event, context, references }: Observation): number {
-  const content = event?.type === "tool_call" ? [event.arguments, event.error] : event?.toolsCalled;
+  const content = event?.type === "tool_call" ? [event.arguments, event.error, event.hiddenError] : event?.toolsCalled;
   return (event ? BYTES.call : BYTES.link) + bytesOf([content, references, context?.labels, context?.experiments]);
 }
 

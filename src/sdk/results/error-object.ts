@@ -16,7 +16,7 @@ const PAYLOAD_KEYS = ["content", "text", "output", "result", "value", "data"];
 
 /** Fields that an error comes with. Any other that holds something is data, such as the branch of a build that failed. */
 const ENVELOPE_KEY =
-  /^(?:(?:error|exception|http|status)?_?(?:message|msg|description|details?|reason|code|status|type|name|class|kind|info)|errors?|exception|success|ok|is_?error|stack(?:_?trace)?|trace(?:back)?|cause|hints?|suggestions?|help|retry\w{0,20}|recoverable|tool(?:_?name)?|(?:request|trace|correlation)_?id|doc\w{0,10}url|timestamp|duration\w{0,8}|elapsed\w{0,8}|jsonrpc|_?meta(?:data)?)$/i;
+  /^(?:(?:error|exception|http|status|exit|return)?_?(?:message|msg|description|details?|reason|code|status|type|name|class|kind|info)|errors?|exception|success|ok|is_?error|stack(?:_?trace)?|trace(?:back)?|cause|hints?|suggestions?|help|retry\w{0,20}|recoverable|tool(?:_?name)?|(?:request|trace|correlation)_?id|doc\w{0,10}url|timestamp|duration\w{0,8}|elapsed\w{0,8}|jsonrpc|_?meta(?:data)?)$/i;
 /** What a record is known by. A result that has one describes that record, even if the call named it. */
 const RECORD_KEY = /^(?:id|uuid|name|number|key|level|severity)$|(?:_id|Id)$/;
 const NO_ERROR = /^(?:none|null|nil|no|false|ok|success|n\/a|no errors?|0|-)\.?$/i;
@@ -116,6 +116,8 @@ function dataKeys(result: Json, input: Json): string[] | undefined {
   }
   return keys;
 }
+
+export const hasData = (result: Json, input: unknown): boolean => dataKeys(result, asObject(input))?.length !== 0;
 
 /** What a wrapper such as MCP's `{content}` or `{result}` holds, if it holds nothing else. */
 export function payloadOf(result: Json): unknown {

@@ -25,6 +25,8 @@ export function mcpFailure(result: Json): string | undefined {
   return contentText(result.content) || contentText(result.error) || contentText(result.message);
 }
 
+export const hasOutput = (result: Json): boolean => OUTPUT_KEYS.some((key) => key in result) || "content" in result;
+
 export function commandFailure(exitCode: number | undefined, output: string): string | undefined {
   return exitCode ? `Exit code ${exitCode}\n${output}`.trimEnd() : undefined;
 }

@@ -2,10 +2,10 @@ import { types } from "node:util";
 import { describeThrown, shorten } from "../errors.ts";
 import type { ToolFailure } from "../events.ts";
 import { asObject, asText, isObject, type Json } from "../exchange/json.ts";
-import { errorInObject, payloadOf } from "./error-object.ts";
+import { errorInObject, hasData, payloadOf } from "./error-object.ts";
 import { HEAD_LENGTH, isErrorText } from "./error-text.ts";
-import { exitCodeOf, flaggedFailure } from "./flagged-failure.ts";
-import { originOf } from "./origin.ts";
+import { exitCodeOf, flaggedFailure, hasOutput } from "./flagged-failure.ts";
+import { originOf, readsFile } from "./origin.ts";
 import { parseResult } from "./parse-result.ts";
 import { fitsShape, ignoresTool, type ResultRules, type ResultShape, shapesFor, valueAt } from "./rules.ts";
 
@@ -20,6 +20,8 @@ export interface ResultFailure {
   error: ToolFailure;
   /** The result states it, by `isError` or an exit code. Where a source has no status of its own, that is its report. */
   isFlagged: boolean;
+  /** One of the user's own shapes found it, which is not second-guessed. */
+  isByShape?: boolean;
 }
 
 interface Context extends ReturnedCall {
@@ -39,12 +41,18 @@ export function judgeResult(call: ReturnedCall, rules: ResultRules = {}): Result
   return judge(result, { tool, result, arguments: call.arguments, shapes: shapesFor(rules, tool) }, 0);
 }
 
+/** For a source that has no status of its own: the failure that a result states by a flag or an exit code. */
+export function flaggedError(call: ReturnedCall): ToolFailure | undefined {
+  const failure = judgeResult(call);
+  return failure?.isFlagged ? failure.error : undefined;
+}
+
 const shaped = (error: ToolFailure | undefined): ResultFailure | undefined => error && { error, isFlagged: false };
 
 function judge(value: unknown, context: Context, depth: number): ResultFailure | undefined {
   if (depth > MAX_DEPTH) return undefined;
   const shape = context.shapes.find((candidate) => fitsShape(candidate, value));
-  if (shape) return shaped({ message: messageOf(value, shape) });
+  if (shape) return { error: { message: messageOf(value, shape) }, isFlagged: false, isByShape: true };
   if (typeof value === "string") return judgeText(value, context, depth);
   if (Array.isArray(value)) return judgeBlocks(value, context, depth);
   if (!isObject(value) || ArrayBuffer.isView(value)) return undefined;
@@ -60,8 +68,12 @@ function judgeText(text: string, context: Context, depth: number): ResultFailure
   const head = text.slice(0, HEAD_LENGTH);
   if (shapes.length === 0 && !MAY_FAIL.test(head) && !MAY_FAIL.test(text.slice(-HEAD_LENGTH))) return undefined;
   const failure = judge(parseResult(text), context, depth + 1);
-  if (!failure || failure.isFlagged || shapes.length > 0) return failure;
-  return originOf(tool, input, "json", head) === "content" ? undefined : failure;
+  if (!failure || failure.isByShape) return failure;
+  // What a command printed is inside its result, so an exit code around that is the tool's own.
+  const isContent = failure.isFlagged
+    ? readsFile(tool, input, "json", head)
+    : originOf(tool, input, "json", head) === "content";
+  return isContent ? undefined : failure;
 }
 
 /** Content blocks are an error only if all that they say is one. Any other list is data. */
@@ -72,11 +84,14 @@ function judgeBlocks(blocks: readonly unknown[], context: Context, depth: number
 }
 
 function judgeObject(result: Json, context: Context, depth: number): ResultFailure | undefined {
-  const exitCode = exitCodeOf(result);
+  const stated = exitCodeOf(result);
+  // The exit code in the record of a job or a container is data.
+  const exitCode =
+    stated !== undefined && (hasOutput(result) || !hasData(result, context.arguments)) ? stated : undefined;
   const flagged = flaggedFailure(result, exitCode);
   if (flagged !== undefined) return { error: { message: flagged }, isFlagged: true };
   // A command that exits with 0 has worked, whatever it printed.
-  if (exitCode === 0) return undefined;
+  if (stated === 0) return undefined;
   return shaped(errorInObject(result, context.arguments)) ?? judge(payloadOf(result), context, depth + 1);
 }
 

@@ -17,26 +17,30 @@ const TEXT_FILE =
 const JSON_FILE = /\.(?:json[lc5]?|ndjson|snap|golden|log)$/i;
 const NAMES_AN_ERROR = /error|exception|fail|traceback|unable/i;
 
-/**
- * Whether the call asked for stored text, such as a log or the hits of a search for errors. Its result may then
- * start like an error, and is taken for one only if it names the file that was asked for.
- */
-export function originOf(tool: string, input: unknown, form: "text" | "json", firstLine: string): TextOrigin {
+type Form = "text" | "json";
+
+/** Whether the call asked for stored text, such as a log or the hits of a search for errors, or ran a command. */
+export function originOf(tool: string, input: unknown, form: Form, opening: string): TextOrigin {
+  if (readsFile(tool, input, form, opening)) return "content";
   let origin: TextOrigin = "tool";
   for (const [key, value] of textArguments(input)) {
-    if (firstLine.length > 0 && value.includes(firstLine.trim())) return "content";
-    if (COMMAND_KEY.test(key)) {
-      if (SHOWS_CONTENT.test(value)) return "content";
-      // An editor tool's `command` is one word, such as `view`.
-      if (value.includes(" ")) origin = "command";
-    } else if (SEARCH_KEY.test(key)) {
-      if (form === "text" && NAMES_AN_ERROR.test(value)) return "content";
-    } else if (PATH_KEY.test(key) && !WRITING_TOOL.test(tool)) {
-      const name = value.slice(Math.max(value.lastIndexOf("/"), value.lastIndexOf("\\")) + 1);
-      if ((form === "text" ? TEXT_FILE : JSON_FILE).test(value) && !firstLine.includes(name)) return "content";
-    }
+    if (value.includes(opening.trim())) return "content";
+    if (SEARCH_KEY.test(key) && form === "text" && NAMES_AN_ERROR.test(value)) return "content";
+    if (!COMMAND_KEY.test(key)) continue;
+    if (SHOWS_CONTENT.test(value)) return "content";
+    // An editor tool's `command` is one word, such as `view`.
+    if (value.includes(" ")) origin = "command";
   }
   return origin;
+}
+
+/** A file of such a type may start like an error. One that could not be read is named in the error. */
+export function readsFile(tool: string, input: unknown, form: Form, opening: string): boolean {
+  if (WRITING_TOOL.test(tool)) return false;
+  return textArguments(input).some(([key, path]) => {
+    const name = path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);
+    return PATH_KEY.test(key) && (form === "text" ? TEXT_FILE : JSON_FILE).test(path) && !opening.includes(name);
+  });
 }
 
 function textArguments(input: unknown): [key: string, value: string][] {

@@ -6,7 +6,7 @@ export interface ResultShape {
   /** A pattern for the tools that it applies to. By default all. */
   tool?: string | undefined;
   /** A pattern for the first line of a result that is text, or for the value of `field`. */
-  matches: string;
+  matches: string | number | boolean;
   /** The dotted path of a field, for a result that is JSON. */
   field?: string | undefined;
   /** The dotted path of the field that holds the error's message. */
@@ -39,5 +39,5 @@ export function fitsShape({ field, matches }: ResultShape, result: unknown): boo
   const value = field === undefined ? result : valueAt(result, field);
   if (typeof value !== "string" && typeof value !== "number" && typeof value !== "boolean") return false;
   const [line = ""] = String(value).slice(0, MAX_MATCHED_LENGTH).trimStart().split("\n", 1);
-  return line !== "" && matchesPattern(matches, line.trimEnd());
+  return line !== "" && matchesPattern(String(matches), line.trimEnd());
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { resultRulesSchema } from "../../classify/settings.ts";
 import { parseEventBody, withRefusals } from "../../intake/event-body.ts";
 import type { Refusal } from "../../store/rows.ts";
 import { bodyBytes, takeRawBodies } from "../raw-body.ts";
@@ -10,9 +11,25 @@ const answer = z.object({
   duplicates: z.number().optional().describe("Of an import: how many of the accepted had been imported before"),
   rejected: remarks,
   warnings: remarks.optional().describe("What was ignored or assumed in accepted events, each at its first line"),
+  resultRules: resultRulesSchema.optional().describe("The setting `hiddenFailures`, if it has any entry"),
 });
 
 export const eventRoutes: Routes = (app, runtime) => {
+  const rules = runtime.config.hiddenFailures;
+  // The SDK and `import` judge results where they are, by these rules.
+  const resultRules = rules.shapes.length + rules.ignoreTools.length > 0 ? rules : undefined;
+  app.get(
+    "/v1/result-rules",
+    {
+      config: { access: "ingest" },
+      schema: {
+        summary: "The setting `hiddenFailures`, for a sender that judges results itself",
+        response: { 200: resultRulesSchema },
+      },
+    },
+    () => rules,
+  );
+
   takeRawBodies(app);
   app.post(
     "/v1/events",
@@ -37,7 +54,13 @@ export const eventRoutes: Routes = (app, runtime) => {
         const rejected = withRefusals(body, refusals);
         const accepted = valid + body.rejected.length - rejected.length;
         if (accepted > 0)
-          return { accepted, rejected, duplicates, ...(body.warnings.length > 0 && { warnings: body.warnings }) };
+          return {
+            accepted,
+            rejected,
+            duplicates,
+            resultRules,
+            ...(body.warnings.length > 0 && { warnings: body.warnings }),
+          };
         // An import goes on after an answer that names its refused events, and stops at an error.
         if (mode && valid > 0) return { accepted, rejected, duplicates };
         const error =

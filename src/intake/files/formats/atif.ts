@@ -3,9 +3,8 @@ import { stableId } from "../../../shared/digest.ts";
 import { asNumber, asObject, asObjects, asText, type JsonObject } from "../../json/values.ts";
 import type { Emit, Format } from "../format.ts";
 import { readCodexOutput } from "./codex-output.ts";
-import { justAfter, outcomeOf, textOf, timeOf, toolName } from "./content.ts";
+import { flaggedIn, justAfter, outcomeOf, textOf, timeOf, toolName } from "./content.ts";
 import { ContextCounter } from "./context-counter.ts";
-import { failureInJson } from "./json-result.ts";
 
 /** What Harbor adds to a result that Claude Code had flagged. The format has no flag of its own. */
 const FAILURE_MARK = "[error] tool reported failure";
@@ -71,7 +70,7 @@ function readTrajectory(trajectory: JsonObject, emit: Emit): void {
       if (!call) continue;
       calls.delete(callId);
       const result = textOf(content);
-      const { failure, durationMs } = readCodexOutput(result);
+      const { failure, durationMs, body } = readCodexOutput(result);
       const flagged = result.includes(FAILURE_MARK) ? result.replace(FAILURE_MARK, "").trim() : undefined;
       history = stableId(history, `${callId}`, result);
       context.addResult(call.tool, result.length);
@@ -81,7 +80,7 @@ function readTrajectory(trajectory: JsonObject, emit: Emit): void {
         ...common,
         ...call,
         durationMs,
-        ...outcomeOf(result, flagged ?? failure ?? failureInJson(result)),
+        ...outcomeOf(result, flagged ?? failure ?? flaggedIn({ ...call, result }), body ?? null),
       });
     }
   }

@@ -175,6 +175,8 @@ class ClaudeCodeReader implements FormatReader {
       context.addResult(call.tool, text.length);
       const callId = asText(result.tool_use_id) ?? "";
       const id = portableId(isRandomId(callId) ? callId : stableId(asText(record.uuid) ?? common.time ?? "", callId));
+      // A command that is not flagged has exited with 0, whatever it printed.
+      const isOutput = "stdout" in asObject(details);
       this.#emit({
         type: "tool_call",
         id,
@@ -183,7 +185,7 @@ class ClaudeCodeReader implements FormatReader {
         tool: call.tool,
         arguments: call.input,
         durationMs: elapsedMs(call.time, common.time),
-        ...outcomeOf(text, result.is_error === true ? text : timeoutIn(details)),
+        ...outcomeOf(text, result.is_error === true ? text : timeoutIn(details), isOutput ? null : text),
       });
       if (!this.#file.withCodeChanges || result.is_error === true) continue;
       const change = changeIn(this.#folder, claudeCodeEdits(call.tool, call.input, details));

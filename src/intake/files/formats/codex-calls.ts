@@ -76,7 +76,7 @@ export class CodexCalls {
     if (call) call.report = report;
     if (this.#madeByModel.has(callId) || !this.#usesScripts) return;
     const id = portableId(isRandomId(callId) ? callId : stableId(this.#session.turn, callId, output));
-    const outcome = outcomeOf(output, failure);
+    const outcome = outcomeOf(output, failure, COMMAND_TOOLS.has(tool) ? null : output);
     this.#nested.push({
       event: { type: "tool_call", id, ...this.#session.common(), tool, arguments: input, durationMs, ...outcome },
       edits: () => edits,
@@ -111,7 +111,7 @@ export class CodexCalls {
         tool,
         arguments: input,
         durationMs,
-        ...outcomeOf(text, failure),
+        ...outcomeOf(text, failure, report && COMMAND_TOOLS.has(tool) ? null : (output.body ?? null)),
       },
       edits: () => codexEdits(tool, input),
     };

@@ -1,6 +1,6 @@
+import { commandFailure, mcpFailure } from "../../../sdk/results/flagged-failure.ts";
 import { unwrapJson } from "../../json/parse-json.ts";
 import { asNumber, asObject, asText } from "../../json/values.ts";
-import { commandFailure, mcpFailure } from "./json-result.ts";
 
 export interface CodexOutput {
   /** The error's message, if the call failed. A command's starts with its exit code. */
@@ -10,6 +10,8 @@ export interface CodexOutput {
   isKnown?: boolean;
   /** The process or script goes on, and a later call gets its result. */
   isRunning?: boolean;
+  /** The result without its header, unless the header has said how the call ended. */
+  body?: string;
 }
 
 /** A result is saved without its success bit. Where no report of the call has one, the start of the text tells. */
@@ -62,10 +64,11 @@ export function readCodexOutput(text: string): CodexOutput {
   // The command is echoed first, and may span lines.
   const rest = text.startsWith("Command: ") ? text.slice(text.search(/\n(?:Chunk ID: \w+\n)?Wall time: /) + 1) : text;
   const exec = EXEC_HEADER.exec(rest);
-  if (!exec) return {};
+  if (!exec) return { body: text };
   const isRunning = exec[0].includes("Process running");
   const output = commandOutput(Number(exec[2]), Number(exec[1]), rest.slice(exec[0].length));
-  return { ...output, isRunning, isKnown: isRunning || exec[2] !== undefined };
+  const isKnown = isRunning || exec[2] !== undefined;
+  return { ...output, isRunning, isKnown, ...(!isKnown && { body: rest.slice(exec[0].length) }) };
 }
 
 function commandOutput(exitCode: number | undefined, seconds: number | undefined, output: string): CodexOutput {

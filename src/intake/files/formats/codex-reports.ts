@@ -1,8 +1,8 @@
 import type { FileEdit } from "../../../sdk/code-change.ts";
+import { commandFailure, mcpFailure } from "../../../sdk/results/flagged-failure.ts";
 import { asNumber, asObject, asText, type JsonObject } from "../../json/values.ts";
 import { textOf, toolName } from "./content.ts";
 import { codexFileChanges } from "./edits.ts";
-import { commandFailure, mcpFailure } from "./json-result.ts";
 
 /** What Codex recorded of a call for its own interface. Unlike the result that the model saw, it says if it failed. */
 export interface CallReport {

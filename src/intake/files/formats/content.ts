@@ -1,5 +1,6 @@
 import { LIMITS } from "../../../events/limits.ts";
 import type { ToolCall } from "../../../events/tool-call.ts";
+import { flaggedError, type ReturnedCall } from "../../../sdk/results/judge-result.ts";
 import { truncate } from "../../../shared/format.ts";
 import { iso } from "../../../shared/time.ts";
 import { asObjects, asText } from "../../json/values.ts";
@@ -32,10 +33,18 @@ export function elapsedMs(from: string | undefined, to: string | undefined): num
   return elapsed >= 0 ? elapsed : undefined;
 }
 
+/** `failure` is what the format itself says. `result` is the part of the text to judge, or null when none is. */
 export function outcomeOf(
-  result: string,
+  text: string,
   failure: string | undefined,
-): Pick<ToolCall, "status" | "resultSize" | "error"> {
-  if (failure === undefined) return { status: "ok", resultSize: result.length };
-  return { status: "error", resultSize: result.length, error: { message: failure } };
+  result: string | null = text,
+): Pick<ToolCall, "status" | "resultSize" | "error" | "result"> {
+  if (failure === undefined) return { status: "ok", resultSize: text.length, result: result ?? undefined };
+  return { status: "error", resultSize: text.length, error: { message: failure } };
+}
+
+/** For a format without a status: the failure that a result states by a flag or an exit code. */
+export function flaggedIn(call: ReturnedCall & { result: string }): string | undefined {
+  const error = flaggedError(call);
+  return error && (error.message || call.result);
 }

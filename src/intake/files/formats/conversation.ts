@@ -5,6 +5,7 @@ import { chatCompletions } from "../../../sdk/exchange/chat-completions.ts";
 import { extraCallFields } from "../../../sdk/exchange/extra-calls.ts";
 import { openaiResponses } from "../../../sdk/exchange/openai-responses.ts";
 import type { ApiReader } from "../../../sdk/exchange/reader.ts";
+import { judgeResult } from "../../../sdk/results/judge-result.ts";
 import { sizeOf } from "../../../sdk/size.ts";
 import { stableId } from "../../../shared/digest.ts";
 import { unwrapJson } from "../../json/parse-json.ts";
@@ -18,9 +19,8 @@ import {
   nestsDeeperThan,
 } from "../../json/values.ts";
 import type { Emit } from "../format.ts";
-import { elapsedMs, justAfter, outcomeOf, textOf, timeOf, toolName } from "./content.ts";
+import { elapsedMs, flaggedIn, justAfter, outcomeOf, textOf, timeOf, toolName } from "./content.ts";
 import { ContextCounter } from "./context-counter.ts";
-import { failureInJson } from "./json-result.ts";
 
 export interface ConversationSetting extends Pick<ModelCall, "time" | "sessionId" | "model" | "service" | "labels"> {
   /** The model that plays the user, who in some benchmarks has tools too. */
@@ -60,8 +60,7 @@ export class Conversation {
     this.#time = time ?? justAfter(this.#time);
     if (message.role === "tool") {
       const isFlagged = [message.error, message.is_error, message.isError].includes(true) || message.status === "error";
-      const failed = isFlagged || text.startsWith("Error");
-      this.#answer(message.tool_call_id ?? message.id, text, failed, time);
+      this.#answer(message.tool_call_id ?? message.id, text, isFlagged || undefined, time);
       return;
     }
     for (const { type, tool_use_id: id, content, is_error: failed } of blocks) {
@@ -107,10 +106,13 @@ export class Conversation {
     this.#emit({ type: "eval_result", ...this.#common("score"), suite, task, score });
   }
 
-  #answer(callId: unknown, result: string, failed: boolean, time: string | undefined): void {
+  /** `isFlagged` is undefined for a tool message, which has no flag of its own: its convention is to start with "Error". */
+  #answer(callId: unknown, result: string, isFlagged: boolean | undefined, time: string | undefined): void {
     const call = this.#calls.get(callId)?.shift();
     if (!call) return;
     if (!call.byUser) this.#context.addResult(call.tool, result.length);
+    const returned = { tool: call.tool, arguments: call.input, result };
+    const failed = isFlagged ?? (result.startsWith("Error") && judgeResult(returned) !== undefined);
     this.#emit({
       type: "tool_call",
       ...this.#common(result),
@@ -119,7 +121,7 @@ export class Conversation {
       tool: call.tool,
       arguments: call.input,
       durationMs: elapsedMs(call.time, time),
-      ...outcomeOf(result, failed ? result : failureInJson(result)),
+      ...outcomeOf(result, failed ? result : flaggedIn(returned)),
     });
   }
 

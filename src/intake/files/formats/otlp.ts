@@ -7,8 +7,8 @@ import type { Format } from "../format.ts";
 export const otlp: Format = {
   recognises: isOtlpJson,
   spansFiles: true,
-  open(emit) {
-    const reader = createOtlpFileReader();
+  open(emit, { resultRules }) {
+    const reader = createOtlpFileReader(resultRules);
     return {
       take(request, reject) {
         try {

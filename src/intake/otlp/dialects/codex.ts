@@ -19,7 +19,7 @@ export const codex: HarnessDialect = {
     if (event === "codex.tool_result") {
       const output = attributes.text("output") ?? "";
       // A command that exits with an error is reported as a success.
-      const message = readCodexOutput(output).failure;
+      const { failure: message, body } = readCodexOutput(output);
       return observations.toolCall({
         id: attributes.name("call_id"),
         tool: attributes.name("tool_name") ?? "",
@@ -27,6 +27,7 @@ export const codex: HarnessDialect = {
         durationMs: attributes.quantity("duration_ms"),
         arguments: attributes.json("arguments"),
         resultSize: attributes.isTrue("output_truncated") ? undefined : output.length,
+        result: body,
         error: message || attributes.isFalse("success") ? { message: message ?? withoutHeader(output) } : undefined,
       });
     }
