@@ -5,7 +5,10 @@ import { findProgram } from "./test/support/programs.ts";
 const FAST = ["test/**/*.fast.test.ts"];
 
 // These run a second time on a ClickHouse server. TEST_ON_SERVER="test/**/*.test.ts" runs any others there.
-const ON_SERVER = process.env.TEST_ON_SERVER?.split(",") ?? ["test/store/**/*.test.ts", "test/classify/groups.test.ts"];
+const ON_SERVER = process.env.TEST_ON_SERVER?.split(",") ?? [
+  "test/store/**/*.test.ts",
+  "test/classify/{groups,upgrade}.test.ts",
+];
 
 const onServer = { name: "server", include: ON_SERVER, exclude: FAST, globalSetup: "test/support/server-mode.ts" };
 
