@@ -45,9 +45,9 @@ const table = (title: string, view: string, by: string[], ...measures: m.Measure
 const sqlOnly = ({ promql: _, ...measure }: m.Measure): m.Measure => measure;
 
 const NINES =
-  "-log10 of the share of calls that failed as Unknown. With no such failure, or under 100 calls, it is a lower bound.";
+  "-log10 of the share of calls that failed as Unknown, hidden or not. With no such failure, or under 100 calls, it is a lower bound.";
 const OPEN = { view: "v1_alerts", time: null, where: "resolvedAt IS NULL" };
-const health = [m.calls, m.successRate, m.unknownFailures, m.nines];
+const health = [m.calls, m.successRate, m.unknownFailures, m.hiddenFailures, m.nines];
 const headline: Panel[] = [
   { ...stat(TOOLS, m.nines), description: NINES },
   stat(TOOLS, m.successRate),
@@ -56,6 +56,7 @@ const headline: Panel[] = [
 ];
 const failuresByClass: Panel = {
   ...series("Failures a minute, by class", TOOLS, ["errorClass:class"], m.failureRate),
+  description: "With the hidden ones: calls that were reported as ok, and whose result was an error.",
   where: "errorClass != ''",
 };
 
@@ -89,7 +90,10 @@ const tool: Board = {
     series("Calls a minute, by model", TOOLS, ["model"], m.callRate),
     table("Models side by side", TOOLS, ["model"], ...health, m.latency("95th percentile", 0.95)),
     table("Harness versions", TOOLS, ["harnessVersion"], ...health.map(sqlOnly)),
-    { ...table("Top error groups", TOOLS, ["tool", "groupTitle"], sqlOnly(m.calls)), where: "errorClass != ''" },
+    {
+      ...table("Top error groups", TOOLS, ["tool", "groupTitle"], sqlOnly(m.calls), sqlOnly(m.hiddenFailures)),
+      where: "errorClass != ''",
+    },
   ],
 };
 

@@ -51,6 +51,13 @@ export const unknownFailures: Measure = {
   promql: (prom) => prom.part(CALLS, 'class="Unknown"'),
 };
 
+export const hiddenFailures: Measure = {
+  name: "Hidden failures",
+  unit: "short",
+  sql: "sum(hiddenCalls)",
+  promql: (prom) => prom.part(CALLS, 'hidden="true"'),
+};
+
 export const successRate: Measure = {
   name: "Success rate",
   unit: "percentunit",

@@ -1,6 +1,7 @@
 import type { ScopedProblem } from "../detect/problem.ts";
 import { findDeploy, findSuspects } from "../detect/suspects.ts";
 import type { Finding } from "../model/alert.ts";
+import { formatCount } from "../shared/format.ts";
 import { iso } from "../shared/time.ts";
 import {
   type Evidence,
@@ -41,7 +42,13 @@ export async function describeProblem(
   const baselineRate = selection?.usualRate ?? null;
   const suspects = found ? findSuspects({ ...found, usualRate: baselineRate ?? rateBefore(found), since }) : [];
   const measured = {
-    evidence: { failures, calls, sessions, baselineRate },
+    evidence: {
+      failures,
+      calls,
+      sessions,
+      baselineRate,
+      ...(found?.hiddenFailures && { hiddenFailures: found.hiddenFailures }),
+    },
     suspects,
     deploy: findDeploy(problem, suspects, deploys),
     groups: query && found ? await listGrownGroups(db, query, found) : [],
@@ -61,10 +68,21 @@ export async function describeProblem(
     ...{ kind: kind.name, service, environment, tool, model, errorClass, subject },
     ...measured,
     ...described,
-    summary: described.summary ?? summaryText(facts),
+    ...markHidden(described.title, described.summary ?? summaryText(facts), described.evidence ?? measured.evidence),
     severity: severityOf(kind, settings, isCritical),
     since: iso(since),
     backfill: sessions > 0 ? liveSessions < Math.min(MIN_LIVE_SESSIONS, sessions) : problem.isBackfill,
+  };
+}
+
+/** Whoever is paged would otherwise look for these failures in logs that call them successes. */
+function markHidden(title: string, summary: string, evidence: Finding["evidence"]): Pick<Finding, "title" | "summary"> {
+  const { failures, hiddenFailures = 0 } = evidence;
+  if (hiddenFailures === 0) return { title, summary };
+  const howMany = hiddenFailures === failures ? "All" : formatCount(hiddenFailures);
+  return {
+    title: 2 * hiddenFailures >= failures ? `${title} (hidden failures)` : title,
+    summary: `${summary} ${howMany} of the failures ${hiddenFailures === 1 && failures > 1 ? "was" : "were"} hidden: the tool reported success, and returned an error as its result.`,
   };
 }
 

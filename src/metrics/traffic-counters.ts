@@ -26,7 +26,13 @@ export class TrafficCounters {
     const counter = (name: string, help: string, ...labels: string[]): Counter =>
       new Counter({ name: `toolnines_${name}_total`, help, labelNames: [...scope, ...labels], registers });
     this.#counters = {
-      toolCalls: counter("tool_calls", "Tool calls by error class, which is ok for a success", "tool", "class"),
+      toolCalls: counter(
+        "tool_calls",
+        "Tool calls by error class, which is ok for a success. A failure that was reported as ok has hidden=true.",
+        "tool",
+        "class",
+        "hidden",
+      ),
       modelCalls: counter("model_calls", "Model calls, by whether their cost is known", "price"),
       tokens: counter("model_tokens", "Tokens by billing type", "type"),
       cost: counter("model_cost_usd", "The cost of the model calls that have a price"),
@@ -50,11 +56,12 @@ export class TrafficCounters {
   }
 
   addTools(rows: readonly ToolArrivals[]): void {
-    for (const { calls, durations, tool, ...row } of rows) {
+    for (const { calls, hiddenCalls, durations, tool, ...row } of rows) {
       const labels = this.#bounded(row, { tool }, !calls[""]);
       for (const [name, count] of Object.entries(calls)) {
         this.#add(this.#counters.toolCalls, { ...labels, class: name || "ok" }, count);
       }
+      this.#addEach(this.#counters.toolCalls, { ...labels, hidden: "true" }, "class", hiddenCalls);
       if (durations.length > 0) this.#observe(labels, durations);
     }
   }

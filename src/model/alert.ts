@@ -45,6 +45,7 @@ export const findingSchema = z.object({
   summary: z.string().describe("A sentence or two with the evidence and the suspect"),
   evidence: z.object({
     failures: z.number(),
+    hiddenFailures: z.number().optional().describe("Those of `failures` that were reported as ok"),
     calls: z.number(),
     sessions: z.number(),
     baselineRate: z.number().nullable(),

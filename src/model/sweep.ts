@@ -12,6 +12,7 @@ const sweptGroupSchema = z.object({
   change: z.enum(["new", "spiked"]),
   since: z.iso.datetime().describe("Its first failure in the week"),
   failures: z.number(),
+  hiddenCount: z.number().optional().describe("Those of `failures` that were reported as ok"),
   sessions: z.number(),
   calls: z.number().describe("The tool's calls in the week"),
   expected: z.number().describe("The failures that the four weeks before would lead one to expect"),

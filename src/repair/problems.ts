@@ -25,10 +25,14 @@ export function targetOf(problem: Problem): Target {
 }
 
 export function problemOfGroup(
-  group: Pick<Group, "id" | "service" | "environment" | "tool" | "errorClass" | "title">,
+  group: Pick<Group, "id" | "service" | "environment" | "tool" | "errorClass" | "title"> & {
+    count: number;
+    hiddenCount?: number | undefined;
+  },
 ): Problem {
-  const { id, service, environment, tool, errorClass, title } = group;
-  return { id, kind: ERROR_GROUP, service, environment, tool, model: null, errorClass, title: `${tool}: ${title}` };
+  const { id, service, environment, tool, errorClass, count, hiddenCount = 0 } = group;
+  const title = `${tool}${2 * hiddenCount > count ? " (hidden failure)" : ""}: ${group.title}`;
+  return { id, kind: ERROR_GROUP, service, environment, tool, model: null, errorClass, title };
 }
 
 export const episodeOfGroup = (group: Group): Episode => ({

@@ -33,6 +33,8 @@ type Selection = CallSelection & Scope;
 
 const sourceOf = ({ failed }: CallSelection): typeof TOOL_CALLS => ("check" in failed ? MODEL_CALLS : TOOL_CALLS);
 
+const isAboutErrors = ({ failed }: CallSelection): boolean => "classes" in failed || "groupId" in failed;
+
 export interface EvidenceQuery extends Selection {
   during: TimeRange;
   before: TimeRange;
@@ -41,6 +43,8 @@ export interface EvidenceQuery extends Selection {
 export interface Evidence {
   calls: number;
   failures: number;
+  /** Of those, the calls that were reported as ok. */
+  hiddenFailures: number;
   /** Those that had a failure, and of them those that were not imported. */
   sessions: number;
   liveSessions: number;
@@ -111,7 +115,7 @@ function conditions(query: EvidenceQuery): Sql & { isBad: string } {
 const IS_BEFORE = "time < fromUnixTimestamp64Milli({since:Int64})";
 
 type SliceRow = Omit<Slice, "before"> &
-  Pick<Evidence, "liveSessions" | "allSessions" | "models" | "sliceCount"> & {
+  Pick<Evidence, "hiddenFailures" | "liveSessions" | "allSessions" | "models" | "sliceCount"> & {
     failedCalls: number;
     callsBefore: number;
     failuresBefore: number;
@@ -122,7 +126,7 @@ export async function readEvidence(db: Database, query: EvidenceQuery): Promise<
   const { sql, params, isBad } = conditions(query);
   const rows = await db.rows<SliceRow>(
     `SELECT slice.1 AS dimension, slice.2 AS value,
-      sum(own) AS calls, sum(bad) AS failedCalls, sum(capped) AS failures,
+      sum(own) AS calls, sum(bad) AS failedCalls, sum(capped) AS failures, sum(badHidden) AS hiddenFailures,
       [sum(capped * capped), sum(capped * own), sum(own * own)] AS moments,
       uniqExactIf(session, bad > 0) AS sessions, uniqExactIf(session, live > 0) AS liveSessions,
       uniqExactIf(session, own > 0) AS allSessions, groupUniqArrayIf(2)(model, bad > 0) AS models,
@@ -133,6 +137,7 @@ export async function readEvidence(db: Database, query: EvidenceQuery): Promise<
       SELECT ${ROOT_SESSION_SQL} AS session, model, harnessVersion, labels, experiments,
         countIf(NOT isBefore) AS own, countIf(isBad AND NOT isBefore) AS bad,
         least(bad, ${MAX_FAILURES_A_SESSION}) AS capped, countIf(isBad AND NOT isBefore AND NOT backfill) AS live,
+        countIf(isBad AND NOT isBefore AND ${isAboutErrors(query) ? "hidden" : "false"}) AS badHidden,
         countIf(isBefore) AS earlier, countIf(isBad AND isBefore) AS earlierBad, min(time) AS first
       FROM ${sourceOf(query).table} FINAL
       WHERE ${sql}
@@ -164,7 +169,7 @@ export async function listGrownGroups(
   query: EvidenceQuery,
   { whole }: Evidence,
 ): Promise<Finding["groups"]> {
-  if (!("classes" in query.failed || "groupId" in query.failed)) return [];
+  if (!isAboutErrors(query)) return [];
   const { sql, params, isBad } = conditions(query);
   return db.rows(
     `SELECT id, toolName AS tool, heading AS title, total AS count

@@ -18,6 +18,8 @@ export interface ToolArrivals extends Scope {
   model: string;
   /** By class, with successes under the empty name. */
   calls: Record<string, number>;
+  /** By class. These are not among `calls`. */
+  hiddenCalls: Record<string, number>;
   /** For each bucket that has calls, how many and their mean duration. */
   durations: [calls: number, meanMs: number][];
 }
@@ -26,13 +28,14 @@ export interface ToolArrivals extends Scope {
 export function toolArrivals(db: Database, range: TimeRange, bucketsMs: readonly number[]): Promise<ToolArrivals[]> {
   return db.rows(
     `SELECT service, environment, tool, model,
-      sumMap([toString(errorClass)], [total])::Map(String, UInt64) AS calls,
+      sumMapIf([toString(errorClass)], [total], NOT hidden)::Map(String, UInt64) AS calls,
+      sumMapIf([toString(errorClass)], [total], hidden)::Map(String, UInt64) AS hiddenCalls,
       groupArrayIf([toFloat64(total), assumeNotNull(meanMs)], meanMs IS NOT NULL) AS durations
     FROM (
-      SELECT service, environment, tool, model, errorClass, count() AS total, avg(durationMs) AS meanMs
+      SELECT service, environment, tool, model, errorClass, hidden, count() AS total, avg(durationMs) AS meanMs
       FROM tool_calls FINAL
       WHERE ${arrivedIn("tool_calls")}
-      GROUP BY service, environment, tool, model, errorClass,
+      GROUP BY service, environment, tool, model, errorClass, hidden,
         arrayCount(edge -> edge < ifNull(durationMs, 0), {bucketsMs:Array(Float64)}), durationMs IS NULL
     )
     GROUP BY service, environment, tool, model

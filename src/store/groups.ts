@@ -11,7 +11,7 @@ export const groupSchema = z.object({
   environment: z.string(),
   tool: z.string(),
   errorClass: z.string().describe("The class of most of its calls"),
-  byClass: z.record(z.string(), z.number()),
+  byClass: z.record(z.string(), z.number()).describe("Of `count`, hidden or not"),
   title: z.string(),
   count: z.number(),
   hiddenCount: z.number().describe("Those of `count` that were reported as ok"),

@@ -16,7 +16,8 @@ export const sessionSchema = z.object({
   lastCallAt: z.iso.datetime(),
   calls: z.number(),
   failures: z.number(),
-  unknownFailures: z.number(),
+  hiddenFailures: z.number().describe("Beside `failures`: calls reported as ok whose result was an error"),
+  unknownFailures: z.number().describe("Hidden or not"),
   model: z.string().describe("Of its latest call"),
   harnessVersion: z.string().nullable(),
 });
@@ -35,7 +36,7 @@ export async function startOfLatestCalls(db: Database, { from, to }: Filter): Pr
   return Math.max(from, start?.[0] ?? from);
 }
 
-type SessionRow = Pick<Session, "calls" | "failures" | "unknownFailures"> & {
+type SessionRow = Pick<Session, "calls" | "failures" | "hiddenFailures" | "unknownFailures"> & {
   sessionId: string;
   first: number;
   last: number;
@@ -48,12 +49,13 @@ export async function listSessions(db: Database, filter: Filter, order: SessionO
   const where = rawCondition(filter);
   const rows = await db.rows<SessionRow>(
     `SELECT sessionId, toUnixTimestamp64Milli(min(time)) AS first, toUnixTimestamp64Milli(max(time)) AS last,
-      count() AS calls, countIf(errorClass != '') AS failures, countIf(errorClass = {unknown:String}) AS unknownFailures,
+      count() AS calls, countIf(errorClass != '' AND NOT hidden) AS failures, countIf(hidden) AS hiddenFailures,
+      countIf(errorClass = {unknown:String}) AS unknownFailures,
       argMax(model, time) AS lastModel, argMax(harnessVersion, time) AS lastVersion
     FROM tool_calls FINAL
     WHERE ${where.sql}
     GROUP BY sessionId
-    ORDER BY ${order === "failures" ? "failures DESC," : ""} last DESC, sessionId
+    ORDER BY ${order === "failures" ? "failures + hiddenFailures DESC," : ""} last DESC, sessionId
     ${PAGE_SQL}`,
     { ...where.params, ...page, unknown: UNKNOWN },
   );

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { UNKNOWN } from "../events/error-classes.ts";
+import { unknownOf } from "../model/failure-counts.ts";
 import { ninesOf, ninesSchema } from "../shared/nines.ts";
 import type { Database } from "./database.ts";
 import { EVERY_ROW, type Filter, PAGE_SQL, type Page, rollupRows } from "./filter.ts";
@@ -58,7 +58,7 @@ export function healthOf({ total: calls, byClass, hiddenByClass, histogram }: To
     byClass,
     hiddenByClass,
     successRate: 1 - (failures + hiddenFailures) / calls,
-    ...ninesOf((byClass[UNKNOWN] ?? 0) + (hiddenByClass[UNKNOWN] ?? 0), calls),
+    ...ninesOf(unknownOf({ byClass, hiddenByClass }), calls),
     latency: {
       calls: timedCalls(histogram),
       p50Ms: latencyQuantileMs(histogram, 0.5),

@@ -1,4 +1,5 @@
 import { UNKNOWN } from "../../events/error-classes.ts";
+import { hiddenNote } from "../../model/failure-counts.ts";
 import { formatCount, formatDate, truncate } from "../../shared/format.ts";
 import { ALL_TIME } from "../../shared/time.ts";
 import { type Group, listGroups } from "../../store/groups.ts";
@@ -9,7 +10,11 @@ import type { Section } from "./section.ts";
 const ROWS_SHOWN = 10;
 
 const COLUMNS: readonly Column<Group>[] = [
-  { heading: "Count", cell: ({ count }) => formatCount(count), alignRight: true },
+  {
+    heading: "Count",
+    cell: ({ count, hiddenCount }) => formatCount(count) + hiddenNote(hiddenCount, count),
+    alignRight: true,
+  },
   { heading: "Sessions", cell: ({ sessions }) => formatCount(sessions), alignRight: true },
   { heading: "Tool", cell: ({ tool }) => truncate(tool, 28) },
 ];

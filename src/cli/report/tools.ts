@@ -1,4 +1,5 @@
 import { UNKNOWN } from "../../events/error-classes.ts";
+import { addByClass, allByClass, hiddenNote, unknownOf } from "../../model/failure-counts.ts";
 import { counted, formatCount, formatPercent, truncate } from "../../shared/format.ts";
 import { formatNines, ninesOf } from "../../shared/nines.ts";
 import { ALL_TIME } from "../../shared/time.ts";
@@ -12,12 +13,12 @@ const MODELS_SHOWN = 10;
 /** With fewer calls, even a clean record does not support one nine. */
 const MIN_CALLS_FOR_NINES = 35;
 
-type Tally = Pick<ToolHealth, "model" | "calls" | "failures" | "byClass">;
+type Tally = Pick<ToolHealth, "model" | "calls" | "failures" | "byClass" | "hiddenFailures" | "hiddenByClass">;
 
-const bugsOf = ({ byClass }: Tally): number => byClass[UNKNOWN] ?? 0;
-const successOf = ({ calls, failures }: Tally): string => formatPercent(1 - failures / calls);
+const failedOf = ({ failures, hiddenFailures }: Tally): number => failures + hiddenFailures;
+const successOf = (tally: Tally): string => formatPercent(1 - failedOf(tally) / tally.calls);
 const ninesIn = (tally: Tally): string | undefined =>
-  tally.calls < MIN_CALLS_FOR_NINES ? undefined : formatNines(ninesOf(bugsOf(tally), tally.calls));
+  tally.calls < MIN_CALLS_FOR_NINES ? undefined : formatNines(ninesOf(unknownOf(tally), tally.calls));
 
 const TOOL_COLUMN: Column<ToolHealth> = { heading: "Tool", cell: ({ tool }) => truncate(tool, 36) };
 const COLUMNS: readonly Column<Tally>[] = [
@@ -38,8 +39,13 @@ function describeAll(all: Tally): string {
   const nines = ninesIn(all);
   return [
     `${counted(all.calls, "tool call")}: ${successOf(all)} succeeded, ` +
-      `${formatCount(all.failures - bugsOf(all))} failed for an expected cause and ` +
-      `${formatCount(bugsOf(all))} as Unknown${nines ? ` (${nines} nines)` : ""}.`,
+      `${formatCount(failedOf(all) - unknownOf(all))} failed for an expected cause and ` +
+      `${formatCount(unknownOf(all))} as Unknown${nines ? ` (${nines} nines)` : ""}.`,
+    ...(all.hiddenFailures > 0
+      ? [
+          `Hidden failures among them: ${formatCount(all.hiddenFailures)}. The tool reported success, and returned an error as its result.`,
+        ]
+      : []),
     "Unknown is what no rule explains: a bug in the harness or a tool. Nines count only those: 2.0 is 1 call in 100.",
     `"≥" means at least, with 95% confidence. Rows with under ${MIN_CALLS_FOR_NINES} calls show no nines.`,
   ].join("\n");
@@ -57,7 +63,9 @@ function describeModels(tools: readonly ToolHealth[]): string[] {
 }
 
 function describeTools(tools: readonly ToolHealth[]): string {
-  const worstFirst = tools.toSorted((a, b) => bugsOf(b) - bugsOf(a) || b.failures - a.failures || b.calls - a.calls);
+  const worstFirst = tools.toSorted(
+    (a, b) => unknownOf(b) - unknownOf(a) || failedOf(b) - failedOf(a) || b.calls - a.calls,
+  );
   const columns = [...scopeColumn(tools), TOOL_COLUMN, ...COLUMNS];
   return listed("Tools by model, the worst first", worstFirst, ROWS_SHOWN, columns);
 }
@@ -70,24 +78,30 @@ function listed<Row extends Tally>(
 ): string {
   const shown = `${heading}\n${table(rows.slice(0, most), columns)}`;
   if (rows.length <= most) return shown;
-  const { calls, failures } = sumOf(rows.slice(most));
-  const rest = `${counted(calls, "call")} and ${counted(failures, "failure")}`;
+  const others = sumOf(rows.slice(most));
+  const rest = `${counted(others.calls, "call")} and ${counted(failedOf(others), "failure")}`;
   return `${shown}\n  … and ${formatCount(rows.length - most)} more, with ${rest}. --json lists them all.`;
 }
 
 function sumOf(tallies: readonly Tally[]): Tally {
-  const sum: Tally = { model: tallies[0]?.model ?? "", calls: 0, failures: 0, byClass: Object.create(null) };
-  for (const { calls, failures, byClass } of tallies) {
-    sum.calls += calls;
-    sum.failures += failures;
-    for (const [name, count] of Object.entries(byClass)) sum.byClass[name] = (sum.byClass[name] ?? 0) + count;
-  }
-  return sum;
+  const total = (field: "calls" | "failures" | "hiddenFailures"): number =>
+    tallies.reduce((sum, tally) => sum + tally[field], 0);
+  return {
+    model: tallies[0]?.model ?? "",
+    calls: total("calls"),
+    failures: total("failures"),
+    hiddenFailures: total("hiddenFailures"),
+    byClass: addByClass(tallies.map(({ byClass }) => byClass)),
+    hiddenByClass: addByClass(tallies.map(({ hiddenByClass }) => hiddenByClass)),
+  };
 }
 
-function describeClasses({ byClass }: Tally): string {
-  return Object.entries(byClass)
+function describeClasses(tally: Tally): string {
+  return Object.entries(allByClass(tally))
     .sort(([a, aCount], [b, bCount]) => Number(b === UNKNOWN) - Number(a === UNKNOWN) || bCount - aCount)
-    .map(([errorClass, count]) => `${formatCount(count)} ${errorClass}`)
+    .map(
+      ([errorClass, count]) =>
+        `${formatCount(count)} ${errorClass}${hiddenNote(tally.hiddenByClass[errorClass] ?? 0, count)}`,
+    )
     .join(", ");
 }

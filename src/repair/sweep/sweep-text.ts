@@ -1,4 +1,5 @@
 import { DEFAULT_SCOPE } from "../../events/common.ts";
+import { hiddenNote } from "../../model/failure-counts.ts";
 import type { Sweep, SweptGroup } from "../../model/sweep.ts";
 import { counted, formatCount } from "../../shared/format.ts";
 import { formatNines } from "../../shared/nines.ts";
@@ -12,9 +13,9 @@ export function toolLabel({
   return scope.length > 0 ? `${tool} (${scope.join(", ")})` : tool;
 }
 
-export function describeChange({ change, failures, calls, sessions, expected }: SweptGroup): string {
+export function describeChange({ change, failures, calls, sessions, expected, hiddenCount = 0 }: SweptGroup): string {
   const usual = change === "spiked" ? `, against about ${formatCount(expected)} expected` : "";
-  return `${formatCount(failures)} of ${counted(calls, "call")} in ${counted(sessions, "session")}${usual}`;
+  return `${formatCount(failures)} of ${counted(calls, "call")}${hiddenNote(hiddenCount, failures)} in ${counted(sessions, "session")}${usual}`;
 }
 
 export function describeNines({ week, weekBefore, calls }: Sweep["tools"][number]): string {

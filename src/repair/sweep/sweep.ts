@@ -1,5 +1,6 @@
 import { UNKNOWN } from "../../events/error-classes.ts";
 import { DELIVERY } from "../../model/delivery.ts";
+import { unknownOf } from "../../model/failure-counts.ts";
 import { REPAIR_REQUEST } from "../../model/repair.ts";
 import { SWEEP, type Sweep, type SweptGroup } from "../../model/sweep.ts";
 import { stableId } from "../../shared/digest.ts";
@@ -29,7 +30,7 @@ type ToolTotal = ToolKey & { calls: number; unknown: number };
 async function toolTotals(db: Database, range: TimeRange): Promise<Map<string, ToolTotal>> {
   const totals = groupBy(await listTools(db, range), keyOf).map((rows) => {
     const [{ service, environment, tool }] = rows;
-    const unknown = sumOf(rows, ({ byClass }) => byClass[UNKNOWN] ?? 0);
+    const unknown = sumOf(rows, unknownOf);
     return { service, environment, tool, calls: sumOf(rows, ({ calls }) => calls), unknown };
   });
   return new Map(totals.map((total) => [keyOf(total), total]));
@@ -49,7 +50,7 @@ export async function findSweep(
   const earlierGroups = new Map((await listGroups(db, earlier)).map((group) => [group.id, group]));
 
   const changed = (await listGroups(db, week)).flatMap((group) => {
-    const { id, service, environment, tool, errorClass, title, count: failures, sessions } = group;
+    const { id, service, environment, tool, errorClass, title, count: failures, hiddenCount, sessions } = group;
     const current = { failures, sessions, calls: tools.get(keyOf(group))?.calls ?? failures };
     const { count = 0, sessions: earlierSessions = 0 } = earlierGroups.get(id) ?? {};
     const usual = { failures: count, sessions: earlierSessions, calls: earlierTools.get(keyOf(group))?.calls ?? 0 };
@@ -57,7 +58,19 @@ export async function findSweep(
     if (!change || group.overflow) return [];
     const expected = Math.round((usual.failures / Math.max(1, usual.calls)) * current.calls);
     return [
-      { id, service, environment, tool, errorClass, title, change, since: group.firstSeen, ...current, expected },
+      {
+        id,
+        service,
+        environment,
+        tool,
+        errorClass,
+        title,
+        change,
+        since: group.firstSeen,
+        ...current,
+        hiddenCount,
+        expected,
+      },
     ];
   });
   const isBug = ({ errorClass }: { errorClass: string }): number => Number(errorClass === UNKNOWN);
@@ -84,7 +97,7 @@ export function changesOfSweep(announcer: Announcer, sweep: Sweep, now: number):
     .filter(({ getsTask }) => getsTask)
     .map((group) => {
       const text = `The weekly sweep found it ${group.change === "new" ? "to be new" : "to have spiked"}: ${describeChange(group)}.`;
-      const episode = { problem: problemOfGroup(group), since: Date.parse(group.since) };
+      const episode = { problem: problemOfGroup({ ...group, count: group.failures }), since: Date.parse(group.since) };
       return put(REPAIR_REQUEST, { action: "open", origin: "sweep", ...episode, at: now, alertId: null, text });
     });
   const digests = announcer.sweepDigests(sweep, now);

@@ -55,13 +55,15 @@ export const TOOLS: readonly Tool[] = [
   },
   {
     name: "list_groups",
-    description: "Error groups, the largest first. A group is the failures of one tool with one cause.",
+    description:
+      "Error groups, the largest first. A group is the failures of one tool with one cause. `hiddenCount` of them were reported as ok.",
     path: "groups",
     input: { search: text("Text in the title or the tool's name"), errorClass, ...filter, ...page(20) },
   },
   {
     name: "search_failures",
-    description: "Failed calls with their arguments, message and stack, the newest first.",
+    description:
+      "Failed calls with their arguments, message and stack, the newest first. One with `hidden` was reported as ok, and returned the error as its result.",
     path: "failures",
     input: {
       search: text("Text in the error message"),
@@ -80,7 +82,7 @@ export const TOOLS: readonly Tool[] = [
   {
     name: "get_tool_health",
     description:
-      "Calls, failures by class, nines and latency for each tool and model. Compare versions with harnessVersion.",
+      "Calls, failures by class, hidden failures (errors returned as a success), nines and latency for each tool and model. Compare versions with harnessVersion.",
     path: "tools",
     input: { ...filter, ...page(20) },
   },

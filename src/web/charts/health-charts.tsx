@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import type { Band } from "../../detect/band.ts";
 import { UNKNOWN } from "../../events/error-classes.ts";
+import { failuresOfClass } from "../../model/failure-counts.ts";
 import { counted, formatCompact, formatCount, formatDuration } from "../../shared/format.ts";
 import type { Point } from "../../store/series.ts";
 import { formatShare } from "../ui/format.ts";
@@ -81,7 +82,7 @@ export function ClassesChart({ points, classes, ...frame }: PointsProps & { clas
     name,
     ...classStyle(name),
     ...(classes.length === 1 && { filled: true, dash: "" }),
-    at: reader(points, ({ byClass, calls }) => (byClass[name] ?? 0) / calls),
+    at: reader(points, (point) => failuresOfClass(point, name) / point.calls),
   }));
   return (
     <TimeChart

@@ -1,7 +1,8 @@
-import { Bug, type LucideIcon } from "lucide-react";
+import { Bug, EyeOff, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Scope } from "../../events/common.ts";
 import { UNKNOWN } from "../../events/error-classes.ts";
+import { hiddenText } from "../../model/failure-counts.ts";
 import { iso } from "../../shared/time.ts";
 import { classColor } from "../charts/colors.ts";
 import { useStatus, useView } from "../view/view.ts";
@@ -37,6 +38,18 @@ export function ClassBadge({ name }: { name: string }): ReactNode {
       <i className="swatch" style={{ background: classColor(name) }} />
       {name}
     </Badge>
+  );
+}
+
+/** Marks the failures, out of `of`, that were reported as successes. */
+export function HiddenBadge({ count = 0, of = count }: { count?: number | undefined; of?: number }): ReactNode {
+  if (count === 0) return null;
+  return (
+    <span title="The tool reported success, and returned an error as its result">
+      <Badge tone="warn" icon={EyeOff}>
+        {hiddenText(count, of)}
+      </Badge>
+    </span>
   );
 }
 

@@ -1,6 +1,7 @@
 import { CircleCheck, CircleDashed, type LucideIcon, OctagonAlert, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { UNKNOWN } from "../../events/error-classes.ts";
+import { type FailureCounts, hiddenNote, unknownOf } from "../../model/failure-counts.ts";
 import { counted, formatCompact, formatCount, formatPercent } from "../../shared/format.ts";
 import { formatNines, type Nines } from "../../shared/nines.ts";
 import type { Health } from "../../store/tools.ts";
@@ -22,19 +23,17 @@ export function levelOf({ nines, ninesIsBound, ninesHigh }: Nines): keyof typeof
   return shown < 2 ? "bad" : "warn";
 }
 
-export function unknownOf({ byClass }: Pick<Health, "byClass">): number {
-  return byClass[UNKNOWN] ?? 0;
-}
+const hiddenUnknown = (of: FailureCounts): string => hiddenNote(of.hiddenByClass?.[UNKNOWN] ?? 0, unknownOf(of));
 
 export function describeInterval({ ninesLow, ninesHigh }: Nines): string {
   if (ninesHigh === null) return "No Unknown failure, so a lower bound";
   return `95% interval ${ninesLow.toFixed(1)} to ${ninesHigh.toFixed(1)}`;
 }
 
-export function NinesChip({ of }: { of: Nines & Pick<Health, "calls" | "byClass"> }): ReactNode {
+export function NinesChip({ of }: { of: Nines & FailureCounts & { calls: number } }): ReactNode {
   const level = levelOf(of);
   const { icon: Icon } = LEVELS[level];
-  const sample = `${formatCount(unknownOf(of))} Unknown in ${counted(of.calls, "call")}`;
+  const sample = `${formatCount(unknownOf(of))} Unknown${hiddenUnknown(of)} in ${counted(of.calls, "call")}`;
   return (
     <span className={`nines ${level}`} title={`${sample}. ${describeInterval(of)}.`}>
       <Icon size={13} />
@@ -46,15 +45,19 @@ export function NinesChip({ of }: { of: Nines & Pick<Health, "calls" | "byClass"
 
 export function HealthStats({ of, children }: { of: Health; children?: ReactNode }): ReactNode {
   const { latency } = of;
+  const failed = of.failures + of.hiddenFailures;
   return (
     <Stats>
       <Stat label="Reliability" basis={describeInterval(of)}>
         {formatNines(of)} <small>nines</small>
       </Stat>
-      <Stat label="Unknown failures" basis={`${formatPercent(unknownOf(of) / of.calls)} of calls`}>
+      <Stat label="Unknown failures" basis={`${formatPercent(unknownOf(of) / of.calls)} of calls${hiddenUnknown(of)}`}>
         {formatCount(unknownOf(of))}
       </Stat>
-      <Stat label="Success rate" basis={`${formatCount(of.failures)} of ${counted(of.calls, "call")} failed`}>
+      <Stat
+        label="Success rate"
+        basis={`${formatCount(failed)} of ${counted(of.calls, "call")} failed${hiddenNote(of.hiddenFailures, failed)}`}
+      >
         {formatPercent(of.successRate)}
       </Stat>
       <Stat

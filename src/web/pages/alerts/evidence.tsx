@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import type { AlertView } from "../../../alerts/view.ts";
 import type { Band } from "../../../detect/band.ts";
+import { hiddenNote } from "../../../model/failure-counts.ts";
 import { counted, formatCount, formatDuration, formatPercent } from "../../../shared/format.ts";
 import { ceilTo, DAY_MS, HOUR_MS, MINUTE_MS } from "../../../shared/time.ts";
 import type { Series } from "../../../store/series.ts";
@@ -31,7 +32,10 @@ export function EvidenceStats({ alert }: { alert: AlertView }): ReactNode {
   return (
     <Stats>
       {alert.measure !== "experiment" && calls > 0 && failures > 0 && (
-        <Stat label="Calls affected" basis={`${formatCount(failures)} of ${counted(calls, "call")}${usually}`}>
+        <Stat
+          label="Calls affected"
+          basis={`${formatCount(failures)} of ${counted(calls, "call")}${hiddenNote(evidence.hiddenFailures ?? 0, failures)}${usually}`}
+        >
           {formatPercent(failures / calls)}
         </Stat>
       )}

@@ -8,7 +8,7 @@ import { type Listed, useApi } from "../../api/use-api.ts";
 import { classColor } from "../../charts/colors.ts";
 import { reader } from "../../charts/points.ts";
 import { Sparkline } from "../../charts/sparkline.tsx";
-import { ClassBadge, ScopeBadges, Time } from "../../ui/badges.tsx";
+import { ClassBadge, HiddenBadge, ScopeBadges, Time } from "../../ui/badges.tsx";
 import { Card } from "../../ui/card.tsx";
 import { ViewLink } from "../../ui/links.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
@@ -60,6 +60,7 @@ export function GroupTitle({
       </ViewLink>
       <div className="row note">
         <ClassBadge name={group.errorClass} />
+        <HiddenBadge count={group.hiddenCount} of={group.count} />
         <ScopeBadges of={group} />
         <span className="clip">{group.tool}</span>
       </div>

@@ -11,7 +11,7 @@ import { reader } from "../../charts/points.ts";
 import { TimeChart } from "../../charts/time-chart.tsx";
 import { useMarks } from "../../charts/use-marks.ts";
 import { Page } from "../../shell/page.tsx";
-import { ClassBadge, Meter, ScopeBadges, Time } from "../../ui/badges.tsx";
+import { ClassBadge, HiddenBadge, Meter, ScopeBadges, Time } from "../../ui/badges.tsx";
 import { Card, Stat, Stats } from "../../ui/card.tsx";
 import { ViewLink } from "../../ui/links.tsx";
 import { NoCalls } from "../../ui/no-calls.tsx";
@@ -51,6 +51,7 @@ function Group(detail: GroupDetail): ReactNode {
         <div className="stack tight">
           <div className="row">
             <ClassBadge name={group.errorClass} />
+            <HiddenBadge count={group.hiddenCount} of={group.count} />
             <ScopeBadges of={group} />
             <ViewLink to={path`/tools/${group.tool}`}>{group.tool}</ViewLink>
           </div>

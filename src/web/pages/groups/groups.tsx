@@ -1,5 +1,6 @@
 import { ArrowDownWideNarrow, SearchX } from "lucide-react";
 import type { ReactNode } from "react";
+import { allByClass } from "../../../model/failure-counts.ts";
 import type { Group } from "../../../store/groups.ts";
 import type { ToolHealth } from "../../../store/tools.ts";
 import { type Listed, useApi } from "../../api/use-api.ts";
@@ -22,7 +23,7 @@ export function GroupsPage(): ReactNode {
   const asked = Object.fromEntries(["search", "errorClass", "tool", "sort"].map((name) => [name, get(name)]));
   const listed = useApi<Listed<"groups", Group>>("groups", { ...filter, ...asked, ...usePage() });
   const failing =
-    useApi<Listed<"tools", ToolHealth>>("tools", filter).data?.tools.filter(({ failures }) => failures > 0) ?? [];
+    useApi<Listed<"tools", ToolHealth>>("tools", filter).data?.tools.filter(({ successRate }) => successRate < 1) ?? [];
   const distinct = (names: string[]): string[] => [...new Set(names)].sort();
   const empty = (
     <Empty icon={SearchX} title="No error group matches">
@@ -39,7 +40,7 @@ export function GroupsPage(): ReactNode {
               name="errorClass"
               label="Class"
               all="All classes"
-              values={distinct(failing.flatMap(({ byClass }) => Object.keys(byClass)))}
+              values={distinct(failing.flatMap((row) => Object.keys(allByClass(row))))}
             />
             <Filter name="tool" label="Tool" all="All tools" values={distinct(failing.map(({ tool }) => tool))} />
             <Select

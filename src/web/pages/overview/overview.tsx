@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { UNKNOWN } from "../../../events/error-classes.ts";
+import { allByClass } from "../../../model/failure-counts.ts";
 import type { Series } from "../../../store/series.ts";
 import { type Listed, useApi } from "../../api/use-api.ts";
 import { ClassesChart } from "../../charts/health-charts.tsx";
@@ -33,7 +34,7 @@ export function OverviewPage(): ReactNode {
 function Health({ series: { total, points } }: { series: Series }): ReactNode {
   const { filter, range, zoom } = useView();
   const marks = useMarks(filter);
-  const expected = Object.keys(total.byClass).filter((name) => name !== UNKNOWN);
+  const expected = Object.keys(allByClass(total)).filter((name) => name !== UNKNOWN);
   const frame = { points, range, onZoom: zoom };
   return (
     <>

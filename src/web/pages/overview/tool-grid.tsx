@@ -1,6 +1,6 @@
 import { BellRing } from "lucide-react";
 import type { ReactNode } from "react";
-import { UNKNOWN } from "../../../events/error-classes.ts";
+import { addByClass, unknownOf } from "../../../model/failure-counts.ts";
 import { counted, formatPercent } from "../../../shared/format.ts";
 import { sumOf } from "../../../shared/group-by.ts";
 import { ninesOf } from "../../../shared/nines.ts";
@@ -13,7 +13,7 @@ import { Sparkline } from "../../charts/sparkline.tsx";
 import { Card } from "../../ui/card.tsx";
 import { formatLatency } from "../../ui/format.ts";
 import { ViewLink } from "../../ui/links.tsx";
-import { LEVELS, NinesChip, unknownOf } from "../../ui/nines.tsx";
+import { LEVELS, NinesChip } from "../../ui/nines.tsx";
 import { Loaded } from "../../ui/states.tsx";
 import { Pager, usePage } from "../../ui/table.tsx";
 import { stepsOf } from "../../view/range.ts";
@@ -144,10 +144,13 @@ function Cell({ tool, model, scopes }: { tool: string; model: string; scopes: To
       </span>
     );
   const calls = sumOf(scopes, (scope) => scope.calls);
-  const unknown = sumOf(scopes, unknownOf);
+  const counts = {
+    byClass: addByClass(scopes.map(({ byClass }) => byClass)),
+    hiddenByClass: addByClass(scopes.map(({ hiddenByClass }) => hiddenByClass)),
+  };
   return (
     <ViewLink to={path`/tools/${tool}`} params={{ model }} className="">
-      <NinesChip of={{ ...ninesOf(unknown, calls), calls, byClass: { [UNKNOWN]: unknown } }} />
+      <NinesChip of={{ ...ninesOf(unknownOf(counts), calls), calls, ...counts }} />
     </ViewLink>
   );
 }

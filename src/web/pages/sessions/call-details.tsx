@@ -53,7 +53,9 @@ export function CallDetails({ call, from }: { call: StoredCall; from: "group" | 
         };
   return (
     <div className="stack">
-      {error?.message && <Block title="Error">{error.message}</Block>}
+      {error?.message && (
+        <Block title={call.hidden ? "Hidden failure: returned as a success" : "Error"}>{error.message}</Block>
+      )}
       {error?.stack && <Block title="Stack">{error.stack}</Block>}
       {values !== null && (
         <Block title={call.arguments === null ? "Shape of the arguments" : "Arguments, redacted"}>

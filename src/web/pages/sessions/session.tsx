@@ -9,7 +9,7 @@ import type { StoredCall } from "../../../store/calls.ts";
 import { path } from "../../api/client.ts";
 import { type Listed, useApi } from "../../api/use-api.ts";
 import { Page } from "../../shell/page.tsx";
-import { ClassBadge, Time } from "../../ui/badges.tsx";
+import { ClassBadge, HiddenBadge, Time } from "../../ui/badges.tsx";
 import { Card, Stat, Stats } from "../../ui/card.tsx";
 import { Segments } from "../../ui/controls.tsx";
 import { formatLatency } from "../../ui/format.ts";
@@ -176,6 +176,7 @@ function CallRow({ call, span, isLinked }: { call: StoredCall; span: TimeRange; 
         <span className="title clip">{call.tool}</span>
         <span className="row">
           {error && <ClassBadge name={error.class} />}
+          {call.hidden && <HiddenBadge count={1} />}
           {(error || call.program) && <span className="clip note">{error?.title ?? call.program}</span>}
         </span>
         <span className={`track ${tone}`}>

@@ -1,5 +1,6 @@
 import { Bug } from "lucide-react";
 import type { ReactNode } from "react";
+import { hiddenNote } from "../../../model/failure-counts.ts";
 import { formatCount, formatDuration } from "../../../shared/format.ts";
 import type { Session } from "../../../store/sessions.ts";
 import { path } from "../../api/client.ts";
@@ -40,7 +41,12 @@ const COLUMNS: Column<Session>[] = [
   { heading: "Model", optional: true, cell: ({ model }) => model },
   { heading: "Harness", optional: true, cell: ({ harnessVersion }) => harnessVersion ?? "–" },
   { heading: "Calls", kind: "number", cell: ({ calls }) => formatCount(calls) },
-  { heading: "Failed", kind: "number", cell: ({ failures }) => formatCount(failures) },
+  {
+    heading: "Failed",
+    kind: "number",
+    cell: ({ failures, hiddenFailures: hidden }) =>
+      formatCount(failures + hidden) + hiddenNote(hidden, failures + hidden),
+  },
   {
     heading: "Length",
     kind: "number",

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { UNKNOWN } from "../../../events/error-classes.ts";
+import { allByClass, failuresOfClass } from "../../../model/failure-counts.ts";
 import { formatPercent } from "../../../shared/format.ts";
 import { DAY_MS } from "../../../shared/time.ts";
 import type { Series } from "../../../store/series.ts";
@@ -69,10 +70,21 @@ export function SideBySide({ tool }: { tool: string }): ReactNode {
 }
 
 function classColumns(series: readonly Series[]): Column<Series>[] {
-  const classes = new Set([UNKNOWN, ...series.flatMap(({ total }) => Object.keys(total.byClass)).sort()]);
-  return [...classes].map((name) => ({
-    heading: name,
-    kind: "number",
-    cell: ({ total }) => formatPercent((total.byClass[name] ?? 0) / total.calls),
-  }));
+  const classes = new Set([UNKNOWN, ...series.flatMap(({ total }) => Object.keys(allByClass(total))).sort()]);
+  const columns = [...classes].map(
+    (name): Column<Series> => ({
+      heading: name,
+      kind: "number",
+      cell: ({ total }) => formatPercent(failuresOfClass(total, name) / total.calls),
+    }),
+  );
+  if (series.every(({ total }) => total.hiddenFailures === 0)) return columns;
+  return [
+    ...columns,
+    {
+      heading: "Hidden, of any class",
+      kind: "number",
+      cell: ({ total }) => formatPercent(total.hiddenFailures / total.calls),
+    },
+  ];
 }

@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { useParams } from "react-router";
 import type { Band } from "../../../detect/band.ts";
 import { UNKNOWN } from "../../../events/error-classes.ts";
+import { allByClass, hiddenNote } from "../../../model/failure-counts.ts";
 import { counted, formatCount, formatPercent } from "../../../shared/format.ts";
 import { DAY_MS } from "../../../shared/time.ts";
 import type { Series } from "../../../store/series.ts";
@@ -52,13 +53,13 @@ function Charts({ tool, series: { total, points } }: { tool: string; series: Ser
   const frame = { range, onZoom: zoom, height: 160 };
   const alerted = (errorClass: string) => marks((alert) => alert.errorClass === errorClass);
   const rank = (name: string): number => 2 * alerted(name).alerts.length + Number(name === UNKNOWN);
-  const classes = Object.entries(total.byClass).sort(([a, m], [b, n]) => rank(b) - rank(a) || n - m);
+  const classes = Object.entries(allByClass(total)).sort(([a, m], [b, n]) => rank(b) - rank(a) || n - m);
 
   return (
     <div className="columns">
       {classes.map(([name, failures]) => {
         const plain = <ClassesChart {...frame} points={points} classes={[name]} marks={alerted(name)} />;
-        const note = `${formatPercent(failures / total.calls)}: ${formatCount(failures)} of ${counted(total.calls, "call")}`;
+        const note = `${formatPercent(failures / total.calls)}: ${formatCount(failures)} of ${counted(total.calls, "call")}${hiddenNote(total.hiddenByClass[name] ?? 0, failures)}`;
         return (
           <Card key={name} title={name} note={note}>
             {hasBands && name !== UNKNOWN ? (
