@@ -12,6 +12,7 @@ WORKDIR /app
 COPY --from=build /app/package.json /app/LICENSE ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/rules rules
+COPY --from=build /app/templates templates
 COPY --from=build /app/dist dist
 RUN ln -s /app/dist/cli/main.js /usr/local/bin/toolnines && install -d -o 1000 -g 1000 /data
 ENV NODE_ENV=production TOOLNINES_HOST=0.0.0.0 TOOLNINES_DATA=/data

@@ -9,6 +9,7 @@ import { addInsightCommands } from "./commands/insights.ts";
 import { addNotifyCommands } from "./commands/notify.ts";
 import { addRepairCommands } from "./commands/repair.ts";
 import { addReplayCommand } from "./commands/replay.ts";
+import { addReproduceCommand } from "./commands/reproduce.ts";
 import { addRuleCommands } from "./commands/rules.ts";
 import { addServeCommand } from "./commands/serve.ts";
 
@@ -23,6 +24,7 @@ const COMMANDS = [
   addAlertCommands,
   addNotifyCommands,
   addRepairCommands,
+  addReproduceCommand,
   addInsightCommands,
   addDataCommands,
 ];

@@ -34,6 +34,7 @@ function ownFields(row: StoredEvent): Fields & { type: string; stored?: Fields }
       return {
         ...{ type: "tool_call", tool, status: errorClass && !row.hidden ? "error" : "ok", durationMs, resultSize },
         arguments: parsed(row.arguments),
+        toolState: parsed(row.toolState),
         [row.hidden ? "hiddenError" : "error"]: present({ message, class: row.declaredClass, type, code, stack }),
         stored: { errorClass, rule, fingerprint, groupId, program, argumentShape: parsed(row.argumentShape) },
       };

@@ -11,6 +11,12 @@ export const toolErrorSchema = z.strictObject({
 });
 export type ToolError = z.infer<typeof toolErrorSchema>;
 
+export const toolStateSchema = z.strictObject({
+  files: z.record(z.string(), z.string()).optional().describe("The text of small files, by path"),
+  values: z.record(z.string(), z.unknown()).optional().describe("Anything else that the failure depends on"),
+});
+export type ToolState = z.infer<typeof toolStateSchema>;
+
 export const toolCallSchema = z
   .strictObject({
     type: z.literal("tool_call"),
@@ -33,6 +39,9 @@ export const toolCallSchema = z
     hiddenError: toolErrorSchema
       .optional()
       .describe("In place of `result`: the error that the sender found in the result of a call that is `ok`"),
+    toolState: toolStateSchema
+      .optional()
+      .describe("What it takes to make the call fail again. Kept only where the values of the arguments are."),
   })
   .describe("One call of a tool. Send the successes too: rates need both");
 export type ToolCall = z.infer<typeof toolCallSchema>;

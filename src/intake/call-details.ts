@@ -9,11 +9,13 @@ import { createFailureDescriber, type DescribedFailure } from "./failure.ts";
 import type { PrivacySettings } from "./privacy-settings.ts";
 import { createSecretKeyTest, type Redact } from "./redact.ts";
 import { withResultJudged } from "./results.ts";
+import { createStateCapture } from "./tool-state.ts";
 
 /** What may be stored of a call's arguments, result and error. Text that is not kept is empty. */
 export interface CallDetails {
   argumentShape: string;
   argumentValues: string;
+  toolState: string;
   program: string;
   failure: DescribedFailure | undefined;
   isHidden: boolean;
@@ -25,7 +27,9 @@ export function createCallReader(
   redact: Redact,
   rules: readonly Rule[],
 ): (call: ToolCall) => CallDetails {
-  const capture = createArgumentCapture(redact, createSecretKeyTest(config));
+  const isSecretKey = createSecretKeyTest(config);
+  const capture = createArgumentCapture(redact, isSecretKey);
+  const captureState = createStateCapture(redact, isSecretKey, capture);
   const describe = createFailureDescriber(config, redact, rules);
   const [shellTools, programs] = [memo<boolean>(200_000), memo<string>(200_000)];
   return (given) => {
@@ -34,9 +38,11 @@ export function createCallReader(
     const isHidden = call.hiddenError !== undefined;
     const [hasArguments, failed] = [args !== undefined, isHidden || call.status === "error"];
     const program = hasArguments && shellTools(call.tool, isShellTool) ? programs(shellProgram(args), redact) : "";
+    const keepsValues = failed && config.captureArguments === "values";
     return {
       argumentShape: hasArguments ? capture.shape(args) : "",
-      argumentValues: hasArguments && failed && config.captureArguments === "values" ? capture.values(args) : "",
+      argumentValues: hasArguments && keepsValues ? capture.values(args) : "",
+      toolState: call.toolState && keepsValues ? captureState(call.toolState) : "",
       program,
       failure: failed ? describe(call.tool, program, call.hiddenError ?? call.error) : undefined,
       isHidden,

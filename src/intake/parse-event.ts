@@ -22,7 +22,7 @@ const TYPE_NAMES: Record<string, string> = {
   array: "an array",
 };
 /** What the schema does not look into. */
-const FREE_FIELDS = new Set(["arguments", "args", "result", "request", "response"]);
+const FREE_FIELDS = new Set(["arguments", "args", "result", "toolState", "request", "response"]);
 /** As deep as the schema of any event goes. */
 const SCHEMA_DEPTH = 6;
 const cleanEvent = z.compile(eventSchema);
@@ -79,10 +79,11 @@ function withinLimits(event: Event, now: number): Parsed {
   const time = event.time === undefined ? now : Date.parse(event.time);
   if (time < LIMITS.earliestTime) return { reason: `time: ${event.time} is before the year 2000` };
   if (time > now + LIMITS.futureMs) return { reason: `time: ${event.time} is more than a day in the future` };
-  // Of a tool call, the schema leaves only the arguments and the result free to nest, and a result is never walked.
+  // Of a tool call, the schema leaves only the arguments, the state and the result free to nest. A result is never walked.
   const tooDeep =
     event.type === "tool_call"
-      ? nestsDeeperThan(event.arguments, LIMITS.nestingDepth - 1)
+      ? nestsDeeperThan(event.arguments, LIMITS.nestingDepth - 1) ||
+        nestsDeeperThan(event.toolState, LIMITS.nestingDepth - 1)
       : nestsDeeperThan(event, LIMITS.nestingDepth);
   return tooDeep ? { reason: TOO_DEEP } : { event };
 }

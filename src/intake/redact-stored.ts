@@ -7,7 +7,7 @@ import { REDACTED } from "./secrets.ts";
 export type RedactStored = <Value>(value: Value) => Value;
 
 /** Below these, the names are a harness's and can mark a secret. Elsewhere they are ours. */
-const SENT_FIELDS = new Set(["arguments", "labels", "experiments", "suspects"]);
+const SENT_FIELDS = new Set(["arguments", "toolState", "labels", "experiments", "suspects"]);
 /** Our own ids, times and states, and who on the team did what. A user's pattern must not break a link or a button. */
 const OWN_FIELD =
   /^(?:id|time|since|from|to|kind|state|status|severity|errorClass|fingerprint|issue|agent|acknowledgement|silence)$|(?:Ids?|At|Seen|By|Url)$/;

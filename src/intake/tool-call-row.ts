@@ -50,6 +50,7 @@ export async function createToolCallRows({ config, store, redact }: RowParts): P
       errorStack: failure.stack,
       arguments: details.argumentValues,
       hidden: details.isHidden,
+      toolState: details.toolState,
     };
   }
 

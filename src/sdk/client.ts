@@ -7,7 +7,7 @@ import { EventQueue, type Stats } from "./queue.ts";
 import { ResultChecker } from "./result-checker.ts";
 import type { ResultRules } from "./results/rules.ts";
 import { Session, type SessionOptions, type SessionParts } from "./session.ts";
-import { httpTransport } from "./transport.ts";
+import { httpTransport, NO_TRANSPORT } from "./transport.ts";
 import { type Fetch, wrapFetch } from "./wrap-fetch.ts";
 import {
   type BeginCall,
@@ -23,7 +23,7 @@ export interface ToolninesOptions extends HarnessFields {
   url?: string | undefined;
   /** By default TOOLNINES_TOKEN. */
   token?: string | undefined;
-  /** False keeps tools' arguments inside the harness. */
+  /** False keeps tools' arguments and attached state inside the harness. */
   sendArguments?: boolean | undefined;
   /** Adds to the service's setting of this name: forms of result that are errors, and tools that are not judged. */
   hiddenFailures?: ResultRules | undefined;
@@ -65,7 +65,7 @@ export class Toolnines {
     const results = new ResultChecker(hiddenFailures);
     const onResultRules = (rules: ResultRules): void => results.learn(rules);
     const queue = new EventQueue({
-      transport: httpTransport(url, token),
+      transport: process.env.TOOLNINES_REPRODUCING ? NO_TRANSPORT : httpTransport(url, token),
       flushIntervalMs,
       maxQueueSize,
       report,
@@ -82,6 +82,7 @@ export class Toolnines {
       results,
       sendArguments,
       nextId,
+      report,
     };
     this.#fields = fields;
     this.#outsideAnySession = this.session();

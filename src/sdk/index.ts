@@ -14,4 +14,5 @@ export type { Exchange } from "./exchange/reduce.ts";
 export type { Stats } from "./queue.ts";
 export type { ResultRules, ResultShape } from "./results/rules.ts";
 export type { Session, SessionOptions } from "./session.ts";
+export type { FailedCall, ToolState } from "./tool-state.ts";
 export type { ToolOptions } from "./wrap-tool.ts";

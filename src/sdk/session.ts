@@ -22,6 +22,7 @@ import type { ResultChecker } from "./result-checker.ts";
 import { mcpFailure } from "./results/flagged-failure.ts";
 import { sizeOf } from "./size.ts";
 import { toolCallLine } from "./tool-call-line.ts";
+import { toolStateJson } from "./tool-state.ts";
 import { type BeginExchange, type Fetch, wrapFetch } from "./wrap-fetch.ts";
 import {
   type BeginCall,
@@ -45,6 +46,7 @@ export interface SessionParts {
   results: ResultChecker;
   sendArguments: boolean;
   nextId(): string;
+  report(problem: string): void;
 }
 
 /** MCP tools, and those modelled on them, report their failures by a flag. */
@@ -146,7 +148,7 @@ export class Session {
   }
 
   /** @internal */
-  readonly beginCall: BeginCall = (tool, input, { failureOf }) => {
+  readonly beginCall: BeginCall = (tool, input, { failureOf, stateOf }) => {
     // Read now: the tool may change its arguments, and the session its model, before the call ends.
     const sent = this.#parts.sendArguments ? argumentsJson(input) : undefined;
     const call = { tool, time: Date.now(), fieldsJson: this.#fieldsJson, argumentsJson: sent };
@@ -156,14 +158,16 @@ export class Session {
       if (hasEnded) return;
       hasEnded = true;
       const durationMs = performance.now() - startedAt;
-      const { queue, results, nextId } = this.#parts;
+      const { queue, results, nextId, sendArguments, report } = this.#parts;
       const id = nextId();
-      const send = (hiddenError: ToolFailure | undefined): void =>
-        queue.add(toolCallLine(call, { id, durationMs, resultSize, error, hiddenError }));
+      const send = (hiddenError: ToolFailure | undefined, stateJson?: string): void =>
+        queue.add(toolCallLine(call, { id, durationMs, resultSize, error, hiddenError, stateJson }));
       const returned = { tool, result, arguments: input };
       const hiddenError = error ? undefined : results.judge(returned);
-      send(hiddenError);
-      if (!error && !hiddenError) results.hold(returned, (resultSize ?? 0) + (sent?.length ?? 0), send);
+      const failure = error ?? hiddenError;
+      const attachesState = failure && stateOf && sendArguments;
+      send(hiddenError, attachesState ? toolStateJson(stateOf, { tool, input, error: failure }, report) : undefined);
+      if (!failure) results.hold(returned, (resultSize ?? 0) + (sent?.length ?? 0), send);
     };
     return {
       returned: (result) =>

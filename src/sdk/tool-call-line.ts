@@ -15,6 +15,7 @@ export interface Ending {
   error: ToolFailure | undefined;
   /** Found in the result of a call that did not fail by its own account. */
   hiddenError?: ToolFailure | undefined;
+  stateJson?: string | undefined;
 }
 
 let lastSecond = { start: Number.NaN, text: "" };
@@ -28,13 +29,15 @@ function isoTime(time: number): string {
 }
 
 /** A `tool_call` event as JSON. Written out by hand because this runs for every call. */
-export function toolCallLine(call: StartedCall, { id, durationMs, resultSize, error, hiddenError }: Ending): string {
+export function toolCallLine(call: StartedCall, ending: Ending): string {
+  const { id, durationMs, resultSize, error, hiddenError, stateJson } = ending;
   return (
     `{"type":"tool_call","id":"${id}","time":"${isoTime(call.time)}",${call.fieldsJson},` +
     `"tool":${JSON.stringify(call.tool)},"durationMs":${Math.round(durationMs * 100) / 100},` +
     (call.argumentsJson === undefined ? "" : `"arguments":${call.argumentsJson},`) +
     (resultSize === undefined ? "" : `"resultSize":${resultSize},`) +
     (hiddenError ? `"hiddenError":${JSON.stringify(hiddenError)},` : "") +
+    (stateJson ? `"toolState":${stateJson},` : "") +
     (error ? `"status":"error","error":${JSON.stringify(error)}}` : `"status":"ok"}`)
   );
 }

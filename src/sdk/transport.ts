@@ -23,6 +23,12 @@ const SEND_FROM_STDIN = `
     .then(({ url, ...request }) => fetch(url, request))
     .then(({ ok }) => process.exit(ok ? 0 : 1));`;
 
+/** For a reproduction, whose failures would otherwise count as traffic and reopen the repair. */
+export const NO_TRANSPORT: Transport = {
+  send: async () => ({ status: "delivered", rejections: [] }),
+  sendNow: () => true,
+};
+
 export function httpTransport(serviceUrl: string, token: string | undefined): Transport {
   const url = `${serviceUrl.replace(/\/$/, "")}/v1/events`;
   const headers = { "content-type": "application/x-ndjson", ...(token && { authorization: `Bearer ${token}` }) };

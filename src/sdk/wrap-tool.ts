@@ -1,5 +1,6 @@
 import { types } from "node:util";
 import type { ToolFailure } from "./events.ts";
+import type { StateOf } from "./tool-state.ts";
 
 export type ToolFunction = (...parameters: never[]) => unknown;
 
@@ -12,6 +13,8 @@ export type ResultOf<Tool extends ToolFunction> =
 export interface ToolOptions<Result = unknown> {
   /** For a tool that returns its failures in a form of its own. A result with `isError: true` is one in any case. */
   failureOf?(result: Result): ToolFailure | undefined;
+  /** Called when a call has failed, for what it takes to make it fail again. The service redacts and bounds it. */
+  stateOf?: StateOf | undefined;
 }
 
 /** Neither method throws. */

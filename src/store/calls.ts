@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { toolStateSchema } from "../events/tool-call.ts";
 import { ALL_TIME, iso } from "../shared/time.ts";
 import type { Database } from "./database.ts";
 import { type Filter, PAGE_SQL, type Page, rawCondition } from "./filter.ts";
@@ -24,6 +25,7 @@ export const storedCallSchema = z.object({
   program: z.string().nullable(),
   argumentShape: z.unknown(),
   arguments: z.unknown().describe("Kept for failed calls only, redacted and bounded"),
+  toolState: toolStateSchema.nullable().describe("What a failing tool attached, redacted and bounded"),
   error: z
     .object({
       class: z.string(),
@@ -39,16 +41,17 @@ export const storedCallSchema = z.object({
 });
 export type StoredCall = z.infer<typeof storedCallSchema>;
 
-type CallRow = Omit<StoredCall, "time" | "status" | "argumentShape" | "arguments" | "error"> & {
+type CallRow = Omit<StoredCall, "time" | "status" | "argumentShape" | "arguments" | "toolState" | "error"> & {
   at: number;
   argumentShape: string;
   arguments: string;
+  toolState: string;
   error: NonNullable<StoredCall["error"]>;
 };
 
 const SELECT_CALLS = `
   SELECT id, toUnixTimestamp64Milli(time) AS at, sessionId, parentSessionId, service, environment, tool, model,
-    harnessVersion, experiments, labels, durationMs, resultSize, program, argumentShape, arguments, hidden,
+    harnessVersion, experiments, labels, durationMs, resultSize, program, argumentShape, arguments, toolState, hidden,
     map('class', toString(errorClass), 'rule', toString(rule), 'groupId', groupId, 'title', title,
       'message', errorMessage, 'type', errorType, 'code', errorCode, 'stack', errorStack) AS error
   FROM tool_calls FINAL`;
@@ -63,6 +66,7 @@ function toCall({ at, error, ...row }: CallRow): StoredCall {
     status: error.class && !row.hidden ? "error" : "ok",
     argumentShape: row.argumentShape ? JSON.parse(row.argumentShape) : null,
     arguments: row.arguments ? JSON.parse(row.arguments) : null,
+    toolState: row.toolState ? JSON.parse(row.toolState) : null,
     error: error.class ? error : null,
   };
 }

@@ -51,6 +51,7 @@ const FAILURE = layout<FailureColumns>({
   errorStack: text,
   arguments: text,
   hidden: flag,
+  toolState: text,
 });
 const NO_FAILURE = FAILURE.columns.map((column) => (column === "hidden" ? flag(false) : "")).join("\t");
 

@@ -3,12 +3,13 @@ import { type Database, onlyRow } from "./database.ts";
 import { tables } from "./migrations/001-tables.ts";
 import { hourCacheWrites } from "./migrations/002-hour-cache-writes.ts";
 import { hiddenFailures } from "./migrations/003-hidden-failures.ts";
+import { toolState } from "./migrations/004-tool-state.ts";
 
 /**
  * Migration N is entry N - 1. A released one never changes. ClickHouse has no transactions for DDL, so each
  * statement must be safe to run again after a crash, and by two processes at once.
  */
-const MIGRATIONS: readonly (readonly string[])[] = [tables, hourCacheWrites, hiddenFailures];
+const MIGRATIONS: readonly (readonly string[])[] = [tables, hourCacheWrites, hiddenFailures, toolState];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
 

@@ -36,6 +36,8 @@ export interface FailureColumns {
   arguments: string;
   /** The source reported success, and the result was an error. */
   hidden: boolean;
+  /** JSON of what the tool attached for its reproduction. */
+  toolState: string;
 }
 
 export interface ToolCallRow {

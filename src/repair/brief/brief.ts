@@ -12,6 +12,7 @@ import { type CallTraits, type Cell, callsOf, failuresOf, sampleSuccesses } from
 import type { RepairDependencies } from "../dependencies.ts";
 import { lastFailureOf, measureOf, measurePast, type PastTraffic } from "../measure.ts";
 import { targetOf } from "../problems.ts";
+import { reproductionOf, reproductionSchema } from "../reproduce/reproduction.ts";
 import { sum } from "../verify/assess-fix.ts";
 import { definitionOfFixed } from "./definition-of-fixed.ts";
 import { differenceSchema, differencesBetween } from "./differences.ts";
@@ -42,6 +43,7 @@ export const briefSchema = z.object({
   callsBefore: z.array(storedCallSchema).describe("The calls just before the first sample, in its session"),
   differences: z.array(differenceSchema),
   modelCalls: modelCallEvidenceSchema.nullable().describe("For a problem in the requests to a model"),
+  reproduction: reproductionSchema,
   fixedMeans: z.string(),
 });
 export type Brief = z.infer<typeof briefSchema>;
@@ -104,14 +106,15 @@ async function readCalls(
   repair: Repair,
   past: PastTraffic | undefined,
   redactStored: RedactStored,
-): Promise<Pick<Brief, "samples" | "callsBefore" | "differences">> {
+): Promise<Pick<Brief, "samples" | "callsBefore" | "differences" | "reproduction">> {
   const target = targetOf(repair);
   const page = { limit: FAILURES_READ, offset: 0 };
   const failures =
     past && repair.errorClass !== null ? await listFailures(db, failuresOf(target, past.range), page) : [];
   const samples = pickDiverse(failures);
+  const reproduction = reproductionOf(failures, redactStored);
   const [newest] = samples;
-  if (!newest) return { samples, callsBefore: [], differences: [] };
+  if (!newest) return { samples, callsBefore: [], differences: [], reproduction };
 
   const at = Date.parse(newest.time);
   const dayBefore = { from: Math.max(0, at - DAY_MS), to: at + 1 };
@@ -129,6 +132,7 @@ async function readCalls(
   return {
     samples,
     callsBefore,
+    reproduction,
     differences: differencesBetween(redactLabels(onePerSession), redactLabels(successes)),
   };
 }

@@ -3,6 +3,7 @@ import { linkTo } from "../../model/links.ts";
 import { ERROR_GROUP } from "../../model/repair.ts";
 import { counted, formatClockSeconds, formatCount, formatPercent, formatTime } from "../../shared/format.ts";
 import type { StoredCall } from "../../store/calls.ts";
+import { reproductionSection, withTest } from "../reproduce/markdown.ts";
 import type { Brief } from "./brief.ts";
 import { codeBlock, inlineCode, jsonBlock } from "./escape.ts";
 
@@ -152,9 +153,10 @@ export function briefMarkdown(brief: Brief, site: Site): string {
     "How failing calls differ from those that succeed": differences(brief),
     "Failing requests": requests(brief),
     "Where to look": bullets(brief.modelCalls?.advice ?? []),
+    "Reproduce it": reproductionSection(brief.problem.id, brief.reproduction, site),
     "What fixed means": `${brief.fixedMeans}\n\nClose this once the fix is merged. toolnines then checks it against later traffic.`,
   };
   const written = Object.entries(sections).flatMap(([heading, text]) => (text ? `## ${heading}\n\n${text}` : []));
   const notice = written.some((text) => text.includes("＠")) ? DATA_NOTICE + AT_NOTICE : DATA_NOTICE;
-  return [notice, ...written, pointers(brief, site)].join("\n\n");
+  return withTest([notice, ...written, pointers(brief, site)].join("\n\n"), brief.reproduction);
 }

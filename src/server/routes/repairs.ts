@@ -1,10 +1,13 @@
 import { z } from "zod";
+import { resultRulesSchema } from "../../classify/settings.ts";
 import { repairStateSchema } from "../../model/repair.ts";
 import { sweepSchema } from "../../model/sweep.ts";
 import { createAnnouncer } from "../../notify/announcer.ts";
 import { briefSchema, buildBrief } from "../../repair/brief/brief.ts";
 import { briefMarkdown } from "../../repair/brief/markdown.ts";
 import { listRepairs } from "../../repair/list.ts";
+import { reproductionMarkdown } from "../../repair/reproduce/markdown.ts";
+import { reproductionSchema } from "../../repair/reproduce/reproduction.ts";
 import { closeRepair, findRepair, repairToDescribe, requestRepairs } from "../../repair/requests.ts";
 import { changesOfSweep, findSweep } from "../../repair/sweep/sweep.ts";
 import { repairViewSchema, viewOfRepair, viewsOf } from "../../repair/view.ts";
@@ -64,6 +67,21 @@ export const repairRoutes: Routes = (app, runtime) => {
     async read({ params: { id } }) {
       const brief = await buildBrief(runtime, await repairToDescribe(runtime, id));
       return { markdown: briefMarkdown(brief, runtime.config), brief };
+    },
+  });
+
+  readRoute(app, "/api/v1/repairs/:id/reproduction", {
+    summary: "The captured calls that `toolnines reproduce` runs, and their test. It takes the same ids as the brief.",
+    params,
+    answer: reproductionSchema.extend({
+      title: z.string(),
+      markdown: z.string().describe("The command, and a test that needs Node alone"),
+      resultRules: resultRulesSchema.describe("The setting `hiddenFailures`, by which results are judged"),
+    }),
+    async read({ params: { id } }) {
+      const { problem, reproduction } = await buildBrief(runtime, await repairToDescribe(runtime, id));
+      const markdown = reproductionMarkdown(problem.id, reproduction, runtime.config);
+      return { ...reproduction, title: problem.title, markdown, resultRules: runtime.config.hiddenFailures };
     },
   });
 
