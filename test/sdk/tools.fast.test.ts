@@ -179,3 +179,37 @@ test("messages, edits and scores are valid events", async () => {
   session.evalResult({ task: "mend", passed: true });
   expect((await sent()).map(({ type }) => type)).toEqual(["user_message", "code_change", "eval_result"]);
 });
+
+describe("a result", () => {
+  test("leaves the process only if it is an error, which is then hidden", async () => {
+    const { session, sent, requests } = await testClient({ hiddenFailures: { ignoreTools: ["tail"] } });
+    const unreadable = {
+      get error() {
+        throw new Error("not loaded");
+      },
+    };
+    session.wrapTool("edit", () => ({ error: "no hunks" }))();
+    session.wrapTool("read", () => "a private file")();
+    session.wrapTool("tail", () => "Error: a private log")();
+    session.wrapTool("lazy", () => Object.create(unreadable))();
+
+    const calls = (await sent()).map(({ tool, status, hiddenError }) => [tool, status, hiddenError?.message]);
+    expect(calls).toEqual([
+      ["edit", "ok", "no hunks"],
+      ["read", "ok", undefined],
+      ["tail", "ok", undefined],
+      ["lazy", "ok", undefined],
+    ]);
+    expect(JSON.stringify(requests)).not.toContain("private");
+  });
+
+  test("with isError is a failure also when failureOf finds none", async () => {
+    const { session, sent } = await testClient();
+    const failureOf = ({ refused }) => (refused ? { message: refused } : undefined);
+    const run = session.wrapTool("run", (result) => result, { failureOf });
+    run({ isError: true, content: "no cart" });
+    run({ isError: true, content: "no cart", refused: "by policy" });
+    run({ content: "fine" });
+    expect((await sent()).map(({ error }) => error?.message)).toEqual(["no cart", "by policy", undefined]);
+  });
+});

@@ -18,7 +18,7 @@ const MADE_AT = START + 9 * MINUTE_MS;
 const BUG_GROUP = "8db18f5d5eb61787";
 
 const TOOLS = [
-  { tool: "edit_file", calls: 300, byClass: { Unknown: 60 } },
+  { tool: "edit_file", calls: 300, hiddenFailures: 0, byClass: { Unknown: 60 } },
   { tool: "fetch", calls: 1, byClass: { ProviderError: 1 } },
   { tool: "grep", calls: 1 },
   // Its raw row had expired, so it is in the totals alone.
@@ -94,6 +94,18 @@ async function expectEverythingIn(folder: string) {
   expect((await get("groups")).groups).toMatchObject([{ id: BUG_GROUP, count: 70 }, { errorClass: "ProviderError" }]);
   expect((await get("alerts")).alerts).toMatchObject(alerts.map(({ id }: { id: string }) => ({ id })));
   expect([slack.threads(), github.issues]).toEqual([[], []]);
+
+  // A minute that was totalled at version 1 is totalled again with the columns that came later.
+  await runtime.send([
+    {
+      time: new Date(START).toISOString(),
+      tool: "edit_file",
+      model: (await get("tools")).tools[0].model,
+      status: "ok",
+      result: "Error: no hunks",
+    },
+  ]);
+  expect((await get("tools?tool=edit_file")).tools).toMatchObject([{ calls: 351, failures: 70, hiddenFailures: 1 }]);
 }
 
 test.skipIf(inject("clickhouseUrl") || !findProgram("tar"))("a data folder of version 1 opens whole", async () => {

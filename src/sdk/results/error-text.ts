@@ -30,6 +30,8 @@ const PRINTED_OPENING = anyOf(
 
 const LOG_LINE =
   /^\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ]|\d\d:\d\d:\d\d\b|(?:INFO|DEBUG|TRACE|WARN|WARNING|Info|Warning|info|debug|warn|warning)[\]: ])/;
+const LEVEL_THEN_TIME = /^\[?ERROR\]?:? \[?(?:\d{4}[-/]\d\d[-/]\d\d|\d\d:\d\d:\d\d)/i;
+const HEADING = /^#{1,2} \S/;
 const LINK_LINE = /^(?:(?:URL|Link|Source): )?https?:\/\/\S+$/i;
 /** A frame of a stack is indented, in JavaScript, Python and Java alike. */
 const isIndented = (line: string): boolean => line.startsWith(" ") || line.startsWith("\t");
@@ -53,17 +55,18 @@ export function isErrorText(text: string, originOf: (firstLine: string) => TextO
   if (!isOwn && !PRINTED_OPENING.test(opening)) return false;
 
   const [first = "", ...rest] = head.replace(COLOUR_CODE, "").split(/\r?\n/);
-  const origin = originOf(first);
+  // Stored text seldom starts with a framework's words, so those count whatever was asked for.
+  const origin = isFramework ? "tool" : originOf(first);
   if (origin === "content" || (origin === "command" && !isOwn)) return false;
   const lines = rest.filter((line) => line !== "" && !isIndented(line));
-  if (isLog(first, lines)) return false;
+  if (isLog(first, lines) || lines.filter((line) => HEADING.test(line)).length > 1) return false;
   if (isFramework) return true;
   if (LINK_LINE.test(lines[0] ?? "") && / [-|·] /.test(first)) return false;
   return lines.length <= (text.length > HEAD_LENGTH ? MAX_LINES_IF_LONG : MAX_ERROR_LINES);
 }
 
 function isLog(first: string, lines: readonly string[]): boolean {
-  if (lines.some((line) => LOG_LINE.test(line))) return true;
+  if (LEVEL_THEN_TIME.test(first) || lines.some((line) => LOG_LINE.test(line))) return true;
   // Chained exceptions repeat the opening of a traceback.
   if (first.startsWith("Traceback")) return false;
   const errors = lines.filter((line) => ERROR_OPENING.test(line) || PRINTED_OPENING.test(line));

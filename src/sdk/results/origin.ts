@@ -1,5 +1,6 @@
 import { asText, isObject, type Json } from "../exchange/json.ts";
 import type { TextOrigin } from "./error-text.ts";
+import { parseResult } from "./parse-result.ts";
 
 const MAX_ARGUMENT_LENGTH = 2000;
 const MAX_ARGUMENTS = 20;
@@ -7,13 +8,15 @@ const MAX_ARGUMENTS = 20;
 const COMMAND_KEY = /^(?:command|cmd|commands|CommandLine|script|code)$/;
 const PATH_KEY = /path|file|^ur[il]$/i;
 const SEARCH_KEY = /^(?:q|query|pattern|regex|search|search_?term|keywords?|level|severity)$/i;
+const LOG_TOOL = /(?:^|[_.-])(?:logs?|stderr|console)(?:$|[_.-])|[a-z]Logs?$/;
 const WRITING_TOOL = /write|edit|patch|replace|create|delete|remove|move|append|upload|save/i;
 
 /** A command that prints what is stored, or whose exit code is that of another. */
 const SHOWS_CONTENT =
   /(?:^|[\s;&(/'"])(?:cat|bat|head|tail|less|sed|awk|[ef]?grep|rg|jq|echo|printf|print|journalctl|dmesg|logs?|curl|type|Get-Content)(?=[\s(]|$)|\|/;
-const TEXT_FILE =
-  /\.(?:log|err|out|txt|md|snap|golden|trace)(?:\.\d{1,3})?$|(?:^|[/\\])(?:std(?:err|out)|logs?[/\\].*)$/i;
+/** A shell tool may put its own errors in JSON, so there only a command that plainly prints JSON counts. */
+const SHOWS_JSON = /\b(?:curl|wget|jq|api)\b|\.json|--json|\{/;
+const TEXT_FILE = /\.(?:log|err|out|txt|snap|golden|trace)(?:\.\d{1,3})?$|(?:^|[/\\])(?:std(?:err|out)|logs?[/\\].*)$/i;
 const JSON_FILE = /\.(?:json[lc5]?|ndjson|snap|golden|log)$/i;
 const NAMES_AN_ERROR = /error|exception|fail|traceback|unable/i;
 
@@ -22,12 +25,13 @@ type Form = "text" | "json";
 /** Whether the call asked for stored text, such as a log or the hits of a search for errors, or ran a command. */
 export function originOf(tool: string, input: unknown, form: Form, opening: string): TextOrigin {
   if (readsFile(tool, input, form, opening)) return "content";
+  if (form === "text" && LOG_TOOL.test(tool) && !WRITING_TOOL.test(tool)) return "content";
   let origin: TextOrigin = "tool";
   for (const [key, value] of textArguments(input)) {
     if (value.includes(opening.trim())) return "content";
     if (SEARCH_KEY.test(key) && form === "text" && NAMES_AN_ERROR.test(value)) return "content";
     if (!COMMAND_KEY.test(key)) continue;
-    if (SHOWS_CONTENT.test(value)) return "content";
+    if ((form === "text" ? SHOWS_CONTENT : SHOWS_JSON).test(value)) return "content";
     // An editor tool's `command` is one word, such as `view`.
     if (value.includes(" ")) origin = "command";
   }
@@ -44,8 +48,9 @@ export function readsFile(tool: string, input: unknown, form: Form, opening: str
 }
 
 function textArguments(input: unknown): [key: string, value: string][] {
-  const fields: Json = isObject(input)
-    ? input
+  const parsed = typeof input === "string" && input.startsWith("{") ? parseResult(input) : input;
+  const fields: Json = isObject(parsed)
+    ? parsed
     : { [typeof input === "string" && /\s/.test(input) ? "command" : "path"]: input };
   return Object.keys(fields)
     .slice(0, MAX_ARGUMENTS)

@@ -8,16 +8,19 @@ const MAX_PARSED_LENGTH = 16_000;
  * That still parses where the middle is all output, as in `{"stdout": "…", "exitCode": 1}`.
  */
 export function parseResult(text: string): unknown {
-  const whole = text.length <= MAX_PARSED_LENGTH ? text : withoutMiddle(text);
-  return /^\s*\{'/.test(whole) ? parsePythonLiteral(whole) : parseJson(whole);
+  const parse = /^\s{0,40}\{'/.test(text) ? parsePythonLiteral : parseJson;
+  if (text.length <= MAX_PARSED_LENGTH) return parse(text);
+  const head = headOf(text);
+  const tail = text.slice(-MAX_PARSED_LENGTH / 2).replace(/^\\+/, "");
+  // A quote at the cut may be an escaped one, or the end of the string.
+  return parse(`${head} … ${tail}`) ?? (/^["']/.test(tail) ? parse(`${head} … ${tail.slice(1)}`) : undefined);
 }
 
-/** Neither cut may fall inside an escape. */
-function withoutMiddle(text: string): string {
+/** The cut may not fall inside an escape, of which the longest has six characters. */
+function headOf(text: string): string {
   let end = MAX_PARSED_LENGTH / 2;
   const lastEscape = text.slice(end - 6, end).lastIndexOf("\\");
   if (lastEscape >= 0) end -= 6 - lastEscape;
   while (text[end - 1] === "\\") end--;
-  const tail = text.slice(-MAX_PARSED_LENGTH / 2).replace(/^[\\"']+/, "");
-  return `${text.slice(0, end)} … ${tail}`;
+  return text.slice(0, end);
 }
