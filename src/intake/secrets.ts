@@ -1,4 +1,4 @@
-import { hasDisguise, readingsOf } from "./secrets/normalize.ts";
+import { hasDisguise, readingsOf, unwrapLines } from "./secrets/normalize.ts";
 import {
   CLUE,
   EMAIL,
@@ -48,11 +48,26 @@ export function redactCommand(words: readonly string[]): string[] {
 }
 
 function findSecrets(text: string): Span[] {
-  return findInReadings(text, (reading) => {
-    const marked = spansOf(reading, { pattern: MARKED_TOKEN });
-    if (!CLUE.test(reading)) return marked;
-    return [marked, keyEndsIn(reading), ...SECRET_PATTERNS.map((secret) => spansOf(reading, secret))].flat();
-  });
+  return findInReadings(text, (reading) => [markedIn(reading), placedIn(reading), wrappedIn(reading)].flat());
+}
+
+const markedIn = (text: string): Span[] => spansOf(text, { pattern: MARKED_TOKEN });
+
+/** The secrets that their surroundings give away. */
+function placedIn(text: string): Span[] {
+  return CLUE.test(text) ? [keyEndsIn(text), ...SECRET_PATTERNS.map((secret) => spansOf(text, secret))].flat() : [];
+}
+
+/** The secrets that go on over the end of a line. */
+function wrappedIn(text: string): Span[] {
+  const joined = unwrapLines(text);
+  if (!joined) return [];
+  const inText = ([start, end]: Span): Span => [joined.startOf(start), joined.endOf(end)];
+  // "The token expired", above a line that opens with an id, is no secret.
+  const placed = placedIn(joined.text)
+    .map(inText)
+    .filter(([start, end]) => !/^ [A-Z]?[a-z]+\.? ?\n/.test(text.slice(start - 1, end)));
+  return [...markedIn(joined.text).map(inText), ...placed].filter((span) => text.slice(...span).includes("\n"));
 }
 
 function findInReadings(text: string, find: (reading: string) => Span[]): Span[] {

@@ -22,6 +22,57 @@ token:${"\t\t\t\t"}§
 password:${"\u00a0"}§
 password：§
 password = “§”
+ＰＡＳＳＷＯＲＤ＝§
+ａｐｉ＿ｋｅｙ：${"\u3000"}§
+密码：§
+{"\u5bc6\u7801": "§"}
+pass\u200bword\uff1d§
+Passwort: §
+SSHPASS=§ sshpass -e ssh
+smtpPass: §
+pwd=§
+"auth": "§"
+BASIC_AUTH=ann:§
+DSN=app:§@db
+dsn: app/§@orcl
+htpasswd -b .htpasswd ann §
+htpasswd -nbB ann §
+echo 'root:§' | chpasswd
+net user ann § /add
+net use Z: /user:ann §
+mysqladmin -u root password §
+rabbitmqctl add_user ann §
+['rabbitmqctl', 'change_password', 'ann', '§']
+git config --global github.token §
+vault login §
+security add-generic-password -a ann -w §
+ipmitool -H h -U admin -P § power on
+cqlsh -u cassandra -p §
+influx -username a -password §
+plink -pw § host
+mc alias set s3 https://minio admin §
+unrar x -p§ a.rar
+lftp -u ann,§ host
+http -a ann:§ example.org
+wpa_passphrase Home §
+snmpwalk -v2c -c § host
+xfreerdp /u:ann /p:§ /v:host
+skopeo copy --src-creds ann:§ a b
+ngrok config add-authtoken §
+docker login -u ann -p§
+redis-cli -h x auth default §
+curl -sSu ann:§ host
+[sudo] password for ann: §
+["password"]=>⏎  string(8) "§"
+<input name="password" id="x" value="§">
+form-data; name="password"⏎⏎§
+Key (api_key)=(§) already exists
+getConnection(url, "ann", "§")
+jwt.sign(payload, "§")
+process.env.TOKEN ??= "§"
+password: &shared §
+password = """⏎§⏎"""
+NAME          VALUE⏎DB_PASSWORD   §
 let api_key: &str = "§";
 api_key: Optional[str] = '§'
 private readonly password: string | null = "§";
@@ -113,6 +164,16 @@ GITHUB_TOKEN_READ_ONLY § unset
 secret (staging): §
 Your API key is:⏎⏎    §
 api_key,§
+DSN=§
+CONNECTION_STRING="§"
+root:$6$salt$§:19000:0:
+using sk-ant-api03-abcdefgh⏎§
+using gh⏎p_§
+│ OPENAI_API_KEY=sk-proj-AbCd1234efgh5678Ij │⏎│ § │
+API_KEY=AbCd1234efgh5678IjKl⏎§⏎§
+Authorization: Bearer AbCd1234efgh5678IjKl⏎  §
+key = "sk-proj-AbCd1234" +⏎  "§"
+postgres://app:AbCd⏎§@db/prod
 Bearer⏎ §
 connect.sid=s%3A§
 client_secret+%3D+§
@@ -144,6 +205,16 @@ Unexpected token 'export' at line 12
 Cannot set the token before login
 echo $REGISTRY_PASSWORD | docker login --password-stdin
 if (token === "eof") return;
+password: required⏎9fceb02d was the last build
+DSN=Warehouse;UID=app
+PWD=/home/app2/src
+tests: pass=120 fail=3 bypass=strict2
+接続できません（コード：４０３）
+vault login failed
+cargo login requires a terminal
+net user ann does not exist
+usage: htpasswd -b <file> <user> <password>
+Cannot refresh the access_token automatically
 Set SLACK_TOKEN to a bot token.
 npm:left-pad@latest/index failed in session=5c0375b4-57a5-4f26-b12d-d022ee4e51b7
 Token:         raw.Token,

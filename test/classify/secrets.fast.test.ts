@@ -28,6 +28,10 @@ test.each([
     "\u001b[1mpassword\u001b[0m   = \u001b[32m'[redacted]'\u001b[0m",
   ],
   ["a%3D1%26password%3Dabc%26b%3D2", "a%3D1%26password%3D[redacted]%26b%3D2"],
+  [
+    "TOKEN=Ab12Cd\nS3B_URL=x\nsecret=Ab12Cd\n2026-03-02T10:00 up",
+    "TOKEN=[redacted]\nS3B_URL=x\nsecret=[redacted]\n2026-03-02T10:00 up",
+  ],
   ["a=1&password=ab%26cd&b=2", "a=1&password=[redacted]&b=2"],
   ["to ann\u001b[31m@\u001b[0mexample.org\\n", "to [email]\\n"],
 ])("only the secret of %j changes", (text, redacted) => {
@@ -42,6 +46,9 @@ test.each([
   { env: [{ Name: "API_TOKEN", Value: CHOSEN }] },
   { selector: 'input[name="password"]', text: CHOSEN },
   { "\u001b[1mpassword\u001b[0m": CHOSEN },
+  { ｐａｓｓｗｏｒｄ: CHOSEN },
+  { dsn: GENERATED },
+  { command: "htpasswd", args: ["-b", "users", "ann", CHOSEN] },
   { GITHUB_TOKEN_READ_ONLY: GENERATED },
 ])("the arguments %j lose their secret", (args) => {
   const kept = createArgumentCapture(redactSecrets, isSecretKey).values(args);
@@ -69,6 +76,15 @@ test("no disguise hides a secret that is found without it", () => {
     }),
     { seed: 8, numRuns: 2000 },
   );
+});
+
+test("a key is found wherever a line's end cuts it", () => {
+  for (const text of [`using ghp_${GENERATED} failed`, `API_KEY=${GENERATED}`, `postgres://app:${GENERATED}@db/x`]) {
+    const start = text.indexOf(GENERATED);
+    for (let cut = start + 1; cut <= start + GENERATED.length - 4; cut++) {
+      expect(redactSecrets(`${text.slice(0, cut)}\n${text.slice(cut)}`)).not.toMatch(/Zq8|Ks2|Ue1/);
+    }
+  }
 });
 
 test("of any text, all that is not replaced stays as it was, in its order", () => {

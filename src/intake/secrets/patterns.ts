@@ -2,6 +2,7 @@
 // the start of a run of characters, and looks ahead only a bounded way, so that none reads the same text again and again.
 import { anyOf } from "../../shared/pattern.ts";
 import { SECRET_NAME } from "./names.ts";
+import { NEXT_WORD, PROGRAM_CLUE, PROGRAM_PASSWORDS, WORD } from "./programs.ts";
 
 export interface SecretPattern {
   /** The first group, if there is one, introduces the secret and is kept. The rest of the match is the secret. */
@@ -65,38 +66,14 @@ export function startOfKeyBefore(text: string, end: number): number {
   return end - (KEY_BODY_BEFORE.exec(text)?.[1]?.length ?? 0);
 }
 
-/** From one word of a command to the next, on a line or in a list as JSON, Python or YAML prints it. */
-const NEXT_WORD = String.raw`(?:["'], ?\n? ?["']|["']? ?\n ?- ["']?|["']? ["']?)`;
 const QUOTED = String.raw`"(?:[^"\\\n]|\\.){1,1000}"|'[^'\n]{1,1000}'|\x60[^\x60\n]{1,1000}\x60`;
 const BARE = String.raw`["']{0,3}[^\s"'\x60,;&(){}[\]<>\\=:][^\s"'\x60,;&)}\]<>\\]*`;
 const VALUE = `(?:${QUOTED}|${BARE})`;
-/** A word of a command: to its closing quote, if it has an opening one. */
-const WORD = String.raw`(?:(?<=")[^"\n]{1,200}(?=")|(?<=')[^'\n]{1,200}(?=')|[^\s"'\x60\\]+)`;
 /** What may stand before a string in code: `b"…"`, `SecretStr("…")`. */
 const STRING_OPENING = String.raw`(?:(?:[bufr@]|(?:Secret\w{0,8}|Some|String::from|new String)\()(?=["']))?`;
 const NAME_CLOSING = String.raw`["'\x60*]{0,2}\]{0,2}\??`;
-const SIGN = String.raw` ?(?:=>|[:?]=|[:=])(?:\*\* |(?!\*\* ) ?)`;
+const SIGN = String.raw` ?(?:=>|(?:[:?]|\?\?|\|\|)=|<-(?= ?["'])|[:=])(?:\*\* |(?!\*\* ) ?)`;
 const TYPE = String.raw`&?(?:'static )?[a-z][\w.]{0,30}(?:[<[(][^\n=]{1,40}[>\])])?\??(?: \| \w{1,20}){0,3}`;
-
-/** A program, and the option that takes its password. */
-const PASSWORD_OPTIONS: [program: string, option: string][] = [
-  [String.raw`mysql\w{0,5}|mariadb|7za?`, String.raw`-p(?=[^\s"']|["'][^\s,\]])["']?`],
-  ["sshpass", `-p${NEXT_WORD}?`],
-  [
-    `(?:docker|podman|helm|az|oc|cf)${NEXT_WORD}(?:registry${NEXT_WORD})?login|mongo(?:sh|dump|restore)?`,
-    `-p${NEXT_WORD}`,
-  ],
-  ["kubectl|oc", String.raw`--from-literal[= ]["']?[\w.-]{1,100}=(?<=secret[^\n]{1,300})`],
-  ["redis-cli", `(?:-a|--pass)${NEXT_WORD}`],
-  ["sqlcmd|bcp|(?:un)?zip|mosquitto_[ps]ub", `-P${NEXT_WORD}`],
-  ["ldap[a-z]{3,6}", `-w${NEXT_WORD}`],
-  ["ssh-keygen", `-[NP]${NEXT_WORD}`],
-  ["openssl", `(?:pass:|-k${NEXT_WORD})`],
-  ["keytool|jarsigner", `-(?:store|key)pass${NEXT_WORD}`],
-  ["smbclient", String.raw`-U${NEXT_WORD}[\w.\\/-]{1,60}%`],
-  ["curl", String.raw`(?:-b|--cookie)${NEXT_WORD}(?=[\w.-]{1,100}=)`],
-  [`gh${NEXT_WORD}secret`, `(?:-b|--body)${NEXT_WORD}`],
-];
 
 /** Secrets known by the place that they have in an address, a header, a command or a statement. */
 const PLACED: SecretPattern[] = [
@@ -106,6 +83,9 @@ const PLACED: SecretPattern[] = [
   /((?<![\w.:/@-])[\w.-]{1,64}:)(?!\/\/|git@)(?<!npm:|jsr:|uses:|mailto:)[^\s"']{1,256}(?=@(?:(?:tcp[46]?|unix)?\([\w./[]|\/\w|[\w.-]{1,100}:\d{2,5}\b|[a-z][\w.-]{0,100}\/\w))/g,
   /((?:jdbc:oracle:\w{1,8}:|\bsqlplus (?:-\w{1,10} )?)\w{1,64}\/)[^\s"'@]{1,128}(?=@)/g,
   /((?<![\w./-])\w{1,64}\/)[^\s"'@/]{1,128}(?=@\/\/)/g,
+  pattern`(dsn["']? ?[:=] ?["']?[\w.-]{1,64}[:/])(?!\/\/)[^\s"']{1,256}(?=@)`,
+  // A password's hash, as in /etc/shadow and .htpasswd.
+  /(\$(?:[156y]|2[aby]|apr1|argon2i?d?)\$)[\w./=,+]{1,60}\$[\w./$+]{8,}/g,
   // A line of .pgpass
   /((?<![\w.*-])[\w.*-]{1,100}:(?:[56]432|\*):[\w*-]{1,64}:[\w*-]{1,64}:)[^\s"']+/g,
   /(hooks\.slack\.com\/(?:services|workflows|triggers)\/|discord(?:app)?\.com\/api\/webhooks\/|\.webhook\.office\.com\/webhookb2\/)[\w/@-]+/g,
@@ -118,27 +98,32 @@ const PLACED: SecretPattern[] = [
     String.raw`((?<!push|run|exec)[\s"'](?:-u|--(?:proxy-)?user)(?:=["']?|${NEXT_WORD})?(?!-)[\w.@-]{1,100}:)(?!\d{1,5}[\s"'])[^\s"'\\]+`,
     "g",
   ),
-  ...PASSWORD_OPTIONS.map(
-    ([program, option]) =>
-      new RegExp(
-        String.raw`(\b(?:${program})\b(?:[^\n|;&]|(?<=[,[])\n|\n(?= ?- )){0,200}?(?<=[\s"'])${option})(?!-)${WORD}`,
-        "g",
-      ),
-  ),
-  pattern`(--[a-z-]{0,30}?${SECRET_NAME}${NEXT_WORD})(?![-<[])${WORD}`,
+  ...PROGRAM_PASSWORDS,
+  pattern`((?:--[a-z-]{0,30}?|(?<=[\s"'])-)${SECRET_NAME}${NEXT_WORD})(?![-<[])${WORD}`,
   /(\bENV [A-Z_]{0,60}(?:PASSWORD|SECRET|TOKEN|API_KEY) ["']?)(?!\$)[^\s"']+/g,
   pattern`(\b(?:echo|printf) (?:-n )?["']?)[^\s"'$]{1,200}(?=["']? ?\| ?(?:sudo -S|[^\n|]{1,200}--(?:password-stdin|with-token)))`,
+  pattern`(\b(?:echo|printf) ["']?[\w.-]{1,64}:)[^\s"']{1,200}(?=["']? ?\| ?(?:sudo )?chpasswd)`,
+  // What was typed at a prompt of sudo or Git.
+  pattern`(\bpassword for (?:'[^'\n]{1,200}'|[\w.@-]{1,64}): )(?=\S{0,60}\d)\S{6,200}(?= ?(?:\n|$))`,
   pattern`(\bConvertTo-SecureString (?:-String )?["'])[^"'\n]{1,200}`,
   // A user and a password as a pair in code.
-  pattern`((?:\bauth ?= ?|BasicAuth|\.login)\(["'][^"'\n]{0,100}["'], ?["'])[^"'\n]{1,200}`,
+  pattern`((?:\bauth ?= ?|BasicAuth|NetworkCredential|PasswordCredentials|\.login)\(["'][^"'\n]{0,100}["'], ?["'])[^"'\n]{1,200}`,
+  /(\bgetConnection\([^\n,]{1,300}, ?"[^"\n]{0,100}", ?")[^"\n]{1,200}/g,
+  /(\bjwt\.(?:sign|verify|encode|decode)\((?:\w{1,40}|\{[^\n}]{0,200}\}), ?["'])[^"'\n]{1,200}/g,
+  // A form, in HTML and as it is posted.
+  pattern`(<input [^<>]{0,200}?${SECRET_NAME}["'][^<>]{0,200}? value=["'])[^"'<>]{1,200}`,
+  pattern`(form-data; name="[\w-]{0,60}?${SECRET_NAME}"\n\n)[^\n]{1,200}`,
+  // PostgreSQL repeats a value that breaks a constraint.
+  pattern`(${SECRET_NAME}\)=\()[^\n)]{1,500}`,
   // SQL, XML, .netrc and ODBC
-  pattern`(\b(?:(?:with|encrypted|login|(?:user|role) \S{1,64}) password|identified(?: with \w{1,40})? by) ')[^'\n]{1,200}`,
+  pattern`(\b(?:(?:with|encrypted|login|(?:user|role) \S{1,64}) password|identified(?: with \w{1,40})? by|set password for \S{1,100} =) ')[^'\n]{1,200}`,
   pattern`(<[\w:]{0,30}${SECRET_NAME}(?: [^<>\n]{1,200})?>\s{0,2}(?:<!\[CDATA\[)?)[^<\s\]][^<\n]{0,200}?(?=(?:\]\]>)?\s{0,2}<\/)`,
   /(\blogin \S{1,100}\s{1,8}password )(?!(?:is|was|must)\b)\S+/g,
   pattern`(\b(?:pwd|password)=\{)[^}\n]{1,200}(?=\}(?:;|$))`,
   /(^ ?(?:requirepass|masterauth) )\S+/gm,
   // In a file of variables, a value runs to the end of the word, whatever signs it holds.
   /((?:PASSWORD|SECRET)=)(?!\$[{A-Z])[^\s"'`\\]+/g,
+  /(_AUTH=["']?[\w.@-]{1,100}:)(?!\/\/)[^\s"'`\\]+/g,
 ].map((found) => ({ pattern: found }));
 
 /** What follows a secret's name in code and in error messages, and is no secret. */
@@ -162,7 +147,7 @@ function isSentence(value: string, { 0: whole, 1: lead = "", index, input }: Reg
   if (!/[^ ]: ?$/.test(lead)) return false;
   const [before, after] = [input.slice(Math.max(0, index - 9), index), input.charAt(index + whole.length)];
   if (after === " " && CAUSE.test(value)) return true;
-  if (/pass|pw/i.test(lead)) return false;
+  if (/pass|pw|[^ -~]/i.test(lead)) return false;
   // "Unexpected token: '<'", "src/token:12:3" and "Cannot refresh the token: connection refused"
   if (value.length < 8 && /expected $|\/$/i.test(before)) return true;
   return /^[a-z]{1,15}$/.test(value) && (after === " " || /[a-z] $/.test(before));
@@ -188,7 +173,12 @@ const NAMED: SecretPattern[] = [
     pattern`(${SECRET_NAME}["']?(?:, ?| \{| )?(?:${NEXT_LINE})?["']?(?:(?:parameter)?value|default)["']? ?[:=] ?(?:[|>]-?${NEXT_LINE})?)${VALUE}`,
     pattern`(\bvalue["']? ?[:=] ?)(?:${QUOTED}|[^\s"',]{1,200})(?=,?(?: |${NEXT_LINE})?(?<!- )["']?(?:name|key)["']? ?[:=] ?["']?[\w.-]{0,60}?${SECRET_NAME}\b)`,
     pattern`(${SECRET_NAME}<\/(?:key|name)>\s{0,2}<(?:string|value)>)[^<\n]{1,200}`,
-    pattern`(${SECRET_NAME}["']?: [|>][-+]?${NEXT_LINE})\S+`,
+    pattern`(${SECRET_NAME}["']?(?:: [|>][-+]?| ?= ?(?:"{3}|'{3}|<<[-~]?\w{1,20}))${NEXT_LINE})\S+`,
+    // After a YAML anchor, and as Terraform shows a change.
+    pattern`(${SECRET_NAME}: &\w{1,40} )${VALUE}`,
+    pattern`(${SECRET_NAME} = "[^"\n]{0,200}" -> )(?:${QUOTED})`,
+    // As PHP dumps and serializes it.
+    pattern`(${SECRET_NAME}"(?:\]=>\s{1,3}string\(\d{1,4}\) |;s:\d{1,4}:))(?:${QUOTED})`,
     // Pydantic repeats the value below the field's name.
     pattern`(${SECRET_NAME}\n [^\n]{1,200}?\binput_value=)(?:${QUOTED})`,
   ].map((found) => ({ pattern: found, isHarmless: isCode })),
@@ -196,9 +186,13 @@ const NAMED: SecretPattern[] = [
     // Alone on the next line, in a pair, in a table, after `set`, or in a sentence.
     pattern`(${SECRET_NAME}["']? ?[:=]${NEXT_LINE})(?:${QUOTED}|[^\s:]{6,200}(?= ?(?:\n|$)))`,
     pattern`(${SECRET_NAME}["'], ?b?)(?:"[^"\s]{6,200}"|'[^'\s]{6,200}')(?= ?[)\]])`,
-    pattern`(${SECRET_NAME} [|│] )[^\s|│]{6,200}(?= ?[|│\n]|$)`,
+    pattern`(${SECRET_NAME}\x60? [|│] )[^\s|│]{6,200}(?= ?[|│\n]|$)`,
+    pattern`(${SECRET_NAME}<\/t[dh]>\s{0,2}<td>)[^\s<]{6,200}`,
+    pattern`((?:_[a-z]{0,20}?|\n ?)${SECRET_NAME} )[^\s"';]{6,200}(?=;? ?(?:\n|$))`,
+    // Names too short to go by alone.
+    pattern`((?:(?<![a-z])(?:pwd?|pass)|[_"]auth)["']? ?[:=] ?["']?)(?![/~.$]|[a-z]:\\)[^\s"',;&)]{6,200}(?![^\s"',;&)])`,
     pattern`((?:\bsetx?|\bsetenv|#define) [\w/.:@-]{0,100}?[_:.]\w{0,20}?${SECRET_NAME} )${VALUE}`,
-    pattern`(pass(?:word|phrase) (?:(?:is|was):? ["']?|["']))[^\s"']{6,200}`,
+    pattern`(pass(?:word|phrase) (?:(?:for \S{1,64} )?(?:is|was):? ["']?|["']))[^\s"']{6,200}`,
   ].map((found) => ({ pattern: found, isHarmless: isCodeOrWords })),
 ];
 
@@ -216,7 +210,7 @@ const GENERATED: SecretPattern[] = [
   },
   {
     // Within a few words of a secret's name, however the two are joined.
-    pattern: pattern`((?:${SECRET_NAME}s?|\bpwd?|\bpass|\bauth|\bjwt|\bcreds|[_-]keys?|_salt|\b(?:session(?:_?id)?|sid)(?==)|\bvault login|\bPrivate-Lines)(?:_\w{1,20})?(?:\W{1,12}\w{1,12}){0,4}?\W{0,12}(?:[^\w/.\\+%-]|=\+))\w[\w+/-]{15,500}={0,2}(?![\w+/-]|\.\w{1,4}\b)`,
+    pattern: pattern`((?:${SECRET_NAME}s?|\bpwd?|\bpass|\bauth|\bjwt|\bcreds|[_-]keys?|_salt|(?:dsn|conn(?:ection)?_?str(?:ing)?)(?=["']? ?[:=] ?["']?[\w+/-]{16})|\b(?:session(?:_?id)?|sid)(?==)|\bvault login|\bPrivate-Lines)(?:_\w{1,20})?(?:\W{1,12}\w{1,12}){0,4}?\W{0,12}(?:[^\w/.\\+%-]|=\+))\w[\w+/-]{15,500}={0,2}(?![\w+/-]|\.\w{1,4}\b)`,
     isHarmless: (value, { 1: lead = "" }) =>
       !looksGenerated(value) ||
       // A commit or a digest.
@@ -238,5 +232,7 @@ export const CLUE = anyOf(
   "i",
   new RegExp(SECRET_NAME),
   /@|%40|-----|bearer|basic|cookie|hook|telegram|key|auth|pass|pw|jwt|creds|login|session(?:_?id)?=|sid=|_salt|private-lines|_pat\b|identified|secure/,
-  /[?&](?:sig|x-|code)|[\s"']-(?:[abknpsuw]|-user|-proxy)|:(?:[56]432|\*):|MI[IG]|b3Blbn|LS0tLS|[a-z\d+/]{64}/,
+  PROGRAM_CLUE,
+  /dsn|conn(?:ection)?_?str|credential|getconnection|\$(?:[156y]|2[aby]|apr1|argon2)/,
+  /[?&](?:sig|x-|code)|:(?:[56]432|\*):|MI[IG]|b3Blbn|LS0tLS|[a-z\d+/]{64}/,
 );
