@@ -29,7 +29,6 @@ export interface Fingerprint {
 }
 
 export interface FingerprintContext {
-  stack: string;
   code: string;
   /** The program of a shell command. */
   program: string;
@@ -57,7 +56,7 @@ function describeExit({ exitCode, command }: ErrorFacts, program: string): Templ
   return { text: `${before.text} ${words}`.trim(), key: `${before.key} ${words}`.trim() };
 }
 
-function describeError(facts: ErrorFacts, { stack, code, declaredClass }: FingerprintContext): Template {
+function describeError(facts: ErrorFacts, { code, declaredClass }: FingerprintContext): Template {
   const type = facts.types.find((name) => !GENERIC_TYPE.test(name)) ?? "";
   // The type is the same whether it came in its own field or at the start of the message.
   const [opening = "", named] = /^(?:[\w$]{1,40}\.){0,8}(\w{1,80})(?:: |$)/.exec(facts.headline) ?? [];
@@ -67,7 +66,7 @@ function describeError(facts: ErrorFacts, { stack, code, declaredClass }: Finger
   const template = mask(line);
   const bare = template.text ? "" : facts.codes[0] || `${declaredClass || "Failed"} with no message`;
 
-  const culprit = culpritOf(plainText(stack)) || culpritOf(facts.message);
+  const culprit = culpritOf(plainText(facts.stack)) || culpritOf(facts.message);
   // One wording can stand for several causes, which only the code that came with it tells apart.
   const symbol = /^[A-Za-z_]{4,60}$/.test(code) && !(template.text + bare).includes(code) && code;
   const status = facts.httpStatus ? `HTTP ${facts.httpStatus}` : symbol;

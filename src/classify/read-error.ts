@@ -2,8 +2,9 @@ import { STATUS_CODES } from "node:http";
 import { constants } from "node:os";
 import { anyOf } from "../shared/pattern.ts";
 import { plainText } from "../shared/plain-text.ts";
+import { splitJoinedStack } from "./joined-stack.ts";
 import { findNamedCommand, type NamedCommand } from "./named-command.ts";
-import { raisedIn, unwrap } from "./unwrap.ts";
+import { hasOwnTraceback, raisedIn, unwrap } from "./unwrap.ts";
 
 /** A failed call as it is stored: redacted and bounded, with empty text for what is absent. */
 export interface Failure {
@@ -19,6 +20,8 @@ export interface ErrorFacts {
   tool: string;
   /** The whole message, without colour codes and odd spaces. */
   message: string;
+  /** The error's own, which may have come inside the message. */
+  stack: string;
   /** The error in one line, unwrapped. For a command that exited, the first line of its output. */
   headline: string;
   /** The lines after the headline, without stack frames, and then the type and the code in words. */
@@ -81,8 +84,9 @@ const USED_STATUS = /^(?:40\d|41[0-6]|42[2-9]|431|451|499|50[0-47]|52\d|530)$/;
 const STATED_IN_JSON = /["'](?:code|status|status_?code)["']: ?["']?([45]\d\d)\b/i;
 const NUMBER_AND_WORDS = /\b([45]\d\d)[ :(-]{1,3}([A-Za-z][A-Za-z ]{3,40})|([A-Za-z ]{4,40}) \(([45]\d\d)\)/g;
 
-export function readError({ tool, stack, ...given }: Failure): ErrorFacts {
-  const [message, type, code] = [plainText(given.message), typeName(given.type), plainText(given.code).trim()];
+export function readError(given: Failure): ErrorFacts {
+  const [whole, code] = [plainText(given.message), plainText(given.code).trim()];
+  const { message, type, stack } = withOwnStack({ message: whole, type: typeName(given.type), stack: given.stack });
   const text = unwrap(message || stack);
   const exit = readExit(text, code);
   const lines = exit.output.split("\n", 40).filter((line) => line.trim() !== "" && !FILLER.test(line));
@@ -100,8 +104,9 @@ export function readError({ tool, stack, ...given }: Failure): ErrorFacts {
   const opening = exit.code === undefined ? `${envelopeOf(message)}\n${headline}` : "";
   const named = exit.code === undefined ? [...headline.matchAll(TYPE)].map(([name]) => name) : [];
   return {
-    tool,
-    message,
+    tool: given.tool,
+    message: whole,
+    stack,
     headline,
     details: [details.slice(0, HEADLINE_LENGTH), ...names.map(inWords)].filter(Boolean).join("\n"),
     types: [type, ...named].filter(Boolean),
@@ -110,6 +115,18 @@ export function readError({ tool, stack, ...given }: Failure): ErrorFacts {
     exitCode: exit.code,
     command: findNamedCommand(text, code),
   };
+}
+
+type Thrown = Pick<Failure, "message" | "type" | "stack">;
+
+/**
+ * An error reads the same whether or not its sender took the stack out of the message. Where it did not, the stack
+ * and the type that came beside the message are a wrapper's.
+ */
+function withOwnStack(thrown: Thrown): Thrown {
+  if (!/^(?:Error|Exception|)$/.test(thrown.type)) return thrown;
+  if (hasOwnTraceback(thrown.message)) return { ...thrown, stack: thrown.message };
+  return splitJoinedStack(thrown.message) ?? thrown;
 }
 
 /** Without its package, or the message that some harnesses leave on it. */

@@ -24,12 +24,18 @@ const PREFIX = anyOf(
   /^failed after \d{1,3} attempts?\. last error:|^(?:execution|tool execution|tool call|request) failed:/,
   /^(?:the )?(?:mcp )?(?:tool|function)(?: ["'`]?[\w.-]{1,80}["'`]?)?(?: call| execution)? (?:failed|error|raised an? (?:error|exception)|returned an error)(?: with(?: the following)? error| for `[^`\n]{1,80}`)?(?::|\n)/,
   /^failed to (?:execute|call|run|invoke) (?:the )?(?:mcp )?tool(?: ["'`]?[\w.-]{1,80}["'`]?)?:/,
+  // Codex puts what a script printed before its error.
+  /^script failed\n[\s\S]*script error:\n/,
   /^caused by:|^uncaught (?=\w{1,40}Error)/,
 );
 
 const ADVICE = /\n\s{0,4}Please fix (?:your mistakes|the error and try again)\.$/;
-/** Python's repr of an exception: `KeyError('path')`. */
+/** Python's repr of an exception: `ValueError('no rows')`. */
 const REPR = /^([A-Z]\w{0,60}(?:Error|Exception))\((["'])([\s\S]*)\2,?\)$/;
+/** Reprs that hold more or less than a message: `KeyError('path')`, `TimeoutError()`, `OSError(28, 'No space')`. */
+const KEY_REPR = /^KeyError\(([\s\S]+?),?\)$/;
+const EMPTY_REPR = /^([A-Z]\w{0,60}(?:Error|Exception))\(\)$/;
+const ERRNO_REPR = /^([A-Z]\w{0,60}Error)\((-?\d{1,5}), (["'])([^\n]*)\3\)$/;
 const TRACEBACK = "Traceback (most recent call last):";
 /** LangSmith writes an exception's repr and then its traceback. Pydantic's repr is its list of faults. */
 const REPR_BEFORE_TRACEBACK =
@@ -73,8 +79,8 @@ function peel(text: string): string {
     const value = parseBody(text);
     return toolErrorIn(value) ?? messageIn(value, MAX_LAYERS) ?? text.replace(PREFIX, "");
   }
-  const [, type, , words] = REPR.exec(text) ?? [];
-  if (type && words) return `${type}: ${unescapePython(words)}`;
+  const printed = printedForm(text);
+  if (printed) return printed;
   const bare = text.replace(ADVICE, "").replace(PREFIX, "");
   if (bare !== text) return bare;
   const schemaFault = schemaFaultIn(text);
@@ -84,6 +90,18 @@ function peel(text: string): string {
   const inBody = messageIn(value, MAX_LAYERS);
   return toolErrorIn(value) ?? (inBody ? before + inBody : text);
 }
+
+/** Python's repr of an exception, as a traceback would end with it. */
+function printedForm(repr: string): string | undefined {
+  const [, key] = KEY_REPR.exec(repr) ?? [];
+  if (key) return `KeyError: ${key}`;
+  const [, osError, errno, , cause] = ERRNO_REPR.exec(repr) ?? [];
+  if (osError) return `${osError}: [Errno ${errno}] ${cause}`;
+  const [, type, , words] = REPR.exec(repr) ?? [];
+  return words ? `${type}: ${unescapePython(words)}` : EMPTY_REPR.exec(repr)?.[1];
+}
+
+export const hasOwnTraceback = (message: string): boolean => REPR_BEFORE_TRACEBACK.test(message);
 
 /** Names the field that is wrong, in place of the value that was sent. */
 function schemaFaultIn(text: string): string | undefined {

@@ -56,6 +56,11 @@ test.each([
     "null is not an object (evaluating 'p.split')",
     "null is not an object (evaluating 'Q.split')",
   ],
+  ["ways to print a missing key", "KeyError: 'path'", "KeyError('path')"],
+  ["wrappers of a missing key", "KeyError: 'path'", "Error: KeyError('path')\n Please fix your mistakes."],
+  ["ways to print a missing number", "KeyError: 3", "KeyError(3)"],
+  ["ways to print an exception without words", "TimeoutError", "TimeoutError()"],
+  ["ways to print an errno", "OSError: [Errno 28] No space left on device", "OSError(28, 'No space left on device')"],
   ["places for the type", "KeyError: 'path'", { message: "'path'", type: "KeyError" }],
   ["outputs of a command", "Exit code 1\n3 tests failed", "Exit code 1\nno such module"],
   [

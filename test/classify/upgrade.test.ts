@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
 import { ownGroupId } from "../../src/classify/group-directory.ts";
+import { readCodexOutput } from "../../src/intake/files/formats/codex-output.ts";
+import { splitError } from "../../src/intake/otlp/dialects/langchain.ts";
 import { parseEvent } from "../../src/intake/parse-event.ts";
 import { ALL_TIME, HOUR_MS } from "../../src/shared/time.ts";
 import { listGroups } from "../../src/store/groups.ts";
@@ -50,4 +52,34 @@ test("after an upgrade, errors that were going on stay in groups that exist, whe
   expect(await store.records.list(MERGES)).toEqual([
     { groupId: idOf(RELEASED.pod), intoId: idOf(RELEASED.podWithIssue) },
   ]);
+});
+
+const JS_STACK = "TypeError: rows is not iterable\n    at mergeRows (/app/merge.js:4:9)";
+const PYTHON_STACK = `Traceback (most recent call last):\n  File "/app/sum.py", line 3, in add_up\nKeyError: 'total'`;
+const EXPORTER_STACK =
+  'Traceback (most recent call last):\n  File "/site-packages/langsmith/otel.py", line 9, in export';
+const SCRIPT = "Script failed\nWall time 0.2 seconds\nOutput:\nstep 1\nScript error:\nrows is not defined";
+
+test("an error that a reader now takes apart stays in the group of the text that it used to store", async () => {
+  const joined = `rows is not iterable\n\n${JS_STACK}`;
+  const python = `KeyError('total')${PYTHON_STACK}`;
+  const errors = [
+    [{ message: joined }, splitError(joined)],
+    [{ message: python, type: "Exception", stack: EXPORTER_STACK }, splitError(python)],
+    [{ message: SCRIPT }, { message: readCodexOutput(SCRIPT).failure }],
+  ];
+  const call = (error) => ({ tool: "job", status: "error", error });
+  const old = await testRuntime();
+  const rows = old.intake.toRows(errors.map(([stored]) => parseEvent(call(stored), START).event));
+  for (const [index, { failure }] of rows.entries()) {
+    Object.assign(failure, { fingerprint: `v1-old${index}`, groupId: `old${index}` });
+  }
+  await old.intake.write(rows);
+  await old.store.records.save(put(MARKS, { name: "linkedVersion", value: 1 }));
+  await old.close();
+
+  const { send, store } = await testRuntime({ folder: old.folder, now: START + HOUR_MS });
+  await send(errors.map(([, read]) => call(read)));
+  const groups = await listGroups(store.db, ALL_TIME);
+  expect(Object.fromEntries(groups.map(({ id, count }) => [id, count]))).toEqual({ old0: 2, old1: 2, old2: 2 });
 });

@@ -1,5 +1,6 @@
 // What LangChain's runs hold, whether OpenInference or LangSmith exports them.
 
+import { splitJoinedStack } from "../../../classify/joined-stack.ts";
 import { raisedIn } from "../../../classify/unwrap.ts";
 import type { ToolError } from "../../../events/tool-call.ts";
 import { asObject, asObjects, asText, type JsonObject } from "../../json/values.ts";
@@ -22,19 +23,14 @@ type PendingCall = RequestedCall & { arguments: unknown };
 
 /** More than a model asks for at once. It bounds the work of matching messages to spans. */
 const MAX_CALLS_PER_STEP = 256;
-const MAX_ERROR_LENGTH = 20_000;
 
 const TRACEBACK = "Traceback (most recent call last):";
-const STACK_START = /\n\n([\w$]{1,80})(?: \[\w{1,60}\])?(?:: |(?=\n {4}at ))/g;
 const SCHEMA_MISMATCH = "Received tool input did not match expected schema";
 
 /** LangChain records an error as one text: in Python its repr and traceback, in JavaScript its message and stack. */
 export function splitError(text: string): ToolError {
-  const head = text.slice(0, MAX_ERROR_LENGTH);
-  for (const { 0: opening, 1: type, index } of head.matchAll(STACK_START)) {
-    const message = head.slice(0, index);
-    if (text.startsWith(message, index + opening.length)) return { message, type, stack: text.slice(index + 2) };
-  }
+  const joined = splitJoinedStack(text);
+  if (joined) return joined;
   const start = text.indexOf(TRACEBACK);
   if (start < 0) return { message: text };
   const stack = text.slice(start);
