@@ -93,8 +93,9 @@ function otlpCost(encoding, shape = {}) {
     let written = 0;
     const intake = {
       toRows: (events, arrival) => runtime.intake.toRows(events, arrival),
-      async write(rows) {
+      async writeFrom(_sender, rows) {
         written = rows.length;
+        return { refusals: [], warnings: [] };
       },
     };
     return (body) => receiveOtlp({ intake, clock: runtime.clock }, "traces", encoding, body).then(() => written);

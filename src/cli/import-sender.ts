@@ -3,8 +3,9 @@ import { gzip } from "node:zlib";
 import type { Event } from "../events/event.ts";
 import { LIMITS } from "../events/limits.ts";
 import type { Rejection } from "../intake/event-body.ts";
+import { SENT_AT_HEADER } from "../sdk/transport.ts";
 import { UnavailableError } from "../shared/errors.ts";
-import { SECOND_MS } from "../shared/time.ts";
+import { iso, SECOND_MS } from "../shared/time.ts";
 import type { ServiceClient } from "./client.ts";
 
 const EVENTS_PER_REQUEST = 10_000;
@@ -77,8 +78,12 @@ export class ImportSender {
   }
 
   async #post(body: Buffer, mode: ImportMode): Promise<Answer> {
-    const headers = { "content-type": "application/x-ndjson", "content-encoding": "gzip" };
     for (let failures = 1; ; failures++) {
+      const headers = {
+        "content-type": "application/x-ndjson",
+        "content-encoding": "gzip",
+        [SENT_AT_HEADER]: iso(Date.now()),
+      };
       try {
         return await this.#parts.client.json<Answer>("POST", "/v1/events", { query: { import: mode }, body, headers });
       } catch (error) {

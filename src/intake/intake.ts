@@ -1,16 +1,18 @@
 import { randomUUID } from "node:crypto";
 import { DEFAULT_SCOPE, UNKNOWN_MODEL } from "../events/common.ts";
 import type { Event } from "../events/event.ts";
+import { type NameKind, OTHER, warningText } from "../model/intake-warning.ts";
 import { HistoryShortener } from "../sdk/exchange/shorten.ts";
 import { messageOf } from "../shared/errors.ts";
 import { memo } from "../shared/memo.ts";
 import { type Clock, DAY_MS } from "../shared/time.ts";
 import { notYetImported, rememberImported } from "../store/import-ledger.ts";
-import type { NameKind } from "../store/names.ts";
 import { namesInUse } from "../store/names.ts";
 import type { SetAside } from "../store/refused-events.ts";
 import type { CommonColumns, Refusal, Row, RowSink } from "../store/rows.ts";
+import { ClockCorrection, type Sender, type Warning } from "./clock-correction.ts";
 import type { Identifiers } from "./identifiers.ts";
+import type { IntakeWarnings } from "./intake-warnings.ts";
 import { modelCallRow, modelCallsOf } from "./model-call-row.ts";
 import { createNameLimits, type NameLimit } from "./name-limits.ts";
 import { outcomeRow } from "./outcome-row.ts";
@@ -35,6 +37,13 @@ export interface IntakeParts extends RowParts {
   setAside: SetAside;
   identifiers: Identifiers;
   toolCalls: ToolCallRows;
+  warnings: IntakeWarnings;
+}
+
+/** What a sender is told of its events. */
+export interface Receipt {
+  refusals: Refusal[];
+  warnings: Warning[];
 }
 
 /** A week, so that a tool that rests over the weekend keeps its place. */
@@ -52,6 +61,7 @@ export class Intake {
   readonly #histories = new HistoryShortener();
   readonly #isSecretKey: (key: string) => boolean;
   readonly #limits: Record<NameKind, NameLimit>;
+  readonly #clocks: ClockCorrection;
 
   constructor(parts: IntakeParts) {
     this.#parts = parts;
@@ -60,6 +70,7 @@ export class Intake {
     this.#redactName = (name) => names(name, parts.redact);
     this.#isSecretKey = (key) => keys(key, isSecretKey);
     this.#limits = createNameLimits(parts.config.distinctNames);
+    this.#clocks = new ClockCorrection(parts.store.db, parts.warnings);
   }
 
   /** Resolves once the events are durable, but for those that it gives. An UnavailableError means: send them again. */
@@ -68,23 +79,49 @@ export class Intake {
     return this.write(this.toRows(events, arrival, refusals)).then((more) => refusals.concat(more));
   }
 
+  /** As `accept`, for live events whose sender's clock may be wrong. */
+  acceptFrom(sender: Sender, events: readonly Event[]): Promise<Receipt> {
+    const failures: Refusal[] = [];
+    return this.writeFrom(sender, this.toRows(events, {}, failures)).then(({ refusals, warnings }) => ({
+      refusals: failures.concat(refusals),
+      warnings,
+    }));
+  }
+
   /** As `accept`, but events that were imported before are dropped, whatever their time. */
-  async import(events: readonly Event[], arrival: Arrival): Promise<{ refusals: Refusal[]; duplicates: number }> {
+  async import(events: readonly Event[], arrival: Arrival, sender?: Sender): Promise<Receipt & { duplicates: number }> {
     const { db } = this.#parts.store;
     const failures: Refusal[] = [];
     const rows = await notYetImported(db, this.toRows(events, arrival, failures));
-    const refusals = await this.write(rows);
+    const { refusals, warnings } = await this.writeFrom(arrival.backfill ? undefined : sender, rows);
     const refused = new Set<number | undefined>(refusals.map(({ index }) => index));
     await rememberImported(
       db,
       rows.filter(({ common }) => !refused.has(common.eventIndex)),
     );
     const fresh = new Set(rows.map(({ common }) => common.eventIndex));
-    return { refusals: failures.concat(refusals), duplicates: events.length - failures.length - fresh.size };
+    return { refusals: failures.concat(refusals), warnings, duplicates: events.length - failures.length - fresh.size };
   }
 
   write(rows: readonly Row[]): Promise<Refusal[]> {
     return this.#parts.sink.write(rows);
+  }
+
+  /** With no sender, the rows' times are taken as they are. */
+  writeFrom(sender: Sender | undefined, rows: readonly Row[]): Promise<Receipt> {
+    const now = this.#parts.clock();
+    const folded = this.#foldedIn(rows);
+    // Not awaited, so that the rows can be collected while their bytes wait.
+    if (!sender || !this.#clocks.mayBeNeeded(rows, sender, now)) return withWarnings(this.write(rows), folded);
+    return this.#clocks.correct(rows, sender, now).then((late) => withWarnings(this.write(rows), [...late, ...folded]));
+  }
+
+  #foldedIn(rows: readonly Row[]): Warning[] {
+    return this.#parts.warnings.folded().flatMap((warning) => {
+      const { field } = warning;
+      const first = rows.find((row) => (field === "tool" ? "tool" in row && row.tool : row.common[field]) === OTHER);
+      return first ? [{ index: first.common.eventIndex ?? 0, reason: warningText(warning) }] : [];
+    });
   }
 
   /** An event that cannot be made into rows is added to `refusals`. */
@@ -112,7 +149,7 @@ export class Intake {
   #toRow(event: Exclude<Event, { type: "model_exchange" }>, common: CommonColumns): Row {
     switch (event.type) {
       case "tool_call": {
-        const tool = this.#limits.tool.admit(this.#redactName(event.tool), event.status === "error");
+        const tool = this.#admit("tool", event.tool, event.status === "error");
         const row = this.#parts.toolCalls.toRow(tool === event.tool ? event : { ...event, tool }, common);
         // The SDK sends a call again when the service's own shapes show that it failed. That copy must win.
         if (row.failure?.hidden && common.certainty === STATED_CERTAINTY) row.common.certainty++;
@@ -132,6 +169,10 @@ export class Intake {
   /** Reads again what users have said of error groups. */
   refresh(): Promise<void> {
     return this.#parts.toolCalls.refresh();
+  }
+
+  exchangeWarnings(): Promise<void> {
+    return this.#parts.warnings.exchange();
   }
 
   /** Gives the room of names that have gone out of use to new ones. */
@@ -169,7 +210,13 @@ export class Intake {
   }
 
   #name(kind: NameKind, name: string | undefined, absent: string): string {
-    return name === undefined ? absent : this.#limits[kind].admit(this.#redactName(name));
+    return name === undefined ? absent : this.#admit(kind, name);
+  }
+
+  #admit(kind: NameKind, name: string, onFailure = false): string {
+    const admitted = this.#limits[kind].admit(this.#redactName(name), onFailure);
+    if (admitted === OTHER && name !== OTHER) this.#parts.warnings.noteFolded(kind);
+    return admitted;
   }
 
   #labels(labels: Record<string, string> | undefined): Record<string, string> {
@@ -182,4 +229,8 @@ export class Intake {
     }
     return redacted;
   }
+}
+
+function withWarnings(writing: Promise<Refusal[]>, warnings: Warning[]): Promise<Receipt> {
+  return writing.then((refusals) => ({ refusals, warnings }));
 }

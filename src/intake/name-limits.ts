@@ -1,8 +1,5 @@
 import { z } from "zod";
-import type { NameKind } from "../store/names.ts";
-
-/** What a name is counted under once its limit is reached. */
-export const OTHER = "(other)";
+import { type NameKind, OTHER } from "../model/intake-warning.ts";
 
 const limit = (names: string, max: number) =>
   z.int().min(2).default(max).describe(`Distinct ${names} in use at a time; further ones are counted as ${OTHER}`);

@@ -1,6 +1,7 @@
 import { Counter, Histogram, type Registry } from "prom-client";
 import type { Scope } from "../events/common.ts";
-import { NameLimit, OTHER } from "../intake/name-limits.ts";
+import { NameLimit } from "../intake/name-limits.ts";
+import { OTHER } from "../model/intake-warning.ts";
 import { SECOND_MS } from "../shared/time.ts";
 import type { CheckArrivals, ModelArrivals, ToolArrivals } from "../store/arrivals.ts";
 

@@ -139,6 +139,7 @@ export class EventQueue {
       this.#counts.sent += batch.length - result.rejections.length;
       this.#counts.rejected += result.rejections.length;
       if (result.rejections.length > 0) this.#options.report(`The service rejected an event: ${result.rejections[0]}`);
+      for (const warning of result.warnings ?? []) this.#options.report(`The service warns: ${warning}`);
       // An answer that accepts nothing leaves the rules out.
       if (result.rejections.length < batch.length) this.#options.onResultRules?.(result.resultRules ?? {});
     }

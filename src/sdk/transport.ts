@@ -4,7 +4,12 @@ import { describeThrown } from "./errors.ts";
 import type { ResultRules } from "./results/rules.ts";
 
 export type SendResult =
-  | { status: "delivered"; rejections: string[]; resultRules?: ResultRules | undefined }
+  | {
+      status: "delivered";
+      rejections: string[];
+      warnings?: string[] | undefined;
+      resultRules?: ResultRules | undefined;
+    }
   | { status: "retryable"; reason: string; retryAfterMs: number }
   | { status: "refused"; reason: string };
 
@@ -14,6 +19,9 @@ export interface Transport {
   /** Blocks until it is done, for a process that has no event loop left. */
   sendNow(lines: readonly string[]): boolean;
 }
+
+/** By it the service tells a wrong clock from events that waited in the queue. */
+export const SENT_AT_HEADER = "x-toolnines-sent-at";
 
 const SEND_TIMEOUT_MS = 10_000;
 const EXIT_TIMEOUT_MS = 3000;
@@ -32,12 +40,12 @@ export const NO_TRANSPORT: Transport = {
 export function httpTransport(serviceUrl: string, token: string | undefined): Transport {
   const url = `${serviceUrl.replace(/\/$/, "")}/v1/events`;
   const headers = { "content-type": "application/x-ndjson", ...(token && { authorization: `Bearer ${token}` }) };
-  const request = { method: "POST", headers };
+  const request = () => ({ method: "POST", headers: { ...headers, [SENT_AT_HEADER]: new Date().toISOString() } });
   return {
     async send(lines) {
       try {
         const body = Buffer.from(lines.join("\n"));
-        return await readAnswer(await fetch(url, { ...request, body, signal: AbortSignal.timeout(SEND_TIMEOUT_MS) }));
+        return await readAnswer(await fetch(url, { ...request(), body, signal: AbortSignal.timeout(SEND_TIMEOUT_MS) }));
       } catch (error) {
         // The code alone: fetch quotes a header or an address that it cannot use, secrets included.
         const { code, type } = describeThrown(error);
@@ -49,7 +57,7 @@ export function httpTransport(serviceUrl: string, token: string | undefined): Tr
       // In a single-file build, execPath is the harness itself.
       if (!/^node(js|\.exe)?$/.test(basename(process.execPath))) return false;
       const { status } = spawnSync(process.execPath, ["-e", SEND_FROM_STDIN], {
-        input: JSON.stringify({ url, ...request, body: lines.join("\n") }),
+        input: JSON.stringify({ url, ...request(), body: lines.join("\n") }),
         stdio: ["pipe", "ignore", "ignore"],
         env: { ...process.env, NODE_OPTIONS: "" },
         timeout: EXIT_TIMEOUT_MS,
@@ -62,6 +70,7 @@ export function httpTransport(serviceUrl: string, token: string | undefined): Tr
 interface Answer {
   error?: string;
   rejected?: { reason: string }[];
+  warnings?: { reason: string }[];
   resultRules?: ResultRules;
 }
 
@@ -72,6 +81,7 @@ async function readAnswer(response: Response): Promise<SendResult> {
     return {
       status: "delivered",
       rejections: answer.rejected.map(({ reason }) => reason),
+      warnings: answer.warnings?.map(({ reason }) => reason),
       resultRules: answer.resultRules,
     };
   }

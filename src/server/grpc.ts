@@ -39,8 +39,9 @@ export async function listenGrpc(runtime: Runtime, options: GrpcOptions): Promis
     interceptors: [requireToken(options.authorize)],
   });
   for (const signal of Object.keys(SERVICES) as Signal[]) {
-    const handle: grpc.handleUnaryCall<Buffer, Buffer> = ({ request }, answer) => {
-      receiveOtlp(runtime, signal, "protobuf", request).then(
+    const handle: grpc.handleUnaryCall<Buffer, Buffer> = (call, answer) => {
+      const address = call.getPeer().replace(/:\d+$/, "");
+      receiveOtlp(runtime, signal, "protobuf", call.request, { address }).then(
         (response) => answer(null, response),
         (error: Error) => answer(toStatus(otlpFailure(error, runtime.log))),
       );

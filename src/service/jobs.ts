@@ -31,6 +31,7 @@ export function dataJobs(dependencies: ErasureDependencies & RetentionDependenci
 export function intakeJobs({ intake }: Runtime): Job[] {
   return [
     { name: "group-decisions", everyMs: 10 * SECOND_MS, run: () => intake.refresh() },
+    { name: "intake-warnings", everyMs: 5 * SECOND_MS, run: () => intake.exchangeWarnings() },
     { name: "names", everyMs: 10 * MINUTE_MS, run: (now) => intake.forgetUnusedNames(now) },
   ];
 }

@@ -3,6 +3,7 @@ import { Registry } from "prom-client";
 import type { Config } from "../config/config.ts";
 import { createIdentifiers, type Identifiers } from "../intake/identifiers.ts";
 import { Intake } from "../intake/intake.ts";
+import { IntakeWarnings } from "../intake/intake-warnings.ts";
 import { createRedact, type Redact } from "../intake/redact.ts";
 import { createRedactStored, type RedactStored } from "../intake/redact-stored.ts";
 import { createToolCallRows } from "../intake/tool-call-row.ts";
@@ -53,6 +54,8 @@ export async function openRuntime({ config, clock, log, folder, scaled = false }
     const identifiers = createIdentifiers(await storedHashKey(store.records), redact);
     const toolCalls = await createToolCallRows(parts);
     const setAside = createSetAside(store.records, watchers);
+    const warnings = new IntakeWarnings(store.records, watchers);
+    await warnings.load();
     const writer = new Writer(store.db, config.store.queueLimitMb * 2 ** 20, setAside);
     const usesKafka = scaled && config.kafka.brokers.length > 0;
     const kafka = usesKafka ? await (await import("../kafka/link.ts")).linkKafka(config, writer, log) : undefined;
@@ -64,7 +67,7 @@ export async function openRuntime({ config, clock, log, folder, scaled = false }
       folder,
       kafka,
       identifiers,
-      intake: new Intake({ ...parts, clock, sink, identifiers, toolCalls, setAside }),
+      intake: new Intake({ ...parts, clock, sink, identifiers, toolCalls, setAside, warnings }),
       completeUpTo: async () => kafka?.progress.completeUpTo ?? clock(),
       async close() {
         await Promise.all([sink.close(), writer.close()]);

@@ -1,6 +1,5 @@
+import type { NameKind } from "../model/intake-warning.ts";
 import type { Database } from "./database.ts";
-
-export type NameKind = "tool" | "model" | "harnessVersion" | "service" | "environment";
 
 /** The names that tool calls have borne since a time, those with the most successes first. */
 export async function namesInUse(db: Database, kind: NameKind, since: number, limit: number): Promise<string[]> {

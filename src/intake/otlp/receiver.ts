@@ -1,6 +1,7 @@
 import type { ResultRules } from "../../sdk/results/rules.ts";
 import type { Clock } from "../../shared/time.ts";
 import type { Refusal } from "../../store/rows.ts";
+import { type Sender, VERY_LATE } from "../clock-correction.ts";
 import type { Intake } from "../intake.ts";
 import { parseEvent } from "../parse-event.ts";
 import { readObservations, whyNoCalls } from "./read-observations.ts";
@@ -22,6 +23,7 @@ export async function receiveOtlp(
   signal: Signal,
   encoding: Encoding,
   body: Buffer,
+  sender?: Sender,
 ): Promise<Buffer> {
   if (signal === "metrics") return encodeResponse(signal, encoding, undefined);
   const traces = cachesByIntake.get(intake) ?? new TraceCache(config?.hiddenFailures);
@@ -38,11 +40,14 @@ export async function receiveOtlp(
     if (update.isFromBatch) reasons.push(reason);
     return [];
   });
-  for (const { reason } of refusals.concat(await intake.write(rows))) reasons.push(reason);
+  const receipt = await intake.writeFrom(sender, rows);
+  for (const { reason } of refusals.concat(receipt.refusals)) reasons.push(reason);
   for (const update of updates) update.markDurable();
+  // OTLP has no way to mark history, so old spans are no fault.
+  const changes = receipt.warnings.map(({ reason }) => reason).filter((reason) => reason !== VERY_LATE);
   // With a count of zero, OTLP's partial success is a warning, which exporters log.
   const warning = isRecognised
-    ? ""
+    ? changes.slice(0, 3).join("; ")
     : `Nothing was stored: the request has ${whyNoCalls(batch.spans.length, batch.logs.length)}`;
   const reason = [...new Set(reasons)].slice(0, 3).join("; ") || warning;
   return encodeResponse(signal, encoding, reason ? { count: reasons.length, reason } : undefined);

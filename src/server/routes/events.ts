@@ -1,16 +1,23 @@
 import { z } from "zod";
 import { resultRulesSchema } from "../../classify/settings.ts";
 import { parseEventBody, withRefusals } from "../../intake/event-body.ts";
-import type { Refusal } from "../../store/rows.ts";
+import type { Receipt } from "../../intake/intake.ts";
+import { WARNING_KEPT_MS } from "../../intake/intake-warnings.ts";
+import { INTAKE_WARNING, intakeWarningViewSchema, warningText } from "../../model/intake-warning.ts";
+import { iso } from "../../shared/time.ts";
 import { bodyBytes, takeRawBodies } from "../raw-body.ts";
+import { readRoute } from "../read-routes.ts";
 import type { Routes } from "../route.ts";
+import { senderOf } from "../sender.ts";
 
 const remarks = z.array(z.object({ line: z.number(), reason: z.string() }));
 const answer = z.object({
   accepted: z.number(),
   duplicates: z.number().optional().describe("Of an import: how many of the accepted had been imported before"),
   rejected: remarks,
-  warnings: remarks.optional().describe("What was ignored or assumed in accepted events, each at its first line"),
+  warnings: remarks
+    .optional()
+    .describe("What was ignored, assumed or corrected in accepted events, each at its first line"),
   resultRules: resultRulesSchema.optional().describe("The setting `hiddenFailures`, if it has any entry"),
 });
 
@@ -29,6 +36,18 @@ export const eventRoutes: Routes = (app, runtime) => {
     },
     () => rules,
   );
+
+  readRoute(app, "/api/v1/intake-warnings", {
+    summary: "Wrong clocks and names counted as (other), in the events of the last hour",
+    answer: z.object({ warnings: z.array(intakeWarningViewSchema) }),
+    async read() {
+      const recent = await runtime.store.records.list(INTAKE_WARNING);
+      const from = iso(runtime.clock() - WARNING_KEPT_MS);
+      return {
+        warnings: recent.filter(({ lastAt }) => lastAt > from).map((one) => ({ ...one, message: warningText(one) })),
+      };
+    },
+  });
 
   takeRawBodies(app);
   app.post(
@@ -50,7 +69,11 @@ export const eventRoutes: Routes = (app, runtime) => {
       const { events, ...body } = parseEventBody(await bodyBytes(request), runtime.clock());
       const { import: mode } = request.query;
       const valid = events.length;
-      function respond({ refusals, duplicates }: { refusals: Refusal[]; duplicates?: number }) {
+      function respond({ refusals, warnings: changes, duplicates }: Receipt & { duplicates?: number }) {
+        const warnings = [
+          ...body.warnings,
+          ...changes.map(({ index, reason }) => ({ line: body.lines[index] ?? 1, reason })),
+        ];
         const rejected = withRefusals(body, refusals);
         const accepted = valid + body.rejected.length - rejected.length;
         if (accepted > 0)
@@ -59,7 +82,7 @@ export const eventRoutes: Routes = (app, runtime) => {
             rejected,
             duplicates,
             resultRules,
-            ...(body.warnings.length > 0 && { warnings: body.warnings }),
+            ...(warnings.length > 0 && { warnings }),
           };
         // An import goes on after an answer that names its refused events, and stops at an error.
         if (mode && valid > 0) return { accepted, rejected, duplicates };
@@ -71,10 +94,11 @@ export const eventRoutes: Routes = (app, runtime) => {
               : "The body holds no events";
         return reply.code(400).send({ error, accepted, rejected });
       }
-      if (valid === 0) return respond({ refusals: [] });
+      if (valid === 0) return respond({ refusals: [], warnings: [] });
+      const sender = senderOf(request);
       // An await would keep every waiting request's events alive, for the collector to copy.
-      if (mode) return runtime.intake.import(events, { backfill: mode === "backfill" }).then(respond);
-      return runtime.intake.accept(events).then((refusals) => respond({ refusals }));
+      if (mode) return runtime.intake.import(events, { backfill: mode === "backfill" }, sender).then(respond);
+      return runtime.intake.acceptFrom(sender, events).then(respond);
     },
   );
 };

@@ -5,6 +5,7 @@ import { UserError } from "../../shared/errors.ts";
 import { otlpFailure } from "../otlp-failure.ts";
 import { BODY_TOO_LARGE, bodyBytes, takeRawBodies } from "../raw-body.ts";
 import type { Routes } from "../route.ts";
+import { senderOf } from "../sender.ts";
 
 const CONTENT_TYPES: Record<Encoding, string> = { json: "application/json", protobuf: "application/x-protobuf" };
 
@@ -23,7 +24,7 @@ export const otlpRoutes: Routes = (app, runtime) => {
     app.post(`/v1/${signal}`, options, async (request, reply) => {
       const encoding = encodingOf(request);
       if (!encoding) throw new UserError(`Content-Type must be ${Object.values(CONTENT_TYPES).join(" or ")}`, 415);
-      const response = await receiveOtlp(runtime, signal, encoding, await bodyBytes(request));
+      const response = await receiveOtlp(runtime, signal, encoding, await bodyBytes(request), senderOf(request));
       return reply.type(CONTENT_TYPES[encoding]).send(response);
     });
   }

@@ -10,6 +10,7 @@ import { Pager, usePage } from "../../ui/table.tsx";
 import { useView } from "../../view/view.ts";
 import { AlertList } from "./alert-list.tsx";
 import { FailingDestinations } from "./deliveries.tsx";
+import { IntakeWarnings } from "./intake-warnings.tsx";
 import { Silences } from "./silences.tsx";
 
 const STATES = [
@@ -25,6 +26,7 @@ export function AlertsPage(): ReactNode {
   return (
     <Page title="Alerts" filters={[...SCOPE_FILTERS, "model"]}>
       <FailingDestinations />
+      <IntakeWarnings />
       <Card
         title="Alerts in this range"
         actions={

@@ -13,6 +13,7 @@ import { Loaded } from "../../ui/states.tsx";
 import { FILTERS, stepParams, useView } from "../../view/view.ts";
 import { OpenAlerts } from "../alerts/alert-list.tsx";
 import { FailingDestinations } from "../alerts/deliveries.tsx";
+import { IntakeWarnings } from "../alerts/intake-warnings.tsx";
 import { TopGroups } from "../groups/group-table.tsx";
 import { Budgets, LeastBudget } from "./budgets.tsx";
 import { ToolGrid } from "./tool-grid.tsx";
@@ -23,6 +24,7 @@ export function OverviewPage(): ReactNode {
   return (
     <Page title="Overview" filters={FILTERS}>
       <FailingDestinations />
+      <IntakeWarnings />
       <OpenAlerts />
       <Loaded query={whole} height={480}>
         {({ series: [series] }) => (series ? <Health series={series} /> : <NoCalls />)}
