@@ -1,5 +1,5 @@
 const ERROR_TEXT =
-  /^\W{0,4}(?:[\w.]*(?:error|exception)\b[^\n:]{0,80}[:>\]]|traceback \(|(?:failed|unable) to .*: |an? (?:\w+ )?error occurred|tool\b.{0,80}\bfailed)/i;
+  /^\W{0,4}(?:[\w.]*(?:error|exception)[:>\]*]|error (?!handling)(?:while |when )?\w+ing .*: |traceback \(|(?:failed|unable) to .*: |an? (?:\w+ )?error occurred|tool\b.{0,80}\bfailed)/i;
 
 /** The usual forms in which a tool returns an error. */
 export function errorIn(result) {

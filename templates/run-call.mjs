@@ -10,7 +10,7 @@ import { inspect } from "node:util";
 export const isToolProcess = process.argv[2] === "--run-captured-call";
 if (isToolProcess) process.once("message", callModule);
 
-const MISSING = /\bE[A-Z]{4,}\b|no such|not (?:found|exist|set|configured|initiali)|denied|unauthori|timed out/i;
+const MISSING = /ENOENT|ENOT[DF]|EACCES|ECONN|no such|not (?:found|exist|set|configured|initiali)|denied|unauthori|timed out/i;
 const CRASH = /^(?:ReferenceError|TypeError: (?:Cannot |Reduce of |.* is not ))/;
 
 /** Runs a call in a process and a folder of its own. The verdict is "red", "green" or "cannot_tell". */

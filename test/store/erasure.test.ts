@@ -19,9 +19,10 @@ const withJobsStopped = (work: () => Promise<void>) => work();
 async function service() {
   const { app, runtime } = await testApp({ now: START + 2 * HOUR_MS });
   const later = { time: iso(START + HOUR_MS) };
+  const toolState = { files: { "notes.txt": "my poems" } };
   await runtime.send([
     call("a1", { sessionId: "alpha", userId: "user-a" }),
-    call("a2", { sessionId: "alpha", ...later, ...timedOut, arguments: { path: "/private/diary" } }),
+    call("a2", { sessionId: "alpha", ...later, ...timedOut, arguments: { path: "/private/diary" }, toolState }),
     { type: "model_call", id: "a3", sessionId: "alpha", usage: { inputTokens: 5 } },
     call("a4", { sessionId: "alpha-child", parentSessionId: "alpha" }),
     call("a5", { sessionId: "alpha-grandchild", parentSessionId: "alpha-child", ...later }),
@@ -46,8 +47,8 @@ async function service() {
 
 test("erasing a user takes their sessions and subagents out of every table and total, and spares others", async () => {
   const { runtime, run, ask, state, calls, everything } = await service();
-  const traces = new RegExp(`alpha|diary|${runtime.identifiers.user("user-a")}`);
-  expect(await everything()).toMatch(traces);
+  const traces = new RegExp(`alpha|diary|poems|${runtime.identifiers.user("user-a")}`);
+  expect(await everything()).toContain("my poems");
 
   const { id } = await ask({ userId: "user-a" });
   await run();

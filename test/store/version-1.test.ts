@@ -44,6 +44,7 @@ const ANSWERS = {
         labels: { os: "linux" },
         durationMs: 30012,
         arguments: { query: "a\tb é 😀" },
+        toolState: null,
         error: { message: "the moon is in the wrong phase", type: "MoonError", code: "E_MOON" },
       },
     ],

@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { repairStateSchema } from "../../model/repair.ts";
+import { SPLITS } from "../../store/series.ts";
+import { type Answer, comparisonIn, shortAlerts, shortSeries } from "./answers.ts";
 
 export type Query = Record<string, string | number | undefined>;
 
@@ -12,6 +14,8 @@ export interface Tool {
   input: Record<string, z.ZodType<Query[string]>>;
   /** The field of the answer to give as it is, in place of the whole as JSON. */
   textField?: string;
+  /** The part of the answer that is worth its place in a model's context. */
+  select?(answer: Answer): Answer;
 }
 
 const text = (description: string) => z.string().optional().describe(description);
@@ -28,9 +32,13 @@ const scope = {
   tool: text("The tool's exact name"),
 };
 
-const filter = {
+const range = {
   from: text("ISO time, such as 2026-03-02T10:00:00Z; a day ago when absent"),
   to: text("ISO time, not included"),
+};
+
+const filter = {
+  ...range,
   ...scope,
   model: text("The model's exact name"),
   harnessVersion: text("Only calls of this version of the harness"),
@@ -38,7 +46,51 @@ const filter = {
 
 const errorClass = text("Unknown for bugs in the harness, or an expected class such as Timeout");
 
+const problemId = z.string().min(1).describe("The id of a repair, an error group or an alert");
+
 export const TOOLS: readonly Tool[] = [
+  {
+    name: "list_alerts",
+    description: "Alerts that were open at some time in the range: those still open first, then the newest.",
+    path: "alerts",
+    input: {
+      state: z.enum(["open", "resolved"]).optional(),
+      kind: text("Such as unknown_error_rate, error_rate_anomaly or release_regression"),
+      ...range,
+      ...scope,
+      model: filter.model,
+      ...page(10),
+    },
+    select: shortAlerts,
+  },
+  {
+    name: "get_alert",
+    description:
+      "One alert: its evidence, suspects, deploy, error groups and timeline, and the others of its incident.",
+    path: "alerts/{id}",
+    input: { id: z.string().min(1).describe("The alert's id") },
+    select: shortAlerts,
+  },
+  {
+    name: "list_deploys",
+    description: "Deploy events, the newest first. A deploy near a fault is no proof that it caused it.",
+    path: "deploys",
+    input: { ...range, service: scope.service, environment: scope.environment, ...page(20) },
+  },
+  {
+    name: "get_series",
+    description:
+      "Calls and failures over time, to see when a fault began and whether it goes on. A step without calls is left out.",
+    path: "series",
+    input: {
+      ...filter,
+      groupId: text("Count this error group's failures alone"),
+      by: z.enum(SPLITS).optional().describe("One series for each of these, the busiest first"),
+      stepMinutes: z.int().min(1).default(60).describe("Narrow the range before you shorten the step"),
+      ...page(5),
+    },
+    select: shortSeries,
+  },
   {
     name: "list_repairs",
     description: "Repair tasks, the open and most harmful first, with their issue, agent and verification.",
@@ -48,9 +100,25 @@ export const TOOLS: readonly Tool[] = [
   {
     name: "get_brief",
     description:
-      "What it takes to reproduce a fault: the stack, failing calls with their arguments, how they differ from calls that succeed, the suspect, and what fixed will mean. Start here.",
+      "What it takes to reproduce a fault: the stack, failing calls with their arguments, how they differ from calls that succeed, the suspect, what fixed will mean, and a test. Start here when you have an id.",
     path: "repairs/{id}/brief",
-    input: { id: z.string().min(1).describe("The id of a repair, an error group or an alert") },
+    input: { id: problemId },
+    textField: "markdown",
+  },
+  {
+    name: "compare_calls",
+    description:
+      "How a fault's failing calls differ from those that succeeded beside them, by argument shape, model, version, label and experiment, with the counts.",
+    path: "repairs/{id}/brief",
+    input: { id: problemId },
+    select: comparisonIn,
+  },
+  {
+    name: "get_reproduction",
+    description:
+      "A test of a fault's captured calls that needs Node alone, and the command that writes it. It runs nothing: run it yourself, and see it red before the fix.",
+    path: "repairs/{id}/reproduction",
+    input: { id: problemId },
     textField: "markdown",
   },
   {
