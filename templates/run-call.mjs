@@ -10,14 +10,19 @@ import { inspect } from "node:util";
 export const isToolProcess = process.argv[2] === "--run-captured-call";
 if (isToolProcess) process.once("message", callModule);
 
-const MISSING = /ENOENT|ENOT[DF]|EACCES|ECONN|no such|not (?:found|exist|set|configured|initiali)|denied|unauthori|timed out/i;
+const MISSING =
+  /ENOENT|ENOT[DF]|EACCES|ECONN|no such|not (?:found|exist|set|configured|initiali)|denied|unauthori|timed out/i;
 const CRASH = /^(?:ReferenceError|TypeError: (?:Cannot |Reduce of |.* is not ))/;
 
 /** Runs a call in a process and a folder of its own. The verdict is "red", "green" or "cannot_tell". */
 export async function reproduce(call, options) {
   if (call.gaps.length > 0) return unclear(`It was not run: ${call.gaps.join("; ")}.`);
   if (call.isShellLike && !options.allowShell) return unclear("It was not run: this tool may run commands or code.");
-  return judge(call, await run(call, options), options);
+  const judged = judge(call, await run(call, options), options);
+  const isFolderEmpty = !options.fixture && !call.toolState?.files;
+  const provesNothing =
+    judged.verdict === "red" && isFolderEmpty && /ENOENT|no such file|file not found/i.test(call.failedWith);
+  return provesNothing ? unclear("The fault is a missing file, and the scratch folder has none.") : judged;
 }
 
 const unclear = (reason) => ({ verdict: "cannot_tell", reason });

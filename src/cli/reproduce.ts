@@ -1,9 +1,9 @@
-import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { dirname, relative, resolve } from "node:path";
+import { existsSync, mkdirSync, readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
+import { dirname, relative } from "node:path";
 import { outsidePaths } from "../repair/reproduce/hazards.ts";
 import type { CapturedCall, Reproduction } from "../repair/reproduce/reproduction.ts";
 import { type CallVerdict, overallVerdict, runCall, type Verdict } from "../repair/reproduce/runner.ts";
-import { isWrittenTest, type RunSettings, testFileOf } from "../repair/reproduce/test-file.ts";
+import { isUnedited, type RunSettings, testFileOf, withDigest } from "../repair/reproduce/test-file.ts";
 import type { ResultRules } from "../sdk/results/rules.ts";
 import { messageOf, UserError } from "../shared/errors.ts";
 import { truncate } from "../shared/format.ts";
@@ -76,8 +76,10 @@ function settingsOf({ module, mcp, fixture, accept, timeout, dryRun, write }: Re
   if (fixture && !stat(fixture)?.isDirectory()) throw new UserError(`--fixture: there is no folder ${fixture}`);
   if (write && !/\.m?js$/.test(write))
     throw new UserError("--write: the test is an ES module, so end its name in .mjs");
-  if (write && existsSync(write) && !isWrittenTest(readFileSync(write, "utf8"))) {
-    throw new UserError(`--write: ${write} exists, and is no test that this command wrote`);
+  if (write && existsSync(write) && !isUnedited(readFileSync(write, "utf8"))) {
+    throw new UserError(
+      `--write: ${write} exists, and this command did not write it as it is. Remove it, or name another.`,
+    );
   }
   return { root: process.cwd(), module, mcp, fixture, accept, timeoutMs: timeout * SECOND_MS };
 }
@@ -101,13 +103,16 @@ function describeCall({ tool, arguments: input, toolState, failedWith }: Capture
 
 /** Paths are written relative, so that the test works in any checkout. */
 function writeTest(file: string, calls: readonly CapturedCall[], settings: RunSettings): void {
-  const folder = dirname(resolve(file));
+  mkdirSync(dirname(file), { recursive: true });
+  // The test finds itself by its real path.
+  const folder = realpathSync(dirname(file));
   // The words of a command start from where it was typed.
   const root = settings.mcp ? settings.root : folder;
   const pathFrom = (start: string, path: string): string => relative(start, path).replaceAll("\\", "/") || ".";
-  const [module, fixture] = [settings.module, settings.fixture].map((path) => path && pathFrom(root, path));
-  mkdirSync(folder, { recursive: true });
-  writeFileSync(file, testFileOf(calls, { ...settings, root: pathFrom(folder, root), module, fixture }));
+  const [module, fixture] = [settings.module, settings.fixture].map(
+    (path) => path && pathFrom(root, realpathSync(path)),
+  );
+  writeFileSync(file, withDigest(testFileOf(calls, { ...settings, root: pathFrom(folder, root), module, fixture })));
 }
 
 function hintsFor(calls: readonly CapturedCall[], results: readonly CallVerdict[], allowShell: boolean): string[] {
@@ -117,11 +122,12 @@ function hintsFor(calls: readonly CapturedCall[], results: readonly CallVerdict[
     !allowShell &&
       calls.some(({ isShellLike }) => isShellLike) &&
       "Read the arguments above. If they are safe here, add --allow-shell. The scratch folder is no sandbox.",
-    hasGaps && "Save the test with --write, and put the missing values into it.",
+    hasGaps && "Save the test with --write, put the missing values into it, and run it with node --test.",
     calls.some((call) => call.arguments === null) &&
       "Arguments are kept when they are sent and `captureArguments` is `values`.",
     says(/^It fails in another way/) &&
       "If the tool needs files, give --fixture DIR or attach them with the SDK's `stateOf`. If that error is the fix, give --accept TEXT.",
+    says(/^The fault is a missing file/) && "Give it the files that it should find, with --fixture DIR.",
     says(/Unknown file extension/) && "For TypeScript, name a loader, as in NODE_OPTIONS='--import tsx'.",
   ].filter((hint) => typeof hint === "string");
 }

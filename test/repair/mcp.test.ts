@@ -17,9 +17,10 @@ async function connect(transport: Transport) {
   return client;
 }
 
-test("an agent finds its way from a repair to a session, over HTTP and over stdio, and a person by the CLI", async () => {
+test("an agent finds its way from an alert to a test, over HTTP and over stdio, and a person by the CLI", async () => {
   const { runtime, time, turn, pass, listen } = await outbound({ tokens });
   await runtime.send(editCalls(time.now).map((call) => ({ ...call, sessionId: `team/a b?${call.sessionId}` })));
+  await runtime.send([{ type: "deploy", harnessVersion: "1.4.2", time: new Date(time.now - 600_000).toISOString() }]);
   await turn(alertJobs(runtime));
   await pass();
   const url = await listen();
@@ -37,8 +38,23 @@ test("an agent finds its way from a repair to a session, over HTTP and over stdi
     const text = async (name: string, input = {}) =>
       ((await client.callTool({ name, arguments: input })).content as { text: string }[])[0]?.text ?? "";
     const json = async (name: string, input = {}) => JSON.parse(await text(name, input));
-    expect((await client.listTools()).tools.map(({ annotations }) => annotations?.readOnlyHint)).toEqual(
-      Array(6).fill(true),
+    const { tools } = await client.listTools();
+    expect(new Set(tools.map(({ annotations }) => annotations?.readOnlyHint))).toEqual(new Set([true]));
+    const { alerts } = await json("list_alerts", { kind: "unknown_error_rate" });
+    const { alert } = await json("get_alert", { id: alerts[0].id });
+    expect(alert).toMatchObject({ tool: "edit_file", groups: [{ title: expect.stringContaining("hunks") }] });
+    expect((await json("list_deploys")).deploys).toMatchObject([{ harnessVersion: "1.4.2" }]);
+    expect((await json("get_series", { by: "harnessVersion" })).series).toMatchObject([
+      { key: "1.4.2", points: [{ calls: 300, byClass: { Unknown: 60 } }] },
+    ]);
+    expect((await json("get_series", { groupId: alert.groups[0].id })).series).toEqual([
+      { key: "", failures: 60, points: [{ time: expect.any(String), failures: 60 }] },
+    ]);
+    expect((await json("compare_calls", { id: alert.id })).differences).toMatchObject([
+      { subject: "arguments.edits", trait: "is empty" },
+    ]);
+    expect(await text("get_reproduction", { id: alert.id })).toMatch(
+      /toolnines reproduce .*"path": "src\/cart-.*registerTests/s,
     );
     expect((await json("list_repairs")).repairs).toHaveLength(1);
     [{ id }] = (await json("list_groups", { search: "HUNKS" })).groups;

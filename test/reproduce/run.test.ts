@@ -46,6 +46,13 @@ test.each([
   });
 });
 
+test("a fault that is a missing file shows only in a folder that has files", async () => {
+  const module = moduleOf(editing("fs.readFileSync(path + '.bak')"));
+  const error = { type: "Error", message: "ENOENT: no such file or directory, open 'src/b.ts.bak'" };
+  expect((await run(captured({ error }), { module })).verdict).toBe("cannot_tell");
+  expect((await run(captured({ error, ...CRLF }), { module })).verdict).toBe("red");
+});
+
 test("a tool that spins is stopped", async () => {
   const { reason } = await run(captured(), { module: moduleOf(editing("for (;;);")), timeoutMs: 1000 });
   expect(reason).toBe("It gave no answer in 1 s.");

@@ -2,7 +2,7 @@ import { runInNewContext } from "node:vm";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { reproductionMarkdown, withTest } from "../../src/repair/reproduce/markdown.ts";
-import { testFileOf } from "../../src/repair/reproduce/test-file.ts";
+import { isUnedited, testFileOf, withDigest } from "../../src/repair/reproduce/test-file.ts";
 import { captured } from "./support.ts";
 
 // Each would set `ran` if it were taken for code.
@@ -53,6 +53,16 @@ test("a brief carries the test unchanged, and nothing in it can mention, hide or
     }),
     RUNS,
   );
+});
+
+test("a written test is known for ours until someone edits it", () => {
+  const written = withDigest(testFileOf([captured()], { root: "." }));
+  expect([written, written.replace("a.ts", "b.ts"), "", "let a;\n"].map(isUnedited)).toEqual([
+    true,
+    false,
+    false,
+    false,
+  ]);
 });
 
 test("a test that would not fit in an issue is left out, never cut", () => {

@@ -5,7 +5,6 @@ import { DEFAULT_TIMEOUT_MS, testFileOf } from "./test-file.ts";
 
 /** GitHub takes 65,536 characters, and the tracker adds a marker. */
 const MAX_BRIEF_LENGTH = 64_000;
-const TEST_NAME = "reproduce.test.mjs";
 
 const shellWord = (word: string): string => (/^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
@@ -20,9 +19,14 @@ export function reproductionSection(id: string, { calls }: Reproduction, { publi
   const listed = (gaps: readonly string[]): string => gaps.map((gap) => inlineCode(gap)).join(", ");
   return [
     "Run this before you change anything, and see it red. Green proves a fix only after a red run.",
-    codeBlock(`toolnines reproduce ${shellWord(id)} --module FILE${url} --write ${TEST_NAME}`, 2000, "sh"),
+    codeBlock(
+      `toolnines reproduce ${shellWord(id)} --module FILE${url} --write ${shellWord(`reproduce-${id.slice(0, 8)}.test.mjs`)}`,
+      2000,
+      "sh",
+    ),
     "FILE exports the harness's `tools`; for an MCP server, give `--mcp COMMAND` in its place. It exits 1 while the fault " +
-      "shows, swallowed or not, 0 once it is gone, and 3 when it cannot tell. Commit the test that it writes with the fix.",
+      "shows, swallowed or not, 0 once it is gone, and 3 when it cannot tell. " +
+      "If the right fix is to refuse the call, name the new error with `--accept TEXT`. Commit the test with the fix.",
     calls.some(({ isShellLike }) => isShellLike) &&
       "**This tool may run commands or code, and a model wrote its arguments.** It is refused without `--allow-shell` " +
         "(for the test, `ALLOW_SHELL=1`). Read the arguments first, and run them only in a sandbox.",
@@ -40,7 +44,7 @@ export function withTest(brief: string, { calls }: Reproduction): string {
   const whole = [
     brief,
     "## The test",
-    `It needs Node alone. Save it as \`${TEST_NAME}\`, set \`module\` or \`mcp\` at its top, and run \`node --test ${TEST_NAME}\`. ` +
+    "It needs Node alone. Save it as a `.test.mjs` file, set `module` or `mcp` at its top, and run it with `node --test`. " +
       'Before the fix it must fail with "The fault shows".',
     codeBlock(test, Number.POSITIVE_INFINITY, "js"),
   ].join("\n\n");

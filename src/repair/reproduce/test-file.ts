@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { stableId } from "../../shared/digest.ts";
 import { packagePath } from "../../shared/package-files.ts";
 import type { CapturedCall } from "./reproduction.ts";
 
@@ -62,7 +63,12 @@ export function testFileOf(calls: readonly CapturedCall[], { root, ...settings }
   return `${parts.join("\n\n")}\n`;
 }
 
-/** Only such a file may be written over. */
-export function isWrittenTest(text: string): boolean {
-  return text.startsWith(HEADER.slice(0, HEADER.indexOf(".")));
+/** With a last line by which `isUnedited` knows it. */
+export function withDigest(test: string): string {
+  return `${test}// Digest as written: ${stableId(test)}\n`;
+}
+
+/** Only such a file may be written over: people put missing values into a test by hand. */
+export function isUnedited(text: string): boolean {
+  return withDigest(text.slice(0, text.lastIndexOf("\n", text.length - 2) + 1)) === text;
 }

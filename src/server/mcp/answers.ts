@@ -26,7 +26,7 @@ function shortPoint({ time, calls, byClass, hiddenByClass, hiddenFailures, laten
   return { time, calls, byClass, ...(hiddenFailures > 0 && { hiddenByClass }), p95Ms: latency.p95Ms };
 }
 
-export function shortSeries(answer: Answer): Answer {
+export function shortSeries(answer: Answer, { groupId, by }: Answer): Answer {
   const series = answer.series as Series[];
   const points = series.reduce((sum, one) => sum + one.points.length, 0);
   if (points > MAX_POINTS) {
@@ -34,7 +34,16 @@ export function shortSeries(answer: Answer): Answer {
       `That is ${formatCount(points)} points, and an answer holds ${MAX_POINTS}. Raise stepMinutes, or narrow from and to.`,
     );
   }
-  return { ...answer, series: series.map((one) => ({ ...one, points: one.points.map(shortPoint) })) };
+  // A group's calls are all failures, so its success rate and nines would mislead.
+  const ofGroup = ({ key, total, points }: Series): Answer => ({
+    key,
+    failures: total.calls,
+    points: points.map(({ time, calls }) => ({ time, failures: calls })),
+  });
+  const shortened = series.map((one) =>
+    groupId || (by === "groupId" && one.key) ? ofGroup(one) : { ...one, points: one.points.map(shortPoint) },
+  );
+  return { ...answer, series: shortened };
 }
 
 export function comparisonIn(answer: Answer): Answer {

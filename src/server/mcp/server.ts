@@ -19,7 +19,9 @@ export function createMcpServer(read: ReadApi, redactStored: RedactStored): McpS
     server.registerTool(name, { description, inputSchema: input, annotations }, async ({ id, ...query }) => {
       const answer = await read(`/api/v1/${path.replace("{id}", encodeURIComponent(id ?? ""))}`, query);
       // A brief's text is written from data that was redacted already.
-      const text = textField ? `${answer[textField]}` : JSON.stringify(redactStored(select ? select(answer) : answer));
+      const text = textField
+        ? `${answer[textField]}`
+        : JSON.stringify(redactStored(select ? select(answer, query) : answer));
       return { content: [{ type: "text", text }] };
     });
   }

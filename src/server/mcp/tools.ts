@@ -15,7 +15,7 @@ export interface Tool {
   /** The field of the answer to give as it is, in place of the whole as JSON. */
   textField?: string;
   /** The part of the answer that is worth its place in a model's context. */
-  select?(answer: Answer): Answer;
+  select?(answer: Answer, query: Query): Answer;
 }
 
 const text = (description: string) => z.string().optional().describe(description);
