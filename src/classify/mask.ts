@@ -63,13 +63,13 @@ const FIXED_WORD =
 /** The random end of a generated name, where it happens to hold no digit. */
 const RANDOM_SUFFIX = anyOf(
   "",
-  // Kubernetes leaves the vowels out.
-  /-(?!https$|xhtml$)[b-df-hj-np-tv-xz]{5,12}$/,
+  // Kubernetes leaves the vowels out. Names in code are often shortened so too, but not at this length.
+  /-(?!https\b|xhtml\b)[b-df-hj-np-tv-xz]{5,12}(?:[-.]|$)|_[b-df-hj-np-tv-xz]{8,12}$/,
   /[-_](?!facade$|decade$|beefed$)[a-f]{6,}$/,
   // Letters in an order that English words do not have.
   /-(?=[a-z]{5,12}$)[a-z]{0,11}(?:q[^ul]|j[^aeiousdw]|[^aeiouynh]{5}|[cfjkpqvwx][qz]|[fjkqvwz]x|[vz][bdfgjkw])[a-z]{0,10}$/,
   // As mkdtemp makes them: letters of either case, in no order of camel case.
-  /-(?=[A-Za-z]{6}$)(?=.*[a-z])(?![A-Za-z][a-z]+(?:[A-Z][a-z]{2,}|Id|ID|URL|API)?$|[A-Z]{2,5}s$)[A-Za-z]{6}$/,
+  /[-_](?=[A-Za-z]{6}$)(?=.*[a-z])(?![A-Za-z][a-z]+(?:[A-Z][a-z]{2,}|Id|ID|URL|API)?$|[A-Z]{2,5}s$)[A-Za-z]{6}$/,
   /^tmp[a-z_]{8}$/,
 );
 
@@ -184,7 +184,7 @@ function kindOf(word: string, after: string): Kind | undefined {
 }
 
 function hasRandomSuffix(word: string): boolean {
-  return RANDOM_SUFFIX.test(word.slice(-16));
+  return RANDOM_SUFFIX.test(word.slice(-40));
 }
 
 /** Generated ids switch case far more often than names written in camel case. */

@@ -27,6 +27,7 @@ const WORDINGS = [
   String.raw`\bProcess 'command '(?<command>[^'\n]{1,300})'' ${EXITED}`,
   // Python's subprocess, Docker, GitHub's toolkit, MSBuild, PowerShell
   String.raw`\b(?:the )?(?:command|process|program|script):? ${QUOTED} (?:${EXITED}|(?<end>died|timed out)(?= with | after ))`,
+  String.raw`\bCalledProcessError\(${CODE}, (?:${QUOTED}|(?<list>\[[^\n]{1,1000}?\]))`,
   // Symfony
   String.raw`\bthe command ${QUOTED} failed\.\s{1,4}Exit Code: ${CODE}`,
   // execa, nano-spawn, Ruby's system and Rake
@@ -57,7 +58,7 @@ const WORDINGS = [
 ].map((source) => new RegExp(source, "i"));
 
 /** Most errors are not about a command, and are told so at once. */
-const CLUE = /exit|returncode|non-?zero|died with|command failed|command\b[^\n]{1,3000}timed out after/i;
+const CLUE = /exit|returncode|calledprocess|non-?zero|died with|command failed|command\b[^\n]{1,3000}timed out after/i;
 /** The exceptions that runtimes raise for a failed command. They add nothing to its wording. */
 const COMMAND_ERROR = /^(?:[\w.\\:]{1,120}(?:Error|Exception|Exit): )?$/;
 const NO_PROGRAM = anyOf(
@@ -101,7 +102,9 @@ function programOf(command: string): string {
     );
     return shellProgram(script.replace(/^[A-Z]:\\[^\n"]{1,200}?\.exe\b/, '"$&"'));
   }
-  const list = command.replace(/\w+Path\((['"].{0,300}?['"])\)/g, "$1");
+  const list = command
+    .replace(/\w+Path\((['"].{0,300}?['"])\)/g, "$1")
+    .replace(/\/(?:usr\/)?bin\/(?=(?:env|sudo)["'])/, "");
   // A list that holds an object, or was cut short, still opens with its program.
   const words = parsePythonLiteral(list) ?? [/["']([^"']*)/.exec(list)?.[1]];
   return shellProgram({ command: words });

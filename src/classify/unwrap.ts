@@ -33,9 +33,10 @@ const ADVICE = /\n\s{0,4}Please fix (?:your mistakes|the error and try again)\.$
 /** Python's repr of an exception: `ValueError('no rows')`. */
 const REPR = /^([A-Z]\w{0,60}(?:Error|Exception))\((["'])([\s\S]*)\2,?\)$/;
 /** Reprs that hold more or less than a message: `KeyError('path')`, `TimeoutError()`, `OSError(28, 'No space')`. */
-const KEY_REPR = /^KeyError\(([\s\S]+?),?\)$/;
+const KEY_REPR = /^([^\n]{0,200}?\bKeyError)\(([^\n]{1,400}?),?\)$/;
 const EMPTY_REPR = /^([A-Z]\w{0,60}(?:Error|Exception))\(\)$/;
-const ERRNO_REPR = /^([A-Z]\w{0,60}Error)\((-?\d{1,5}), (["'])([^\n]*)\3\)$/;
+const ERRNO_REPR =
+  /^((?:OS|(?:Connection|File|Permission|Timeout|BrokenPipe|IsA|NotA)\w{0,12})Error)\((-?\d{1,5}), (["'])([^\n]*)\3\)$/;
 const TRACEBACK = "Traceback (most recent call last):";
 /** LangSmith writes an exception's repr and then its traceback. Pydantic's repr is its list of faults. */
 const REPR_BEFORE_TRACEBACK =
@@ -93,8 +94,8 @@ function peel(text: string): string {
 
 /** Python's repr of an exception, as a traceback would end with it. */
 function printedForm(repr: string): string | undefined {
-  const [, key] = KEY_REPR.exec(repr) ?? [];
-  if (key) return `KeyError: ${key}`;
+  const [, lead, key] = KEY_REPR.exec(repr) ?? [];
+  if (key) return `${lead}: ${key}`;
   const [, osError, errno, , cause] = ERRNO_REPR.exec(repr) ?? [];
   if (osError) return `${osError}: [Errno ${errno}] ${cause}`;
   const [, type, , words] = REPR.exec(repr) ?? [];

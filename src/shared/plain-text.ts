@@ -14,7 +14,7 @@ export const INVISIBLE = anyOf(
 );
 
 /** Spaces that look like the usual one. */
-export const ODD_SPACE = /[\u00a0\u1680\u2000-\u200a\u202f\u205f]/g;
+export const ODD_SPACE = /[\u00a0\u1680\u2000-\u200a\u202f\u205f\u3000]/g;
 
 /** The text as a person would read it on a screen. */
 export function plainText(text: string): string {

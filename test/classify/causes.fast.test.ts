@@ -24,6 +24,9 @@ function read(error) {
 describe("a command that only the message names", () => {
   test.each([
     "Command '['PROGRAM', '-a', 'ARG']' returned non-zero exit status 3.",
+    "Command '['/usr/bin/env', 'A=1', 'PROGRAM', 'ARG']' returned non-zero exit status 3.",
+    "Error: CalledProcessError(3, ['PROGRAM', 'ARG'])\n Please fix your mistakes.",
+    "CalledProcessError(3, 'PROGRAM ARG')",
     "Command '('/usr/bin/PROGRAM', 'ARG')' returned non-zero exit status 3.",
     "Command '[PosixPath('/opt/PROGRAM'), 'ARG']' returned non-zero exit status 3.",
     "Command '['bash', '-c', 'cd ARG && PROGRAM x']' returned non-zero exit status 3.",
@@ -208,4 +211,8 @@ test("links leave every stored fingerprint in a group that exists, and never end
     }),
     { seed: 7, numRuns: 300 },
   );
+});
+
+test("an ideographic space changes no class", () => {
+  expect(read("Request timed\u3000out")).toEqual(read("Request timed out"));
 });

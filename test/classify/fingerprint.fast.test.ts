@@ -57,6 +57,13 @@ test.each([
     "null is not an object (evaluating 'Q.split')",
   ],
   ["ways to print a missing key", "KeyError: 'path'", "KeyError('path')"],
+  ["words before a missing key", "could not load: KeyError: 'path'", "could not load: KeyError('path')"],
+  ["generated parts within a name", "runner-xkqzp-build went away", "runner-b7x2m-build went away"],
+  [
+    "generated ends after an underscore",
+    "sbx_kqhzmwpt and sbx_KqHzMw vanished",
+    "sbx_a8k2m9x1 and sbx_a8k2m9 vanished",
+  ],
   ["wrappers of a missing key", "KeyError: 'path'", "Error: KeyError('path')\n Please fix your mistakes."],
   ["ways to print a missing number", "KeyError: 3", "KeyError(3)"],
   ["ways to print an exception without words", "TimeoutError", "TimeoutError()"],

@@ -181,6 +181,7 @@ test.each([
     script(2, DONE, [ran(3, "ls", 0), ran(4, "make", 2)]),
     ["exec_command", "exec_command: Exit code 2\nout"],
   ],
+  ["once a call that is reported twice", script(2, DONE, Array(2).fill(ran(3, "ls", 0))), ["exec_command"]],
   ["itself, if it made none", script(2, DONE), ["exec"]],
   [
     "both, if it had an error of its own",

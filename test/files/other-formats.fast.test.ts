@@ -150,6 +150,9 @@ test("a trace from Tempo is read, and each OTLP file with no call in it is named
 test.each([
   [{ output: "no rule", exit_code: 2, error: null }, "Exit code 2\nno rule"],
   [{ stdout: "", stderr: "denied", returncode: -9 }, "Exit code -9\ndenied"],
+  [{ stdout: "", stderr: "denied", code: 2 }, "Exit code 2\ndenied"],
+  [{ ExitCode: 3 }, "Exit code 3"],
+  [{ code: 200, output: "fine" }, undefined],
   [{ exitCode: "1" }, "Exit code 1"],
   [{ output: "boom", metadata: { exit_code: 1 } }, "Exit code 1\nboom"],
   [{ content: [{ type: "text", text: "HTTP 503" }], isError: true }, "HTTP 503"],

@@ -10,7 +10,7 @@ export interface Normalized {
 }
 
 const BLANK = `(?:[ \\t]|${ODD_SPACE.source})`;
-const FULLWIDTH = /[\u3000\uff01-\uff5e]/;
+const FULLWIDTH = /[\uff01-\uff5e]/;
 /** Colours, alignment, a word processor's quotes, and the wide letters and signs of East Asian text. */
 const LAYOUT = anyOf("g", INVISIBLE, new RegExp(`${BLANK}{2,}|${ODD_SPACE.source}`), /[\t\r‘’“”]/, FULLWIDTH);
 const ENCODED_BLANKS = / {0,8}(?:(?:%(?:25){0,2}(?:20|09)|\\{1,8}t|&nbsp;) {0,8})+/;

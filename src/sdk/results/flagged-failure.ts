@@ -4,6 +4,7 @@ import { asObject, asText, type Json } from "../exchange/json.ts";
 const EXIT_CODE_KEYS = [
   "exit_code",
   "exitCode",
+  "ExitCode",
   "returncode",
   "return_code",
   "returnCode",
@@ -40,7 +41,9 @@ export function exitCodeOf(result: Json): number | undefined {
       if (isNumber && Number.isInteger(Number(value))) return Number(value);
     }
   }
-  return undefined;
+  // Node's name for it, which is an exit code only beside both streams.
+  const isCommand = "stdout" in result && "stderr" in result;
+  return isCommand && Number.isInteger(result.code) ? Number(result.code) : undefined;
 }
 
 /** The message of a result that says that it failed, by a flag or an exit code. */

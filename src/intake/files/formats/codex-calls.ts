@@ -40,6 +40,7 @@ export class CodexCalls {
   readonly #open = new OpenCalls<OpenCall>();
   /** A process can outlive its call, and be reported long after. */
   readonly #madeByModel = new Set<unknown>();
+  readonly #reported = new Set<string>();
   readonly #openScripts = new Set<unknown>();
   /** What the open scripts have called so far. */
   #nested: Finished[] = [];
@@ -76,6 +77,9 @@ export class CodexCalls {
     if (call) call.report = report;
     if (this.#madeByModel.has(callId) || !this.#usesScripts) return;
     const id = portableId(isRandomId(callId) ? callId : stableId(this.#session.turn, callId, output));
+    // The first call of a script takes the script's id, so a second report of it would not be known for a copy.
+    if (this.#reported.has(id)) return;
+    this.#reported.add(id);
     const outcome = outcomeOf(output, failure, COMMAND_TOOLS.has(tool) ? null : output);
     this.#nested.push({
       event: { type: "tool_call", id, ...this.#session.common(), tool, arguments: input, durationMs, ...outcome },
