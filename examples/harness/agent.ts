@@ -3,9 +3,9 @@ import { startConversation, type ToolCall } from "./conversations.ts";
 import { editToolFor } from "./edit-tools.ts";
 import { scriptedModel } from "./scripted-model.ts";
 import { TASK } from "./task.ts";
-import { type Input, readTool, searchTool, shellTool, type Tool } from "./tools.ts";
+import { type Input, readTool, searchTool, shellTool, swallowingErrors, type Tool } from "./tools.ts";
 
-export const BUGS = ["drop-reasoning", "search-crash"] as const;
+export const BUGS = ["drop-reasoning", "search-crash", "search-swallowed"] as const;
 
 export interface AgentOptions {
   model: string;
@@ -17,9 +17,10 @@ const MAX_STEPS = 20;
 
 /** Works on the task until the model calls no more tools. The two `session.wrap…` calls are all that it adds. */
 export async function runAgent(session: Session, { model, workspace, bug }: AgentOptions): Promise<void> {
+  const search = searchTool(workspace, bug === "search-crash" || bug === "search-swallowed");
   const tools = session.wrapTools([
     readTool(workspace),
-    searchTool(workspace, bug === "search-crash"),
+    bug === "search-swallowed" ? swallowingErrors(search) : search,
     editToolFor(model, workspace),
     shellTool(workspace),
   ]);

@@ -54,6 +54,18 @@ export const searchTool = (workspace: string, crashesOnNoMatch: boolean): Tool =
   },
 });
 
+/** The shortcut that looks like a fix: nothing throws any more, and the model still gets no answer. */
+export const swallowingErrors = (tool: Tool): Tool => ({
+  ...tool,
+  execute(input) {
+    try {
+      return tool.execute(input);
+    } catch (error) {
+      return `Error: ${error instanceof Error ? error.message : error}`;
+    }
+  },
+});
+
 export const shellTool = (workspace: string): Tool => ({
   name: "shell",
   description: "Runs a command in the workspace, and returns its output.",

@@ -8,9 +8,10 @@ import type { TimeRange } from "../shared/time.ts";
 import { listCacheBreaks, listCacheHealth } from "../store/cache.ts";
 import type { Database } from "../store/database.ts";
 import type { CallFilter } from "../store/model-call-sql.ts";
-import { type Check, countChecksByVersion } from "../store/model-call-trends.ts";
+import { type Check, checkRows, countChecksByVersion } from "../store/model-call-trends.ts";
 import { listLosses } from "../store/reasoning.ts";
 import type { Cell } from "../store/repair-evidence.ts";
+import type { CallRows } from "../store/repair-slices.ts";
 import { kindNamed } from "./kinds/index.ts";
 
 const LOSSES_READ = 200;
@@ -35,6 +36,11 @@ const filterOf = ({ service, environment, model }: Problem, { from, to }: TimeRa
 export function modelCallMeasure(db: Database, problem: Problem): ((range: TimeRange) => Promise<Cell[]>) | undefined {
   const check = checkOf(problem);
   return check && ((range) => countChecksByVersion(db, check, filterOf(problem, range)));
+}
+
+export function modelCallRows(problem: Problem): CallRows | undefined {
+  const check = checkOf(problem);
+  return check && ((range) => checkRows(check, filterOf(problem, range)));
 }
 
 export const modelCallEvidenceSchema = z.object({

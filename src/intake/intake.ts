@@ -11,6 +11,7 @@ import { namesInUse } from "../store/names.ts";
 import type { SetAside } from "../store/refused-events.ts";
 import type { CommonColumns, Refusal, Row, RowSink } from "../store/rows.ts";
 import { ClockCorrection, type Sender, type Warning } from "./clock-correction.ts";
+import { deployRow } from "./deploy-row.ts";
 import type { Identifiers } from "./identifiers.ts";
 import type { IntakeWarnings } from "./intake-warnings.ts";
 import { modelCallRow, modelCallsOf } from "./model-call-row.ts";
@@ -157,10 +158,8 @@ export class Intake {
       }
       case "model_call":
         return modelCallRow(event, common, this.#redactName, this.#histories);
-      case "deploy": {
-        const [description, url] = [event.description, event.url].map((text) => text && this.#parts.redact(text));
-        return { table: "other_events", common, type: event.type, body: JSON.stringify({ description, url }) };
-      }
+      case "deploy":
+        return deployRow(event, common, this.#parts.redact);
       default:
         return outcomeRow(event, common, this.#parts);
     }

@@ -30,6 +30,7 @@ export function newRepair({ problem, since }: Episode, origin: Repair["origin"],
     createdAt: now,
     since,
     until: null,
+    firstSince: null,
     alertIds: [],
     incidentIds: [],
     harm: { failures: 0, sessions: 0, wastedTokens: 0 },
@@ -39,6 +40,8 @@ export function newRepair({ problem, since }: Episode, origin: Repair["origin"],
     round: 0,
     agentOrder: null,
     verification: null,
+    exposure: null,
+    disprovedVersions: [],
     history: [],
     newsCount: 0,
   };
@@ -54,12 +57,16 @@ function widened(repair: Repair, alert: Alert): Repair {
   return { ...repair, tool, model, title };
 }
 
+function newEpisode(repair: Repair, since: number): Pick<Repair, "since" | "until" | "firstSince"> {
+  return { since, until: null, firstSince: repair.firstSince ?? repair.since };
+}
+
 function linked(repair: Repair, alert: Alert, now: number): Repair {
   const next = { ...repair, alertIds: [...repair.alertIds, alert.id].slice(-ALERTS_KEPT) };
   if (repair.incidentIds.includes(alert.incidentId)) return next;
   next.incidentIds = [...repair.incidentIds, alert.incidentId].slice(-ALERTS_KEPT);
   if (repair.state !== "open" || Date.parse(alert.firedAt) <= repair.createdAt) return next;
-  const episode = repair.kind === alert.kind ? { since: Date.parse(alert.since), until: null } : {};
+  const episode = repair.kind === alert.kind ? newEpisode(repair, Date.parse(alert.since)) : {};
   return withHistoryEntry(
     { ...next, ...episode },
     "recurred",
@@ -147,11 +154,15 @@ export function afterAgentRun(repair: Repair, run: AgentRun, now: number): Repai
   return withHistoryEntry(next, "agent_ended", `${name} ${ending}.`, now, run.pullRequestUrl ?? run.url);
 }
 
-export function afterAssessment(repair: Repair, { outcome, ...figures }: FixAssessment, now: number): Repair {
+export function afterAssessment(repair: Repair, { outcome, hiddenBy, ...figures }: FixAssessment, now: number): Repair {
   if (!repair.verification) return repair;
   if (outcome === "failing") {
-    const episode = isUnknownGroup(repair) ? {} : { since: Date.parse(repair.verification.closedAt), until: null };
-    return openAgain({ ...repair, ...episode, round: repair.round + 1 }, "reopened", figures.summary, now);
+    // A fault in another form has no failures of its own since the close, so its episode is still the old one.
+    const episode =
+      isUnknownGroup(repair) || hiddenBy ? {} : newEpisode(repair, Date.parse(repair.verification.closedAt));
+    const disprovedVersions = [...new Set([...repair.disprovedVersions, ...(hiddenBy ?? [])])].filter(Boolean);
+    const next = { ...repair, ...episode, disprovedVersions, round: repair.round + 1 };
+    return openAgain(next, "reopened", figures.summary, now);
   }
   // The figures that it was verified on stay as they were.
   if (repair.state === "verified") return repair;

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { UNKNOWN } from "../events/error-classes.ts";
 import { severitySchema } from "./alert.ts";
 import type { RecordKind } from "./record-kind.ts";
+import { exposureSchema } from "./repair-exposure.ts";
 
 /** The kind of a problem that is one error group. Any other problem has the kind of its alert. */
 export const ERROR_GROUP = "error_group";
@@ -49,7 +50,7 @@ export type HistoryEntry = z.infer<typeof historyEntrySchema>;
 const verificationSchema = z.object({
   closedAt: z.iso.datetime(),
   verifiedAt: z.iso.datetime().nullable(),
-  calls: z.number().describe("Calls since the close that may hold the fix"),
+  calls: z.number().describe("Calls since the close that may hold the fix, and would have met the fault"),
   failures: z.number(),
   expected: z.number().describe("The failures that those calls would have had without a fix"),
   summary: z.string(),
@@ -59,6 +60,8 @@ export type Verification = z.infer<typeof verificationSchema>;
 /** What the traffic since the close says of a fix. */
 export interface FixAssessment extends Pick<Verification, "calls" | "failures" | "expected" | "summary"> {
   outcome: "waiting" | "verified" | "failing";
+  /** When the fault goes on in another form: the versions on which it does. */
+  hiddenBy?: string[];
 }
 
 const harmSchema = z.object({
@@ -82,6 +85,8 @@ export const repairSchema = problemSchema.extend({
   /** When the latest episode of the problem began and, if it has, ended. */
   since: z.number(),
   until: z.number().nullable(),
+  /** When the first episode began, if this is a later one. The usual rate is that of the week before it. */
+  firstSince: z.number().nullable().default(null),
   alertIds: z.array(z.string()),
   incidentIds: z.array(z.string()),
   harm: harmSchema,
@@ -95,6 +100,10 @@ export const repairSchema = problemSchema.extend({
   round: z.number(),
   agentOrder: z.object({ round: z.number(), at: z.number(), seen: z.string().nullable() }).nullable(),
   verification: verificationSchema.nullable().describe("Null unless it is verifying or verified"),
+  /** Read at the close. */
+  exposure: exposureSchema.nullable().default(null),
+  /** Versions on which the fault only changed its form. */
+  disprovedVersions: z.array(z.string()).default([]),
   history: z.array(historyEntrySchema).describe("The oldest first"),
   /** How many entries there have ever been; `history` keeps the latest. */
   newsCount: z.number(),

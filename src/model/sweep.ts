@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { ninesSchema } from "../shared/nines.ts";
 import type { RecordKind } from "./record-kind.ts";
+import { repairStateSchema } from "./repair.ts";
 
 const scope = { service: z.string(), environment: z.string(), tool: z.string() };
 
@@ -17,6 +18,11 @@ const sweptGroupSchema = z.object({
   calls: z.number().describe("The tool's calls in the week"),
   expected: z.number().describe("The failures that the four weeks before would lead one to expect"),
   getsTask: z.boolean(),
+  repair: z
+    .object({ id: z.string(), state: repairStateSchema })
+    .nullable()
+    .default(null)
+    .describe("The repair that already accounts for it, which may be that of an alert"),
 });
 export type SweptGroup = z.infer<typeof sweptGroupSchema>;
 

@@ -1,8 +1,9 @@
-import { modelCallMeasure } from "../alerts/model-call-evidence.ts";
+import { modelCallMeasure, modelCallRows } from "../alerts/model-call-evidence.ts";
 import type { Problem, Repair } from "../model/repair.ts";
 import { ALL_TIME, ceilTo, DAY_MS, floorTo, MINUTE_MS, type TimeRange } from "../shared/time.ts";
 import type { Database } from "../store/database.ts";
 import { type Cell, countByVersion } from "../store/repair-evidence.ts";
+import { type CallRows, toolCallRows } from "../store/repair-slices.ts";
 import { targetOf } from "./problems.ts";
 
 export const WEEK_MS = 7 * DAY_MS;
@@ -16,19 +17,22 @@ export function measureOf(db: Database, problem: Problem): Measure | undefined {
   return measure && (async (range) => (range.from < range.to ? measure(range) : []));
 }
 
+export const callRowsOf = (problem: Problem): CallRows => modelCallRows(problem) ?? toolCallRows(targetOf(problem));
+
 export const lastFailureOf = (cells: readonly Cell[]): number => Math.max(0, ...cells.map((one) => one.lastFailureAt));
 
 export interface PastTraffic {
   before: Cell[];
   range: TimeRange;
   episode: Cell[];
+  usualRange: TimeRange;
   usual: Cell[];
 }
 
-/** All traffic up to `end`; the latest episode of failures, a week of it at most; and the week before that began. */
+/** All traffic up to `end`; the latest episode of failures, a week of it at most; and the week before the first began. */
 export async function measurePast(
   measure: Measure,
-  { since, until }: Pick<Repair, "since" | "until">,
+  { since, until, firstSince }: Pick<Repair, "since" | "until" | "firstSince">,
   end: number,
 ): Promise<PastTraffic> {
   const before = await measure({ from: ALL_TIME.from, to: end });
@@ -37,5 +41,7 @@ export async function measurePast(
   const start = floorTo(since, MINUTE_MS);
   const range = { from: floorTo(Math.max(start, Math.min(lastFailureAt, to) - WEEK_MS), MINUTE_MS), to };
   const episode = await measure(range);
-  return { before, range, episode, usual: await measure({ from: Math.max(0, start - WEEK_MS), to: start }) };
+  const firstStart = floorTo(firstSince ?? since, MINUTE_MS);
+  const usualRange = { from: Math.max(0, firstStart - WEEK_MS), to: firstStart };
+  return { before, range, episode, usualRange, usual: await measure(usualRange) };
 }

@@ -6,9 +6,9 @@ import { ALL_TIME, DAY_MS, HOUR_MS, MINUTE_MS } from "../shared/time.ts";
 import { findGroup, listGroups } from "../store/groups.ts";
 import { MERGES } from "../store/groups-state.ts";
 import { latestToolCalls } from "../store/recent.ts";
+import { sum } from "./counts.ts";
 import type { RepairDependencies } from "./dependencies.ts";
 import { measureOf, WEEK_MS } from "./measure.ts";
-import { sum } from "./verify/assess-fix.ts";
 import { verify } from "./verify/verify.ts";
 
 /** Of all tools. Every repair is weighed on the same period, so a shorter one ranks them alike. */
@@ -16,7 +16,9 @@ const MAX_CALLS_FOLLOWED = 2_000_000;
 
 /** How often the traffic is read for it. A fix that has held for a week is seldom undone. */
 export function reviewEveryMs({ state, verification, createdAt }: Repair, now: number): number {
-  if (state === "verifying") return MINUTE_MS;
+  // Each look reads every call since the close.
+  if (state === "verifying")
+    return now - Date.parse(verification?.closedAt ?? "") < DAY_MS ? MINUTE_MS : 10 * MINUTE_MS;
   if (state === "open") return now - createdAt < HOUR_MS ? 5 * MINUTE_MS : HOUR_MS;
   return now - Date.parse(verification?.verifiedAt ?? "") < 7 * DAY_MS ? 5 * MINUTE_MS : 6 * HOUR_MS;
 }
@@ -50,7 +52,7 @@ export async function review(dependencies: RepairDependencies, repair: Repair, n
     }
   }
   if (!repair.verification) return { ...repair, harm: await harmOf(dependencies, repair, now) };
-  const assessment = await verify(dependencies, repair, Date.parse(repair.verification.closedAt), now);
-  const next = afterAssessment(repair, assessment, now);
+  const { assessment, exposure } = await verify(dependencies, repair, Date.parse(repair.verification.closedAt), now);
+  const next = afterAssessment({ ...repair, exposure }, assessment, now);
   return next.state === "open" ? { ...next, harm: await harmOf(dependencies, next, now) } : next;
 }

@@ -47,6 +47,10 @@ const verification = z.strictObject({
     .min(0)
     .default(24)
     .describe("For calls without a harnessVersion: how long after a close the fix may take to be deployed"),
+  ignoreLabels: z
+    .array(z.string().min(1))
+    .default([])
+    .describe("Labels and experiments that verification never waits for, such as one that only failed calls carry"),
 });
 
 function isTimeZone(timeZone: string): boolean {

@@ -1,18 +1,10 @@
-import { z } from "zod";
 import type { Scope } from "../events/common.ts";
+import type { StoredDeploy } from "../model/deploy.ts";
 import { iso, type TimeRange } from "../shared/time.ts";
 import type { Database } from "./database.ts";
 import { PAGE_SQL, type Page, rawCondition } from "./filter.ts";
 
-export const storedDeploySchema = z.object({
-  time: z.iso.datetime(),
-  service: z.string(),
-  environment: z.string(),
-  harnessVersion: z.string().nullable(),
-  description: z.string().nullable(),
-  url: z.string().nullable(),
-});
-export type StoredDeploy = z.infer<typeof storedDeploySchema>;
+const BODY_FIELDS = ["description", "url", "commit", "previousCommit", "repository", "diffUrl"];
 
 /** The newest first. */
 export async function listDeploys(
@@ -23,8 +15,7 @@ export async function listDeploys(
   const where = rawCondition(filter);
   const rows = await db.rows<Omit<StoredDeploy, "time"> & { at: number }>(
     `SELECT toUnixTimestamp64Milli(time) AS at, service, environment, harnessVersion,
-      JSONExtract(body, 'description', 'Nullable(String)') AS description,
-      JSONExtract(body, 'url', 'Nullable(String)') AS url
+      ${BODY_FIELDS.map((field) => `JSONExtract(body, '${field}', 'Nullable(String)') AS "${field}"`).join(", ")}
     FROM other_events FINAL
     WHERE type = 'deploy' AND ${where.sql}
     ORDER BY time DESC, sessionId, id

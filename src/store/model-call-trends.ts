@@ -2,7 +2,7 @@ import type { Scope } from "../events/common.ts";
 import type { LossKind } from "../sdk/exchange/digests.ts";
 import type { TimeRange } from "../shared/time.ts";
 import { type Database, onlyRow } from "./database.ts";
-import { rawCondition } from "./filter.ts";
+import { rawCondition, type Sql } from "./filter.ts";
 import { type CallFilter, checkedCalls } from "./model-call-sql.ts";
 import type { Cell } from "./repair-evidence.ts";
 import { ROOT_SESSION_SQL } from "./traffic.ts";
@@ -93,6 +93,21 @@ export function countChecksByVersion(db: Database, check: Check, filter: CallFil
     GROUP BY version, model ORDER BY version, model`,
     params,
   );
+}
+
+/** The check's calls, with the columns that `toolCallRows` gives a tool's. */
+export function checkRows(check: Check, filter: CallFilter): Sql {
+  const { counted, failed } = CHECKS[check];
+  const { sql, params } = checkedCalls(filter);
+  return {
+    sql: `(
+      SELECT time, id, ${ROOT_SESSION_SQL} AS session, '' AS tool, model, harnessVersion, labels, experiments, '' AS shape,
+        '' AS command, ${failed} AS isHit, NOT isHit AS isSuccess, false AS hasResultSize, '' AS groupId, '' AS errorClass,
+        '' AS symptom
+      FROM ${sql} WHERE ${counted}
+    )`,
+    params,
+  };
 }
 
 export async function countFailedSessions(db: Database, check: Check, filter: CallFilter): Promise<number> {

@@ -1,6 +1,7 @@
-import { MINUTE_MS, SECOND_MS, type TimeRange } from "../shared/time.ts";
+import type { Scope } from "../events/common.ts";
+import { MINUTE_MS, type TimeRange } from "../shared/time.ts";
 import type { Database } from "./database.ts";
-import { type Filter, rawCondition, rollupRows, type Sql } from "./filter.ts";
+import { type Filter, rollupRows, type Sql } from "./filter.ts";
 
 /** Some calls, and which of their failures count. Null stands for any. */
 export interface Target {
@@ -25,7 +26,7 @@ export function failuresOf(target: Target, range: TimeRange): Filter {
 }
 
 /** The condition that a row is one of the target's failures. */
-function isHit({ groupId, errorClass }: Target): Sql {
+export function isHit({ groupId, errorClass }: Target): Sql {
   const ofClass = errorClass === null ? "errorClass != ''" : "errorClass = {hitClass:String}";
   return {
     sql: groupId === null ? ofClass : `${ofClass} AND groupId = {hitGroup:String}`,
@@ -39,15 +40,16 @@ export async function countByStep(
   target: Target,
   range: TimeRange,
   stepMs: number,
-): Promise<{ step: number; calls: number; failures: number }[]> {
+): Promise<{ step: number; calls: number; failures: number; sessions: number }[]> {
   const [source, hit] = [rollupRows(callsOf(target, range), MINUTE_MS), isHit(target)];
-  const rows = await db.tuples<[number, number, number]>(
-    `SELECT intDiv(toUnixTimestamp(time) * 1000 - {from:Int64}, {stepMs:Int64}) AS step, sum(calls), sumIf(calls, ${hit.sql})
+  const rows = await db.tuples<[number, number, number, number]>(
+    `SELECT intDiv(toUnixTimestamp(time) * 1000 - {from:Int64}, {stepMs:Int64}) AS step, sum(calls), sumIf(calls, ${hit.sql}),
+      uniqExactArrayIf(failedSessions, ${hit.sql})
     FROM ${source.sql}
     GROUP BY step ORDER BY step`,
     { ...source.params, ...hit.params, from: range.from, stepMs },
   );
-  return rows.map(([step, calls, failures]) => ({ step, calls, failures }));
+  return rows.map(([step, calls, failures, sessions]) => ({ step, calls, failures, sessions }));
 }
 
 /** The traffic of one harness version on one model. Calls that name no version have an empty one. */
@@ -78,28 +80,23 @@ export async function countByVersion(db: Database, target: Target, range: TimeRa
   return rows.map(({ total, ...cell }) => ({ ...cell, calls: total }));
 }
 
-export interface CallTraits {
-  model: string;
-  harnessVersion: string | null;
-  program: string | null;
-  labels: Record<string, string>;
-  experiments: Record<string, string>;
-  argumentShape: unknown;
+export interface ToolCell {
+  version: string;
+  tool: string;
+  calls: number;
 }
 
-/** An even draw of the calls that succeeded in these minutes, one from a session, and the same on every run. */
-export async function sampleSuccesses(
+/** The busiest first. */
+export async function countByTool(
   db: Database,
-  filter: Filter,
-  minutes: readonly number[],
-  limit: number,
-): Promise<CallTraits[]> {
-  const where = rawCondition(filter);
-  const rows = await db.rows<CallTraits & { argumentShape: string }>(
-    `SELECT model, harnessVersion, program, labels, experiments, argumentShape FROM tool_calls FINAL
-    WHERE ${where.sql} AND toStartOfMinute(time) IN {minutes:Array(DateTime('UTC'))} AND errorClass = ''
-    ORDER BY cityHash64(sessionId, id) LIMIT 1 BY sessionId LIMIT {limit:UInt32}`,
-    { ...where.params, limit, minutes: minutes.map((minute) => minute / SECOND_MS) },
+  { service, environment }: Scope,
+  range: TimeRange,
+): Promise<ToolCell[]> {
+  const source = rollupRows({ service, environment, from: range.from, to: range.to });
+  const rows = await db.tuples<[string, string, number]>(
+    `SELECT harnessVersion, tool, sum(calls) AS total FROM ${source.sql}
+    GROUP BY harnessVersion, tool ORDER BY total DESC, harnessVersion, tool`,
+    source.params,
   );
-  return rows.map((row) => ({ ...row, argumentShape: row.argumentShape ? JSON.parse(row.argumentShape) : null }));
+  return rows.map(([version, tool, calls]) => ({ version, tool, calls }));
 }

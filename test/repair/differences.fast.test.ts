@@ -1,8 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { differencesBetween } from "../../src/repair/brief/differences.ts";
+import { sliceText } from "../../src/model/repair-slice.ts";
+import { differencesBetween, findSlice } from "../../src/repair/brief/differences.ts";
 
 const traits = (argumentShape: unknown, labels = {}) => ({
+  tool: "edit",
   model: "a",
   harnessVersion: null,
   program: null,
@@ -19,6 +21,31 @@ test("differences name a missing argument, a size and a label", () => {
     "arguments.text has 10,000 or more characters",
     "arguments.range is absent",
   ]);
+});
+
+const [some, none] = [{ edits: [{ line: "number" }] }, { edits: "array(0)" }];
+const times = (count: number, shape: unknown, os = "linux", more = {}) =>
+  Array(count).fill({ ...traits(shape, { os }), ...more });
+
+test.each([
+  ["one system", times(30, some, "win32"), [...times(10, some, "win32"), ...times(90, some)], "os=win32"],
+  ["the system that most calls have", times(200, some), [...times(160, some), ...times(40, some, "mac")], "os=linux"],
+  [
+    "two systems",
+    [...times(20, some, "win32"), ...times(20, some, "cygwin")],
+    times(100, some),
+    "os=win32 or os=cygwin",
+  ],
+  ["three sessions", times(3, some, "win32"), [...times(20, some, "win32"), ...times(80, some)], "os=win32"],
+  ["one model", times(30, some, "linux", { model: "b" }), times(100, some), "model=b"],
+  ["an argument's shape", times(30, none), times(100, some), "arguments.edits empty"],
+  ["two things that go together", times(30, none, "win32"), times(100, some), "os=win32 and arguments.edits empty"],
+  ["one session", times(1, none, "win32"), times(100, some), ""],
+  ["any call", [...times(15, some), ...times(15, none)], [...times(50, some), ...times(50, none)], ""],
+  ["a harness that sends only failed calls' arguments", times(30, some), times(100, null), ""],
+  ["a tool that never works", times(30, none, "win32"), [], ""],
+])("the slice of a bug of %s", (_, failing, succeeding, slice) => {
+  expect(sliceText(findSlice(failing, succeeding))).toBe(slice);
 });
 
 test("calls drawn from one population are almost never said to differ", () => {

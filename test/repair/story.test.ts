@@ -50,11 +50,7 @@ test("the whole story: bug, alert, issue, agent, close, verified, regression, re
   await step(2 * HOUR_MS, { harnessVersion: "1.4.2" });
   expect(await repair()).toMatchObject({ state: "verifying", verification: { calls: 0 } });
 
-  await step(
-    HOUR_MS,
-    { harnessVersion: "1.4.3", every: Number.POSITIVE_INFINITY, calls: 1200 },
-    { harnessVersion: "1.4.1" },
-  );
+  await step(HOUR_MS, { harnessVersion: "1.4.3", isFixed: true, calls: 1200 }, { harnessVersion: "1.4.1" });
   expect(await repair()).toMatchObject({ state: "verified" });
   expect(github.issues[0]?.state).toBe("closed");
 
@@ -62,12 +58,12 @@ test("the whole story: bug, alert, issue, agent, close, verified, regression, re
   expect(await repair()).toMatchObject({ state: "open" });
   expect(github.issues).toMatchObject([{ state: "open" }]);
   expect(cursor.agents[1]?.prompt.text).toContain("An earlier fix did not stop it");
-  const verified = "Verified: 0 in 1,200 calls on harness 1.4.3, about 240 expected.";
+  const verified = "Verified: 0 in 240 calls with arguments.edits empty on harness 1.4.3, about 240 expected.";
   const back = "It is back: 6 failures in 1,500 calls and 6 sessions on harness 1.5.0.";
   expect(github.comments(1)).toEqual([
     expect.stringContaining("Handed to Cursor's agent. <https://cursor.example/agents/bc-"),
     "Cursor's agent opened a pull request. <https://github.example/acme/harness/pull/2>",
-    verified,
+    verified.replace("arguments.edits", "`arguments.edits`"),
     back,
     expect.stringContaining("Handed to Cursor's agent."),
   ]);

@@ -1,9 +1,12 @@
 import { expect, test } from "vitest";
 import { repairSettings } from "../../src/repair/settings.ts";
 import { changeOf } from "../../src/repair/sweep/find-changes.ts";
+import { mayCover, notCovered } from "../../src/repair/sweep/known-problems.ts";
 import { latestDue } from "../../src/repair/sweep/schedule.ts";
 import { iso } from "../../src/shared/time.ts";
 import { START } from "../support/example-alert.ts";
+import { aRepair } from "../support/example-repair.ts";
+import { cell } from "./cells.ts";
 
 const period = (failures: number, sessions = failures, calls = 10_000) => ({ failures, sessions, calls });
 
@@ -18,6 +21,37 @@ test.each([
   ["a rise that is sure but small", "Timeout", period(3000), period(2000), undefined],
 ])("the sweep's view of %s", (_, errorClass, week, earlier, change) => {
   expect(changeOf(errorClass, week, earlier)).toBe(change);
+});
+
+const ofAlert = { id: "r1", kind: "error_rate_anomaly", errorClass: "Timeout" };
+const verification = { closedAt: iso(START), verifiedAt: iso(START), calls: 9, failures: 0, expected: 5, summary: "" };
+
+test.each([
+  ["an alert on its class", ofAlert, "Timeout", true],
+  ["an alert on every tool", { ...ofAlert, tool: null }, "Timeout", true],
+  ["an alert on another class", ofAlert, "ProviderError", false],
+  ["an alert in staging", { ...ofAlert, environment: "staging" }, "Timeout", false],
+  ["the same error by another path, fixed", { verification }, "Unknown", true],
+  ["the same error by another path, open", {}, "Unknown", false],
+  ["another error, fixed", { verification, title: "edit_file: it hangs" }, "Unknown", false],
+])("whether a group may belong to the repair of %s", (_, fields, errorClass, expected) => {
+  const group = {
+    id: "g2",
+    service: "default",
+    environment: "default",
+    tool: "edit_file",
+    errorClass,
+    title: "it throws",
+  };
+  expect(mayCover(aRepair(fields), group)).toBe(expected);
+});
+
+test.each([
+  ["old clients", null, [cell("1.1", 100, 30), cell("1.2", 100)], 0],
+  ["a later release", null, [cell("1.2", 100, 30)], 30],
+  ["another model than the repair's", "a", [cell("1.1", 100, 30, { model: "b" })], 30],
+])("a repair leaves to the sweep, of the failures of %s", (_, model, outside, failures) => {
+  expect(notCovered(aRepair({ model }), { inside: [cell("1.1", 100, 50)], outside }).failures).toBe(failures);
 });
 
 test.each([

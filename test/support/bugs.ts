@@ -4,12 +4,13 @@ import { listGroups } from "../../src/store/groups.ts";
 import { anAlert } from "./example-alert.ts";
 import type { outbound } from "./outbound.ts";
 
-/** Calls of one tool, a second apart and ending at `end`, of which every `every`th hits a bug. */
+/** Calls of one tool, a second apart and ending at `end`, of which every `every`th hits a bug, or would if it were not fixed. */
 export function editCalls(
   end: number,
   {
     calls = 300,
     every = 5,
+    isFixed = false,
     harnessVersion = "1.4.2",
     tool = "edit_file",
     message = "Cannot read properties of undefined (reading 'hunks')",
@@ -24,7 +25,7 @@ export function editCalls(
     harnessVersion,
     ...(n % every === every - 1
       ? {
-          status: "error",
+          status: isFixed ? "ok" : "error",
           arguments: { path: `src/cart-${n}.ts`, edits: [] },
           error: {
             type: "TypeError",

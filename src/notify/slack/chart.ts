@@ -22,7 +22,12 @@ export interface Chart {
   caption: string;
 }
 
-async function stepsOf(db: Database, alert: Finding, range: TimeRange, stepMs: number): ReturnType<typeof countByStep> {
+async function stepsOf(
+  db: Database,
+  alert: Finding,
+  range: TimeRange,
+  stepMs: number,
+): Promise<{ step: number; calls: number; failures: number }[]> {
   const measure = kindNamed(alert.kind)?.measure;
   if (measure === "reasoning") {
     const trend = (await loadTrends(db, "reasoning", range, stepMs)).find((one) =>

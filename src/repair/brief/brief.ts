@@ -1,25 +1,28 @@
 import { z } from "zod";
 import { modelCallEvidence, modelCallEvidenceSchema } from "../../alerts/model-call-evidence.ts";
 import { ownFrames } from "../../classify/stack.ts";
-import type { RedactStored } from "../../intake/redact-stored.ts";
 import { ALERT, type Alert, alertSchema, severityRank } from "../../model/alert.ts";
 import { problemSchema, type Repair } from "../../model/repair.ts";
-import { groupBy, uniqueBy } from "../../shared/group-by.ts";
-import { ALL_TIME, DAY_MS, floorTo, iso, MINUTE_MS } from "../../shared/time.ts";
-import { listFailures, listSessionCalls, type StoredCall, storedCallSchema } from "../../store/calls.ts";
-import type { Database } from "../../store/database.ts";
-import { type CallTraits, type Cell, callsOf, failuresOf, sampleSuccesses } from "../../store/repair-evidence.ts";
+import { sliceText } from "../../model/repair-slice.ts";
+import { groupBy } from "../../shared/group-by.ts";
+import { ALL_TIME, DAY_MS, iso } from "../../shared/time.ts";
+import { listFailures, listSessionCalls, storedCallSchema } from "../../store/calls.ts";
+import { type Cell, failuresOf } from "../../store/repair-evidence.ts";
+import { countsOf, sum } from "../counts.ts";
 import type { RepairDependencies } from "../dependencies.ts";
+import { drawCalls, measureExposure } from "../investigate.ts";
 import { lastFailureOf, measureOf, measurePast, type PastTraffic } from "../measure.ts";
 import { targetOf } from "../problems.ts";
 import { reproductionOf, reproductionSchema } from "../reproduce/reproduction.ts";
-import { sum } from "../verify/assess-fix.ts";
-import { definitionOfFixed } from "./definition-of-fixed.ts";
+import { sliceOfAlerts } from "../verify/verify.ts";
+import { definitionByAlerts, definitionOfFixed } from "./definition-of-fixed.ts";
 import { differenceSchema, differencesBetween } from "./differences.ts";
+import { ofIncident, pickExamples } from "./examples.ts";
+import { type Incident, readIncident, releaseOfAlert, releaseSchema } from "./incident.ts";
+
+type Dependencies = Pick<RepairDependencies, "store" | "config" | "redactStored">;
 
 const FAILURES_READ = 300;
-const MINUTES_COMPARED = 40;
-const SAMPLES = 3;
 const CALLS_BEFORE = 5;
 const ALERTS_SHOWN = 3;
 
@@ -38,47 +41,21 @@ export const briefSchema = z.object({
   alerts: z.array(
     alertSchema.pick({ id: true, firedAt: true, title: true, summary: true, suspects: true, deploy: true }),
   ),
+  release: releaseSchema.nullable().describe("The release that brought it. Null unless the traffic shows one."),
+  slice: z.string().nullable().describe("The calls in which it lives, such as os=win32. Null when that is any call."),
+  reopenedBecause: z.string().nullable().describe("Why the last fix did not count"),
   frame: z.string().nullable().describe("The innermost frame of the harness's own code"),
-  samples: z.array(storedCallSchema).describe("Failing calls that are unlike each other"),
+  samples: z.array(storedCallSchema).describe("Failing calls of the latest incident that are unlike each other"),
   callsBefore: z.array(storedCallSchema).describe("The calls just before the first sample, in its session"),
   differences: z.array(differenceSchema),
+  compared: z
+    .object({ failing: z.number(), succeeding: z.number() })
+    .describe("The calls that `differences` rests on, one from a session"),
   modelCalls: modelCallEvidenceSchema.nullable().describe("For a problem in the requests to a model"),
   reproduction: reproductionSchema,
   fixedMeans: z.string(),
 });
 export type Brief = z.infer<typeof briefSchema>;
-
-/** The newest, and then each time the one that shares the least with those chosen. */
-function pickDiverse(failures: readonly StoredCall[]): StoredCall[] {
-  const facetsOf = (call: StoredCall): string[] => [
-    call.sessionId,
-    call.model,
-    `${call.harnessVersion}`,
-    `${call.error?.message}`,
-    JSON.stringify(call.arguments),
-    `${JSON.stringify(call.argumentShape)}`.replace(/\d+/g, ""),
-  ];
-  const rest = failures.map((call) => ({ call, facets: facetsOf(call).map((facet, index) => `${index}:${facet}`) }));
-  const [seen, chosen] = [new Set<string>(), [] as StoredCall[]];
-  while (chosen.length < SAMPLES) {
-    const novelty = rest.map(({ facets }) => facets.filter((facet) => !seen.has(facet)).length);
-    const max = Math.max(0, ...novelty);
-    const next = rest[novelty.indexOf(max)];
-    if (!next || max === 0) break;
-    chosen.push(next.call);
-    for (const facet of next.facets) seen.add(facet);
-  }
-  return chosen;
-}
-
-/** Successes are drawn from beside the failures, or what differs would be the time and not the cause. */
-function minutesAround(failures: readonly StoredCall[]): number[] {
-  const minutes = [...new Set(failures.map(({ time }) => floorTo(Date.parse(time), MINUTE_MS)))];
-  const stride = Math.ceil(minutes.length / MINUTES_COMPARED);
-  return minutes
-    .filter((_, index) => index % stride === 0)
-    .flatMap((minute) => [minute - MINUTE_MS, minute, minute + MINUTE_MS]);
-}
 
 function sharesBy(cells: readonly Cell[], field: "model" | "version"): Brief["byModel"] {
   const named = cells.filter((cell) => cell[field]);
@@ -102,64 +79,73 @@ function episodeOf({ episode, range }: PastTraffic, since: number): Brief["spell
 }
 
 async function readCalls(
-  db: Database,
+  dependencies: Dependencies,
   repair: Repair,
-  past: PastTraffic | undefined,
-  redactStored: RedactStored,
-): Promise<Pick<Brief, "samples" | "callsBefore" | "differences" | "reproduction">> {
-  const target = targetOf(repair);
-  const page = { limit: FAILURES_READ, offset: 0 };
-  const failures =
-    past && repair.errorClass !== null ? await listFailures(db, failuresOf(target, past.range), page) : [];
-  const samples = pickDiverse(failures);
-  const reproduction = reproductionOf(failures, redactStored);
+  incident: Incident | undefined,
+): Promise<Pick<Brief, "samples" | "callsBefore" | "differences" | "compared" | "reproduction">> {
+  const { redactStored } = dependencies;
+  if (!incident) {
+    const compared = { failing: 0, succeeding: 0 };
+    return { samples: [], callsBefore: [], differences: [], compared, reproduction: reproductionOf([], redactStored) };
+  }
+  const { db } = dependencies.store;
+  const { failing, succeeding } = await drawCalls(dependencies, repair, incident.range, "all versions");
+  const filter = failuresOf(targetOf(repair), incident.range);
+  const stored = repair.errorClass === null ? [] : await listFailures(db, filter, { limit: FAILURES_READ, offset: 0 });
+  const failures = ofIncident(stored, incident.marks);
+  const samples = pickExamples(failures);
+  const found = {
+    samples,
+    differences: differencesBetween(failing, succeeding),
+    compared: { failing: failing.length, succeeding: succeeding.length },
+    reproduction: reproductionOf(failures, redactStored),
+  };
   const [newest] = samples;
-  if (!newest) return { samples, callsBefore: [], differences: [], reproduction };
+  if (!newest) return { ...found, callsBefore: [] };
 
   const at = Date.parse(newest.time);
   const dayBefore = { from: Math.max(0, at - DAY_MS), to: at + 1 };
   const earlier = await listSessionCalls(db, newest.sessionId, { limit: 10_000, offset: 0 }, dayBefore);
   const position = earlier.findIndex(({ id }) => id === newest.id);
-  const onePerSession = uniqueBy(failures, ({ sessionId }) => sessionId);
-  const successes =
-    target.tool === null
-      ? []
-      : await sampleSuccesses(db, callsOf(target, ALL_TIME), minutesAround(onePerSession), FAILURES_READ);
   const callsBefore = earlier.slice(Math.max(0, position - CALLS_BEFORE), Math.max(0, position));
-  // A difference is a sentence, in which a label's name no longer marks its value as a secret.
-  const redactLabels = (calls: readonly CallTraits[]): CallTraits[] =>
-    calls.map((call) => ({ ...call, ...redactStored({ labels: call.labels, experiments: call.experiments }) }));
-  return {
-    samples,
-    callsBefore,
-    reproduction,
-    differences: differencesBetween(redactLabels(onePerSession), redactLabels(successes)),
-  };
+  return { ...found, callsBefore };
 }
 
 /** Read afresh from the calls each time, so that it never holds what has been erased. */
-export async function buildBrief(
-  { store, config, redactStored }: Pick<RepairDependencies, "store" | "config" | "redactStored">,
-  repair: Repair,
-): Promise<Brief> {
+export async function buildBrief(dependencies: Dependencies, repair: Repair): Promise<Brief> {
+  const { store, config, redactStored } = dependencies;
+  const { verification } = config.repair;
+  const allAlerts = await store.records.list(ALERT, { ids: repair.alertIds });
+  const alerts = latestIncident(allAlerts);
   const measure = measureOf(store.db, repair);
   const past = measure && (await measurePast(measure, repair, ALL_TIME.to));
-  const calls = await readCalls(store.db, repair, past, redactStored);
+  // Once it is closed, the brief states the test that is being applied.
+  const exposure =
+    past && ((repair.verification && repair.exposure) || (await measureExposure(dependencies, repair, past)));
+  const slice = exposure?.slice ?? sliceOfAlerts(allAlerts);
+  const incident = measure && past && (await readIncident(store.db, repair, { measure, past, slice, alerts }));
+  const calls = await readCalls(dependencies, repair, incident);
   const [frame] = ownFrames(calls.samples.find(({ error }) => error?.stack)?.error?.stack ?? "");
   const place = frame && `${frame.file}${frame.line ? `:${frame.line}` : ""}`;
-  const [episode, usual] = [past?.episode ?? [], past?.usual ?? []];
+  const reopening = repair.state === "open" ? repair.history.findLast(({ event }) => event === "reopened") : undefined;
   // Parsing drops the fields of a repair and of an alert that are no part of a brief.
   const brief = briefSchema.parse({
     problem: repair,
     spell: past ? episodeOf(past, repair.since) : null,
-    baseline: { failures: sum(usual, "failures"), calls: sum(usual, "calls") },
-    byModel: sharesBy(episode, "model"),
-    byVersion: sharesBy(episode, "version"),
-    alerts: latestIncident(await store.records.list(ALERT, { ids: repair.alertIds })).slice(0, ALERTS_SHOWN),
+    baseline: countsOf(past?.usual ?? []),
+    byModel: sharesBy(past?.episode ?? [], "model"),
+    byVersion: sharesBy(past?.episode ?? [], "version"),
+    alerts: alerts.slice(0, ALERTS_SHOWN),
+    release: incident ? incident.release : await releaseOfAlert(store.db, repair, alerts[0]),
+    slice: sliceText(slice) || null,
+    reopenedBecause: reopening?.text ?? null,
     frame: frame ? [frame.function, place].filter(Boolean).join(" at ") : null,
     ...calls,
-    modelCalls: past ? await modelCallEvidence(store.db, repair, past.range) : null,
-    fixedMeans: definitionOfFixed(repair, past, config.repair.verification),
+    modelCalls: incident ? await modelCallEvidence(store.db, repair, incident.range) : null,
+    fixedMeans:
+      past && exposure
+        ? definitionOfFixed(repair, past, exposure, verification)
+        : definitionByAlerts(slice, verification),
   } satisfies Brief);
   return redactStored(brief);
 }

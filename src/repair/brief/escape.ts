@@ -41,6 +41,13 @@ export function jsonBlock(value: unknown, length: number): string {
   );
 }
 
+/** A link to an address from outside, which can neither end the link nor name a bot. */
+export function link(label: string, address: string): string {
+  if (!URL.canParse(address)) return inlineCode(address);
+  const encode = (character: string): string => `%${character.charCodeAt(0).toString(16).toUpperCase()}`;
+  return `[${label}](${new URL(address).href.replace(/[()@`\\]/g, encode)})`;
+}
+
 /** For a title, where there is no code to hide in. */
 export function titleText(text: string, length: number): string {
   return truncate(oneLine(text).replace(/#(?=\d)/g, "＃"), length);

@@ -13,9 +13,10 @@ export function toolLabel({
   return scope.length > 0 ? `${tool} (${scope.join(", ")})` : tool;
 }
 
-export function describeChange({ change, failures, calls, sessions, expected, hiddenCount = 0 }: SweptGroup): string {
+export function describeChange({ change, failures, calls, sessions, expected, hiddenCount = 0, repair }: SweptGroup): string {
   const usual = change === "spiked" ? `, against about ${formatCount(expected)} expected` : "";
-  return `${formatCount(failures)} of ${counted(calls, "call")}${hiddenNote(hiddenCount, failures)} in ${counted(sessions, "session")}${usual}`;
+  const known = repair ? `; its repair is ${repair.state}` : "";
+  return `${formatCount(failures)} of ${counted(calls, "call")}${hiddenNote(hiddenCount, failures)} in ${counted(sessions, "session")}${usual}${known}`;
 }
 
 export function describeNines({ week, weekBefore, calls }: Sweep["tools"][number]): string {

@@ -1,20 +1,22 @@
 import { UNKNOWN } from "../../events/error-classes.ts";
 import { DELIVERY } from "../../model/delivery.ts";
 import { unknownOf } from "../../model/failure-counts.ts";
-import { REPAIR_REQUEST } from "../../model/repair.ts";
+import { REPAIR, REPAIR_REQUEST, type Repair } from "../../model/repair.ts";
 import { SWEEP, type Sweep, type SweptGroup } from "../../model/sweep.ts";
 import { stableId } from "../../shared/digest.ts";
 import { groupBy, sumOf } from "../../shared/group-by.ts";
 import { ninesOf } from "../../shared/nines.ts";
-import { ceilTo, iso, MINUTE_MS, type TimeRange } from "../../shared/time.ts";
+import { ceilTo, floorTo, iso, MINUTE_MS, type TimeRange } from "../../shared/time.ts";
 import type { Database } from "../../store/database.ts";
 import { listGroups } from "../../store/groups.ts";
 import { put, type RecordChange } from "../../store/records.ts";
+import { type Cell, countByVersion } from "../../store/repair-evidence.ts";
 import { listTools } from "../../store/tools.ts";
 import type { Announcer, RepairDependencies } from "../dependencies.ts";
 import { WEEK_MS } from "../measure.ts";
-import { problemOfGroup } from "../problems.ts";
-import { changeOf } from "./find-changes.ts";
+import { problemOfGroup, targetOf } from "../problems.ts";
+import { changeOf, type Period } from "./find-changes.ts";
+import { mayCover, notCovered, timeCovered } from "./known-problems.ts";
 import { describeChange } from "./sweep-text.ts";
 
 const WEEKS_COMPARED = 4;
@@ -36,9 +38,31 @@ async function toolTotals(db: Database, range: TimeRange): Promise<Map<string, T
   return new Map(totals.map((total) => [keyOf(total), total]));
 }
 
+/** The group's own repair, or another without whose failures the group would not have changed. */
+async function repairFor(
+  db: Database,
+  repairs: readonly Repair[],
+  { group, usual, week }: { group: Omit<SweptGroup, "getsTask" | "repair">; usual: Period; week: TimeRange },
+): Promise<Repair | undefined> {
+  const own = repairs.find(({ id }) => id === group.id);
+  if (own) return own;
+  const count = async (from: number, to: number): Promise<Cell[]> => {
+    const [start, end] = [floorTo(Math.max(from, week.from), MINUTE_MS), floorTo(Math.min(to, week.to), MINUTE_MS)];
+    return start < end ? countByVersion(db, targetOf(problemOfGroup({ ...group, count: group.failures })), { from: start, to: end }) : [];
+  };
+  for (const repair of repairs.filter((one) => mayCover(one, group))) {
+    const { from, to } = timeCovered(repair);
+    const inside = await count(from, to);
+    if (inside.every(({ failures }) => failures === 0)) continue;
+    const left = notCovered(repair, { inside, outside: [...(await count(0, from)), ...(await count(to, week.to))] });
+    if (left.failures === 0 || !changeOf(group.errorClass, left, usual)) return repair;
+  }
+  return undefined;
+}
+
 /** Looks at the week up to `now`, and changes nothing. The id comes from `dueAt`, so two evaluators make one sweep. */
 export async function findSweep(
-  { store: { db }, config }: RepairDependencies,
+  { store: { db, records }, config }: RepairDependencies,
   dueAt: number,
   now: number,
 ): Promise<Sweep> {
@@ -57,30 +81,22 @@ export async function findSweep(
     const change = changeOf(errorClass, current, usual);
     if (!change || group.overflow) return [];
     const expected = Math.round((usual.failures / Math.max(1, usual.calls)) * current.calls);
-    return [
-      {
-        id,
-        service,
-        environment,
-        tool,
-        errorClass,
-        title,
-        change,
-        since: group.firstSeen,
-        ...current,
-        hiddenCount,
-        expected,
-      },
-    ];
+    const names = { id, service, environment, tool, errorClass, title };
+    return [{ group: { ...names, change, since: group.firstSeen, ...current, hiddenCount, expected }, usual, week }];
   });
   const isBug = ({ errorClass }: { errorClass: string }): number => Number(errorClass === UNKNOWN);
-  const groups = changed
-    .sort((a, b) => isBug(b) - isBug(a) || b.sessions - a.sessions)
-    .slice(0, GROUPS_KEPT)
-    .map((group, rank) => ({
-      ...group,
-      getsTask: rank < MAX_TASKS && (group.errorClass === UNKNOWN || config.repair.sweep.fileExpected),
-    }));
+  changed.sort(({ group: a }, { group: b }) => isBug(b) - isBug(a) || b.sessions - a.sessions);
+  const repairs = await records.list(REPAIR);
+  const groups: SweptGroup[] = [];
+  for (const found of changed.slice(0, GROUPS_KEPT)) {
+    const { group } = found;
+    const known = await repairFor(db, repairs, found);
+    // An open repair of its own gets a comment.
+    const isWanted = !known || (known.id === group.id && known.state === "open");
+    const hasRoom = groups.filter(({ getsTask }) => getsTask).length < MAX_TASKS;
+    const getsTask = isWanted && hasRoom && (group.errorClass === UNKNOWN || config.repair.sweep.fileExpected);
+    groups.push({ ...group, getsTask, repair: known ? { id: known.id, state: known.state } : null });
+  }
   const nines = [...tools.values()]
     .sort((a, b) => b.unknown - a.unknown || b.calls - a.calls)
     .map(({ unknown, ...tool }) => {
@@ -96,7 +112,7 @@ export function changesOfSweep(announcer: Announcer, sweep: Sweep, now: number):
   const requests = sweep.groups
     .filter(({ getsTask }) => getsTask)
     .map((group) => {
-      const text = `The weekly sweep found it ${group.change === "new" ? "to be new" : "to have spiked"}: ${describeChange(group)}.`;
+      const text = `The weekly sweep found it ${group.change === "new" ? "to be new" : "to have spiked"}: ${describeChange({ ...group, repair: null })}.`;
       const episode = { problem: problemOfGroup({ ...group, count: group.failures }), since: Date.parse(group.since) };
       return put(REPAIR_REQUEST, { action: "open", origin: "sweep", ...episode, at: now, alertId: null, text });
     });

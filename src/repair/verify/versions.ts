@@ -1,3 +1,4 @@
+import { truncate } from "../../shared/format.ts";
 import { groupBy, sumOf } from "../../shared/group-by.ts";
 import type { Cell } from "../../store/repair-evidence.ts";
 
@@ -48,4 +49,42 @@ export function versionsThatMayBeFixed(before: readonly Cell[], after: readonly 
     return isLater && failures === 0;
   });
   return new Set(fixed.map(([version]) => version));
+}
+
+/** The earliest first. */
+export function inReleaseOrder(cells: readonly Cell[]): string[] {
+  return [...byVersion(cells)]
+    .sort(([a, first], [b, second]) => compareNumbers(a, b) || first.firstCallAt - second.firstCallAt)
+    .map(([version]) => version);
+}
+
+/** A version that only hid the fault shows no failure, and must still count as one that failed. */
+export function withDisproved(before: readonly Cell[], disproved: readonly string[]): Cell[] {
+  return before.map((cell) => (disproved.includes(cell.version) ? { ...cell, failures: cell.failures || 1 } : cell));
+}
+
+export interface Candidates {
+  /** Undefined for all of them. */
+  versions: ReadonlySet<string> | undefined;
+  /** Only calls from after the time that a deploy is allowed to take. */
+  awaitsDeploy: boolean;
+  /** Failures among them disprove the fix. */
+  canFail: boolean;
+}
+
+/** Which calls since the close may hold the fix. */
+export function callsThatMayHoldFix(before: readonly Cell[], after: readonly Cell[], isVerified: boolean): Candidates {
+  const versions = versionsThatMayBeFixed(before, after);
+  if (versions.size > 0) return { versions, awaitsDeploy: false, canFail: true };
+  // With no later version, the fix may be on its way, or be one that needs no release.
+  const isUnversioned = after.every(({ version }) => version === "");
+  const hasStopped = isUnversioned && after.every(({ failures }) => failures === 0);
+  return { versions: undefined, awaitsDeploy: !hasStopped, canFail: isUnversioned || isVerified };
+}
+
+/** " on harness 1.4.3, 1.4.4", or nothing for calls without a version. */
+export function onVersions(cells: readonly { version: string }[]): string {
+  const versions = [...new Set(cells.map(({ version }) => truncate(version, 40)).filter(Boolean))];
+  const more = versions.length > 3 ? ` and ${versions.length - 3} more` : "";
+  return versions.length > 0 ? ` on harness ${versions.slice(0, 3).join(", ")}${more}` : "";
 }

@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { storedDeploySchema } from "../../model/deploy.ts";
 import { UserError } from "../../shared/errors.ts";
 import { iso, MINUTE_MS } from "../../shared/time.ts";
 import { listFailures, listSessionCalls, storedCallSchema } from "../../store/calls.ts";
-import { listDeploys, storedDeploySchema } from "../../store/deploys.ts";
+import { listDeploys } from "../../store/deploys.ts";
 import { listSeries, SPLITS, seriesSchema } from "../../store/series.ts";
 import { listSessions, SESSION_ORDERS, sessionSchema, startOfLatestCalls } from "../../store/sessions.ts";
 import { listTools, toolHealthSchema } from "../../store/tools.ts";

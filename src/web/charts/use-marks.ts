@@ -1,5 +1,5 @@
 import type { AlertView } from "../../alerts/view.ts";
-import type { StoredDeploy } from "../../store/deploys.ts";
+import type { StoredDeploy } from "../../model/deploy.ts";
 import type { Params } from "../api/client.ts";
 import { type Listed, useApi } from "../api/use-api.ts";
 import { useView } from "../view/view.ts";
