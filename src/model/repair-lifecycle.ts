@@ -42,6 +42,7 @@ export function newRepair({ problem, since }: Episode, origin: Repair["origin"],
     verification: null,
     exposure: null,
     disprovedVersions: [],
+    otherGroupIds: [],
     history: [],
     newsCount: 0,
   };
@@ -154,14 +155,22 @@ export function afterAgentRun(repair: Repair, run: AgentRun, now: number): Repai
   return withHistoryEntry(next, "agent_ended", `${name} ${ending}.`, now, run.pullRequestUrl ?? run.url);
 }
 
-export function afterAssessment(repair: Repair, { outcome, hiddenBy, ...figures }: FixAssessment, now: number): Repair {
+const withAdded = (known: readonly string[], more: readonly string[]): string[] =>
+  [...new Set([...known, ...more])].filter(Boolean);
+
+export function afterAssessment(
+  repair: Repair,
+  { outcome, otherForm, ...figures }: FixAssessment,
+  now: number,
+): Repair {
   if (!repair.verification) return repair;
   if (outcome === "failing") {
     // A fault in another form has no failures of its own since the close, so its episode is still the old one.
     const episode =
-      isUnknownGroup(repair) || hiddenBy ? {} : newEpisode(repair, Date.parse(repair.verification.closedAt));
-    const disprovedVersions = [...new Set([...repair.disprovedVersions, ...(hiddenBy ?? [])])].filter(Boolean);
-    const next = { ...repair, ...episode, disprovedVersions, round: repair.round + 1 };
+      isUnknownGroup(repair) || otherForm ? {} : newEpisode(repair, Date.parse(repair.verification.closedAt));
+    const disprovedVersions = withAdded(repair.disprovedVersions, otherForm?.versions ?? []);
+    const otherGroupIds = withAdded(repair.otherGroupIds, otherForm ? [otherForm.groupId] : []);
+    const next = { ...repair, ...episode, disprovedVersions, otherGroupIds, round: repair.round + 1 };
     return openAgain(next, "reopened", figures.summary, now);
   }
   // The figures that it was verified on stay as they were.

@@ -60,8 +60,8 @@ export type Verification = z.infer<typeof verificationSchema>;
 /** What the traffic since the close says of a fix. */
 export interface FixAssessment extends Pick<Verification, "calls" | "failures" | "expected" | "summary"> {
   outcome: "waiting" | "verified" | "failing";
-  /** When the fault goes on in another form: the versions on which it does. */
-  hiddenBy?: string[];
+  /** When the fault goes on in another form: where it does, and its group unless that form is an empty result. */
+  otherForm?: { versions: string[]; groupId: string };
 }
 
 const harmSchema = z.object({
@@ -104,6 +104,8 @@ export const repairSchema = problemSchema.extend({
   exposure: exposureSchema.nullable().default(null),
   /** Versions on which the fault only changed its form. */
   disprovedVersions: z.array(z.string()).default([]),
+  /** The groups of those forms. */
+  otherGroupIds: z.array(z.string()).default([]),
   history: z.array(historyEntrySchema).describe("The oldest first"),
   /** How many entries there have ever been; `history` keeps the latest. */
   newsCount: z.number(),

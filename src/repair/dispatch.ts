@@ -5,6 +5,7 @@ import { matches } from "../model/route.ts";
 import { DAY_MS, HOUR_MS } from "../shared/time.ts";
 import { AGENT_DESTINATION } from "./agents/agent-sender.ts";
 import { byHarm } from "./list.ts";
+import { originalOf } from "./other-forms.ts";
 import type { RepairConfig } from "./settings.ts";
 import { projectsOf, repositoryFor, trackerNames } from "./trackers/trackers.ts";
 
@@ -37,7 +38,11 @@ export function issuesToFile({ repairs, issues, config, now }: Backlog): Dispatc
   const isLive = (repair: Repair): boolean =>
     repair.isRequested || repair.harm.failures > 0 || now - repair.createdAt < DAY_MS;
   const waiting = repairs.filter(
-    (repair) => repair.state === "open" && Number.isNaN(filedAt(repair)) && isLive(repair),
+    (repair) =>
+      repair.state === "open" &&
+      Number.isNaN(filedAt(repair)) &&
+      isLive(repair) &&
+      (repair.isRequested || !originalOf(repair, repairs)),
   );
   return waiting.sort(byHarm).flatMap((repair): Dispatch[] => {
     const [place] = projectsOf(config, repair);

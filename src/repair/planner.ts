@@ -7,6 +7,7 @@ import { put, remove } from "../store/records.ts";
 import type { Announcer, RepairDependencies } from "./dependencies.ts";
 import { agentsToLaunch, issuesToFile } from "./dispatch.ts";
 import { takeAlerts } from "./from-alerts.ts";
+import { withOriginalNoted } from "./other-forms.ts";
 import { review, reviewEveryMs } from "./review.ts";
 import { isBriefStale, issueComments, threadUpdates } from "./updates.ts";
 
@@ -22,8 +23,12 @@ export function repairPlanner(dependencies: RepairDependencies, announcer: Annou
   const reviewedAt = new Map<string, number>();
 
   async function reviewDue(repairs: RepairsById, stored: RepairsById, now: number): Promise<void> {
-    const hasChanged = ({ id, state, alertIds }: Repair): boolean =>
-      state !== stored.get(id)?.state || alertIds.at(-1) !== stored.get(id)?.alertIds.at(-1);
+    // A new problem of a tool may be its closed one in another form, which has to be known before an issue is filed.
+    const newTools = new Set([...repairs.values()].filter(({ id }) => !stored.has(id)).map(({ tool }) => tool));
+    const hasChanged = ({ id, state, alertIds, tool }: Repair): boolean =>
+      state !== stored.get(id)?.state ||
+      alertIds.at(-1) !== stored.get(id)?.alertIds.at(-1) ||
+      (state === "verifying" && newTools.has(tool));
     const lastReview = ({ id }: Repair): number => reviewedAt.get(id) ?? 0;
     const watched = [...repairs.values()].filter(({ state }) => state !== "declined");
     const due = watched
@@ -79,6 +84,9 @@ export function repairPlanner(dependencies: RepairDependencies, announcer: Annou
     for (const run of await records.list(AGENT_RUN)) update(run.repairId, (repair) => afterAgentRun(repair, run, now));
     for (const issue of issues.values()) update(issue.repairId, (repair) => afterIssue(repair, issue, now));
     await reviewDue(repairs, stored, now);
+    const originals = [...repairs.values()].filter(({ otherGroupIds }) => otherGroupIds.length > 0);
+    for (const id of originals.flatMap(({ otherGroupIds }) => otherGroupIds))
+      update(id, (repair) => withOriginalNoted(repair, originals, now));
     for (const dispatch of [issuesToFile, agentsToLaunch]) {
       for (const { repair, delivery } of dispatch({ repairs: [...repairs.values()], issues, config, now })) {
         repairs.set(repair.id, repair);

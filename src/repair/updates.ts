@@ -3,7 +3,16 @@ import type { Repair } from "../model/repair.ts";
 import { DAY_MS, HOUR_MS } from "../shared/time.ts";
 
 /** Each of the others is something that the issue itself shows. */
-const FOR_THE_ISSUE = ["recurred", "agent_started", "agent_ended", "verified", "reopened", "reclassified", "merged"];
+const FOR_THE_ISSUE = [
+  "recurred",
+  "agent_started",
+  "agent_ended",
+  "verified",
+  "reopened",
+  "reclassified",
+  "merged",
+  "duplicate",
+];
 const FOR_THE_THREAD = ["filed", "agent_ended", "verified", "reopened"];
 
 /** An entry of a repair's history, ready to be delivered. */

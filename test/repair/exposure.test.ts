@@ -77,6 +77,9 @@ test("only a fix that has run where the bug lived is verified, and no shortcut i
     emptied: expect.stringContaining("open: Not fixed"),
   });
 
+  const swept = (await post("sweeps", { dryRun: true })).json().groups.filter(({ service }) => service === "swallowed");
+  expect(swept).toMatchObject(Array(2).fill({ getsTask: false, repair: { id: idOf("swallowed"), state: "verified" } }));
+
   // What is awaited outlasts the calls that it was read from.
   await runtime.store.db.command("TRUNCATE TABLE tool_calls");
   await runtime.send(calls("elsewhere", "1.0.1", time.now, ...releases.elsewhere));

@@ -33,6 +33,7 @@ test.each([
   ["an alert in staging", { ...ofAlert, environment: "staging" }, "Timeout", false],
   ["the same error by another path, fixed", { verification }, "Unknown", true],
   ["the same error by another path, open", {}, "Unknown", false],
+  ["a bug that a release gave this form", { otherGroupIds: ["g2"] }, "Timeout", true],
   ["another error, fixed", { verification, title: "edit_file: it hangs" }, "Unknown", false],
 ])("whether a group may belong to the repair of %s", (_, fields, errorClass, expected) => {
   const group = {

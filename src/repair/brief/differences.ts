@@ -80,7 +80,9 @@ function contrastsBetween(failing: readonly DescribedCall[], succeeding: readonl
   const unions = groupBy(values, subjectOf)
     .filter((own) => own.length > 1 && own.length <= MAX_VALUES)
     .map((own) => contrastOf({ field: own[0].field, anyOf: own.flatMap(({ anyOf }) => anyOf) }));
-  return [...simple, ...unions].filter((one) => one.failing.count > 1 && gapOf(one) > 0).sort((a, b) => gapOf(b) - gapOf(a));
+  return [...simple, ...unions]
+    .filter((one) => one.failing.count > 1 && gapOf(one) > 0)
+    .sort((a, b) => gapOf(b) - gapOf(a));
 }
 
 /** When a whole object differs, its fields say nothing more. */

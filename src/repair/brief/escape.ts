@@ -56,5 +56,6 @@ export function titleText(text: string, length: number): string {
 /** Our own sentences, with any word that a version's name may have made odd put in code. */
 export function prose(text: string): string {
   const isPlain = (word: string): boolean => /^(?:[A-Za-z']+|\d[\d.,:%-]*)[.,:]?$/.test(word);
-  return (text.match(/\S+/g) ?? []).map((word) => (isPlain(word) ? word : inlineCode(word))).join(" ");
+  const quoted = (word: string): string => word.replace(/^(.+?)([.,]?)$/s, (_, name, end) => inlineCode(name) + end);
+  return (text.match(/\S+/g) ?? []).map((word) => (isPlain(word) ? word : quoted(word))).join(" ");
 }

@@ -8,10 +8,11 @@ import type { Period } from "./find-changes.ts";
 type GroupName = Pick<SweptGroup, "id" | "service" | "environment" | "tool" | "errorClass" | "title">;
 
 /**
- * Whether a repair with another id may be about this group: that of an alert on its class, or that of the same error
- * by another call path, if the latter is closed and so no longer collects work.
+ * Whether a repair with another id may be about this group: one whose fault took this form, that of an alert on its
+ * class, or the closed one of the same error by another call path.
  */
 export function mayCover(repair: Repair, group: GroupName): boolean {
+  if (repair.otherGroupIds.includes(group.id)) return true;
   const isInScope =
     repair.service === group.service &&
     repair.environment === group.environment &&

@@ -13,7 +13,15 @@ export function toolLabel({
   return scope.length > 0 ? `${tool} (${scope.join(", ")})` : tool;
 }
 
-export function describeChange({ change, failures, calls, sessions, expected, hiddenCount = 0, repair }: SweptGroup): string {
+export function describeChange({
+  change,
+  failures,
+  calls,
+  sessions,
+  expected,
+  hiddenCount = 0,
+  repair,
+}: SweptGroup): string {
   const usual = change === "spiked" ? `, against about ${formatCount(expected)} expected` : "";
   const known = repair ? `; its repair is ${repair.state}` : "";
   return `${formatCount(failures)} of ${counted(calls, "call")}${hiddenNote(hiddenCount, failures)} in ${counted(sessions, "session")}${usual}${known}`;

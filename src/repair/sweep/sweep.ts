@@ -48,7 +48,9 @@ async function repairFor(
   if (own) return own;
   const count = async (from: number, to: number): Promise<Cell[]> => {
     const [start, end] = [floorTo(Math.max(from, week.from), MINUTE_MS), floorTo(Math.min(to, week.to), MINUTE_MS)];
-    return start < end ? countByVersion(db, targetOf(problemOfGroup({ ...group, count: group.failures })), { from: start, to: end }) : [];
+    return start < end
+      ? countByVersion(db, targetOf(problemOfGroup({ ...group, count: group.failures })), { from: start, to: end })
+      : [];
   };
   for (const repair of repairs.filter((one) => mayCover(one, group))) {
     const { from, to } = timeCovered(repair);

@@ -170,7 +170,8 @@ export function assessFix(candidates: readonly SliceCell[], exposure: Exposure, 
     const text = replacementText(replacement, sum(cells, "calls"), slice);
     if (!canFail || fresh.length === 0) return assessment("waiting", exposed, `${text} ${AWAITING_RELEASE}`);
     const summary = `Not fixed: the same calls fail in another way. ${text}`;
-    return { ...assessment("failing", exposed, summary), hiddenBy: replacement.versions };
+    const otherForm = { versions: replacement.versions, groupId: replacement.example.groupId };
+    return { ...assessment("failing", exposed, summary), otherForm };
   }
 
   const tally = `${formatCount(counts.failures)} in ${counted(counts.calls, "call")}${withSlice(slice)}${onVersions(exposed)}`;
