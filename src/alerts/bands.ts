@@ -1,11 +1,13 @@
 import { type Band, bandsOf } from "../detect/band.ts";
 import type { Alert } from "../model/alert.ts";
 import { covers } from "../model/extent.ts";
+import type { Habit } from "../model/habit.ts";
 import { UserError } from "../shared/errors.ts";
 import { DAY_MS, floorTo, HOUR_MS, MINUTE_MS, type TimeRange } from "../shared/time.ts";
 import { listAlerts } from "../store/alerts.ts";
-import type { Database } from "../store/database.ts";
 import { listPeriodCounts } from "../store/period-counts.ts";
+import type { Store } from "../store/store.ts";
+import { loadHabits } from "./habits.ts";
 import { errorRateAnomaly } from "./kinds/error-rate-anomaly.ts";
 
 export const STEP_MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440] as const;
@@ -24,7 +26,10 @@ export interface BandQuery extends TimeRange {
 }
 
 /** Each class's failures against its baseline, for charts. */
-export async function loadBands(db: Database, query: BandQuery): Promise<{ stepMinutes: number; bands: Band[] }> {
+export async function loadBands(
+  { db, records }: Pick<Store, "db" | "records">,
+  query: BandQuery,
+): Promise<{ stepMinutes: number; bands: Band[] }> {
   const { service, environment, tool, model, errorClass, to } = query;
   const minutes = (to - query.from) / MINUTE_MS;
   const stepMinutes = query.stepMinutes ?? STEP_MINUTES.find((step) => minutes / step <= USUAL_POINTS) ?? 1440;
@@ -40,6 +45,7 @@ export async function loadBands(db: Database, query: BandQuery): Promise<{ stepM
     ...(await listPeriodCounts(db, { ...whole, from: firstHour }, Math.min(stepMs, HOUR_MS))),
   ];
   const alerts = await listAlerts(db, { ...whole, kind: errorRateAnomaly.name });
+  const { habits } = await loadHabits(records, { service, environment, tool });
   const bands = bandsOf(periods, {
     from,
     to,
@@ -48,20 +54,20 @@ export async function loadBands(db: Database, query: BandQuery): Promise<{ stepM
       ? [errorClass]
       : [...new Set(periods.flatMap(({ byClass }) => Object.keys(byClass)))].sort(),
     isShown: (_, shown) => (model ?? shown) === shown,
-    isAlerting: alertingTest(alerts),
+    isAlerting: riseTest(alerts, habits),
   });
   return { stepMinutes, bands };
 }
 
-function alertingTest(alerts: readonly Alert[]) {
-  const spans = alerts.map((alert) => ({
-    alert,
-    from: Date.parse(alert.since),
-    to: alert.resolvedAt ? Date.parse(alert.resolvedAt) : Number.POSITIVE_INFINITY,
-  }));
+/** The hours that the detector left out of its long-run rate. */
+function riseTest(alerts: readonly Alert[], habits: readonly Habit[]) {
+  const spans = [
+    ...alerts.map((alert) => ({ of: alert, from: alert.since, to: alert.resolvedAt })),
+    ...habits.flatMap((habit) => habit.bursts.map((burst) => ({ of: habit, ...burst }))),
+  ].map(({ of, from, to }) => ({ of, from: Date.parse(from), to: to ? Date.parse(to) : Number.POSITIVE_INFINITY }));
   return (hour: number, tool: string, model: string, errorClass: string): boolean =>
     spans.some(
-      ({ alert, from, to }) =>
-        from < hour + HOUR_MS && hour < to && alert.errorClass === errorClass && covers(alert, tool, model),
+      ({ of, from, to }) =>
+        from < hour + HOUR_MS && hour < to && of.errorClass === errorClass && covers(of, tool, model),
     );
 }

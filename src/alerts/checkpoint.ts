@@ -4,7 +4,7 @@ import type { EngineState } from "../detect/engine.ts";
 import type { RecordKind } from "../model/record-kind.ts";
 
 /** Raise it when the detectors' state changes shape. An older checkpoint is then made again from the stored calls. */
-const STATE_VERSION = 2;
+const STATE_VERSION = 3;
 
 const checkpointSchema = z.object({
   version: z.number(),

@@ -1,3 +1,4 @@
+import { HABITS } from "../model/habit.ts";
 import { floorTo, HOUR_MS, MINUTE_MS, SECOND_MS } from "../shared/time.ts";
 import { put } from "../store/records.ts";
 import { countLateCalls, listBusyHours } from "../store/traffic.ts";
@@ -83,7 +84,8 @@ export class Evaluator {
     const { checkpoint } = runner;
     const hasMoved = checkpoint !== this.#savedCheckpoint;
     if (!hasMoved && Math.abs(now - this.#progressSavedAt) < PROGRESS_SAVED_EVERY_MS) return;
-    await records.save(put(PROGRESS, this.#progress), ...(hasMoved ? [put(CHECKPOINT, checkpoint)] : []));
+    const learned = hasMoved ? [put(CHECKPOINT, checkpoint), put(HABITS, runner.listHabits())] : [];
+    await records.save(put(PROGRESS, this.#progress), ...learned);
     [this.#savedCheckpoint, this.#progressSavedAt] = [checkpoint, now];
   }
 

@@ -1,4 +1,6 @@
+import { HABITS } from "../model/habit.ts";
 import { ALL_TIME, floorTo, MINUTE_MS } from "../shared/time.ts";
+import { put } from "../store/records.ts";
 import { listBusyHours } from "../store/traffic.ts";
 import type { AlertDependencies } from "./dependencies.ts";
 import { MINUTE_KINDS, MinuteRunner } from "./minute-runner.ts";
@@ -17,6 +19,7 @@ export async function evaluateHistory(dependencies: AlertDependencies): Promise<
     const runner = new MinuteRunner(store.db, settings, first.start);
     const problems = [...(await runner.settleUpTo(end)), ...(await runner.openAt(end))];
     await new Reconciler(store, settings, MINUTE_KINDS).reconcile({ problems, now: end });
+    await store.records.save(put(HABITS, runner.listHabits()));
   }
   for (const kind of STORE_KINDS) await new StoreRunner(dependencies, kind).evaluateHistory(end);
 }

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import {
   type EngineState,
+  learnedHabits,
   type NamedDetector,
   newEngineState,
   openProblems,
@@ -9,7 +10,8 @@ import {
 } from "../detect/engine.ts";
 import type { ScopedProblem } from "../detect/problem.ts";
 import type { CommonSettings } from "../detect/settings.ts";
-import { ceilTo, floorTo, HOUR_MS, MINUTE_MS, type TimeRange } from "../shared/time.ts";
+import type { LearnedHabits } from "../model/habit.ts";
+import { ceilTo, floorTo, HOUR_MS, iso, MINUTE_MS, type TimeRange } from "../shared/time.ts";
 import type { Database } from "../store/database.ts";
 import { listBusyHours, readTraffic } from "../store/traffic.ts";
 import { type Checkpoint, fromCheckpoint, toCheckpoint } from "./checkpoint.ts";
@@ -52,6 +54,10 @@ export class MinuteRunner {
 
   get checkpoint(): Checkpoint {
     return this.#checkpoint;
+  }
+
+  listHabits(): LearnedHabits {
+    return { asOf: iso(this.cursor), habits: learnedHabits(this.#state, MINUTE_KINDS) };
   }
 
   /** Evaluates every minute before `to` for good, and gives the problems that ended. */

@@ -44,6 +44,10 @@ export function summaryText(facts: Facts, counts = countsText(facts)): string {
   return `${counts} ${causeText(facts)}`.trim();
 }
 
+/** For a change that came over days. A deploy around its blurred start would be named by chance, so none is. */
+export const creepSummary = (facts: Facts, counts = countsText(facts)): string =>
+  `It has crept up since about ${formatDate(facts.problem.since)}. ${summaryText({ ...facts, deploy: null }, counts)}`;
+
 function causeText({ suspects, deploy, to }: Facts): string {
   const where = suspects.length > 0 ? `Mostly on ${suspects.map(suspectText).join(" and ")}` : "";
   if (!deploy) return where && `${where}.`;

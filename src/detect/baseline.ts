@@ -1,7 +1,9 @@
+import { UNKNOWN } from "../events/error-classes.ts";
 import { entryOf, pairKey } from "../shared/maps.ts";
 import { HOUR_MS } from "../shared/time.ts";
+import { addToDays, type Day, levelDays } from "./days.ts";
 import { addTally, emptyTally, fadeTally, type Tally } from "./evidence.ts";
-import { learnDay, newSeason, type Season, seasonalFactor } from "./season.ts";
+import { centerSeasons, learnDay, newSeason, type Season, seasonalFactor } from "./season.ts";
 import { type SessionCounts, trimmed } from "./session-counts.ts";
 
 /** The weight of an hour of traffic halves in three days of traffic. */
@@ -20,14 +22,22 @@ const TELLING = { expected: 4, learnedFailures: 40, largestSquare: 1 };
 const FRESH_WANDER = 0.3;
 /** A session with this many times the usual failures of a failing session is stuck, and the rest are not learned. */
 const STUCK_FACTOR = 3;
+/** Before this, the all-day rate may rest on a burst, and every hour would be learned as a calm one. */
+const MIN_HOURS_FOR_SEASONS = 18;
 /** A pair whose calls have faded to this is forgotten. */
 const FORGOTTEN_CALLS = 0.05;
+/** The evidence, in nats, that a rise which was accepted as normal has been fixed after all. */
+const FIXED_EVIDENCE = 6;
 
 interface CellHistory {
   failures: number;
   /** Sessions that failed, counted once an hour. */
   sessions: number;
   recent: Tally;
+  /** Calls and failures. */
+  days: Day[];
+  /** After a rise was accepted: the rate before it, and the latest hours that look more like that than like the rise. */
+  former?: { rate: number; calls: number; failures: number } | undefined;
 }
 
 interface PairHistory {
@@ -61,7 +71,7 @@ export interface Expectation {
 export interface CellHour {
   expectation: Expectation;
   counts: SessionCounts;
-  /** An alert was open on it, so the hour is not an example of normal. */
+  /** A rise was going on, as an alert or as a habit, so the hour is not an example of normal. */
   isAlerting: boolean;
 }
 
@@ -157,12 +167,16 @@ export function learnHour(baselines: Baselines, hour: number, pairs: readonly Pa
       const { failures, sessions } = trimmed(counts, STUCK_FACTOR * usualPerSession);
       const { allDayRate, season, sharedSeason, learnedFailures } = expectation;
       const allDay = calls * allDayRate;
-      // A tool's hours learn while it alerts, or a nightly job would alert every night for ever.
-      if (!isNew) addToDay(days, pairKey(tool, errorClass), failures, allDay * sharedSeason);
       cell.failures += isAlerting ? allDay : failures;
       cell.sessions += isAlerting ? allDay / usualPerSession : sessions;
-      if (isAlerting || isNew) continue;
-      addToDay(days, pairKey(null, errorClass), failures, (allDay * season) / sharedSeason);
+      if (isAlerting) continue;
+      addToDays(cell.days, hour, calls, failures);
+      if (isNew || undoAcceptance(cell, pair.calls, { calls, failures }, usualPerSession)) continue;
+      // An Unknown error is a bug at any hour.
+      if (errorClass !== UNKNOWN && pair.hours > MIN_HOURS_FOR_SEASONS) {
+        addToDay(days, pairKey(tool, errorClass), failures, allDay * sharedSeason);
+        addToDay(days, pairKey(null, errorClass), failures, (allDay * season) / sharedSeason);
+      }
       // While the long-run rate is still being found, it and the recent level would both chase the same error.
       if (learnedFailures < TELLING.learnedFailures) continue;
       const tally = { failures, expected: allDay * season };
@@ -178,26 +192,55 @@ function addToDay(days: Map<string, Tally>, key: string, failures: number, expec
   addTally(entryOf(days, key, emptyTally), { failures, expected });
 }
 
-/** Makes the rates of a lasting rise the new normal. */
-export function acceptRise(
-  baselines: Baselines,
+/** Starts the baselines of some tools and models again from the given rates. */
+export function resetRates(
+  { pairs, seasons }: Baselines,
   errorClass: string,
-  cells: readonly { tool: string; model: string; calls: number; failures: number }[],
+  rates: readonly { tool: string; model: string; rate: number }[],
 ): void {
-  for (const { tool, model, calls, failures } of cells) {
-    const pair = baselines.pairs.get(pairKey(tool, model));
+  for (const { tool, model, rate } of rates) {
+    const pair = pairs.get(pairKey(tool, model));
     if (!pair) continue;
     const cell = entryOf(pair.classes, errorClass, newCell);
-    const learned = (failures / calls) * pair.calls;
-    cell.sessions = (learned * (cell.sessions + 1)) / (cell.failures + 1);
-    cell.failures = learned;
-    cell.recent = emptyTally();
-    // The hours of the day took in the rise as it went on, and would now count it twice.
-    for (const seasons of baselines.seasons.values()) seasons.delete(pairKey(tool, errorClass));
+    const formerRate = Math.min(cell.former?.rate ?? 1, (cell.failures + IMAGINED_FAILURES) / pair.calls);
+    cell.former = rate > formerRate ? { rate: formerRate, calls: 0, failures: 0 } : undefined;
+    setRate(cell, pair.calls, rate);
+  }
+  // The hours of the day took in some of the change as it came, and would now count it twice.
+  for (const tool of new Set([null, ...rates.map((one) => one.tool)])) {
+    centerSeasons([...seasons.values()].flatMap((hour) => hour.get(pairKey(tool, errorClass)) ?? []));
   }
 }
 
-const newCell = (): CellHistory => ({ failures: 0, sessions: 0, recent: emptyTally() });
+function setRate(cell: CellHistory, learnedCalls: number, rate: number): void {
+  cell.sessions = (rate * learnedCalls * (cell.sessions + 1)) / (cell.failures + 1);
+  cell.failures = rate * learnedCalls;
+  cell.recent = emptyTally();
+  levelDays(cell.days, rate);
+}
+
+/** An accepted rise would take a week to fade, and hide its own return till then. So its fix is learned at once. */
+function undoAcceptance(
+  cell: CellHistory,
+  learnedCalls: number,
+  hour: { calls: number; failures: number },
+  failuresPerSession: number,
+): boolean {
+  const { former } = cell;
+  const rate = cell.failures / learnedCalls;
+  if (!former) return false;
+  const [calls, failures] = [former.calls + hour.calls, former.failures + hour.failures];
+  const evidence = (rate - former.rate) * calls - failures * Math.log(rate / former.rate);
+  Object.assign(former, evidence > 0 ? { calls, failures } : { calls: 0, failures: 0 });
+  if (rate <= former.rate) cell.former = undefined;
+  if (!cell.former || evidence < FIXED_EVIDENCE * failuresPerSession) return false;
+  setRate(cell, learnedCalls, Math.max(former.rate, failures / calls));
+  // The fix may have come late in the hour, so it may take another step to get all the way down.
+  cell.former = { rate: former.rate, calls: 0, failures: 0 };
+  return true;
+}
+
+const newCell = (): CellHistory => ({ failures: 0, sessions: 0, recent: emptyTally(), days: [] });
 
 function fade({ pairs, wander, seasons }: Baselines): void {
   wander.squares *= KEPT_PER_HOUR;

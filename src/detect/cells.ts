@@ -1,12 +1,14 @@
 import { UNKNOWN } from "../events/error-classes.ts";
 import { covers } from "../model/extent.ts";
+import { groupBy, sumOf } from "../shared/group-by.ts";
 import { entryOf, pairKey } from "../shared/maps.ts";
-import { floorTo, HOUR_MS } from "../shared/time.ts";
-import { acceptRise, type Baselines, type Forecast, forecast, learnHour, type PairHour } from "./baseline.ts";
+import { floorTo, HOUR_MS, MINUTE_MS } from "../shared/time.ts";
+import { type Baselines, type Forecast, forecast, learnHour, type PairHour, resetRates } from "./baseline.ts";
+import { type Burst, flatPeaks } from "./burst.ts";
 import type { Minute } from "./detector.ts";
 import { extentsAround, type KeyedExtent } from "./extent.ts";
 import type { CellObservation, Rise, RiseStart } from "./rise.ts";
-import { addFailures, newSessionCounts } from "./session-counts.ts";
+import { addFailures, newSessionCounts, trimmed } from "./session-counts.ts";
 
 /** A tool is evaluated once its baseline rests on this many calls. */
 const MIN_CALLS_LEARNED = 100;
@@ -14,6 +16,8 @@ const MIN_CALLS_LEARNED = 100;
 const SETTLED_HOURS = 36;
 /** For each class. A rise that took more failures than this to find is drawn from the latest of them. */
 const FAILURES_REMEMBERED = 500;
+/** An hour of the day whose baseline is this many times the all-day rate is a habit, and is shown as one. */
+const HABITUAL_SEASON = 2;
 
 interface CurrentPair extends PairHour {
   key: string;
@@ -46,12 +50,10 @@ export function newCells(): Cells {
 export type Shifts = Map<string, Map<number, { before: number; after: number }>>;
 
 /** At the top of an hour, the baselines learn from the one that ended. */
-export function turnHour(baselines: Baselines, cells: Cells, time: number, mayLearn: boolean): Shifts | undefined {
-  const hour = floorTo(time, HOUR_MS);
-  if (hour === cells.hour) return undefined;
+export function turnHour(baselines: Baselines, cells: Cells, time: number, mayLearn: boolean): Shifts {
   const ended = [...cells.pairs.values()].filter(({ calls }) => calls > 0);
   if (ended.length > 0 && mayLearn) learnHour(baselines, cells.hour, ended);
-  cells.hour = hour;
+  cells.hour = floorTo(time, HOUR_MS);
   forecasts.delete(cells);
   cells.pairs = new Map();
 
@@ -192,12 +194,43 @@ export function markAlerting(cells: Cells, key: string, errorClass: string): voi
 
 /** Makes a lasting rise the new normal, from this minute on. */
 export function accept(baselines: Baselines, cells: Cells, rise: Rise): void {
-  const { errorClass } = rise;
-  const own = [...rise.cells.values()].filter(({ tool, model, calls }) => calls > 0 && covers(rise, tool, model));
-  acceptRise(baselines, errorClass, own);
+  const rates = [...rise.cells.values()]
+    .filter(({ tool, model, calls }) => calls > 0 && covers(rise, tool, model))
+    .map(({ tool, model, calls, failures }) => ({ tool, model, rate: failures / calls }));
+  expectRates(baselines, cells, rise.errorClass, rates);
+}
+
+/** Makes the given rates the baselines, from this minute on. */
+export function expectRates(
+  baselines: Baselines,
+  cells: Cells,
+  errorClass: string,
+  rates: readonly { tool: string; model: string; rate: number }[],
+): void {
+  resetRates(baselines, errorClass, rates);
   forecasts.delete(cells);
-  for (const { tool, model, classes } of cells.pairs.values()) {
-    const hour = covers(rise, tool, model) && classes.get(errorClass);
+  for (const { tool, model } of rates) {
+    const hour = cells.pairs.get(pairKey(tool, model))?.classes.get(errorClass);
     if (hour) hour.expectation = forecastFor(baselines, cells).expect(tool, model, errorClass);
   }
+}
+
+/** The bursts of the hour under way that were no rise only because the baseline expects them at this time of day. */
+export function seasonalBursts({ hour, pairs }: Cells): { errorClass: string; burst: Burst }[] {
+  const raised = [...pairs.values()].flatMap(({ tool, calls, classes }) =>
+    [...classes]
+      .filter(([, { expectation, isAlerting }]) => calls > 0 && !isAlerting && expectation.season >= HABITUAL_SEASON)
+      .map(([errorClass, cell]) => ({ tool, errorClass, calls, ...cell })),
+  );
+  const allCalls = sumOf([...pairs.values()], ({ calls }) => calls);
+  return groupBy(raised, ({ tool, errorClass }) => [tool, errorClass]).flatMap((own) => {
+    const [{ tool, errorClass }] = own;
+    const calls = sumOf(own, (cell) => cell.calls);
+    const failures = sumOf(own, ({ counts }) => trimmed(counts, Number.POSITIVE_INFINITY).failures);
+    const expected = sumOf(own, (cell) => cell.calls * cell.expectation.allDayRate);
+    if (failures <= expected) return [];
+    const peaks = flatPeaks((failures - expected) / calls, HOUR_MS / MINUTE_MS);
+    const where = { tool, model: null, since: hour, time: hour, until: hour + HOUR_MS, trafficShare: calls / allCalls };
+    return { errorClass, burst: { ...where, calls, failures, expected, peaks, hasAlerted: false } };
+  });
 }

@@ -1,9 +1,10 @@
 import type { Scope } from "../events/common.ts";
 import { DAY_MS, MINUTE_MS } from "../shared/time.ts";
+import type { UnscopedHabit } from "./habit.ts";
 import type { Problem } from "./problem.ts";
 import type { CommonSettings } from "./settings.ts";
 
-/** In each block a session has one duration for each tool: the geometric mean of its calls' durations. */
+/** In each block a session has one duration for each tool and model: the geometric mean of its calls' durations. */
 export const LATENCY_BLOCK_MS = 10 * MINUTE_MS;
 /** What has not been seen for this long is let go of, so that names which come and go do not pile up. */
 export const FORGOTTEN_AFTER_MS = 14 * DAY_MS;
@@ -28,8 +29,8 @@ export interface PairMinute {
 export interface Minute {
   start: number;
   pairs: PairMinute[];
-  /** In the last minute of each latency block: for each tool, its sessions by the bucket of their duration. */
-  latencies: { tool: string; sessions: Record<string, number> }[];
+  /** In the last minute of each latency block: for each tool and model, its sessions by the bucket of their duration. */
+  latencies: { tool: string; model: string; sessions: Record<string, number> }[];
   /** Every call of it was imported. */
   isBackfill: boolean;
   /** toolnines was not running, so a lack of calls says nothing. */
@@ -63,4 +64,6 @@ export interface MinuteDetector<
   start(): { learned: Learned; current: Current };
   /** Adds to `current.open`, and gives an `end` to the problems there that are over. */
   step(learned: Learned, current: Current, minute: Minute, context: Context<Settings>): void;
+  /** What it has learned not to alert on. */
+  habits?(learned: Learned, now: number): UnscopedHabit[];
 }

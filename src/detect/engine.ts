@@ -1,4 +1,5 @@
 import type { Scope } from "../events/common.ts";
+import type { Habit } from "../model/habit.ts";
 import { stableId } from "../shared/digest.ts";
 import { entryOf, pairKey } from "../shared/maps.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, type TimeRange } from "../shared/time.ts";
@@ -76,10 +77,25 @@ export function openProvisionally(state: EngineState, batch: Batch): ScopedProbl
 
 export function openProblems({ scopes }: EngineState, kinds: readonly NamedDetector[]): ScopedProblem[] {
   return [...scopes.values()].flatMap((scope) =>
-    kinds.flatMap(
-      (kind) => scope.detectors.get(keyOf(kind))?.watched.open.map((one) => scoped(one, kind.name, scope)) ?? [],
+    kinds.flatMap((kind) =>
+      (scope.detectors.get(keyOf(kind))?.watched.open ?? [])
+        .filter(({ isHabit }) => !isHabit)
+        .map((one) => scoped(one, kind.name, scope)),
     ),
   );
+}
+
+/** The costliest first. */
+export function learnedHabits({ scopes, cursor }: EngineState, kinds: readonly NamedDetector[]): Habit[] {
+  return [...scopes.values()]
+    .flatMap(({ service, environment, detectors }) =>
+      kinds.flatMap((kind) => {
+        const own = detectors.get(keyOf(kind));
+        const habits = own && kind.detector.habits?.(own.learned, cursor);
+        return habits?.map((habit) => ({ service, environment, ...habit })) ?? [];
+      }),
+    )
+    .sort((a, b) => b.extraFailures - a.extraFailures);
 }
 
 /** A copy, without what the detector keeps for itself. */
@@ -135,7 +151,7 @@ function advanceScope(
     for (const { name, detector, learned, watched } of running) {
       detector.step(learned, watched, minute, context);
       if (!watched.open.some(({ end }) => end)) continue;
-      ended.push(...watched.open.filter(({ end }) => end).map((problem) => scoped(problem, name, scope)));
+      for (const problem of watched.open) if (problem.end && !problem.isHabit) ended.push(scoped(problem, name, scope));
       watched.open = watched.open.filter(({ end }) => !end);
     }
   }

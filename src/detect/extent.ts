@@ -36,7 +36,7 @@ export function joinExtents(a: Extent, b: Extent): Extent {
   return { tool: a.tool === b.tool ? a.tool : null, model: a.model === b.model ? a.model : null };
 }
 
-function contains(outer: Extent, inner: Extent): boolean {
+export function contains(outer: Extent, inner: Extent): boolean {
   return (outer.tool ?? inner.tool) === inner.tool && (outer.model ?? inner.model) === inner.model;
 }
 

@@ -79,23 +79,27 @@ function newOnset(factor: number, since: number): Onset {
 }
 
 /** How many failures count as one, given how they bunch in sessions. */
-export function bunchingOf({ spread, expected }: Pick<Onset, "spread" | "expected">): number {
+export function bunchingOf(
+  { spread, expected }: Pick<Onset, "spread" | "expected">,
+  repeatsExplained = REPEATS_EXPLAINED,
+): number {
   const ratio = Math.max(1, spread.failures / expected);
-  return 1 + (spread.squares / spread.failures - 1) / ratio ** REPEATS_EXPLAINED;
+  return 1 + (spread.squares / spread.failures - 1) / ratio ** repeatsExplained;
 }
 
 /** The onset with the most evidence, as `weigh` counts it from independent failures and the baseline's variance. */
 export function strongestOnset(
   onsets: readonly Onset[],
-  weigh: (tally: Tally, variance: number) => number,
-  maxPerSession = Number.POSITIVE_INFINITY,
+  weigh: (tally: Tally, variance: number, since: number) => number,
+  { maxPerSession = Number.POSITIVE_INFINITY, repeatsExplained = REPEATS_EXPLAINED } = {},
 ): { onset: Onset; evidence: number } | undefined {
   let strongest: { onset: Onset; evidence: number } | undefined;
   for (const onset of onsets) {
     const { spread, expected, doubt } = onset;
     if (spread.sessions < MIN_SESSIONS) continue;
-    const bunching = bunchingOf(onset);
-    const weight = weigh({ failures: spread.failures / bunching, expected: expected / bunching }, doubt / expected);
+    const bunching = bunchingOf(onset, repeatsExplained);
+    const independent = { failures: spread.failures / bunching, expected: expected / bunching };
+    const weight = weigh(independent, doubt / expected, onset.since);
     // Kish's effective count: sessions with very unequal shares count as fewer.
     const evidence = Math.min(weight, (maxPerSession * spread.failures ** 2) / spread.squares);
     if (evidence > (strongest?.evidence ?? 0)) strongest = { onset, evidence };

@@ -21,6 +21,8 @@ export interface Problem extends Extent {
   seen?: number;
   /** Whatever else its kind needs to describe it. */
   details?: unknown;
+  /** It is like what usually happens, so it is followed but is no alert, unless it outgrows that. */
+  isHabit?: boolean;
   end: { time: number; reason: EndReason } | null;
 }
 export type EndReason = "recovered" | "accepted" | "worsened" | "idle" | "retired";

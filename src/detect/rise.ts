@@ -1,7 +1,7 @@
 import { covers, type Extent } from "../model/extent.ts";
 import { entryOf } from "../shared/maps.ts";
 import { HOUR_MS, MINUTE_MS } from "../shared/time.ts";
-import { addTally, emptyTally } from "./evidence.ts";
+import { type Course, evenCourse, extendCourse, type Peaks, rescaleCourse } from "./burst.ts";
 import { betterExtent, breadthOf, type CellTally, joinExtents, type KeyedExtent } from "./extent.ts";
 import { addExposure, advanceOnsets, newObservation, type Observation, type Onset, SESSION_LIMIT } from "./onset.ts";
 import { isNewNormal, newProblem } from "./problem.ts";
@@ -23,9 +23,14 @@ export interface Rise extends Recovering {
   /** How many times the baseline it was, when it last looked bad. */
   factor: number;
   /** Every tool and model since it began, from which its true extent is told. */
-  cells: Map<string, CellTally & { calls: number; squares: number; counts: SessionCounts }>;
+  cells: Map<string, CellTally & { calls: number; squares: number; untrimmed: number; counts: SessionCounts }>;
   /** The onsets of a further rise, held against this one instead of the baseline. */
   surges: Onset[];
+  course: Course;
+  /** Before `firedAt`, if it was first taken for a habit. */
+  foundAt: number;
+  /** While it is taken for a habit: how large the habit's bursts are. Unset until that is looked up for its extent. */
+  usualPeaks?: Peaks | undefined;
 }
 
 export interface RiseStart {
@@ -52,7 +57,11 @@ const SURGE = { afterMs: HOUR_MS, factors: [6], variance: 0.15 };
 
 /** `past` is what each tool and model did from the onset until now. */
 export function openRise(
-  { errorClass, extent: { tool, model }, onset }: RiseStart,
+  {
+    errorClass,
+    extent: { tool, model },
+    onset,
+  }: Omit<RiseStart, "onset"> & { onset: Pick<Onset, "since" | "calls" | "expected"> },
   past: readonly CellObservation[],
   firedAt: number,
 ): Rise {
@@ -66,9 +75,12 @@ export function openRise(
     factor: MIN_FACTOR,
     cells: new Map(),
     surges: [],
+    course: [],
+    foundAt: firedAt,
   };
   for (const cell of past) count(rise, cell);
   redraw(rise);
+  rise.course = evenCourse(totalsOf(rise), (firedAt - onset.since) / MINUTE_MS);
   return rise;
 }
 
@@ -77,7 +89,7 @@ export function absorb(rise: Rise, extent: Extent, since: number): boolean {
   const joined = joinExtents(rise, extent);
   const isRelated = breadthOf(joined) < 2 || breadthOf(extent) === 2;
   if (!isRelated || since > rise.firedAt + SAME_CAUSE_MS) return false;
-  Object.assign(rise, joined);
+  changeExtent(rise, joined);
   measure(rise);
   return true;
 }
@@ -106,6 +118,7 @@ export function followRise(
     addExposure(own, cell);
     for (const failure of cell.failures) own.failures.push(failure);
   }
+  extendCourse(rise.course, totalsOf(rise));
   if (minuteEnd - rise.firedAt > SURGE.afterMs) {
     const expected = own.expected * rise.factor;
     const level = { ...own, expected, doubt: expected * SURGE.variance };
@@ -113,7 +126,7 @@ export function followRise(
   }
   const reason = trackRecovery(rise, own, rise.factor, minuteEnd);
   if (reason) rise.end = { time: minuteEnd, reason };
-  else if (rise.until === minuteEnd && isNewNormal(rise, minuteEnd, settings)) {
+  else if (rise.until === minuteEnd && !rise.isHabit && isNewNormal(rise, minuteEnd, settings)) {
     rise.end = { time: minuteEnd, reason: "accepted" };
   } else if (own.failures.length > 0 && rise.recovery < FADING_EVIDENCE) redraw(rise);
 }
@@ -128,10 +141,12 @@ function count(rise: Rise, cell: CellObservation): void {
     expected: 0,
     doubt: 0,
     squares: 0,
+    untrimmed: 0,
     counts: newSessionCounts(),
   }));
   addExposure(tally, cell);
   if (cell.failures.length === 0) return;
+  for (const failure of cell.failures) tally.untrimmed += failure.count;
   addFailures(tally.counts, cell.failures);
   const { failures, squares } = trimmed(tally.counts, SESSION_LIMIT);
   tally.failures = failures;
@@ -140,17 +155,36 @@ function count(rise: Rise, cell: CellObservation): void {
 
 function redraw(rise: Rise): void {
   const isYoung = rise.until - rise.firedAt <= YOUNG_MS;
-  Object.assign(rise, betterExtent([...rise.cells.values()], rise, isYoung));
+  changeExtent(rise, betterExtent([...rise.cells.values()], rise, isYoung) ?? rise);
   measure(rise);
 }
 
+function changeExtent(rise: Rise, { tool, model }: Extent): void {
+  if (tool === rise.tool && model === rise.model) return;
+  const before = totalsOf(rise);
+  Object.assign(rise, { tool, model, usualPeaks: undefined });
+  rise.course = rescaleCourse(rise.course, before, totalsOf(rise));
+}
+
+/** Of the tools and models that it covers, since it began. `failures` has stuck sessions cut down. */
+export function totalsOf(rise: Rise) {
+  const total = { calls: 0, failures: 0, untrimmed: 0, expected: 0, squares: 0, allCalls: 0 };
+  for (const cell of rise.cells.values()) {
+    total.allCalls += cell.calls;
+    if (!covers(rise, cell.tool, cell.model)) continue;
+    total.calls += cell.calls;
+    total.failures += cell.failures;
+    total.untrimmed += cell.untrimmed;
+    total.expected += cell.expected;
+    total.squares += cell.squares;
+  }
+  return total;
+}
+
 function measure(rise: Rise): void {
-  const own = [...rise.cells.values()].filter(({ tool, model }) => covers(rise, tool, model));
-  const total = emptyTally();
-  for (const cell of own) addTally(total, cell);
-  const calls = own.reduce((sum, cell) => sum + cell.calls, 0);
-  if (calls > 0) rise.usual = total.expected / calls;
-  rise.bunching = Math.max(1, own.reduce((sum, cell) => sum + cell.squares, 0) / total.failures || 1);
-  const trust = total.failures / (total.failures + DOUBTFUL_FAILURES);
-  rise.factor = Math.max(MIN_FACTOR, (trust * total.failures) / total.expected || 0);
+  const { calls, failures, expected, squares } = totalsOf(rise);
+  if (calls > 0) rise.usual = expected / calls;
+  rise.bunching = Math.max(1, squares / failures || 1);
+  const trust = failures / (failures + DOUBTFUL_FAILURES);
+  rise.factor = Math.max(MIN_FACTOR, (trust * failures) / expected || 0);
 }

@@ -36,3 +36,11 @@ export function seasonalFactor(season: Season | undefined): number {
   const ordinary = (failures + ORDINARY_FAILURES) / (expected + ORDINARY_FAILURES);
   return (habit * (failures + 1)) / (expected + 1) + (1 - habit) * ordinary;
 }
+
+/** Makes the hours of a day ordinary on average, and keeps their differences. */
+export function centerSeasons(seasons: readonly Season[]): void {
+  const tallies = seasons.flatMap(({ others, worst }) => [others, worst]);
+  const total = emptyTally();
+  for (const tally of tallies) addTally(total, tally);
+  for (const tally of tallies) tally.expected *= (total.failures + 1) / (total.expected + 1);
+}

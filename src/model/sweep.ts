@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { ninesSchema } from "../shared/nines.ts";
+import { habitSchema } from "./habit.ts";
 import type { RecordKind } from "./record-kind.ts";
 import { repairStateSchema } from "./repair.ts";
 
@@ -34,6 +35,7 @@ export const sweepSchema = z.object({
   tools: z
     .array(z.object({ ...scope, calls: z.number(), week: ninesSchema, weekBefore: ninesSchema.nullable() }))
     .describe("Those with the most Unknown failures first"),
+  habits: z.array(habitSchema).default([]).describe("Bursts that raise no alert, the costliest first"),
 });
 export type Sweep = z.infer<typeof sweepSchema>;
 

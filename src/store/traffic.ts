@@ -75,10 +75,13 @@ export async function readTraffic(
     for (const [minute, session, count] of counts)
       own?.get(minute)?.failures.push({ errorClass, groupId, session, count });
   }
-  for (const [service, environment, tool, blockStart, sessions] of withLatencies
+  for (const [service, environment, tool, model, blockStart, sessions] of withLatencies
     ? await readLatencies(db, range)
     : []) {
-    minutesOf(service, environment)(blockStart + LATENCY_BLOCK_MS - MINUTE_MS).latencies.push({ tool, sessions });
+    minutesOf(
+      service,
+      environment,
+    )(blockStart + LATENCY_BLOCK_MS - MINUTE_MS).latencies.push({ tool, model, sessions });
   }
   return [...scopes.values()];
 }
@@ -88,17 +91,17 @@ async function readLatencies(db: Database, { from, to }: TimeRange) {
   const blocks = { from: floorTo(from, LATENCY_BLOCK_MS), to: floorTo(to, LATENCY_BLOCK_MS) };
   if (blocks.from === blocks.to) return [];
   const { sql, params } = rawCondition(blocks);
-  return db.tuples<[...Names, blockStart: number, sessions: LatencyHistogram]>(
-    `SELECT service, environment, tool, block, sumMap(map(bucket, 1))
+  return db.tuples<[...Names, model: string, blockStart: number, sessions: LatencyHistogram]>(
+    `SELECT service, environment, tool, model, block, sumMap(map(bucket, 1))
     FROM (
-      SELECT service, environment, tool, ${ROOT_SESSION_SQL} AS session,
+      SELECT service, environment, tool, model, ${ROOT_SESSION_SQL} AS session,
         intDiv(toUnixTimestamp64Milli(time), ${LATENCY_BLOCK_MS}) * ${LATENCY_BLOCK_MS} AS block,
         toUInt8(round(avg(${LATENCY_BUCKET_SQL}))) AS bucket
       FROM tool_calls FINAL
       WHERE ${sql} AND durationMs IS NOT NULL
-      GROUP BY service, environment, tool, session, block
+      GROUP BY service, environment, tool, model, session, block
     )
-    GROUP BY service, environment, tool, block ORDER BY tool`,
+    GROUP BY service, environment, tool, model, block ORDER BY tool, model`,
     params,
   );
 }

@@ -46,19 +46,20 @@ export function minutesOf(events: readonly SimulatedEvent[]) {
     }
     const tools = entryOf(blocks, floorTo(time, LATENCY_BLOCK_MS), () => new Map());
     entryOf(
-      entryOf(tools, tool, () => new Map()),
+      entryOf(tools, JSON.stringify([tool, model]), () => new Map()),
       session,
       () => [],
     ).push(Math.floor(4 * Math.log2(1 + durationMs)));
   }
   for (const [block, tools] of blocks) {
-    for (const [tool, bySession] of tools) {
+    for (const [pair, bySession] of tools) {
+      const [tool, model] = JSON.parse(pair);
       const votes: Record<string, number> = {};
       for (const buckets of bySession.values()) {
         const vote = Math.round(buckets.reduce((sum, bucket) => sum + bucket) / buckets.length);
         votes[vote] = (votes[vote] ?? 0) + 1;
       }
-      minuteAt(block + LATENCY_BLOCK_MS - MINUTE_MS).latencies.push({ tool, sessions: votes });
+      minuteAt(block + LATENCY_BLOCK_MS - MINUTE_MS).latencies.push({ tool, model, sessions: votes });
     }
   }
   return minutes;

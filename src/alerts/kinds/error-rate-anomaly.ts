@@ -2,28 +2,33 @@ import { type Baselines, newBaselines } from "../../detect/baseline.ts";
 import {
   accept,
   type Cells,
+  expectRates,
   freeForgottenKeys,
   markAlerting,
   newCells,
   observe,
   recall,
   type Shifts,
+  seasonalBursts,
   turnHour,
 } from "../../detect/cells.ts";
+import { findCreep } from "../../detect/creep.ts";
 import type { Context, MinuteDetector } from "../../detect/detector.ts";
-import { oddsOfRise } from "../../detect/evidence.ts";
+import { oddsOfRise, type Tally } from "../../detect/evidence.ts";
 import type { KeyedExtent } from "../../detect/extent.ts";
 import { ExtentSums } from "../../detect/extent-sums.ts";
+import { type BurstHistory, forgetOldBursts, habitsOf, rememberBurst } from "../../detect/habit.ts";
 import { advanceOnsets, type Onset, strongestOnset } from "../../detect/onset.ts";
 import { absorb, type CellObservation, followRise, leadingTool, openRise, type Rise } from "../../detect/rise.ts";
+import { burstOf, compareWithHabit } from "../../detect/rise-habit.ts";
 import { shareSchema, thresholdOffset } from "../../detect/settings.ts";
 import { UNKNOWN } from "../../events/error-classes.ts";
 import { covers, overlaps } from "../../model/extent.ts";
 import { formatPercent } from "../../shared/format.ts";
 import { entryOf } from "../../shared/maps.ts";
-import { HOUR_MS, MINUTE_MS } from "../../shared/time.ts";
+import { floorTo, HOUR_MS, MINUTE_MS } from "../../shared/time.ts";
 import type { AlertKind, KindSettings } from "../kind.ts";
-import { failureRate, symptomText } from "../wording.ts";
+import { creepSummary, failureRate, symptomText } from "../wording.ts";
 
 const settings = {
   criticalRise: shareSchema.default(0.2).describe("The added share of failing calls that makes a rise critical"),
@@ -33,13 +38,19 @@ type Settings = KindSettings<typeof settings>;
 /** The sizes of rise whose start is looked for. Each also serves for those within a factor of two of it. */
 const FACTORS = [2.5, 6, 15];
 /** The evidence, in nats, that opens an alert. */
-const THRESHOLD = 10.3;
+const THRESHOLD = 10.8;
+/** A drift can pass for a long rise more easily than for a short one, so the baseline's variance counts by a rise's age. */
+const DRIFT = { fullAtMs: 150 * MINUTE_MS, power: 0.3, minMs: 3 * MINUTE_MS, maxMs: 4 * HOUR_MS };
+/** More than against a fixed threshold, since the baseline's variance already allows for some of the bunching. */
+const REPEATS_EXPLAINED = 0.8;
 /** No session supplies more than its share of the evidence, so even three that are stuck at once raise nothing. */
 const MIN_SESSIONS = 3.8;
 /** Past this many tool and model pairs the threshold grows, so that a large fleet has no more false alarms. */
 const PAIRS_AT_THRESHOLD = 60;
 /** An onset of this age keeps the baseline that it began with. An older one gives way to a slow wander. */
 const FROZEN = { fromMs: 15 * MINUTE_MS, toMs: 6 * HOUR_MS };
+/** A creep takes days, and each test of it reads weeks of every tool and model. */
+const CREEP_TESTED_EVERY_MS = 4 * HOUR_MS;
 /** The rate of the first few failures overstates a rise, so it wakes nobody. */
 const MIN_CRITICAL_FAILURES = 20;
 
@@ -55,17 +66,21 @@ interface Current {
   open: Rise[];
 }
 
-const detector: MinuteDetector<Baselines, Current> = {
+interface Learned {
+  baselines: Baselines;
+  bursts: BurstHistory;
+}
+
+const detector: MinuteDetector<Learned, Current> = {
   checkpointKey: "errorRate",
   runsProvisionally: true,
-  start: () => ({ learned: newBaselines(), current: { cells: newCells(), series: new Map(), open: [] } }),
-  step(baselines, current, minute, context) {
-    const shifts = turnHour(baselines, current.cells, minute.start, !context.isProvisional);
-    if (shifts) discountLearning(current, shifts, minute.start);
-    if (shifts && !context.isProvisional) {
-      for (const key of freeForgottenKeys(baselines, current.cells))
-        for (const all of current.series.values()) all.delete(key);
-    }
+  start: () => ({
+    learned: { baselines: newBaselines(), bursts: new Map() },
+    current: { cells: newCells(), series: new Map(), open: [] },
+  }),
+  step(learned, current, minute, context) {
+    const { baselines, bursts } = learned;
+    if (floorTo(minute.start, HOUR_MS) !== current.cells.hour) beginHour(learned, current, minute.start, context);
     const end = minute.start + MINUTE_MS;
     const byClass = observe(baselines, current.cells, minute);
     const sums = new ExtentSums(current.cells.extentKeys.size + current.cells.freeKeys.length);
@@ -73,11 +88,17 @@ const detector: MinuteDetector<Baselines, Current> = {
       const free = followRises(baselines, current, { errorClass, observations, end }, context);
       if (free.length > 0) findRises(baselines, current, { errorClass, observations: free, end, sums }, context);
     }
+    for (const rise of current.open) {
+      if (!rise.end) compareWithHabit(rise, bursts, end);
+      const burst = rise.end && !context.isProvisional && !rise.details && burstOf(rise);
+      if (burst) rememberBurst(bursts, rise.errorClass, burst);
+    }
   },
+  habits: ({ bursts }, now) => habitsOf(bursts, now),
 };
 
 /** A class of error over its baseline: for a tool on a model, a tool, a model, or everything. */
-export const errorRateAnomaly: AlertKind<Settings> = {
+export const errorRateAnomaly: AlertKind<Settings, { isCreep: true } | undefined> = {
   name: "error_rate_anomaly",
   severity: "warning",
   measure: "failures",
@@ -95,10 +116,56 @@ export const errorRateAnomaly: AlertKind<Settings> = {
       facts.evidence.failures >= MIN_CRITICAL_FAILURES && failureRate(facts) - usual >= facts.settings.criticalRise;
     return {
       title: `${symptomText(facts)}, usually ${formatPercent(usual)}`,
+      ...(facts.problem.details?.isCreep && { summary: creepSummary(facts), deploy: null }),
       isCritical: errorClass === UNKNOWN || isLarge,
     };
   },
 };
+
+function beginHour({ baselines, bursts }: Learned, current: Current, now: number, context: Context): void {
+  const { cells, series } = current;
+  const seasonal = seasonalBursts(cells);
+  discountLearning(current, turnHour(baselines, cells, now, !context.isProvisional), now);
+  if (context.isProvisional) return;
+  for (const { errorClass, burst } of seasonal) rememberBurst(bursts, errorClass, burst);
+  forgetOldBursts(bursts, now);
+  for (const key of freeForgottenKeys(baselines, cells)) for (const all of series.values()) all.delete(key);
+  if (cells.hour % CREEP_TESTED_EVERY_MS !== 0) return;
+  for (const errorClass of cells.latest.keys()) openCreep(baselines, current, { errorClass, now }, context);
+}
+
+/** The baseline has followed a creep, so it is put back. From then on the creep is a rise like any other. */
+function openCreep(
+  baselines: Baselines,
+  current: Current,
+  { errorClass, now }: { errorClass: string; now: number },
+  { settings }: Context,
+): void {
+  const rises = goingOn(current, errorClass);
+  const creep = findCreep(baselines, errorClass, now, {
+    isFree: (tool, model) => !rises.some((rise) => covers(rise, tool, model)),
+    thresholdFor: (tool) => thresholdOf(baselines) + thresholdOffset(settings, tool),
+  });
+  if (!creep) return;
+  expectRates(baselines, current.cells, errorClass, creep.cells);
+  const rise = openRise({ errorClass, extent: creep, onset: creep }, [], now + MINUTE_MS);
+  current.open.push({ ...rise, isHabit: false, details: { isCreep: true } });
+  explain(current.series.get(errorClass), rise);
+}
+
+const thresholdOf = ({ pairs }: Baselines): number =>
+  THRESHOLD + Math.max(0, Math.log(pairs.size / PAIRS_AT_THRESHOLD));
+
+function strongestOf({ onsets }: Series, now: number, threshold: number) {
+  function weigh(tally: Tally, variance: number, since: number): number {
+    const ageMs = Math.min(DRIFT.maxMs, Math.max(DRIFT.minMs, now - since));
+    return oddsOfRise(tally, variance * (ageMs / DRIFT.fullAtMs) ** DRIFT.power);
+  }
+  return strongestOnset(onsets, weigh, {
+    maxPerSession: threshold / MIN_SESSIONS,
+    repeatsExplained: REPEATS_EXPLAINED,
+  });
+}
 
 interface ClassMinute {
   errorClass: string;
@@ -123,14 +190,17 @@ function followRises(
     const { tool, model } = rise;
     const isReachable = (cell: CellObservation): boolean => (holderOf(cell) ?? rise) === rise;
     followRise(rise, observations.filter(isReachable), end, settings);
-    const surge = rise.end ? undefined : strongestOnset(rise.surges, oddsOfRise, THRESHOLD / MIN_SESSIONS);
+    const surge = rise.end
+      ? undefined
+      : strongestOnset(rise.surges, oddsOfRise, { maxPerSession: THRESHOLD / MIN_SESSIONS });
     if (surge && surge.evidence >= THRESHOLD + thresholdOffset(settings, rise.tool)) {
       rise.end = { time: end, reason: "worsened" };
       const start = { errorClass, extent: rise, onset: surge.onset };
       // The further rise may be part of one that has its alert. If not, it takes this one's place and its cells.
       if (!goingOn(current, errorClass).some((one) => absorb(one, rise, surge.onset.since))) {
         const past = recall(baselines, cells, start).filter(isReachable);
-        open.splice(open.indexOf(rise), 0, openRise(start, past, end));
+        // What an alert has grown into is no habit, or the alert would end by pointing to nothing.
+        open.splice(open.indexOf(rise), 0, { ...openRise(start, past, end), isHabit: rise.isHabit === true });
       }
     }
     if (rise.end?.reason === "accepted" && !isProvisional) accept(baselines, cells, rise);
@@ -147,7 +217,7 @@ function findRises(
   { settings }: Context,
 ): void {
   const all = entryOf(current.series, errorClass, () => new Map());
-  const threshold = THRESHOLD + Math.max(0, Math.log(baselines.pairs.size / PAIRS_AT_THRESHOLD));
+  const threshold = thresholdOf(baselines);
   const passing: { extent: KeyedExtent; onset: Onset; evidence: number }[] = [];
   for (const { failures, extents } of observations) {
     if (failures.length > 0) for (const extent of extents) entryOf(all, extent.key, () => ({ extent, onsets: [] }));
@@ -159,8 +229,7 @@ function findRises(
     if (!observation) continue;
     series.onsets = advanceOnsets(series.onsets, FACTORS, observation, end - MINUTE_MS);
     if (series.onsets.length === 0) all.delete(extent.key);
-    const strongest =
-      observation.failures.length > 0 ? strongestOnset(series.onsets, oddsOfRise, threshold / MIN_SESSIONS) : undefined;
+    const strongest = observation.failures.length > 0 ? strongestOf(series, end, threshold) : undefined;
     if (strongest && strongest.evidence >= threshold + thresholdOffset(settings, extent.tool))
       passing.push({ extent, ...strongest });
   }

@@ -6,7 +6,7 @@ import { UserError } from "../../shared/errors.ts";
 import { formatCount, formatDate, truncate } from "../../shared/format.ts";
 import { ServiceClient } from "../client.ts";
 import { type ServiceOptions, serviceCommand, urlOption } from "../options.ts";
-import { print, printJson, table } from "../output.ts";
+import { plain, print, printJson, table } from "../output.ts";
 
 const pathOf = (id: string, rest: string): string => `/api/v1/repairs/${encodeURIComponent(id.trim())}/${rest}`;
 
@@ -93,7 +93,9 @@ async function close(id: string, { url, json, notPlanned }: ServiceOptions & { n
 async function sweep({ url, json, dryRun = false }: ServiceOptions & { dryRun?: boolean }): Promise<void> {
   const found = await new ServiceClient(url).json<Sweep>("POST", "/api/v1/sweeps", { body: { dryRun } });
   if (json) return printJson(found);
-  const { describeChange, describeNines, toolLabel } = await import("../../repair/sweep/sweep-text.ts");
+  const { describeChange, describeHabit, describeNines, habitLabel, toolLabel } = await import(
+    "../../repair/sweep/sweep-text.ts"
+  );
   const groups = table(found.groups, [
     { heading: "Group", cell: ({ id }) => id },
     { heading: "Change", cell: ({ change }) => change },
@@ -109,6 +111,10 @@ async function sweep({ url, json, dryRun = false }: ServiceOptions & { dryRun?: 
   print(`The week from ${formatDate(found.from)} to ${formatDate(found.to)}\n`);
   print(found.groups.length > 0 ? groups : "No error group is new or has spiked.");
   if (found.tools.length > 0) print(`\n${tools}`);
+  const habits = found.habits.map((habit) =>
+    plain(`${habit.errorClass} in ${habitLabel(habit)}. ${describeHabit(habit)}`),
+  );
+  if (habits.length > 0) print(["", "Habits, which raise no alert", ...habits].join("\n"));
   if (dryRun) print("\nA dry run: no task was opened, and nothing was posted.");
 }
 

@@ -1,5 +1,6 @@
 import { DEFAULT_SCOPE } from "../../events/common.ts";
 import { hiddenNote } from "../../model/failure-counts.ts";
+import { type Habit, habitBurstText, habitCostText, habitTimeText } from "../../model/habit.ts";
 import type { Sweep, SweptGroup } from "../../model/sweep.ts";
 import { counted, formatCount } from "../../shared/format.ts";
 import { formatNines } from "../../shared/nines.ts";
@@ -25,6 +26,14 @@ export function describeChange({
   const usual = change === "spiked" ? `, against about ${formatCount(expected)} expected` : "";
   const known = repair ? `; its repair is ${repair.state}` : "";
   return `${formatCount(failures)} of ${counted(calls, "call")}${hiddenNote(hiddenCount, failures)} in ${counted(sessions, "session")}${usual}${known}`;
+}
+
+export function habitLabel({ tool, model, ...scope }: Habit): string {
+  return `${toolLabel({ ...scope, tool: tool ?? "all tools" })}${model === null ? "" : ` on ${model}`}`;
+}
+
+export function describeHabit(habit: Habit): string {
+  return `${habitTimeText(habit)}: ${habitBurstText(habit)}. It cost ${habitCostText(habit)}.`;
 }
 
 export function describeNines({ week, weekBefore, calls }: Sweep["tools"][number]): string {

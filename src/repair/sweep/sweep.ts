@@ -1,3 +1,4 @@
+import { loadHabits } from "../../alerts/habits.ts";
 import { UNKNOWN } from "../../events/error-classes.ts";
 import { DELIVERY } from "../../model/delivery.ts";
 import { unknownOf } from "../../model/failure-counts.ts";
@@ -21,6 +22,7 @@ import { describeChange } from "./sweep-text.ts";
 
 const WEEKS_COMPARED = 4;
 const GROUPS_KEPT = 100;
+const HABITS_KEPT = 50;
 /** More tasks than this in a week would never be worked off. The rest are listed, and can be asked for. */
 const MAX_TASKS = 25;
 
@@ -106,7 +108,9 @@ export async function findSweep(
       const weekBefore = before ? ninesOf(before.unknown, before.calls) : null;
       return { ...tool, week: ninesOf(unknown, tool.calls), weekBefore };
     });
-  return { id: stableId("sweep", dueAt), from: iso(week.from), to: iso(to), groups, tools: nines };
+  const { asOf, habits: learned } = await loadHabits(records);
+  const habits = asOf && Date.parse(asOf) > week.from ? learned.slice(0, HABITS_KEPT) : [];
+  return { id: stableId("sweep", dueAt), from: iso(week.from), to: iso(to), groups, tools: nines, habits };
 }
 
 /** The sweep itself, its tasks and its digests, to be saved in one step. */

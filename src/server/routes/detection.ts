@@ -1,13 +1,16 @@
 import { z } from "zod";
 import { loadBands, STEP_MINUTES } from "../../alerts/bands.ts";
+import { loadHabits } from "../../alerts/habits.ts";
 import { listObjectives, objectiveStatusSchema } from "../../alerts/objectives.ts";
 import { detectionSettingsOf } from "../../alerts/settings.ts";
 import { bandSchema } from "../../detect/band.ts";
+import { learnedHabitsSchema } from "../../model/habit.ts";
 import { listStuckSessions, stuckSessionSchema } from "../../store/stuck-sessions.ts";
 import { listRoute, readRoute } from "../read-routes.ts";
 import { filterQuery, type Routes, rangeQuery, withRange } from "../route.ts";
 
-export const detectionRoutes: Routes = (app, { store: { db }, clock, config }) => {
+export const detectionRoutes: Routes = (app, { store, clock, config }) => {
+  const { db, records } = store;
   const { objectives } = detectionSettingsOf(config);
 
   readRoute(app, "/api/v1/baselines", {
@@ -17,7 +20,14 @@ export const detectionRoutes: Routes = (app, { store: { db }, clock, config }) =
       stepMinutes: z.coerce.number().pipe(z.literal(STEP_MINUTES)).optional(),
     }),
     answer: z.object({ stepMinutes: z.number(), bands: z.array(bandSchema) }),
-    read: ({ query }) => loadBands(db, withRange({ ...query, to: query.to ?? clock() }, clock())),
+    read: ({ query }) => loadBands(store, withRange({ ...query, to: query.to ?? clock() }, clock())),
+  });
+
+  readRoute(app, "/api/v1/habits", {
+    summary: "The bursts of errors that have been learned as habits, and the failures that they cost",
+    query: filterQuery.pick({ service: true, environment: true, tool: true, model: true }),
+    answer: learnedHabitsSchema,
+    read: ({ query }) => loadHabits(records, query),
   });
 
   readRoute(app, "/api/v1/objectives", {

@@ -17,6 +17,7 @@ import { Loaded } from "../../ui/states.tsx";
 import { FILTERS, stepParams, useView } from "../../view/view.ts";
 import { OpenAlerts } from "../alerts/alert-list.tsx";
 import { TopGroups } from "../groups/group-table.tsx";
+import { Habits } from "./habits.tsx";
 import { SideBySide } from "./side-by-side.tsx";
 
 export function ToolPage(): ReactNode {
@@ -31,6 +32,7 @@ export function ToolPage(): ReactNode {
           series ? (
             <>
               <HealthStats of={series.total} />
+              <Habits tool={tool} />
               <Charts tool={tool} series={series} />
               <SideBySide tool={tool} />
               <TopGroups title="Top error groups" narrowed={{ tool }} />
