@@ -1,0 +1,103 @@
+import type { FoundProblem } from "../../detect/problem.ts";
+import { subjectOf } from "../../detect/release/harms.ts";
+import { baselineText } from "../../detect/release/judge.ts";
+import { comparisonText, harmText } from "../../detect/release/wording.ts";
+import type { CommonSettings } from "../../detect/settings.ts";
+import { findDeploy } from "../../detect/suspects.ts";
+import { UNKNOWN } from "../../events/error-classes.ts";
+import { type Alert, type Finding, VERSION_DIMENSION } from "../../model/alert.ts";
+import { overlaps } from "../../model/extent.ts";
+import { RELEASE_REGRESSION, type ReleaseHarm, suspectVersion } from "../../model/release.ts";
+import { alertSubject } from "../../releases/fleet.ts";
+import { type HarmfulRelease, ReleaseWatch } from "../../releases/watch.ts";
+import { groupBy, sumOf } from "../../shared/group-by.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../shared/time.ts";
+import { nameGroups } from "../../store/releases.ts";
+import type { AlertKind, DetectorDependencies, ProblemQuery } from "../kind.ts";
+import { cacheHitRateDrop } from "./cache-hit-rate-drop.ts";
+import { latencyRise } from "./latency-rise.ts";
+import { reasoningDropped } from "./reasoning-dropped.ts";
+
+const MAX_HARMS_NAMED = 3;
+const MAX_GROUPS = 5;
+
+/** One kind of harm that a release does, to one or more tools. */
+type Regression = HarmfulRelease & { harms: [ReleaseHarm, ...ReleaseHarm[]] };
+
+/** The kinds that see the same harm once the release has spread, by the subject of a harm that has no error class. */
+const SAME_HARM = { latency: latencyRise, reasoning: reasoningDropped, cache: cacheHitRateDrop };
+
+/** A new version does worse than the older ones beside it. */
+export const releaseRegression: AlertKind<CommonSettings, Regression> = {
+  name: RELEASE_REGRESSION,
+  severity: "warning",
+  measure: "release",
+  detector: { everyMs: MINUTE_MS, readsAhead: true, start: queryReleases },
+  async describe({ problem, db, deploys }) {
+    const { version, harms, comparedWith, baselineVersions } = problem.details;
+    const [worst] = harms;
+    const common = <Value>(of: (harm: ReleaseHarm) => Value): Value | null =>
+      harms.every((harm) => JSON.stringify(of(harm)) === JSON.stringify(of(worst))) ? of(worst) : null;
+    const label = common((harm) => harm.label);
+    const groups = harms.flatMap((harm) => harm.groups).slice(0, MAX_GROUPS);
+    const names = await nameGroups(
+      db,
+      groups.map(({ id }) => id),
+    );
+    const suspects = [{ dimension: VERSION_DIMENSION, value: version }, ...(label ? [label] : [])];
+    return {
+      title: `Roll back ${version}. ${comparisonText(worst)}`,
+      summary: [...harms.slice(0, MAX_HARMS_NAMED).map(harmText), baselineText(comparedWith, baselineVersions)].join(" "),
+      tool: common((harm) => harm.tool),
+      model: common((harm) => harm.model),
+      evidence: {
+        failures: sumOf(harms, ({ failures }) => failures),
+        calls: sumOf(harms, ({ release }) => release.calls),
+        sessions: Math.max(...harms.map(({ affectedSessions }) => affectedSessions)),
+        baselineRate: worst.measure === "latency" ? null : worst.baseline.value,
+      },
+      groups: groups.map((group) => ({ ...group, title: names.get(group.id)?.title ?? "" })),
+      suspects,
+      deploy: findDeploy(problem, suspects, deploys.filter(({ harnessVersion }) => harnessVersion === version)),
+      isCritical: worst.errorClass === UNKNOWN,
+    };
+  },
+  recoveredText: "The version no longer runs, is no longer worse than the others, or has become the new normal.",
+  incident: { explainsAnyTime: hasSameCause },
+  // Only these kinds know how to brief and to verify a fault in model calls.
+  repairedAs: (alert) => [reasoningDropped, cacheHitRateDrop].find((kind) => kind === kindOfSameHarm(alert))?.name,
+};
+
+function queryReleases(dependencies: DetectorDependencies, settings: CommonSettings): ProblemQuery<Regression> {
+  const watch = new ReleaseWatch(dependencies, settings.acceptAfterHours * HOUR_MS);
+  return {
+    span: () => watch.readHistory(),
+    find: async (now) => (await watch.harmfulAt(now)).flatMap(problemsOf),
+  };
+}
+
+/** The tools are left to the description, so that a harm which turns out to reach more of them stays one alert. */
+function problemsOf(release: HarmfulRelease): FoundProblem<Regression>[] {
+  const { service, environment, version, firstAt } = release;
+  return groupBy(release.harms, subjectOf).map((harms) => ({
+    ...{ service, environment, since: firstAt, errorClass: harms[0].errorClass },
+    subject: alertSubject(version, subjectOf(harms[0])),
+    isBackfill: harms.every(({ backfill }) => backfill),
+    details: { ...release, harms },
+  }));
+}
+
+function kindOfSameHarm(alert: Finding): { name: string } | undefined {
+  const version = suspectVersion(alert) ?? "";
+  return Object.entries(SAME_HARM).find(([harm]) => alert.subject === alertSubject(version, harm))?.[1];
+}
+
+/** A canary's harm sets off the other kinds hours later, when it has enough of the traffic. */
+function hasSameCause(release: Alert, other: Alert): boolean {
+  if (Math.abs(Date.parse(release.firedAt) - Date.parse(other.firedAt)) >= DAY_MS) return false;
+  const blamed = suspectVersion(other);
+  if (blamed !== undefined) return blamed === suspectVersion(release);
+  if (other.firedAt < release.since || !overlaps(release, other)) return false;
+  if (release.errorClass === null) return other.kind === kindOfSameHarm(release)?.name;
+  return release.groups.some(({ id }) => id === other.groups[0]?.id);
+}
