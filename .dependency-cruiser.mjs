@@ -10,7 +10,7 @@ const LAYERS = [
   ["store"],
   ["groups"],
   ["intake", "outbox"],
-  ["kafka", "reasoning", "insights", "data"],
+  ["kafka", "reasoning", "insights", "releases", "data"],
   ["metrics"],
   ["alerts"],
   ["repair"],

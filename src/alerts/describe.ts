@@ -60,6 +60,7 @@ export async function describeProblem(
     to,
     allSessions,
     onlyModel: models.length === 1 && sessions >= MIN_SESSIONS_FOR_MODEL ? (models[0] ?? null) : null,
+    deploys,
     settings,
     db,
   };

@@ -6,8 +6,9 @@ import type { InsightSource } from "../insights/insight-source.ts";
 import type { Finding, Measure, Severity } from "../model/alert.ts";
 import type { IncidentRules } from "../model/incident.ts";
 import type { ReasoningSettings } from "../reasoning/settings.ts";
+import type { ReleaseSettings } from "../releases/settings.ts";
 import type { TimeRange } from "../shared/time.ts";
-import type { CallSelection } from "../store/alert-evidence.ts";
+import type { CallSelection, StoredDeploy } from "../store/alert-evidence.ts";
 import type { Database } from "../store/database.ts";
 
 /** All that is particular to one kind of alert. Each is a file in kinds/, and a line in the list there. */
@@ -27,6 +28,8 @@ export interface AlertKind<Settings = CommonSettings, Details = unknown> {
   /** Why it ended, when its problem has recovered. "It is back to normal." unless given. */
   recoveredText?: string;
   incident?: IncidentRules;
+  /** The name of another kind, if this alert's fault is repaired as that kind's is, and so shares its repair. */
+  repairedAs?(alert: Finding): string | undefined;
 }
 
 /** The common settings, with a kind's own. */
@@ -43,7 +46,7 @@ export interface StoreDetector<Settings = CommonSettings, Details = unknown> {
 
 /** What a detector that queries the store may use. */
 export interface DetectorDependencies extends InsightSource {
-  config: InsightSource["config"] & ReasoningSettings;
+  config: InsightSource["config"] & ReasoningSettings & ReleaseSettings;
 }
 
 export interface ProblemQuery<Details = unknown> {
@@ -62,6 +65,8 @@ export interface Facts<Settings = CommonSettings, Details = unknown>
   allSessions: number;
   /** The model that had all the failures, if they are too many for that to be chance. */
   onlyModel: string | null;
+  /** The latest first. */
+  deploys: readonly StoredDeploy[];
   settings: Settings;
   db: Database;
 }
@@ -69,7 +74,7 @@ export interface Facts<Settings = CommonSettings, Details = unknown>
 /** A title, and whatever the kind knows better than the facts. The summary gives the counts and the suspects. */
 export interface Description
   extends Pick<Finding, "title">,
-    Partial<Pick<Finding, "summary" | "model" | "evidence" | "suspects" | "deploy">> {
+    Partial<Pick<Finding, "summary" | "tool" | "model" | "groups" | "evidence" | "suspects" | "deploy">> {
   /** Raises a warning to critical. Any other severity in the settings is left as it is. */
   isCritical?: boolean;
 }

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { LIMITS } from "../events/limits.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../shared/time.ts";
 
 export const DEFAULT_PORT = 4318;
 
@@ -36,4 +37,13 @@ export interface ServiceOptions {
 /** A command that asks the running service, and can print the answer as JSON. */
 export function serviceCommand(parent: Command, name: string, description: string, isDefault = false): Command {
   return parent.command(name, { isDefault }).description(description).addOption(urlOption()).addOption(jsonOption());
+}
+
+const UNIT_MS: Record<string, number> = { s: SECOND_MS, m: MINUTE_MS, h: HOUR_MS, d: DAY_MS, w: 7 * DAY_MS };
+
+export function parseDuration(text: string): number {
+  const [, amount, unit = ""] = /^(\d{1,4}(?:\.\d{1,3})?) ?([smhdw])$/i.exec(text.trim()) ?? [];
+  const ms = Number(amount) * (UNIT_MS[unit.toLowerCase()] ?? 0);
+  if (!(ms > 0)) throw new InvalidArgumentError("Expected a length of time such as 30m, 2h, 3d or 1w.");
+  return Math.round(ms);
 }

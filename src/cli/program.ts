@@ -4,6 +4,7 @@ import { addAlertCommands } from "./commands/alerts.ts";
 import { addConnectCommands } from "./commands/connect.ts";
 import { addDataCommands } from "./commands/data.ts";
 import { addDemoCommands } from "./commands/demo.ts";
+import { addGateCommand } from "./commands/gate.ts";
 import { addImportCommands } from "./commands/import.ts";
 import { addInsightCommands } from "./commands/insights.ts";
 import { addNotifyCommands } from "./commands/notify.ts";
@@ -22,6 +23,7 @@ const COMMANDS = [
   addConnectCommands,
   addRuleCommands,
   addAlertCommands,
+  addGateCommand,
   addNotifyCommands,
   addRepairCommands,
   addReproduceCommand,

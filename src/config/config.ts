@@ -8,6 +8,7 @@ import { kafkaEnvironment, kafkaSettings } from "../kafka/settings.ts";
 import { metricSettings } from "../metrics/settings.ts";
 import { notifyEnvironment, notifySettings } from "../notify/settings.ts";
 import { reasoningSettings } from "../reasoning/settings.ts";
+import { releaseSettings } from "../releases/settings.ts";
 import { repairEnvironment, repairSettings } from "../repair/settings.ts";
 import { storeEnvironment, storeSettings } from "../store/settings.ts";
 import { serverEnvironment, serverSettings } from "./server-settings.ts";
@@ -21,6 +22,7 @@ export const settingsSchema = z.strictObject({
   ...privacySettings,
   ...classifySettings,
   ...alertSettings,
+  ...releaseSettings,
   ...notifySettings,
   ...repairSettings,
   ...reasoningSettings,

@@ -27,6 +27,7 @@ export const measureSchema = z.enum([
   "reasoning",
   "cache",
   "experiment",
+  "release",
 ]);
 export type Measure = z.infer<typeof measureSchema>;
 

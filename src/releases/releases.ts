@@ -106,7 +106,9 @@ async function releaseOf(dependencies: ReleaseDependencies, { fleet, rollout }: 
     ...judgement,
     needs: isStuck ? null : judgement.needs,
     reasons: [
-      ...(isStuck ? ["Its rollout ended before a verdict was reached.", ...judgement.reasons.slice(1)] : judgement.reasons),
+      ...(isStuck
+        ? ["Its rollout ended before a verdict was reached.", ...judgement.reasons.slice(1)]
+        : judgement.reasons),
       ...(harmful.length > 0 ? [warning] : []),
     ],
     ...{ firstSeen: iso(rollout.firstAt), lastSeen: iso(rollout.lastAt), isFinal, newGroups },

@@ -110,7 +110,8 @@ export class ReleaseWatch {
         const revision = this.#comparisons.revision(fleet, rollout, now);
         const calls = sumOf(rollout.hours, (hour) => (hour.start < rollout.endsAt ? hour.calls : 0));
         let last = lastLooks.get(key);
-        const isDue = !last || calls >= LIVE_LOOK.growth * last.calls || Math.abs(now - last.time) >= LIVE_LOOK.maxWaitMs;
+        const isDue =
+          !last || calls >= LIVE_LOOK.growth * last.calls || Math.abs(now - last.time) >= LIVE_LOOK.maxWaitMs;
         if (!last || (isDue && revision !== last.revision)) {
           const traffic = await this.#comparisons.traffic(fleet, rollout, now);
           const look = lookForHarm(traffic, this.#comparisons.options(fleet, rollout, now));

@@ -1,3 +1,4 @@
+import { kindNamed } from "../alerts/kinds/index.ts";
 import { REASONING_DROPPED } from "../alerts/kinds/reasoning-dropped.ts";
 import { UNKNOWN } from "../events/error-classes.ts";
 import type { Finding } from "../model/alert.ts";
@@ -41,7 +42,9 @@ export const episodeOfGroup = (group: Group): Episode => ({
 });
 
 export function episodeOfAlert(alert: Finding): Episode {
-  const { kind, service, environment, tool, model, errorClass, subject, title } = alert;
+  const { service, environment, tool, model, errorClass, title } = alert;
+  const otherKind = kindNamed(alert.kind)?.repairedAs?.(alert);
+  const [kind, subject] = otherKind ? [otherKind, null] : [alert.kind, alert.subject];
   const id = stableId(kind, service, environment, tool, model, errorClass, subject);
   return {
     problem: { id, kind, service, environment, tool, model, errorClass, title },

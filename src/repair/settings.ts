@@ -85,7 +85,7 @@ const repair = z.strictObject({
   linear: linear.prefault({}),
   also: z
     .array(matchSchema)
-    .default([{ kind: ["reasoning_dropped"] }])
+    .default([{ kind: ["reasoning_dropped", "release_regression"] }])
     .describe("Alerts that get a task automatically, beside those for Unknown errors"),
   dailyCap: z.int().min(0).default(10).describe("The most issues filed automatically in any 24 hours"),
   dryRun: z

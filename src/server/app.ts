@@ -18,6 +18,7 @@ import { mcpRoutes } from "./routes/mcp.ts";
 import { metricRoutes } from "./routes/metrics.ts";
 import { otlpRoutes } from "./routes/otlp.ts";
 import { reasoningRoutes } from "./routes/reasoning.ts";
+import { releaseRoutes } from "./routes/releases.ts";
 import { repairRoutes } from "./routes/repairs.ts";
 import { toolRoutes } from "./routes/tools.ts";
 import { webRoutes } from "./routes/web.ts";
@@ -36,6 +37,7 @@ const ROUTES: readonly Routes[] = [
   repairRoutes,
   webhookRoutes,
   reasoningRoutes,
+  releaseRoutes,
   insightRoutes,
   dataRoutes,
   mcpRoutes,

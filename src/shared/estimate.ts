@@ -69,6 +69,20 @@ export function studentQuantile95(degreesOfFreedom: number): number {
   return 1.96 + 2.372 * inverse + 2.823 * inverse ** 2 + 2.556 * inverse ** 3 + 1.59 * inverse ** 4;
 }
 
+/** Where the intervals are tightest. They hold at every size, and are less than a fifth wider from 500 to a million. */
+const TUNED_FOR_UNITS = 2000;
+
+/**
+ * How many standard errors wide an interval must be to hold at every look at once, with probability 1 - alpha: the
+ * normal-mixture boundary of asymptotic confidence sequences (Waudby-Smith, Arbour, Sinha, Kennedy and Ramdas).
+ */
+export function sequentialQuantile(controlUnits: number, units: number, alpha: number): number {
+  const evenSplitUnits = (4 * controlUnits * units) / (controlUnits + units);
+  const surprise = -2 * Math.log(alpha);
+  const information = (evenSplitUnits * (surprise + Math.log(surprise + 1))) / TUNED_FOR_UNITS;
+  return Math.sqrt((1 + 1 / information) * (Math.log(information + 1) + surprise));
+}
+
 /** "12.5% of 80", or a dash. */
 export function formatEstimate({ value, of }: Estimate): string {
   return value === null ? "-" : `${formatPercent(value)} of ${formatCount(of)}`;

@@ -7,6 +7,7 @@ import { latencyRise } from "./latency-rise.ts";
 import { newUnknownGroup } from "./new-unknown-group.ts";
 import { objectiveBurn } from "./objective-burn.ts";
 import { reasoningDropped } from "./reasoning-dropped.ts";
+import { releaseRegression } from "./release-regression.ts";
 import { toolSilent } from "./tool-silent.ts";
 import { unknownErrorRate } from "./unknown-error-rate.ts";
 
@@ -22,6 +23,7 @@ export const KINDS: readonly AlertKind[] = [
   reasoningDropped,
   cacheHitRateDrop,
   experimentHarm,
+  releaseRegression,
 ];
 
 /** Undefined for a stored alert of a kind that this release does not have. */

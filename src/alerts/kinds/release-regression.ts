@@ -47,7 +47,9 @@ export const releaseRegression: AlertKind<CommonSettings, Regression> = {
     const suspects = [{ dimension: VERSION_DIMENSION, value: version }, ...(label ? [label] : [])];
     return {
       title: `Roll back ${version}. ${comparisonText(worst)}`,
-      summary: [...harms.slice(0, MAX_HARMS_NAMED).map(harmText), baselineText(comparedWith, baselineVersions)].join(" "),
+      summary: [...harms.slice(0, MAX_HARMS_NAMED).map(harmText), baselineText(comparedWith, baselineVersions)].join(
+        " ",
+      ),
       tool: common((harm) => harm.tool),
       model: common((harm) => harm.model),
       evidence: {
@@ -58,7 +60,11 @@ export const releaseRegression: AlertKind<CommonSettings, Regression> = {
       },
       groups: groups.map((group) => ({ ...group, title: names.get(group.id)?.title ?? "" })),
       suspects,
-      deploy: findDeploy(problem, suspects, deploys.filter(({ harnessVersion }) => harnessVersion === version)),
+      deploy: findDeploy(
+        problem,
+        suspects,
+        deploys.filter(({ harnessVersion }) => harnessVersion === version),
+      ),
       isCritical: worst.errorClass === UNKNOWN,
     };
   },

@@ -1,14 +1,14 @@
 import { userInfo } from "node:os";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import type { AlertDetail, AlertView } from "../../alerts/view.ts";
 import type { Matchers } from "../../model/matchers.ts";
 import type { Silence } from "../../model/silence.ts";
 import { UserError } from "../../shared/errors.ts";
 import { counted, formatCount, formatTime, truncate } from "../../shared/format.ts";
-import { DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../../shared/time.ts";
+import { DAY_MS, iso } from "../../shared/time.ts";
 import type { StuckSession } from "../../store/stuck-sessions.ts";
 import { ServiceClient } from "../client.ts";
-import { type ServiceOptions, serviceCommand } from "../options.ts";
+import { parseDuration, type ServiceOptions, serviceCommand } from "../options.ts";
 import { plain, print, printJson, table } from "../output.ts";
 import { scopeColumn } from "../report/scope-column.ts";
 
@@ -17,15 +17,6 @@ interface SilenceOptions extends ServiceOptions, Omit<Matchers, "errorClass"> {
   for: number;
   reason: string;
   author?: string;
-}
-
-const UNIT_MS: Record<string, number> = { m: MINUTE_MS, h: HOUR_MS, d: DAY_MS, w: 7 * DAY_MS };
-
-function parseDuration(text: string): number {
-  const [, amount, unit = ""] = /^(\d{1,4}(?:\.\d{1,3})?) ?([mhdw])$/i.exec(text.trim()) ?? [];
-  const ms = Number(amount) * (UNIT_MS[unit.toLowerCase()] ?? 0);
-  if (!(ms > 0)) throw new InvalidArgumentError("Expected a length of time such as 30m, 2h, 3d or 1w.");
-  return Math.round(ms);
 }
 
 export function addAlertCommands(program: Command): void {

@@ -45,7 +45,8 @@ async function gate(version: string, { url, service, environment, wait = 0, json
   const path = `/api/v1/releases/${encodeURIComponent(version.trim())}`;
   const ask = (): Promise<Release> => client.json("GET", path, { query: { service, environment } });
   const release = await awaitVerdict(ask, wait, { clock: Date.now, sleep, tell });
-  if (!Object.hasOwn(EXIT_CODES, release.verdict)) throw new UserError(`What answers at ${client.url} gave no verdict.`);
+  if (!Object.hasOwn(EXIT_CODES, release.verdict))
+    throw new UserError(`What answers at ${client.url} gave no verdict.`);
   if (json) printJson(release);
   else print((await import("../report/releases.ts")).describeRelease(release));
   process.exitCode = EXIT_CODES[release.verdict];

@@ -30,7 +30,10 @@ export const releaseSection: Section = async (runtime) => {
   const text = (): string =>
     [
       `Releases${extent}\n${table(judged.slice(0, ROWS_SHOWN), [...scopeColumn(judged), ...COLUMNS])}`,
-      ...judged.filter(({ verdict }) => verdict === "roll_back").slice(0, ROWS_SHOWN).map(describeRelease),
+      ...judged
+        .filter(({ verdict }) => verdict === "roll_back")
+        .slice(0, ROWS_SHOWN)
+        .map(describeRelease),
     ].join("\n\n");
   return { data: { releases }, text: () => (judged.length > 0 ? text() : "") };
 };

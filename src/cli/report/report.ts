@@ -9,12 +9,20 @@ import { describeEvents } from "./events.ts";
 import { groupSection } from "./groups.ts";
 import { insightSection } from "./insights.ts";
 import { reasoningSection } from "./reasoning.ts";
+import { releaseSection } from "./releases.ts";
 import type { Report, Section } from "./section.ts";
 import { toolSection } from "./tools.ts";
 
 const SERVICES_NAMED = 3;
 
-const SECTIONS: readonly Section[] = [toolSection, groupSection, alertSection, reasoningSection, insightSection];
+const SECTIONS: readonly Section[] = [
+  toolSection,
+  groupSection,
+  alertSection,
+  releaseSection,
+  reasoningSection,
+  insightSection,
+];
 
 export async function buildReport(runtime: Runtime, events: EventCounts): Promise<Report> {
   const about = describeOrigin(await describeContents(runtime.store.db));

@@ -1,3 +1,4 @@
+import { sequentialQuantile } from "../../shared/estimate.ts";
 import { entryOf } from "../../shared/maps.ts";
 import { amountOf, LATENCY, type Measure, sizeOf, weightOf } from "./measures.ts";
 import type { Entry, MatchedStratum } from "./samples.ts";
@@ -157,16 +158,10 @@ function sideOf(sessions: ReadonlyMap<number, SessionSums>, mean: number): Side 
   return { ...side, dispersion, variance: sums.variance, leverage: sums.leverage };
 }
 
-/** The interval is narrowest at about ten times this many sessions, where canaries are decided. */
-const TUNED_SESSIONS = 30;
 const INTERVAL_ERROR = 0.05;
 
-/**
- * Half the width of a 95% interval that holds at every look at once (Robbins's normal mixture), now or after the
- * traffic has grown `growth` times.
- */
+/** Half the width of a 95% interval that holds at every look at once: now, or with `growth` times the traffic. */
 export function halfWidthOf({ release, baseline, variance, unseenVariance }: Difference, growth = 1): number {
-  const steps = (growth * Math.min(release.sessions, baseline.sessions)) / TUNED_SESSIONS;
-  const quantile = Math.sqrt((1 + 1 / steps) * (Math.log(1 + steps) - 2 * Math.log(INTERVAL_ERROR)));
+  const quantile = sequentialQuantile(growth * baseline.sessions, growth * release.sessions, INTERVAL_ERROR);
   return quantile * Math.sqrt(variance / growth + unseenVariance / growth ** 2);
 }

@@ -62,7 +62,8 @@ export function findSuspicions(comparing: Comparing): Suspicion[] {
   const blamable = classes.filter((name) => mode === "concurrent" || name !== "ProviderError");
   const ofTools = [...blamable.map(failuresOf), LATENCY, EMPTY_RESULTS];
   const newBugs = groups.filter(
-    ({ errorClass, baselineCount, sessions }) => errorClass === UNKNOWN && baselineCount === 0 && sessions >= MIN_SESSIONS,
+    ({ errorClass, baselineCount, sessions }) =>
+      errorClass === UNKNOWN && baselineCount === 0 && sessions >= MIN_SESSIONS,
   );
   const measureCount = Math.max(MIN_MEASURES, ofTools.length) + newBugs.length;
   const suspicions = slices.flatMap((slice) => {
@@ -94,7 +95,8 @@ function weigh(
       : release > baseline && Math.max(...logLikelihoodRatios(tallies, rate)) > 0;
   const difference = isHigher ? differenceOf(tallies, measure) : undefined;
   if (!difference || difference.baseline.sessions < MIN_SESSIONS) return undefined;
-  const evidence = measure === LATENCY ? latencyEvidence(difference, slowdown) : rateEvidence(tallies, difference, rate);
+  const evidence =
+    measure === LATENCY ? latencyEvidence(difference, slowdown) : rateEvidence(tallies, difference, rate);
   return evidence >= minEvidence ? { difference, evidence } : undefined;
 }
 

@@ -134,7 +134,8 @@ function needsOf(obstacles: readonly Obstacle[], sessions: number, minutes: numb
 
 function needsText(needs: Judgement["needs"]): string {
   if (!needs) return "More traffic alone is unlikely to settle it.";
-  const time = needs.minutes === null ? "" : `, which is ${formatDuration(needs.minutes * MINUTE_MS)} at its pace so far`;
+  const time =
+    needs.minutes === null ? "" : `, which is ${formatDuration(needs.minutes * MINUTE_MS)} at its pace so far`;
   return `It needs about ${counted(needs.sessions, "more session")}${time}.`;
 }
 

@@ -3,7 +3,16 @@ import type { ReleaseCheck, ReleaseHarm } from "../../model/release.ts";
 import { formatPercent } from "../../shared/format.ts";
 import { type Difference, differenceOf, halfWidthOf } from "./difference.ts";
 import type { Comparing } from "./harms.ts";
-import { amountOf, EMPTY_RESULTS, FAILURES, failuresOf, LATENCY, type Measure, MODEL_CHECKS, sizeOf } from "./measures.ts";
+import {
+  amountOf,
+  EMPTY_RESULTS,
+  FAILURES,
+  failuresOf,
+  LATENCY,
+  type Measure,
+  MODEL_CHECKS,
+  sizeOf,
+} from "./measures.ts";
 import { ofBaseline, ofRelease, volumeOf } from "./samples.ts";
 import type { ReleasePolicy } from "./settings.ts";
 import { comparisonOf, type Slice } from "./slices.ts";

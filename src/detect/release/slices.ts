@@ -14,7 +14,10 @@ export interface Slice extends Pick<ReleaseComparison, "tool" | "model" | "label
 
 /** All calls, and those of each tool, model and label value, and of each tool with each model or label value. */
 export function slicesOf(strata: readonly MatchedStratum[], labels: readonly string[]): Slice[] {
-  const splits = [{ byModel: false, label: -1 }, { byModel: true, label: -1 }];
+  const splits = [
+    { byModel: false, label: -1 },
+    { byModel: true, label: -1 },
+  ];
   splits.push(...labels.map((_, label) => ({ byModel: false, label })));
   const ways = [false, true].flatMap((byTool) => splits.map((split) => ({ ...split, byTool })));
   return ways.flatMap(({ byTool, byModel, label }) => {
@@ -44,6 +47,9 @@ export function tallyReader(): TallyReader {
   };
 }
 
+/** A few sessions bound nothing, and JSON has no infinity. */
+const MAX_LOG_CHANGE = Math.log(1000);
+
 /** A difference in the units that people read. */
 export function comparisonOf({ tool, model, label }: Slice, measure: Measure, found: Difference): ReleaseComparison {
   const isLatency = measure === LATENCY;
@@ -53,7 +59,8 @@ export function comparisonOf({ tool, model, label }: Slice, measure: Measure, fo
     sessions,
   });
   const halfWidth = halfWidthOf(found);
-  const scaled = (change: number): number => (isLatency ? Math.expm1(change) : Math.max(-1, Math.min(1, change)));
+  const scaled = (change: number): number =>
+    isLatency ? Math.expm1(Math.min(change, MAX_LOG_CHANGE)) : Math.max(-1, Math.min(1, change));
   return {
     ...{ measure: measure.name, errorClass: measure.errorClass, tool, model, label },
     ...{ release: sideOf(found.release), baseline: sideOf(found.baseline) },

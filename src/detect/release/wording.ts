@@ -56,7 +56,8 @@ export function undecidedText(check: ReleaseCheck): string {
   const { low, high, margin, release, baseline } = check;
   const sessions = counted(Math.min(release.sessions, baseline.sessions), "session");
   const limit = changeText(check, margin);
-  if (low > margin) return `${comparisonText(check)} is past the margin of ${limit}, but is not proven to be its doing.`;
+  if (low > margin)
+    return `${comparisonText(check)} is past the margin of ${limit}, but is not proven to be its doing.`;
   if (high < margin) return `${comparisonText(check)}, from only ${sessions}.`;
   return `${comparisonText(check)}, from ${sessions}. Up to ${changeText(check, high)} is possible, and the margin is ${limit}.`;
 }
@@ -71,6 +72,7 @@ export function ruledOutText({ margins }: ReleasePolicy, checks: readonly Releas
     ["cache", `cache breaks (${points(margins.cache)})`],
     ["latency", `latency (${points(margins.latency)}%)`],
   ].flatMap(([name, text = ""]) => (checks.some(({ measure }) => measure === name) ? [text] : []));
-  const relative = margins.relative > 0 ? ` A share's margin is at least ${points(margins.relative)}% of the baseline's.` : "";
+  const relative =
+    margins.relative > 0 ? ` A share's margin is at least ${points(margins.relative)}% of the baseline's.` : "";
   return `Overall and for each common tool and model, a rise past the margin is ruled out in ${listText(rises)}.${relative}`;
 }

@@ -1,6 +1,6 @@
 import { type Arm, METRIC_NAMES, METRICS } from "../../model/experiment.ts";
-import { type Moments, studentQuantile95 } from "../../shared/estimate.ts";
-import { relativeChange, sequentialQuantile } from "./relative-change.ts";
+import { type Moments, sequentialQuantile, studentQuantile95 } from "../../shared/estimate.ts";
+import { relativeChange } from "./relative-change.ts";
 import type { Comparison } from "./schema.ts";
 
 /** The chance that an experiment which changes nothing ever shows a significant change, on any metric or variant. */

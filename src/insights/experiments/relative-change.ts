@@ -1,7 +1,5 @@
 import { type Moments, squaredResiduals } from "../../shared/estimate.ts";
 
-/** Where the intervals are tightest. They hold at every size, and are less than a fifth wider from 500 to a million. */
-const TUNED_FOR_UNITS = 2000;
 /** A ratio beyond e^30 either way is as good as unbounded. */
 const LOG_RATIO_LIMIT = 30;
 const BISECTIONS = 50;
@@ -10,17 +8,6 @@ export interface RelativeChange {
   change: number | null;
   low: number;
   high: number | null;
-}
-
-/**
- * How many standard errors wide an interval must be to hold at every look at once, with probability 1 - alpha: the
- * normal-mixture boundary of asymptotic confidence sequences (Waudby-Smith, Arbour, Sinha, Kennedy and Ramdas).
- */
-export function sequentialQuantile(controlUnits: number, units: number, alpha: number): number {
-  const evenSplitUnits = (4 * controlUnits * units) / (controlUnits + units);
-  const surprise = -2 * Math.log(alpha);
-  const information = (evenSplitUnits * (surprise + Math.log(surprise + 1))) / TUNED_FOR_UNITS;
-  return Math.sqrt((1 + 1 / information) * (Math.log(information + 1) + surprise));
 }
 
 /**

@@ -3,7 +3,7 @@ import type { AlertView } from "../../alerts/view.ts";
 import { DEFAULT_SCOPE } from "../../events/common.ts";
 import type { Delivery } from "../../model/delivery.ts";
 import type { Site } from "../../model/links.ts";
-import { linkTo } from "../../model/links.ts";
+import { linkTo, releaseLink } from "../../model/links.ts";
 
 import type { RepairView } from "../../repair/view.ts";
 import { counted, formatTime } from "../../shared/format.ts";
@@ -101,8 +101,10 @@ export function alertMessage(
   const [alert, ...others] = notice.alerts;
   const title = `${iconOf(alert)} ${alert.resolvedAt ? "Resolved: " : ""}${alert.title}`;
   const [top] = notice.alerts.flatMap(({ groups }) => groups);
+  const regression = notice.alerts.find(({ measure }) => measure === "release");
   const pages = [
     { url: linkTo(site, "alerts", alert.id), label: "Alert" },
+    { url: regression && releaseLink(site, regression), label: "Release" },
     { url: alert.tool && linkTo(site, "tools", alert.tool), label: "Tool" },
     { url: top && linkTo(site, "groups", top.id), label: "Error group" },
   ];

@@ -35,7 +35,8 @@ async function stepsOf(
     );
     return trend?.periods.map((period) => ({ ...period, step: (period.start - range.from) / stepMs })) ?? [];
   }
-  if (alert.errorClass === null) return [];
+  // A canary's failures are lost in the whole fleet's rate.
+  if (alert.errorClass === null || measure === "release") return [];
   const groupId = measure === "error_group" ? alert.subject : null;
   return countByStep(db, { ...alert, groupId }, range, stepMs);
 }

@@ -148,6 +148,17 @@ export const TOOLS: readonly Tool[] = [
     input: { id: z.string().min(1).describe("A call's sessionId"), ...page(50) },
   },
   {
+    name: "get_release",
+    description:
+      "Whether a version of the harness should be promoted or rolled back, and why: each tool beside the other versions, and the error groups that it brought. An unknown version lists the known ones.",
+    path: "releases/{id}",
+    input: {
+      id: z.string().min(1).describe("The harnessVersion"),
+      service: scope.service,
+      environment: scope.environment,
+    },
+  },
+  {
     name: "get_tool_health",
     description:
       "Calls, failures by class, hidden failures (errors returned as a success), nines and latency for each tool and model. Compare versions with harnessVersion.",

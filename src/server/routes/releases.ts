@@ -15,7 +15,8 @@ export const releaseRoutes: Routes = (app, runtime) => {
     }),
     name: "releases",
     row: releaseSchema,
-    list: ({ query }, page) => listReleases(runtime, withRange({ ...query, from: query.from ?? ALL_TIME.from }, 0), page),
+    list: ({ query }, page) =>
+      listReleases(runtime, withRange({ ...query, from: query.from ?? ALL_TIME.from }, 0), page),
   });
 
   readRoute(app, "/api/v1/releases/:version", {
@@ -31,7 +32,11 @@ export const releaseRoutes: Routes = (app, runtime) => {
     query: rangeQuery.extend({ stepMinutes: z.coerce.number().int().min(1).max(525_600).default(60) }),
     answer: z.object({ versions: z.array(versionTrafficSchema) }),
     read: async ({ query }) => ({
-      versions: await listVersionTraffic(runtime.store.db, withRange(query, runtime.clock()), query.stepMinutes * MINUTE_MS),
+      versions: await listVersionTraffic(
+        runtime.store.db,
+        withRange(query, runtime.clock()),
+        query.stepMinutes * MINUTE_MS,
+      ),
     }),
   });
 };
