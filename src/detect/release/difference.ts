@@ -1,7 +1,8 @@
 import { sequentialQuantile } from "../../shared/estimate.ts";
 import { entryOf } from "../../shared/maps.ts";
-import { amountOf, LATENCY, type Measure, sizeOf, weightOf } from "./measures.ts";
-import type { Entry, MatchedStratum } from "./samples.ts";
+import { amountOf, LATENCY, type Measure, rateWeight, sizeOf, weightOf } from "./measures.ts";
+import type { MatchedStratum } from "./blocks.ts";
+import type { Entry } from "./samples.ts";
 
 /** One block's weighted sums of a measure, where both sides have calls that it applies to. */
 export interface Tally {
@@ -10,25 +11,30 @@ export interface Tally {
   amount: number;
   baselineSize: number;
   baselineAmount: number;
+  /** What the variance of `amount` would be if calls were independent. */
+  poissonVariance: number;
 }
 
 export function tally({ blocks }: MatchedStratum, measure: Measure): Tally[] {
   const tallies: Tally[] = [];
-  for (const entries of blocks) {
-    const sums = { entries, size: 0, amount: 0, baselineSize: 0, baselineAmount: 0 };
-    for (const entry of entries) {
-      const weight = weightOf(measure, entry);
-      const size = weight * sizeOf(measure, entry.sample);
+  for (const { entries, notable, release, baseline } of blocks) {
+    const [size, baselineSize] = [sizeOf(measure, release), sizeOf(measure, baseline)];
+    if (size === 0 || baselineSize === 0) continue;
+    const sums = { entries, size, amount: 0, baselineSize, baselineAmount: 0, poissonVariance: 0 };
+    tallies.push(sums);
+    if (measure === LATENCY) {
+      sums.amount = release.logMs;
+      sums.baselineAmount = baseline.logMs;
+      continue;
+    }
+    for (const entry of notable) {
+      const weight = rateWeight(entry);
       const amount = weight * amountOf(measure, entry.sample);
       if (entry.isRelease) {
-        sums.size += size;
         sums.amount += amount;
-      } else {
-        sums.baselineSize += size;
-        sums.baselineAmount += amount;
-      }
+        sums.poissonVariance += weight * amount;
+      } else sums.baselineAmount += amount;
     }
-    if (sums.size > 0 && sums.baselineSize > 0) tallies.push(sums);
   }
   return tallies;
 }
@@ -92,8 +98,7 @@ interface SessionSums {
 }
 
 const newSums = (): SessionSums => ({
-  ...{ calls: 0, count: 0, isLive: false, weight: 0, influence: 0 },
-  ...{ amount: 0, poissonVariance: 0, residual: 0 },
+  calls: 0, count: 0, isLive: false, weight: 0, influence: 0, amount: 0, poissonVariance: 0, residual: 0,
 });
 
 /** How unlike the others an unseen session may be: every call fails, or takes 7 times as long. */

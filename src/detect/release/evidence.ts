@@ -1,3 +1,4 @@
+import { sumOf } from "../../shared/group-by.ts";
 import type { Difference, Tally } from "./difference.ts";
 
 // Evidence is the logarithm of a likelihood ratio, averaged over the sizes that a harm may have. Without harm, the
@@ -17,27 +18,33 @@ function logMeanExp(values: readonly number[]): number {
 }
 
 /**
- * For each size of harm, how much better it explains on which side of each block the failures fell than a rate of
+ * How much better a harm explains on which side of each block the failures fell than a rate of
  * `tolerance` times the baseline's does. How many there were plays no part, so an outage is no evidence.
  */
-export function logLikelihoodRatios(tallies: readonly Tally[], tolerance: number): number[] {
+function evidenceAt(tallies: readonly Tally[], tolerance: number, dispersion: number): number {
   const failed = tallies.filter(({ amount, baselineAmount }) => amount + baselineAmount > 0);
-  return RATE_RATIOS.map((ratio) => {
+  const ratios = RATE_RATIOS.map((ratio) => {
     let sum = 0;
     for (const { size, amount, baselineSize, baselineAmount } of failed) {
       const share = (tolerance * size) / (tolerance * size + baselineSize);
       sum += amount * Math.log(ratio) - (amount + baselineAmount) * Math.log(1 + share * (ratio - 1));
     }
-    return sum;
+    return sum / dispersion;
   });
+  return logMeanExp(ratios);
+}
+
+/** The most that `rateEvidence` can be, from the blocks' sums alone: as if no session's calls were alike. */
+export function maxRateEvidence(tallies: readonly Tally[], tolerance: number): number {
+  const amount = sumOf(tallies, (one) => one.amount);
+  return amount > 0 ? evidenceAt(tallies, tolerance, sumOf(tallies, (one) => one.poissonVariance) / amount) : 0;
 }
 
 /** That the release's rate is more than `tolerance` times the baseline's. */
 export function rateEvidence(tallies: readonly Tally[], { release, baseline }: Difference, tolerance: number): number {
   if (release.affected === 0) return 0;
   const dispersion = Math.max(release.dispersion, baseline.dispersion);
-  const evidence = logMeanExp(logLikelihoodRatios(tallies, tolerance).map((ratio) => ratio / dispersion));
-  return Math.min(evidence, MAX_EVIDENCE_A_SESSION * release.affected);
+  return Math.min(evidenceAt(tallies, tolerance, dispersion), MAX_EVIDENCE_A_SESSION * release.affected);
 }
 
 /** That the release's calls take more than `tolerance` times as long as the baseline's. */

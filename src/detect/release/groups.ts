@@ -1,5 +1,5 @@
 import { entryOf } from "../../shared/maps.ts";
-import type { Stratum } from "./samples.ts";
+import type { MatchedStratum } from "./blocks.ts";
 
 export interface GroupCount {
   id: string;
@@ -12,20 +12,23 @@ export interface GroupCount {
 }
 
 /** The error groups of either side, those that the release had most of first. */
-export function countGroups(strata: readonly Stratum[]): GroupCount[] {
-  const groups = new Map<string, Omit<GroupCount, "sessions"> & { sessions: Set<number> }>();
-  for (const { source, tool, entries } of strata) {
+export function countGroups(strata: readonly MatchedStratum[]): GroupCount[] {
+  const classes = new Map<string, Map<string, Omit<GroupCount, "sessions"> & { sessions: Set<number> }>>();
+  for (const { source, tool, failed } of strata) {
     if (source !== "tools") continue;
-    for (const { sample, isRelease, session } of entries) {
+    for (const { sample, isRelease, session } of failed) {
       for (const [errorClass, id] of sample.failures) {
-        const create = () => ({ id, tool, errorClass, count: 0, baselineCount: 0, sessions: new Set<number>() });
-        const group = entryOf(groups, id + errorClass, create);
-        group[isRelease ? "count" : "baselineCount"]++;
-        if (isRelease) group.sessions.add(session.id);
+        // A harness may declare a class for some of a group's failures and not for others.
+        const ofClass = entryOf(classes, errorClass, () => new Map());
+        const group = entryOf(ofClass, id, () => ({ id, tool, errorClass, count: 0, baselineCount: 0, sessions: new Set() }));
+        if (isRelease) {
+          group.count++;
+          group.sessions.add(session.id);
+        } else group.baselineCount++;
       }
     }
   }
-  return [...groups.values()]
+  return [...classes.values()].flatMap((groups) => [...groups.values()])
     .map((group) => ({ ...group, sessions: group.sessions.size }))
     .sort((a, b) => b.count - a.count || a.id.localeCompare(b.id));
 }

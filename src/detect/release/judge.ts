@@ -4,13 +4,14 @@ import { MINUTE_MS } from "../../shared/time.ts";
 import { countGroups } from "./groups.ts";
 import { type Comparing, findSuspicions, MIN_SESSIONS_APART, provenHarms, type Suspicion } from "./harms.ts";
 import { checkMargins, type Obstacle } from "./margins.ts";
-import { inBlocksOfTime, inOneBlock, ofRelease, type Stratum, timesOf, upTo, volumeOf } from "./samples.ts";
+import { BLOCKS_OF_TIME, inBlocks, ONE_BLOCK, upTo } from "./blocks.ts";
+import { ofRelease, type Stratum, timesOf, volumeOf } from "./samples.ts";
 import type { ReleasePolicy } from "./settings.ts";
 import { comparisonOf, slicesOf, tallyReader } from "./slices.ts";
 import { comparisonText, harmText, listText, ruledOutText } from "./wording.ts";
 
 /** In the later half of a release's calls, older versions with fewer sessions and a smaller share are as good as gone. */
-const GONE = { sessions: 30, share: 0.02 };
+const GONE = { sessions: 30, share: 0.02, afterMs: 15 * MINUTE_MS };
 /** With this part of the evidence for a rollback, a release is not promoted, even if its averages are within margins. */
 const SUSPECT_STRENGTH = 0.5;
 const MAX_OBSTACLES_NAMED = 3;
@@ -46,13 +47,18 @@ export interface Look {
 
 function lookAt({ versions, strata: all }: Baseline, mode: Comparing["mode"], options: LookOptions): Look {
   const { policy, now, reported = [] } = options;
-  const strata = upTo(all, now).map(mode === "concurrent" ? inBlocksOfTime : inOneBlock);
+  const strata = upTo(all, now).map((one) => inBlocks(one, mode === "concurrent" ? BLOCKS_OF_TIME : ONE_BLOCK));
   const comparing = { mode, strata, slices: slicesOf(strata, policy.labels), tallies: tallyReader(), policy, reported };
   const suspicions = findSuspicions(comparing);
   return { comparing, versions, suspicions, harms: provenHarms(suspicions, comparing) };
 }
 
 function runsAlone({ strata }: Comparing): boolean {
+  // Mostly, the latest blocks alone show that it does not.
+  const latest = strata.map((one) => ({ ...one, entries: one.entries.slice(-2 * BLOCKS_OF_TIME.maxEntries) }));
+  const end = strata.reduce((last, { entries }) => Math.max(last, entries.at(-1)?.sample.time ?? 0), 0);
+  const lately = volumeOf(latest, ({ isRelease, sample }) => !isRelease && sample.time >= end - GONE.afterMs);
+  if (lately.sessions >= GONE.sessions) return false;
   const times = timesOf(strata, ofRelease);
   const middle = times[times.length >> 1] ?? 0;
   const others = volumeOf(strata, ({ isRelease, sample }) => !isRelease && sample.time >= middle);

@@ -148,7 +148,7 @@ function checkSlice(
 
 /** Calls from after the older versions had gone need no match: the canary before that is what is judged. */
 function isMostlyMatched(slice: Slice, difference: Difference | undefined, { mode, strata }: Comparing): boolean {
-  const ends = strata.map(({ blocks }) => blocks.at(-1)?.findLast(ofBaseline)?.sample.time ?? 0);
+  const ends = strata.map(({ blocks }) => blocks.at(-1)?.entries.findLast(ofBaseline)?.sample.time ?? 0);
   const end = mode === "concurrent" ? ends.reduce((a, b) => Math.max(a, b), 0) : Number.POSITIVE_INFINITY;
   const comparable = slice.strata.filter(({ blocks }) => blocks.length > 0);
   const callsOf = (some: Slice["strata"]): number =>

@@ -28,7 +28,7 @@ export const newGroup = ([errorClass, groupId]: Failure): Measure => measure("ne
 export const isMeasured = ({ errorClass, groupId }: Measure, failure: Failure): boolean =>
   (errorClass === null || failure[0] === errorClass) && (groupId === null || failure[1] === groupId);
 
-export const sizeOf = ({ of }: Measure, sample: Sample): number =>
+export const sizeOf = ({ of }: Measure, sample: Pick<Sample, Measure["of"]>): number =>
   of === "calls" ? sample.calls : of === "timed" ? sample.timed : sample.sized;
 
 /** How many of the calls had it or, for latency, the sum of their logarithms. */
@@ -43,7 +43,8 @@ export function amountOf(measured: Measure, sample: Sample): number {
  * How alike two calls of one session are taken to be. It only sets the weights, so that no session counts for more
  * than 10 calls, or 2 durations. How much sessions really differ is measured.
  */
-const CORRELATION = { calls: 0.1, sized: 0.1, timed: 0.5 };
+const CORRELATION = { rate: 0.1, time: 0.5 };
 
-export const weightOf = ({ of }: Measure, { session }: Entry): number =>
-  1 / (1 + (of === "timed" ? CORRELATION.timed : CORRELATION[of]) * (session.calls - 1));
+export const rateWeight = ({ session }: Entry): number => 1 / (1 + CORRELATION.rate * (session.calls - 1));
+export const timeWeight = ({ session }: Entry): number => 1 / (1 + CORRELATION.time * (session.calls - 1));
+export const weightOf = ({ of }: Measure, entry: Entry): number => (of === "timed" ? timeWeight : rateWeight)(entry);

@@ -1,6 +1,6 @@
 import { sumOf } from "../../shared/group-by.ts";
 import { entryOf } from "../../shared/maps.ts";
-import { HOUR_MS, MINUTE_MS } from "../../shared/time.ts";
+import { MINUTE_MS } from "../../shared/time.ts";
 
 /** A session's calls are added up for this long, so a replay can look at a release this often. */
 export const SAMPLE_MS = 5 * MINUTE_MS;
@@ -47,20 +47,14 @@ export interface Entry {
   isRelease: boolean;
   /** Shared by its entries in one stratum. One user's sessions are alike, so they count as one, with the user's id. */
   session: { id: number; calls: number };
+  /** What `session.calls` is once this entry is counted. */
+  callsSoFar: number;
 }
 
 export interface Stratum extends StratumKey {
   /** The oldest first. */
   entries: readonly Entry[];
 }
-
-/** A stratum in runs of time. Calls are compared only within a block, where an outage hits both sides alike. */
-export interface MatchedStratum extends Stratum {
-  blocks: readonly (readonly Entry[])[];
-}
-
-/** Enough to hold some of each side at a share of 2%. In a busy fleet that is a few seconds. */
-const BLOCK = { maxEntries: 48, maxMs: HOUR_MS };
 
 /** A user who makes this much of the baseline's calls is compared with their own, so each session counts. */
 const SHARED_ACCOUNT_SHARE = 0.3;
@@ -76,15 +70,19 @@ export function stratify(release: readonly Series[], baseline: readonly Series[]
       for (const sample of samples) {
         const id = sample.user === 0 || shared.has(sample.user) ? sample.session : sample.user;
         const session = entryOf(sessions, isRelease ? id : ~id, () => ({ id, calls: 0 }));
-        entries.push({ sample, isRelease, session });
+        entries.push({ sample, isRelease, session, callsSoFar: 0 });
       }
     }
   }
-  return [...strata.values()].map(({ sessions: _, entries, ...key }) => ({
-    ...key,
+  return [...strata.values()].map(({ sessions: _, entries, ...key }) => {
     // Sessions are hashes, so calls that bear the same time are shuffled, and not lined up by version.
-    entries: entries.sort((a, b) => a.sample.time - b.sample.time || a.sample.session - b.sample.session),
-  }));
+    entries.sort((a, b) => a.sample.time - b.sample.time || a.sample.session - b.sample.session);
+    for (const entry of entries) {
+      entry.session.calls += entry.sample.calls;
+      entry.callsSoFar = entry.session.calls;
+    }
+    return { ...key, entries };
+  });
 }
 
 /** Ids that stand for a whole fleet, as a service account's does. */
@@ -94,39 +92,6 @@ function sharedAccounts(baseline: readonly Series[]): Set<number> {
   const total = sumOf(baseline, ({ samples }) => samples.length);
   return new Set([...counts].flatMap(([user, count]) => (count >= SHARED_ACCOUNT_SHARE * total ? [user] : [])));
 }
-
-/** The strata as they stood at `time`. It sets each session's count of calls, so use one result at a time. */
-export function upTo(strata: readonly Stratum[], time: number): Stratum[] {
-  return strata.flatMap((stratum) => {
-    const end = stratum.entries.findIndex(({ sample }) => sample.time >= time);
-    const entries = end < 0 ? stratum.entries : stratum.entries.slice(0, end);
-    for (const { session } of entries) session.calls = 0;
-    for (const { session, sample } of entries) session.calls += sample.calls;
-    return entries.length > 0 ? [{ ...stratum, entries }] : [];
-  });
-}
-
-export function inBlocksOfTime(stratum: Stratum): MatchedStratum {
-  const blocks: Entry[][] = [];
-  let [block, endsAt]: [Entry[], number] = [[], Number.NEGATIVE_INFINITY];
-  for (const entry of stratum.entries) {
-    if (block.length >= BLOCK.maxEntries || entry.sample.time >= endsAt) {
-      [block, endsAt] = [[], entry.sample.time + BLOCK.maxMs];
-      blocks.push(block);
-    }
-    block.push(entry);
-  }
-  return { ...stratum, blocks: blocks.filter(hasBothSides) };
-}
-
-/** For versions that never ran together. */
-export const inOneBlock = (stratum: Stratum): MatchedStratum => ({
-  ...stratum,
-  blocks: [stratum.entries].filter(hasBothSides),
-});
-
-const hasBothSides = (block: readonly Entry[]): boolean =>
-  block.some(({ isRelease }) => isRelease !== block[0]?.isRelease);
 
 export interface Volume {
   calls: number;

@@ -3,7 +3,8 @@ import { groupBy } from "../../shared/group-by.ts";
 import { entryOf } from "../../shared/maps.ts";
 import { type Difference, halfWidthOf, type Side, type Tally, tally } from "./difference.ts";
 import { LATENCY, type Measure } from "./measures.ts";
-import { LATENCY_OFFSET_MS, type MatchedStratum, type StratumKey } from "./samples.ts";
+import type { MatchedStratum } from "./blocks.ts";
+import { LATENCY_OFFSET_MS, type StratumKey } from "./samples.ts";
 
 /** The calls that a harm may be confined to. Null stands for all. */
 export interface Slice extends Pick<ReleaseComparison, "tool" | "model" | "label">, Pick<StratumKey, "source"> {
@@ -38,7 +39,7 @@ export type TallyReader = (slice: Pick<Slice, "strata">, measure: Measure) => Ta
 export function tallyReader(): TallyReader {
   const counted = new Map<string, Map<MatchedStratum, Tally[]>>();
   return ({ strata }, measure) => {
-    const known = entryOf(counted, JSON.stringify(measure), () => new Map());
+    const known = entryOf(counted, `${measure.name} ${measure.errorClass} ${measure.groupId}`, () => new Map());
     const tallies: Tally[] = [];
     for (const stratum of strata) {
       for (const one of entryOf(known, stratum, () => tally(stratum, measure))) tallies.push(one);
