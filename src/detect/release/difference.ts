@@ -1,7 +1,7 @@
 import { sequentialQuantile } from "../../shared/estimate.ts";
 import { entryOf } from "../../shared/maps.ts";
-import { amountOf, LATENCY, type Measure, rateWeight, sizeOf, weightOf } from "./measures.ts";
 import type { MatchedStratum } from "./blocks.ts";
+import { amountOf, LATENCY, type Measure, rateWeight, sizeOf, weightOf } from "./measures.ts";
 import type { Entry } from "./samples.ts";
 
 /** One block's weighted sums of a measure, where both sides have calls that it applies to. */
@@ -98,7 +98,14 @@ interface SessionSums {
 }
 
 const newSums = (): SessionSums => ({
-  calls: 0, count: 0, isLive: false, weight: 0, influence: 0, amount: 0, poissonVariance: 0, residual: 0,
+  calls: 0,
+  count: 0,
+  isLive: false,
+  weight: 0,
+  influence: 0,
+  amount: 0,
+  poissonVariance: 0,
+  residual: 0,
 });
 
 /** How unlike the others an unseen session may be: every call fails, or takes 7 times as long. */

@@ -20,7 +20,14 @@ export function countGroups(strata: readonly MatchedStratum[]): GroupCount[] {
       for (const [errorClass, id] of sample.failures) {
         // A harness may declare a class for some of a group's failures and not for others.
         const ofClass = entryOf(classes, errorClass, () => new Map());
-        const group = entryOf(ofClass, id, () => ({ id, tool, errorClass, count: 0, baselineCount: 0, sessions: new Set() }));
+        const group = entryOf(ofClass, id, () => ({
+          id,
+          tool,
+          errorClass,
+          count: 0,
+          baselineCount: 0,
+          sessions: new Set<number>(),
+        }));
         if (isRelease) {
           group.count++;
           group.sessions.add(session.id);
@@ -28,7 +35,8 @@ export function countGroups(strata: readonly MatchedStratum[]): GroupCount[] {
       }
     }
   }
-  return [...classes.values()].flatMap((groups) => [...groups.values()])
+  return [...classes.values()]
+    .flatMap((groups) => [...groups.values()])
     .map((group) => ({ ...group, sessions: group.sessions.size }))
     .sort((a, b) => b.count - a.count || a.id.localeCompare(b.id));
 }

@@ -1,11 +1,11 @@
 import { UNKNOWN } from "../../events/error-classes.ts";
 import type { ReleaseHarm } from "../../model/release.ts";
 import { entryOf } from "../../shared/maps.ts";
+import { inBlocks, type MatchedStratum, ONE_BLOCK } from "./blocks.ts";
 import { type Difference, differenceOf, meansOf, type Tally } from "./difference.ts";
 import { latencyEvidence, maxRateEvidence, rateEvidence } from "./evidence.ts";
 import { countGroups, type GroupCount } from "./groups.ts";
 import { EMPTY_RESULTS, failuresOf, LATENCY, type Measure, MODEL_CHECKS, newGroup } from "./measures.ts";
-import { inBlocks, type MatchedStratum, ONE_BLOCK } from "./blocks.ts";
 import { ofBaseline, ofRelease, timesOf } from "./samples.ts";
 import type { ReleasePolicy } from "./settings.ts";
 import { comparisonOf, type Slice, type TallyReader } from "./slices.ts";
@@ -156,7 +156,10 @@ function cameWithRelease({ slice, measure }: Suspicion, comparing: Comparing): b
   ];
   return parts.every((isIn) => {
     const strata = slice.strata.map((stratum) =>
-      inBlocks({ ...stratum, entries: stratum.entries.filter((one) => isIn(one.sample.time, one.isRelease)) }, ONE_BLOCK),
+      inBlocks(
+        { ...stratum, entries: stratum.entries.filter((one) => isIn(one.sample.time, one.isRelease)) },
+        ONE_BLOCK,
+      ),
     );
     return weigh(comparing.tallies({ strata }, measure), measure, comparing, CONFIRMING_EVIDENCE) !== undefined;
   });

@@ -1,10 +1,10 @@
 import type { Judgement, ReleaseHarm } from "../../model/release.ts";
 import { counted, formatDuration } from "../../shared/format.ts";
 import { MINUTE_MS } from "../../shared/time.ts";
+import { BLOCKS_OF_TIME, inBlocks, ONE_BLOCK, upTo } from "./blocks.ts";
 import { countGroups } from "./groups.ts";
 import { type Comparing, findSuspicions, MIN_SESSIONS_APART, provenHarms, type Suspicion } from "./harms.ts";
 import { checkMargins, type Obstacle } from "./margins.ts";
-import { BLOCKS_OF_TIME, inBlocks, ONE_BLOCK, upTo } from "./blocks.ts";
 import { ofRelease, type Stratum, timesOf, volumeOf } from "./samples.ts";
 import type { ReleasePolicy } from "./settings.ts";
 import { comparisonOf, slicesOf, tallyReader } from "./slices.ts";

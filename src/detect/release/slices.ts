@@ -1,9 +1,9 @@
 import type { ReleaseComparison } from "../../model/release.ts";
 import { groupBy } from "../../shared/group-by.ts";
 import { entryOf } from "../../shared/maps.ts";
+import type { MatchedStratum } from "./blocks.ts";
 import { type Difference, halfWidthOf, type Side, type Tally, tally } from "./difference.ts";
 import { LATENCY, type Measure } from "./measures.ts";
-import type { MatchedStratum } from "./blocks.ts";
 import { LATENCY_OFFSET_MS, type StratumKey } from "./samples.ts";
 
 /** The calls that a harm may be confined to. Null stands for all. */
