@@ -119,6 +119,36 @@ const models: Board = {
   ],
 };
 
+const BY_VERSION = ["harnessVersion"];
+const HAS_VERSION = { where: "harnessVersion != ''" };
+const UNMATCHED = "Plain totals, which also differ with a version's users and models. The verdict allows for that.";
+
+/** Prometheus's series have no version, which would multiply them with each release. */
+const releases: Board = {
+  name: "releases",
+  title: "Releases",
+  variables: ["service", "environment", "model", "tool"],
+  panels: [
+    { ...stat("v1_alerts", m.releaseAlerts), ...OPEN, description: "Open release_regression alerts." },
+    {
+      ...table("Releases to roll back", "v1_alerts", ["title"], sqlOnly(m.releaseAlerts)),
+      ...{ ...OPEN, where: `${OPEN.where} AND kind = 'release_regression'`, width: 18 },
+    },
+    { ...series("Calls a minute, by version", TOOLS, BY_VERSION, sqlOnly(m.callRate)), ...HAS_VERSION },
+    { ...series("Success rate, by version", TOOLS, BY_VERSION, sqlOnly(m.successRate)), ...HAS_VERSION },
+    {
+      ...table(
+        "Tools by version",
+        TOOLS,
+        ["tool", ...BY_VERSION],
+        ...[...health, m.latency("Median", 0.5)].map(sqlOnly),
+      ),
+      ...HAS_VERSION,
+      description: UNMATCHED,
+    },
+  ],
+};
+
 const gauge = (name: string, unit: string, aggregation: string, metric: string): m.Measure => ({
   name,
   unit,
@@ -182,4 +212,4 @@ const service: Board = {
   ],
 };
 
-export const BOARDS: readonly Board[] = [reliability, tool, models, service];
+export const BOARDS: readonly Board[] = [reliability, tool, releases, models, service];

@@ -7,7 +7,7 @@ export interface Prom {
   perMinute(metric: string, matcher?: string): string;
   quantile(share: number, histogram: string): string;
   /** A gauge, by an aggregation such as `max`. */
-  level(aggregation: string, metric: string): string;
+  level(aggregation: string, metric: string, matcher?: string): string;
 }
 
 /** One number, as each source works it out. A source that it does not name cannot show it. */
@@ -88,6 +88,13 @@ export const openAlerts: Measure = {
   unit: "short",
   sql: "count()",
   promql: (prom) => `${prom.level("sum", "toolnines_alerts_open")} or on () vector(0)`,
+};
+
+export const releaseAlerts: Measure = {
+  name: "Harms found",
+  unit: "short",
+  sql: "countIf(kind = 'release_regression')",
+  promql: (prom) => `${prom.level("sum", "toolnines_alerts_open", 'kind="release_regression"')} or on () vector(0)`,
 };
 
 export const reasoningOwed: Measure = {

@@ -62,7 +62,7 @@ export function panelPromql({ variables }: Board, panel: Panel): { name: string;
     perMinute: (metric, matcher) => `sum${by()}(rate(${select(metric, matcher)}[${window}])) * 60`,
     quantile: (share, histogram) =>
       `histogram_quantile(${share}, sum${by("le")}(rate(${select(`${histogram}_bucket`)}[${window}])))`,
-    level: (aggregation, metric) => `${aggregation}${by()}(${select(metric)})`,
+    level: (aggregation, metric, matcher) => `${aggregation}${by()}(${select(metric, matcher)})`,
   };
   return panel.measures.flatMap(({ name, promql }) => (promql ? [{ name, expr: promql(prom) }] : []));
 }

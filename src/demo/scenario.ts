@@ -40,6 +40,7 @@ const FLEET = createFleet({
     { time: ago(4 * DAY_MS), harnessVersion: "1.4.0", rolloutMs: HOUR_MS },
     { time: ago(MENDED_BUG.fixedAgoMs), harnessVersion: "1.4.1", rolloutMs: HOUR_MS },
     { time: ago(5 * HOUR_MS), harnessVersion: BAD_RELEASE, rolloutMs: 20 * MINUTE_MS },
+    { time: ago(40 * MINUTE_MS), harnessVersion: "1.4.3", share: 0.2 },
   ],
   incidents: [
     {

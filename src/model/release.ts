@@ -18,7 +18,8 @@ export type ReleaseMeasure = z.infer<typeof releaseMeasureSchema>;
 const sideSchema = z.object({
   value: z.number().describe("A share of calls or, for latency, the geometric mean in ms"),
   calls: z.number(),
-  sessions: z.number().describe("All the sessions of one user count as one"),
+  sessions: z.number(),
+  users: z.number().describe("The independent observations. A session with no userId counts as a user"),
 });
 
 export const releaseComparisonSchema = z.object({
@@ -45,7 +46,7 @@ const groupSchema = z.object({ id: z.string(), tool: z.string(), count: z.number
 
 export const releaseHarmSchema = releaseComparisonSchema.extend({
   failures: z.number().describe("The release's calls that failed, were empty, or lost reasoning or cache"),
-  affectedSessions: z.number(),
+  affectedSessions: z.number().describe("One user's sessions count as one"),
   groups: z.array(groupSchema).describe("The error groups that account for it"),
   backfill: z.boolean().describe("Seen in imported history alone"),
 });

@@ -1,7 +1,7 @@
 import { subjectOf } from "../detect/release/harms.ts";
-import { type Baseline, judgeRelease, type LookOptions, type ReleaseTraffic } from "../detect/release/judge.ts";
+import { type Baseline, baselineOf, judgeRelease, type LookOptions, type ReleaseTraffic } from "../detect/release/judge.ts";
 import { type ComparisonPlan, planComparison, type Rollout } from "../detect/release/rollouts.ts";
-import { type Series, stratify } from "../detect/release/samples.ts";
+import { type Series } from "../detect/release/samples.ts";
 import type { Judgement, ReleaseHarm } from "../model/release.ts";
 import { matchesPattern } from "../sdk/wildcard.ts";
 import { stableId } from "../shared/digest.ts";
@@ -57,9 +57,9 @@ export class Comparisons {
     const own = of(during, [release.version]);
     let fallback: Baseline | undefined;
     return {
-      concurrent: { versions: concurrent.versions, strata: stratify(own, of(during, concurrent.versions)) },
+      concurrent: baselineOf(concurrent.versions, own, of(during, concurrent.versions)),
       previous() {
-        if (previous && before.length > 0) fallback ??= { versions: previous.versions, strata: stratify(own, before) };
+        if (previous && before.length > 0) fallback ??= baselineOf(previous.versions, own, before);
         return fallback;
       },
     };

@@ -36,6 +36,8 @@ export interface Release {
   harnessVersion: string;
   /** How long until every new session has it. */
   rolloutMs?: number;
+  /** For a canary: the share of new sessions at which its rollout stops. */
+  share?: number;
 }
 
 export interface Fleet {

@@ -76,7 +76,9 @@ function drawSession(fleet: Fleet, random: Random, minute: number, index: number
       Object.entries(shares).map(([name, values]) => [name, random.pick(Object.entries(values), ([, n]) => n)[0]]),
     );
   const updateLag = random.uniform();
-  const release = fleet.releases.findLast(({ time, rolloutMs = 0 }) => time + updateLag * rolloutMs <= start);
+  const release = fleet.releases.findLast(
+    ({ time, rolloutMs = 0, share = 1 }) => updateLag <= share && time + updateLag * rolloutMs <= start,
+  );
   return {
     start,
     fields: {

@@ -13,6 +13,8 @@ import { GroupPage } from "./pages/groups/group.tsx";
 import { GroupsPage } from "./pages/groups/groups.tsx";
 import { OverviewPage } from "./pages/overview/overview.tsx";
 import { ReasoningPage } from "./pages/reasoning/reasoning.tsx";
+import { ReleasePage } from "./pages/releases/release.tsx";
+import { ReleasesPage } from "./pages/releases/releases.tsx";
 import { RepairPage, RepairsPage } from "./pages/repairs/repairs.tsx";
 import { SessionPage } from "./pages/sessions/session.tsx";
 import { SessionsPage } from "./pages/sessions/sessions.tsx";
@@ -64,6 +66,8 @@ function Pages(): ReactNode {
       <Route path="tools/:tool" element={<ToolPage />} />
       <Route path="alerts" element={<AlertsPage />} />
       <Route path="alerts/:id" element={<AlertPage />} />
+      <Route path="releases" element={<ReleasesPage />} />
+      <Route path="releases/:version" element={<ReleasePage />} />
       <Route path="groups" element={<GroupsPage />} />
       <Route path="groups/:id" element={<GroupPage />} />
       <Route path="repairs" element={<RepairsPage />} />

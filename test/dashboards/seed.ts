@@ -88,7 +88,7 @@ export const serviceFor = (title: string) => (/Reasoning|Cache breaks/.test(titl
  * there is a choice.
  */
 export function expectedPanels(board: string): Record<string, object> {
-  const [total, onB] = board === "tool" ? [1200, 200] : [1230, 230];
+  const [total, onB] = ["tool", "releases"].includes(board) ? [1200, 200] : [1230, 230];
   const all = health(total, 12, 2);
   return {
     ...one("Nines", all.Nines),
@@ -110,6 +110,11 @@ export function expectedPanels(board: string): Record<string, object> {
       b: { ...health(200, 0, 0), "95th percentile": between(0.18, 0.3) },
     },
     "Harness versions": { 1: all },
+    ...one("Harms found", 0),
+    "Releases to roll back": {},
+    "Calls a minute, by version": each("Calls a minute", { 1: perMinute(total) }),
+    "Success rate, by version": each("Success rate", { 1: all["Success rate"] }),
+    "Tools by version": { "grep 1": { ...all, Median: near(0.2) } },
     "Top error groups": each("Calls", { "grep no answer": 10, "grep TypeError: Invalid array length": 2 }),
 
     ...one("Reasoning preserved", exactly(0.5)),

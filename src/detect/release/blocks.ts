@@ -1,6 +1,7 @@
 import { HOUR_MS } from "../../shared/time.ts";
 import { rateWeight, timeWeight } from "./measures.ts";
 import type { Entry, Sample, Stratum } from "./samples.ts";
+import type { Stages } from "./stages.ts";
 
 /** One side's weighted sums. */
 export type Totals = Pick<Sample, "calls" | "timed" | "logMs" | "sized">;
@@ -41,20 +42,21 @@ export function upTo(strata: readonly Stratum[], time: number): Stratum[] {
 
 const newTotals = (): Totals => ({ calls: 0, timed: 0, logMs: 0, sized: 0 });
 
-export function inBlocks(stratum: Stratum, { maxEntries, maxMs }: typeof BLOCKS_OF_TIME): MatchedStratum {
+export function inBlocks(stratum: Stratum, { maxEntries, maxMs, overlap, cuts = [] }: typeof BLOCKS_OF_TIME & Partial<Stages>): MatchedStratum {
   const blocks: Block[] = [];
   const failed: Entry[] = [];
   let block: Block | undefined;
   let endsAt = 0;
   for (const entry of stratum.entries) {
     const { sample } = entry;
+    if (sample.failures.length > 0) failed.push(entry);
+    if (overlap && (sample.time < overlap.first || sample.time > overlap.last)) continue;
     if (!block || block.entries.length >= maxEntries || sample.time >= endsAt) {
       block = { entries: [], notable: [], release: newTotals(), baseline: newTotals() };
-      endsAt = sample.time + maxMs;
+      endsAt = Math.min(sample.time + maxMs, cuts.find((cut) => cut > sample.time) ?? Number.POSITIVE_INFINITY);
       blocks.push(block);
     }
     block.entries.push(entry);
-    if (sample.failures.length > 0) failed.push(entry);
     if (sample.failures.length > 0 || sample.empty > 0) block.notable.push(entry);
     const totals = entry.isRelease ? block.release : block.baseline;
     totals.calls += rateWeight(entry) * sample.calls;

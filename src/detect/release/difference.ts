@@ -63,6 +63,8 @@ export interface Side {
   mean: number;
   calls: number;
   sessions: number;
+  /** The independent observations: users, and sessions whose user is not known. */
+  units: number;
   /** Unweighted, with the sessions that had any, and those of them that were not imported. */
   amount: number;
   affected: number;
@@ -117,6 +119,7 @@ export function differenceOf(tallies: readonly Tally[], measure: Measure): Diffe
   if (means.weight === 0) return undefined;
   const change = means.release - means.baseline;
   const [own, others] = [new Map<number, SessionSums>(), new Map<number, SessionSums>()];
+  const [ownSessions, otherSessions] = [new Set<number>(), new Set<number>()];
   for (const { entries, size, amount, baselineSize, baselineAmount } of tallies) {
     const share = size / (size + baselineSize);
     const blockMean = (amount + baselineAmount) / (size + baselineSize);
@@ -128,6 +131,7 @@ export function differenceOf(tallies: readonly Tally[], measure: Measure): Diffe
       const weight = weightOf(measure, entry);
       const contrast = isRelease ? 1 - share : -share;
       const sums = entryOf(isRelease ? own : others, entry.session.id, newSums);
+      (isRelease ? ownSessions : otherSessions).add(sample.session);
       sums.calls += calls;
       sums.count += count;
       sums.isLive ||= !sample.isBackfill && count > 0;
@@ -138,9 +142,9 @@ export function differenceOf(tallies: readonly Tally[], measure: Measure): Diffe
       sums.residual += weight * (count - calls * (isRelease ? means.release : means.baseline));
     }
   }
-  const [release, baseline] = [sideOf(own, means.release), sideOf(others, means.baseline)];
+  const [release, baseline] = [sideOf(own, ownSessions.size, means.release), sideOf(others, otherSessions.size, means.baseline)];
   // A few sessions that happen to agree say little of how sessions vary, so the larger side speaks for both.
-  const [larger, smaller] = release.sessions > baseline.sessions ? [release, baseline] : [baseline, release];
+  const [larger, smaller] = release.units > baseline.units ? [release, baseline] : [baseline, release];
   const borrowed = (larger.variance / larger.leverage) * smaller.leverage;
   const unseen = measure === LATENCY ? UNSEEN_SESSION.logMs : UNSEEN_SESSION.share;
   return {
@@ -148,14 +152,14 @@ export function differenceOf(tallies: readonly Tally[], measure: Measure): Diffe
     baseline,
     change,
     variance: larger.variance + Math.max(smaller.variance, borrowed),
-    unseenVariance: (unseen * release.leverage) ** 2,
+    unseenVariance: ((unseen * release.leverage * release.units) / release.sessions) ** 2,
   };
 }
 
-function sideOf(sessions: ReadonlyMap<number, SessionSums>, mean: number): Side {
-  const side = { mean, sessions: sessions.size, calls: 0, amount: 0, affected: 0, liveAffected: 0 };
+function sideOf(units: ReadonlyMap<number, SessionSums>, sessions: number, mean: number): Side {
+  const side = { mean, sessions, units: units.size, calls: 0, amount: 0, affected: 0, liveAffected: 0 };
   const sums = { variance: 0, leverage: 0, amount: 0, poissonVariance: 0, residuals: 0 };
-  for (const session of sessions.values()) {
+  for (const session of units.values()) {
     side.calls += session.calls;
     side.amount += session.count;
     side.affected += Number(session.count > 0);
@@ -174,6 +178,6 @@ const INTERVAL_ERROR = 0.05;
 
 /** Half the width of a 95% interval that holds at every look at once: now, or with `growth` times the traffic. */
 export function halfWidthOf({ release, baseline, variance, unseenVariance }: Difference, growth = 1): number {
-  const quantile = sequentialQuantile(growth * baseline.sessions, growth * release.sessions, INTERVAL_ERROR);
+  const quantile = sequentialQuantile(growth * baseline.units, growth * release.units, INTERVAL_ERROR);
   return quantile * Math.sqrt(variance / growth + unseenVariance / growth ** 2);
 }

@@ -51,7 +51,7 @@ export function rateEvidence(tallies: readonly Tally[], { release, baseline }: D
 export function latencyEvidence({ release, baseline, change, variance }: Difference, tolerance: number): number {
   const excess = change - Math.log(tolerance);
   const spread = Math.max(variance, MIN_SESSION_DEVIATION ** 2 * (release.leverage + baseline.leverage));
-  const sessions = Math.min(release.sessions, baseline.sessions);
+  const sessions = Math.min(release.units, baseline.units);
   const evidence = logMeanExp(SLOWDOWNS.map((size) => (size * (excess - size / 2)) / spread));
   // The variance is itself estimated, which Student's distribution allows for.
   const allowed = evidence > 0 ? sessions * Math.log1p(evidence / sessions) : evidence;

@@ -29,7 +29,9 @@ const STANDING_SHARE = 0.5;
 const FAINT_SHARE = 0.15;
 const MIN_SESSIONS = 3;
 /** On each side, for versions that never ran together: a day's few sessions share a task, and so its errors. */
-export const MIN_SESSIONS_APART = 20;
+const MIN_SESSIONS_APART = 20;
+/** Any fleet has a few sessions that are stuck. */
+const MIN_AFFECTED_SESSIONS = 5;
 const MAX_GROUPS = 5;
 
 export interface Comparing {
@@ -95,7 +97,7 @@ function weigh(
       ? release - baseline > Math.log(slowdown)
       : release > baseline && maxRateEvidence(tallies, rate) >= minEvidence;
   const difference = isHigher ? differenceOf(tallies, measure) : undefined;
-  if (!difference || difference.baseline.sessions < MIN_SESSIONS) return undefined;
+  if (!difference || difference.baseline.units < MIN_SESSIONS) return undefined;
   const evidence =
     measure === LATENCY ? latencyEvidence(difference, slowdown) : rateEvidence(tallies, difference, rate);
   return evidence >= minEvidence ? { difference, evidence } : undefined;
@@ -119,13 +121,18 @@ function isRenamed({ slice, measure, difference }: Suspicion, classes: string[],
   return classes.some((errorClass) => -changeOf(errorClass) >= RENAMED_SHARE * difference.change);
 }
 
+/** How many times as many sessions it must rest on to condemn a release. At most 1 if it has enough. */
+export function shortfallOf({ difference: { release, baseline } }: Suspicion, { mode }: Comparing): number {
+  const apart = mode === "previous" ? MIN_SESSIONS_APART / Math.min(release.units, baseline.units) : 0;
+  return Math.max(apart, MIN_AFFECTED_SESSIONS / release.affected);
+}
+
 /** The suspicions that are proven. Of those about the same calls, only the strongest. */
 export function provenHarms(suspicions: readonly Suspicion[], comparing: Comparing): ReleaseHarm[] {
   const explained = new Map<string, Set<MatchedStratum>>();
   const harms: ReleaseHarm[] = [];
   for (const suspicion of suspicions) {
-    const { release, baseline } = suspicion.difference;
-    if (comparing.mode === "previous" && Math.min(release.sessions, baseline.sessions) < MIN_SESSIONS_APART) continue;
+    if (shortfallOf(suspicion, comparing) > 1) continue;
     const { slice, measure, strength } = suspicion;
     const subject = subjectOf({ measure: measure.name, errorClass: measure.errorClass });
     const wasReported = comparing.reported.includes(subject);

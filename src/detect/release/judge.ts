@@ -3,11 +3,12 @@ import { counted, formatDuration } from "../../shared/format.ts";
 import { MINUTE_MS } from "../../shared/time.ts";
 import { BLOCKS_OF_TIME, inBlocks, ONE_BLOCK, upTo } from "./blocks.ts";
 import { countGroups } from "./groups.ts";
-import { type Comparing, findSuspicions, MIN_SESSIONS_APART, provenHarms, type Suspicion } from "./harms.ts";
+import { type Comparing, findSuspicions, provenHarms, shortfallOf, type Suspicion } from "./harms.ts";
 import { checkMargins, type Obstacle } from "./margins.ts";
-import { ofRelease, type Stratum, timesOf, volumeOf } from "./samples.ts";
+import { ofRelease, type Series, type Stratum, stratify, timesOf, volumeOf } from "./samples.ts";
 import type { ReleasePolicy } from "./settings.ts";
 import { comparisonOf, slicesOf, tallyReader } from "./slices.ts";
+import { type Stages, stagesOf } from "./stages.ts";
 import { comparisonText, harmText, listText, ruledOutText } from "./wording.ts";
 
 /** In the later half of a release's calls, older versions with fewer sessions and a smaller share are as good as gone. */
@@ -21,6 +22,12 @@ const MAX_NEW_GROUPS = 20;
 export interface Baseline {
   versions: readonly string[];
   strata: readonly Stratum[];
+  stages: Stages;
+}
+
+export function baselineOf(versions: readonly string[], release: readonly Series[], others: readonly Series[]): Baseline {
+  const strata = stratify(release, others);
+  return { versions, strata, stages: stagesOf(strata) };
 }
 
 export interface ReleaseTraffic {
@@ -45,9 +52,9 @@ export interface Look {
   harms: ReleaseHarm[];
 }
 
-function lookAt({ versions, strata: all }: Baseline, mode: Comparing["mode"], options: LookOptions): Look {
+function lookAt({ versions, strata: all, stages }: Baseline, mode: Comparing["mode"], options: LookOptions): Look {
   const { policy, now, reported = [] } = options;
-  const strata = upTo(all, now).map((one) => inBlocks(one, mode === "concurrent" ? BLOCKS_OF_TIME : ONE_BLOCK));
+  const strata = upTo(all, now).map((one) => (mode === "concurrent" ? inBlocks(one, { ...BLOCKS_OF_TIME, ...stages }) : inBlocks(one, ONE_BLOCK)));
   const comparing = { mode, strata, slices: slicesOf(strata, policy.labels), tallies: tallyReader(), policy, reported };
   const suspicions = findSuspicions(comparing);
   return { comparing, versions, suspicions, harms: provenHarms(suspicions, comparing) };
@@ -93,7 +100,7 @@ function verdictOf({ comparing, versions, suspicions, harms }: Look): Judgement 
     obstacles.push({ text, growth: policy.minMinutes / Math.max(1, minutes) });
   }
   const [suspicion] = suspicions;
-  if (suspicion && suspicion.strength >= SUSPECT_STRENGTH) obstacles.unshift(doubtOf(suspicion));
+  if (suspicion && suspicion.strength >= SUSPECT_STRENGTH) obstacles.unshift(doubtOf(suspicion, comparing));
 
   const verdict = harms.length > 0 ? "roll_back" : obstacles.length > 0 ? "too_early" : "promote";
   const needs = verdict === "too_early" ? needsOf(obstacles, sessions, minutes) : null;
@@ -123,10 +130,10 @@ function notJudged(reason: string): Judgement {
   };
 }
 
-function doubtOf({ slice, measure, difference, strength }: Suspicion): Obstacle {
+function doubtOf(suspicion: Suspicion, comparing: Comparing): Obstacle {
+  const { slice, measure, difference, strength } = suspicion;
   const seen = comparisonText(comparisonOf(slice, measure, difference));
-  const sessions = Math.min(difference.release.sessions, difference.baseline.sessions);
-  const growth = Math.max(1 / strength, MIN_SESSIONS_APART / sessions);
+  const growth = Math.max(1 / strength, shortfallOf(suspicion, comparing));
   if (growth > 1) return { text: `${seen}. That may be harm, but is not yet proven.`, growth };
   return { text: `${seen}. It was not so from the release's start until now, so it may be an outage.`, growth: null };
 }

@@ -18,8 +18,10 @@ import type { ReleasePolicy } from "./settings.ts";
 import { comparisonOf, type Slice } from "./slices.ts";
 import { placeText, undecidedText } from "./wording.ts";
 
-/** A tool, model or label value with this share of the calls must be within the margins. A rarer one is only named. */
+/** A tool with this share of the calls must be within the margins. A rarer one is only named. */
 const COMMON_SHARE = 0.05;
+/** A model or a label value has only its own sessions, where a tool is in most. Held to the same, it would take days. */
+const SUBGROUP = { commonShare: 0.1, marginFactor: 2 };
 /** On each side. With fewer, a variance cannot be trusted. */
 const MIN_SESSIONS = 30;
 /** With less than this part of a side's calls measured or matched, the rest could hide anything. */
@@ -51,6 +53,8 @@ export interface Clearance {
 export function checkMargins(comparing: Comparing, harms: readonly ReleaseHarm[]): Clearance {
   const clearance: Clearance = { checks: [], obstacles: [], unjudgedTools: [], caveats: [] };
   const slices = comparing.slices.filter(({ tool, model, label }) => tool === null || (!model && !label));
+  // Of obstacles that are alike, one that names a tool says most.
+  slices.sort((a, b) => Number(a.tool === null) - Number(b.tool === null));
   for (const whole of slices.filter(isWhole)) {
     const [own, others] = [volumeOf(whole.strata, ofRelease), volumeOf(whole.strata, ofBaseline)];
     for (const slice of slices.filter(({ source }) => source === whole.source)) {
@@ -58,7 +62,7 @@ export function checkMargins(comparing: Comparing, harms: readonly ReleaseHarm[]
       const share = release.calls / Math.max(1, own.calls);
       const baselineShare = baseline.calls / Math.max(1, others.calls);
       // A canary need not have the fleet's models and users, but it must use the fleet's tools.
-      const isCommon = Math.max(share, slice.model || slice.label ? 0 : baselineShare) >= COMMON_SHARE;
+      const isCommon = isSubgroup(slice) ? share >= SUBGROUP.commonShare : Math.max(share, baselineShare) >= COMMON_SHARE;
       const { checks, obstacles } = checkSlice(slice, comparing, harms);
       clearance.checks.push(...checks);
       const place = placeText(slice);
@@ -91,6 +95,8 @@ export function checkMargins(comparing: Comparing, harms: readonly ReleaseHarm[]
 }
 
 const isWhole = ({ tool, model, label }: Slice): boolean => tool === null && model === null && label === null;
+
+const isSubgroup = ({ model, label }: Slice): boolean => model !== null || label !== null;
 
 const countSessions = ({ strata }: Comparing, isRelease: boolean): number =>
   volumeOf(strata, isRelease ? ofRelease : ofBaseline).sessions;
@@ -134,7 +140,7 @@ function checkSlice(
       obstacles.push({ text, growth: sessions < MIN_SESSIONS ? MIN_SESSIONS / Math.max(1, sessions) : null });
     }
     if (!difference) continue;
-    const margin = marginOf(measure, difference, comparing.policy);
+    const margin = marginOf(measure, difference, comparing.policy) * (isSubgroup(slice) ? SUBGROUP.marginFactor : 1);
     const limit = measure === LATENCY ? Math.log1p(margin) : margin;
     const isWithin = isWithinMargin(difference, difference.change, limit, 1);
     const isWorse = harms.some((harm) => isAbout(harm, slice, measure));
@@ -178,7 +184,7 @@ function marginOf(measure: Measure, { baseline }: Difference, { margins }: Relea
 }
 
 function isWithinMargin(difference: Difference, change: number, limit: number, growth: number): boolean {
-  const sessions = growth * Math.min(difference.release.sessions, difference.baseline.sessions);
+  const sessions = growth * Math.min(difference.release.units, difference.baseline.units);
   return sessions >= MIN_SESSIONS && change + halfWidthOf(difference, growth) < limit;
 }
 

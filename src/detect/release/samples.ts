@@ -96,19 +96,22 @@ function sharedAccounts(baseline: readonly Series[]): Set<number> {
 export interface Volume {
   calls: number;
   sessions: number;
+  /** Users, and sessions whose user is not known. */
+  units: number;
 }
 
 export function volumeOf(strata: readonly Stratum[], isCounted: (entry: Entry) => boolean): Volume {
-  const sessions = new Set<number>();
+  const [sessions, units] = [new Set<number>(), new Set<number>()];
   let calls = 0;
   for (const { entries } of strata) {
     for (const entry of entries) {
       if (!isCounted(entry)) continue;
       calls += entry.sample.calls;
-      sessions.add(entry.session.id);
+      sessions.add(entry.sample.session);
+      units.add(entry.session.id);
     }
   }
-  return { calls, sessions: sessions.size };
+  return { calls, sessions: sessions.size, units: units.size };
 }
 
 export const ofRelease = ({ isRelease }: Entry): boolean => isRelease;

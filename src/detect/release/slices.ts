@@ -54,10 +54,11 @@ const MAX_LOG_CHANGE = Math.log(1000);
 /** A difference in the units that people read. */
 export function comparisonOf({ tool, model, label }: Slice, measure: Measure, found: Difference): ReleaseComparison {
   const isLatency = measure === LATENCY;
-  const sideOf = ({ mean, calls, sessions }: Side): ReleaseComparison["release"] => ({
+  const sideOf = ({ mean, calls, sessions, units }: Side): ReleaseComparison["release"] => ({
     value: isLatency ? Math.max(0, Math.exp(mean) - LATENCY_OFFSET_MS) : mean,
     calls,
     sessions,
+    users: units,
   });
   const halfWidth = halfWidthOf(found);
   const scaled = (change: number): number =>

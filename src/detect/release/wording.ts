@@ -46,15 +46,18 @@ export function comparisonText(one: ReleaseComparison): string {
   return `${measureText(one)} ${placeText(one)}: ${values}`;
 }
 
-const sampleText = ({ calls, sessions }: ReleaseComparison["release"]): string =>
-  `${counted(calls, "call")} in ${counted(sessions, "session")}`;
+type Side = ReleaseComparison["release"];
+
+const sessionsText = ({ sessions, users }: Side): string =>
+  `${counted(sessions, "session")}${users < sessions ? ` of ${counted(users, "user")}` : ""}`;
+const sampleText = (side: Side): string => `${counted(side.calls, "call")} in ${sessionsText(side)}`;
 
 export const harmText = (harm: ReleaseHarm): string =>
   `${comparisonText(harm)}, on ${sampleText(harm.release)} against ${sampleText(harm.baseline)}.`;
 
 export function undecidedText(check: ReleaseCheck): string {
   const { low, high, margin, release, baseline } = check;
-  const sessions = counted(Math.min(release.sessions, baseline.sessions), "session");
+  const sessions = release.users <= baseline.users ? sessionsText(release) : `${sessionsText(baseline)} in the baseline`;
   const limit = changeText(check, margin);
   if (low > margin)
     return `${comparisonText(check)} is past the margin of ${limit}, but is not proven to be its doing.`;
@@ -74,5 +77,5 @@ export function ruledOutText({ margins }: ReleasePolicy, checks: readonly Releas
   ].flatMap(([name, text = ""]) => (checks.some(({ measure }) => measure === name) ? [text] : []));
   const relative =
     margins.relative > 0 ? ` A share's margin is at least ${points(margins.relative)}% of the baseline's.` : "";
-  return `Overall and for each common tool and model, a rise past the margin is ruled out in ${listText(rises)}.${relative}`;
+  return `Overall and for each common tool, a rise past the margin is ruled out in ${listText(rises)}, and twice that for each common model and label value.${relative}`;
 }

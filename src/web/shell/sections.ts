@@ -9,6 +9,7 @@ import {
   ListTree,
   type LucideIcon,
   Plug,
+  Rocket,
   Wrench,
 } from "lucide-react";
 
@@ -22,6 +23,7 @@ export const SECTIONS: Record<string, Section[]> = {
   Reliability: [
     { to: "/", label: "Overview", icon: LayoutGrid },
     { to: "/alerts", label: "Alerts", icon: Bell },
+    { to: "/releases", label: "Releases", icon: Rocket },
     { to: "/groups", label: "Error groups", icon: Bug },
     { to: "/repairs", label: "Repairs", icon: Wrench },
     { to: "/sessions", label: "Sessions", icon: ListTree },

@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import type { AlertView } from "../../../alerts/view.ts";
 import type { Band } from "../../../detect/band.ts";
 import { hiddenNote } from "../../../model/failure-counts.ts";
+import { suspectVersion } from "../../../model/release.ts";
 import { counted, formatCount, formatDuration, formatPercent } from "../../../shared/format.ts";
 import { ceilTo, DAY_MS, HOUR_MS, MINUTE_MS } from "../../../shared/time.ts";
 import type { Series } from "../../../store/series.ts";
@@ -18,6 +19,7 @@ import { rangeParams, stepParams, useView } from "../../view/view.ts";
 import { ExperimentResults } from "../experiments/experiment.tsx";
 import { Breaks, Cache } from "../reasoning/cache.tsx";
 import { Losses, Preserved } from "../reasoning/preserved.tsx";
+import { ReleaseResults } from "../releases/release.tsx";
 import { SuspectBadge } from "./alert-list.tsx";
 
 const MIN_LEAD_MS = 6 * HOUR_MS;
@@ -102,6 +104,9 @@ export function AlertChart({ alert }: { alert: AlertView }): ReactNode {
         <Breaks filter={ofModel} />
       </>
     );
+  if (measure === "release") {
+    return <ReleaseResults version={suspectVersion(alert)} service={service} environment={environment} />;
+  }
   if (measure === "experiment" && alert.subject) {
     const name = alert.subject.slice(0, alert.subject.lastIndexOf("="));
     return <ExperimentResults name={name} service={service} environment={environment} />;

@@ -20,8 +20,7 @@ const STATES = {
   within_margin: { tone: "good", text: "Within margins" },
 } as const;
 
-const rankOf = (row: Row): number =>
-  Object.keys(STATES).findIndex((state) => row.some((check) => check.state === state));
+const rankOf = (_row: Row): number => Object.keys(STATES).indexOf(check.state);
 const worstOf = (row: Row): ReleaseCheck =>
   row.find(({ state }) => state === Object.keys(STATES)[rankOf(row)]) ?? row[0];
 const nameOf = ([{ tool, model, label }]: Row): string => tool ?? model ?? (label ? suspectText(label) : "All calls");
@@ -36,7 +35,12 @@ export function Comparisons({ release }: { release: Release }): ReactNode {
   return (
     <>
       <ComparisonCard title="Tools" note={note} rows={rows.filter(([{ tool }]) => tool !== null)} release={release} />
-      <ComparisonCard title="Models and labels" note={note} rows={rows.filter(([{ tool }]) => tool === null)} release={release} />
+      <ComparisonCard
+        title="Models and labels"
+        note={note}
+        rows={rows.filter(([{ tool }]) => tool === null)}
+        release={release}
+      />
     </>
   );
 }

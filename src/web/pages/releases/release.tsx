@@ -48,6 +48,7 @@ function rangeOf({ firstSeen, lastSeen }: Release, end: number): Range {
 function Results({ release }: { release: Release }): ReactNode {
   const { version, service, environment, verdict, reasons, comparedWith, baselineVersions } = release;
   const range = rangeOf(release, useView().end);
+  const { tone, icon: Icon } = VERDICTS[verdict];
   const bases = { concurrent: "At the same time", previous: "The release before", nothing: "No older version" };
   return (
     <>
@@ -58,20 +59,32 @@ function Results({ release }: { release: Release }): ReactNode {
         <Stat label="Share of the traffic" basis="In the latest hour">
           {formatPercent(release.share)}
         </Stat>
-        <Stat label="Sessions judged" basis={<>Since <Time at={release.firstSeen} exact /></>}>
+        <Stat
+          label="Sessions judged"
+          basis={
+            <>
+              Since <Time at={release.firstSeen} exact />
+            </>
+          }
+        >
           {formatCount(release.sessions)}
         </Stat>
         <Stat label="Compared with" basis={bases[comparedWith]}>
           <span className="words">{listText(baselineVersions) || "–"}</span>
         </Stat>
       </Stats>
-      <section className={`card verdict ${VERDICTS[verdict].tone} stack tight`} aria-label="Reasons">
-        {reasons.map((reason, index) => (
-          <p key={reason} className={index === 0 ? undefined : "muted"}>
-            {reason}
-          </p>
-        ))}
-      </section>
+      <Card title="Why" flush>
+        <p className={`verdict ${tone}`}>
+          <Icon size={18} /> {reasons[0]}
+        </p>
+        <ul className="items">
+          {reasons.slice(1).map((reason) => (
+            <li key={reason} className="muted">
+              {reason}
+            </li>
+          ))}
+        </ul>
+      </Card>
       <NewGroups release={release} range={range} />
       <Comparisons release={release} />
       <TrafficCard scope={{ service, environment }} range={range} version={version} />
@@ -82,7 +95,11 @@ function Results({ release }: { release: Release }): ReactNode {
 function NewGroups({ release, range }: { release: Release; range: Range }): ReactNode {
   if (release.newGroups.length === 0) return null;
   return (
-    <Card title="Errors that it brought" note="First seen since this version came, and never on the versions that it is compared with." flush>
+    <Card
+      title="Errors that it brought"
+      note="First seen since this version came, and never on the versions that it is compared with."
+      flush
+    >
       <Table
         rows={release.newGroups}
         keyOf={({ id }) => id}
@@ -92,7 +109,11 @@ function NewGroups({ release, range }: { release: Release; range: Range }): Reac
             kind: "main",
             cell: ({ id, title, tool }) => (
               <>
-                <ViewLink to={path`/groups/${id}`} params={{ range: undefined, ...rangeParams(range) }} className="title">
+                <ViewLink
+                  to={path`/groups/${id}`}
+                  params={{ range: undefined, ...rangeParams(range) }}
+                  className="title"
+                >
                   {title}
                 </ViewLink>
                 <p className="note">{tool}</p>

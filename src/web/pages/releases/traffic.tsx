@@ -31,7 +31,9 @@ export function TrafficCard({ scope, range, version }: TrafficProps): ReactNode 
       <Loaded query={useApi<{ versions: VersionTraffic[] }>("version-traffic", filter)} height={240}>
         {({ versions }) => {
           if (versions.length === 0) return <Empty title="No call in this time names its version" />;
-          const shown = versions.filter((one, index) => one.version === version || index >= versions.length - MAX_CURVES);
+          const shown = versions.filter(
+            (one, index) => one.version === version || index >= versions.length - MAX_CURVES,
+          );
           const others = versions.filter((one) => !shown.includes(one));
           const totalAt = callsAt(versions);
           const lines = [
@@ -46,7 +48,12 @@ export function TrafficCard({ scope, range, version }: TrafficProps): ReactNode 
           }));
           const basis = (time: number): string => counted(totalAt(time), "call");
           return (
-            <TimeChart label="Each version's share of tool calls" {...{ range, curves, marks, basis }} format={formatShare} height={216} />
+            <TimeChart
+              label="Each version's share of tool calls"
+              {...{ range, curves, marks, basis }}
+              format={formatShare}
+              height={216}
+            />
           );
         }}
       </Loaded>
