@@ -1,7 +1,13 @@
 import { subjectOf } from "../detect/release/harms.ts";
-import { type Baseline, baselineOf, judgeRelease, type LookOptions, type ReleaseTraffic } from "../detect/release/judge.ts";
+import {
+  type Baseline,
+  baselineOf,
+  judgeRelease,
+  type LookOptions,
+  type ReleaseTraffic,
+} from "../detect/release/judge.ts";
 import { type ComparisonPlan, planComparison, type Rollout } from "../detect/release/rollouts.ts";
-import { type Series } from "../detect/release/samples.ts";
+import type { Series } from "../detect/release/samples.ts";
 import type { Judgement, ReleaseHarm } from "../model/release.ts";
 import { matchesPattern } from "../sdk/wildcard.ts";
 import { stableId } from "../shared/digest.ts";

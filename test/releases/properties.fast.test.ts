@@ -61,7 +61,7 @@ test("the same looks do find harm in those fleets", () => {
 test.each([
   ["fails", { fails: { Timeout: 0.041 } }],
   ["has a bug", { fails: { Timeout: 0.02, Unknown: 0.0105 } }],
-  ["is slow", { slowdown: 1.33 }],
+  ["is slow", { slowdown: 1.28 }],
 ])("a release that %s just past the margin is promoted at most 1 time in 20", { timeout: 60_000 }, (_, harm) => {
   const promoted = fc.sample(fc.nat(), { seed: 4, numRuns: 20 }).filter((seed) => {
     const story = { seed, sessions: 1000, share: 0.5, tools: ["grep"] };

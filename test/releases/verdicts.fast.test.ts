@@ -150,10 +150,19 @@ test.each<[string, Story, RegExp]>([
     /Timeout failures|Failures/,
   ],
   ["is run by one user, whose machine is broken", onGrep({ user: 7, ...BROKEN, slowdown: 9 }), /sessions of 1 user/],
-  ["is run by one user, for whom all goes well", { change: ({ isCanary }) => isCanary && { user: 7 } }, /sessions of 1 user/],
+  [
+    "is run by one user, for whom all goes well",
+    { change: ({ isCanary }) => isCanary && { user: 7 } },
+    /sessions of 1 user/,
+  ],
   [
     "grows from a few sessions to half as everything stops working",
-    { sessions: 700, minutes: 200, share: ({ minute }) => (minute < 183 ? 0.02 : 0.5), change: ({ minute }) => minute >= 183 && { fails: { Timeout: 1 } } },
+    {
+      sessions: 700,
+      minutes: 200,
+      share: ({ minute }) => (minute < 183 ? 0.02 : 0.5),
+      change: ({ minute }) => minute >= 183 && { fails: { Timeout: 1 } },
+    },
     /more sessions/,
   ],
   [
@@ -203,7 +212,10 @@ test("the traffic that too_early asks for is about what a harmless release needs
   const promoted = (part: number) =>
     seeds.filter((seed) => {
       const { sessions, needs } = judge({ seed, sessions: 200, tools: ["grep"] });
-      return judge({ seed, tools: ["grep"], sessions: 200 * part * (1 + (needs?.sessions ?? 0) / sessions) }).verdict === "promote";
+      return (
+        judge({ seed, tools: ["grep"], sessions: 200 * part * (1 + (needs?.sessions ?? 0) / sessions) }).verdict ===
+        "promote"
+      );
     }).length;
   expect(promoted(0.4)).toBe(0);
   expect(promoted(2)).toBeGreaterThanOrEqual(3);
@@ -211,7 +223,8 @@ test("the traffic that too_early asks for is about what a harmless release needs
 
 test("a harm that was reported stands on less evidence", () => {
   const stories = [6, 9, 12, 16].map((count) => ({
-    ...onGrep({ slowdown: 2.5 }), sessions: 800,
+    ...onGrep({ slowdown: 2.5 }),
+    sessions: 800,
     share: firstCanaries(count),
   }));
   const rolledBack = (reported: string[]) =>

@@ -63,6 +63,7 @@ test("an agent finds its way from an alert to a test, over HTTP and over stdio, 
     expect([failures.length, nextOffset]).toEqual([2, 2]);
     expect((await json("get_session_timeline", { id: failures[0].sessionId })).calls).toHaveLength(5);
     expect((await json("get_tool_health", { tool: "edit_file" })).tools).toMatchObject([{ calls: 300, failures: 60 }]);
+    expect(await text("get_release", { id: "no-such" })).toContain("has come from version no-such");
     expect(await text("list_groups", { from: "yesterday" })).toContain("expected an ISO time");
     expect(await client.callTool({ name: "get_brief", arguments: { id: "nothing" } })).toMatchObject({ isError: true });
   }

@@ -7,6 +7,7 @@ import { browserTest, openTab } from "./browser.ts";
 /** Each section of the menu, with something that it shows only if the demo's events reached it. */
 const SECTIONS = {
   Alerts: /codebase_search gets provider errors/,
+  Releases: /against the older versions beside it/,
   "Error groups": /lineEnding/,
   Repairs: /Verified: 0 in/,
   Sessions: /Sessions with tool calls/,
@@ -33,6 +34,7 @@ browserTest(
     const { alerts } = await get("alerts?state=open");
     for (const alert of [
       { kind: "error_rate_anomaly", tool: "grep", model: "gpt-5", ...suspect("harnessVersion", "1.4.2") },
+      { kind: "release_regression", tool: "grep", ...suspect("harnessVersion", "1.4.2") },
       { kind: "unknown_error_rate", tool: "edit_file", ...suspect("os", "windows") },
       { kind: "reasoning_dropped", model: "claude-sonnet-4-5", ...suspect("harnessVersion", "1.4.2") },
     ]) {

@@ -42,7 +42,10 @@ export function upTo(strata: readonly Stratum[], time: number): Stratum[] {
 
 const newTotals = (): Totals => ({ calls: 0, timed: 0, logMs: 0, sized: 0 });
 
-export function inBlocks(stratum: Stratum, { maxEntries, maxMs, overlap, cuts = [] }: typeof BLOCKS_OF_TIME & Partial<Stages>): MatchedStratum {
+export function inBlocks(
+  stratum: Stratum,
+  { maxEntries, maxMs, overlap, cuts = [] }: typeof BLOCKS_OF_TIME & Partial<Stages>,
+): MatchedStratum {
   const blocks: Block[] = [];
   const failed: Entry[] = [];
   let block: Block | undefined;

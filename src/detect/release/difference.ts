@@ -142,7 +142,10 @@ export function differenceOf(tallies: readonly Tally[], measure: Measure): Diffe
       sums.residual += weight * (count - calls * (isRelease ? means.release : means.baseline));
     }
   }
-  const [release, baseline] = [sideOf(own, ownSessions.size, means.release), sideOf(others, otherSessions.size, means.baseline)];
+  const [release, baseline] = [
+    sideOf(own, ownSessions.size, means.release),
+    sideOf(others, otherSessions.size, means.baseline),
+  ];
   // A few sessions that happen to agree say little of how sessions vary, so the larger side speaks for both.
   const [larger, smaller] = release.units > baseline.units ? [release, baseline] : [baseline, release];
   const borrowed = (larger.variance / larger.leverage) * smaller.leverage;
@@ -152,7 +155,7 @@ export function differenceOf(tallies: readonly Tally[], measure: Measure): Diffe
     baseline,
     change,
     variance: larger.variance + Math.max(smaller.variance, borrowed),
-    unseenVariance: ((unseen * release.leverage * release.units) / release.sessions) ** 2,
+    unseenVariance: (unseen / release.sessions) ** 2,
   };
 }
 

@@ -7,8 +7,6 @@ import type { Difference, Tally } from "./difference.ts";
 /** Rates as multiples of the tolerated one, and slowdowns as factors. */
 const RATE_RATIOS = [1.4, 2, 3, 5, 10, 30, 200];
 const SLOWDOWNS = [1.05, 1.15, 1.4, 2, 3, 5, 10].map(Math.log);
-/** So that it takes several sessions to condemn a release, however badly each of them went. */
-const MAX_EVIDENCE_A_SESSION = 2.5;
 /** Durations that never vary would make any difference certain. */
 const MIN_SESSION_DEVIATION = 0.05;
 
@@ -44,7 +42,7 @@ export function maxRateEvidence(tallies: readonly Tally[], tolerance: number): n
 export function rateEvidence(tallies: readonly Tally[], { release, baseline }: Difference, tolerance: number): number {
   if (release.affected === 0) return 0;
   const dispersion = Math.max(release.dispersion, baseline.dispersion);
-  return Math.min(evidenceAt(tallies, tolerance, dispersion), MAX_EVIDENCE_A_SESSION * release.affected);
+  return evidenceAt(tallies, tolerance, dispersion);
 }
 
 /** That the release's calls take more than `tolerance` times as long as the baseline's. */
@@ -54,6 +52,5 @@ export function latencyEvidence({ release, baseline, change, variance }: Differe
   const sessions = Math.min(release.units, baseline.units);
   const evidence = logMeanExp(SLOWDOWNS.map((size) => (size * (excess - size / 2)) / spread));
   // The variance is itself estimated, which Student's distribution allows for.
-  const allowed = evidence > 0 ? sessions * Math.log1p(evidence / sessions) : evidence;
-  return Math.min(allowed, MAX_EVIDENCE_A_SESSION * sessions);
+  return evidence > 0 ? sessions * Math.log1p(evidence / sessions) : evidence;
 }

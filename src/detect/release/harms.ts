@@ -32,6 +32,8 @@ const MIN_SESSIONS = 3;
 const MIN_SESSIONS_APART = 20;
 /** Any fleet has a few sessions that are stuck. */
 const MIN_AFFECTED_SESSIONS = 5;
+/** In nats, so that it takes several sessions to condemn a release, however badly each of them went. */
+const MAX_EVIDENCE_A_SESSION = 2.5;
 const MAX_GROUPS = 5;
 
 export interface Comparing {
@@ -50,6 +52,8 @@ export interface Suspicion {
   difference: Difference;
   /** Its evidence, as a part of what it takes to roll back. */
   strength: number;
+  /** By how much it passes that. Of slices that hold the same harm, the one that fits it best passes by most. */
+  lead: number;
 }
 
 /** What tells one of a release's harms from another. A new group's failures are failures of its class. */
@@ -75,7 +79,9 @@ export function findSuspicions(comparing: Comparing): Suspicion[] {
     return (slice.source === "tools" ? [...ofTools, ...bugs] : [MODEL_CHECKS[slice.source]]).flatMap((measure) => {
       const found = weigh(comparing.tallies(slice, measure), measure, comparing, FAINT_SHARE * threshold);
       if (!found) return [];
-      const suspicion = { slice, measure, difference: found.difference, strength: found.evidence / threshold };
+      const { difference, evidence } = found;
+      const strength = Math.min(evidence, MAX_EVIDENCE_A_SESSION * difference.release.affected) / threshold;
+      const suspicion = { slice, measure, difference, strength, lead: evidence - threshold };
       return isMaterial(suspicion, comparing) && !isRenamed(suspicion, classes, comparing) ? [suspicion] : [];
     });
   });
@@ -90,7 +96,7 @@ function weigh(
   minEvidence: number,
 ): { difference: Difference; evidence: number } | undefined {
   const { rate, latency } = TOLERANCE[mode];
-  const slowdown = mode === "concurrent" ? Math.min(latency, 1 + policy.margins.latency / 2) : latency;
+  const slowdown = mode === "concurrent" ? Math.min(latency, 1 + policy.margins.latency) : latency;
   const { release, baseline } = meansOf(tallies);
   const isHigher =
     measure === LATENCY
@@ -127,11 +133,11 @@ export function shortfallOf({ difference: { release, baseline } }: Suspicion, { 
   return Math.max(apart, MIN_AFFECTED_SESSIONS / release.affected);
 }
 
-/** The suspicions that are proven. Of those about the same calls, only the strongest. */
+/** The suspicions that are proven. Of those about the same calls, only the one that fits best. */
 export function provenHarms(suspicions: readonly Suspicion[], comparing: Comparing): ReleaseHarm[] {
   const explained = new Map<string, Set<MatchedStratum>>();
   const harms: ReleaseHarm[] = [];
-  for (const suspicion of suspicions) {
+  for (const suspicion of suspicions.toSorted((a, b) => b.lead - a.lead)) {
     if (shortfallOf(suspicion, comparing) > 1) continue;
     const { slice, measure, strength } = suspicion;
     const subject = subjectOf({ measure: measure.name, errorClass: measure.errorClass });

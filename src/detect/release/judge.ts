@@ -3,7 +3,7 @@ import { counted, formatDuration } from "../../shared/format.ts";
 import { MINUTE_MS } from "../../shared/time.ts";
 import { BLOCKS_OF_TIME, inBlocks, ONE_BLOCK, upTo } from "./blocks.ts";
 import { countGroups } from "./groups.ts";
-import { type Comparing, findSuspicions, provenHarms, shortfallOf, type Suspicion } from "./harms.ts";
+import { type Comparing, findSuspicions, provenHarms, type Suspicion, shortfallOf } from "./harms.ts";
 import { checkMargins, type Obstacle } from "./margins.ts";
 import { ofRelease, type Series, type Stratum, stratify, timesOf, volumeOf } from "./samples.ts";
 import type { ReleasePolicy } from "./settings.ts";
@@ -25,7 +25,11 @@ export interface Baseline {
   stages: Stages;
 }
 
-export function baselineOf(versions: readonly string[], release: readonly Series[], others: readonly Series[]): Baseline {
+export function baselineOf(
+  versions: readonly string[],
+  release: readonly Series[],
+  others: readonly Series[],
+): Baseline {
   const strata = stratify(release, others);
   return { versions, strata, stages: stagesOf(strata) };
 }
@@ -54,7 +58,9 @@ export interface Look {
 
 function lookAt({ versions, strata: all, stages }: Baseline, mode: Comparing["mode"], options: LookOptions): Look {
   const { policy, now, reported = [] } = options;
-  const strata = upTo(all, now).map((one) => (mode === "concurrent" ? inBlocks(one, { ...BLOCKS_OF_TIME, ...stages }) : inBlocks(one, ONE_BLOCK)));
+  const strata = upTo(all, now).map((one) =>
+    mode === "concurrent" ? inBlocks(one, { ...BLOCKS_OF_TIME, ...stages }) : inBlocks(one, ONE_BLOCK),
+  );
   const comparing = { mode, strata, slices: slicesOf(strata, policy.labels), tallies: tallyReader(), policy, reported };
   const suspicions = findSuspicions(comparing);
   return { comparing, versions, suspicions, harms: provenHarms(suspicions, comparing) };

@@ -18,10 +18,10 @@ import type { ReleasePolicy } from "./settings.ts";
 import { comparisonOf, type Slice } from "./slices.ts";
 import { placeText, undecidedText } from "./wording.ts";
 
-/** A tool with this share of the calls must be within the margins. A rarer one is only named. */
-const COMMON_SHARE = 0.05;
-/** A model or a label value has only its own sessions, where a tool is in most. Held to the same, it would take days. */
-const SUBGROUP = { commonShare: 0.1, marginFactor: 2 };
+/** With this share of the calls, one must be within the margins. A model or a label value is in fewer sessions. */
+const COMMON_SHARE = { tool: 0.05, subgroup: 0.1 };
+/** One tool, model or label value has a small part of the calls. Held to the margins of the whole, it would take days. */
+const PART_MARGIN_FACTOR = 2;
 /** On each side. With fewer, a variance cannot be trusted. */
 const MIN_SESSIONS = 30;
 /** With less than this part of a side's calls measured or matched, the rest could hide anything. */
@@ -62,7 +62,9 @@ export function checkMargins(comparing: Comparing, harms: readonly ReleaseHarm[]
       const share = release.calls / Math.max(1, own.calls);
       const baselineShare = baseline.calls / Math.max(1, others.calls);
       // A canary need not have the fleet's models and users, but it must use the fleet's tools.
-      const isCommon = isSubgroup(slice) ? share >= SUBGROUP.commonShare : Math.max(share, baselineShare) >= COMMON_SHARE;
+      const isCommon = isSubgroup(slice)
+        ? share >= COMMON_SHARE.subgroup
+        : Math.max(share, baselineShare) >= COMMON_SHARE.tool;
       const { checks, obstacles } = checkSlice(slice, comparing, harms);
       clearance.checks.push(...checks);
       const place = placeText(slice);
@@ -80,7 +82,7 @@ export function checkMargins(comparing: Comparing, harms: readonly ReleaseHarm[]
         clearance.obstacles.push(...obstacles);
       } else if (obstacles.length > 0 && slice.tool !== null) {
         clearance.unjudgedTools.push(slice.tool);
-      } else if (obstacles.length > 0 && baselineShare >= COMMON_SHARE && slice.source === "tools") {
+      } else if (obstacles.length > 0 && baselineShare >= COMMON_SHARE.tool && slice.source === "tools") {
         clearance.caveats.push(`The release has too few calls ${place} to judge them.`);
       }
     }
@@ -140,7 +142,7 @@ function checkSlice(
       obstacles.push({ text, growth: sessions < MIN_SESSIONS ? MIN_SESSIONS / Math.max(1, sessions) : null });
     }
     if (!difference) continue;
-    const margin = marginOf(measure, difference, comparing.policy) * (isSubgroup(slice) ? SUBGROUP.marginFactor : 1);
+    const margin = marginOf(measure, difference, comparing.policy, isWhole(slice) ? 1 : PART_MARGIN_FACTOR);
     const limit = measure === LATENCY ? Math.log1p(margin) : margin;
     const isWithin = isWithinMargin(difference, difference.change, limit, 1);
     const isWorse = harms.some((harm) => isAbout(harm, slice, measure));
@@ -176,11 +178,11 @@ function coverageOf({ strata }: Slice, measure: Measure, ofTheRelease: boolean):
   return measured / Math.max(1, successes);
 }
 
-function marginOf(measure: Measure, { baseline }: Difference, { margins }: ReleasePolicy): number {
-  if (measure === LATENCY) return margins.latency;
+function marginOf(measure: Measure, { baseline }: Difference, { margins }: ReleasePolicy, factor: number): number {
+  if (measure === LATENCY) return factor * margins.latency;
   const { failures, emptyResults, reasoning, cache, unknown, relative } = margins;
   const byName = { failures, new_group: unknown, empty_results: emptyResults, latency: 0, reasoning, cache };
-  return Math.max(measure === BUGS ? unknown : byName[measure.name], relative * baseline.mean);
+  return Math.max(factor * (measure === BUGS ? unknown : byName[measure.name]), relative * baseline.mean);
 }
 
 function isWithinMargin(difference: Difference, change: number, limit: number, growth: number): boolean {

@@ -57,7 +57,8 @@ export const harmText = (harm: ReleaseHarm): string =>
 
 export function undecidedText(check: ReleaseCheck): string {
   const { low, high, margin, release, baseline } = check;
-  const sessions = release.users <= baseline.users ? sessionsText(release) : `${sessionsText(baseline)} in the baseline`;
+  const sessions =
+    release.users <= baseline.users ? sessionsText(release) : `${sessionsText(baseline)} in the baseline`;
   const limit = changeText(check, margin);
   if (low > margin)
     return `${comparisonText(check)} is past the margin of ${limit}, but is not proven to be its doing.`;
@@ -77,5 +78,5 @@ export function ruledOutText({ margins }: ReleasePolicy, checks: readonly Releas
   ].flatMap(([name, text = ""]) => (checks.some(({ measure }) => measure === name) ? [text] : []));
   const relative =
     margins.relative > 0 ? ` A share's margin is at least ${points(margins.relative)}% of the baseline's.` : "";
-  return `Overall and for each common tool, a rise past the margin is ruled out in ${listText(rises)}, and twice that for each common model and label value.${relative}`;
+  return `Overall, a rise past the margin is ruled out in ${listText(rises)}, and twice that for each common tool, model and label value.${relative}`;
 }
