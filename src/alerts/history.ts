@@ -14,6 +14,9 @@ export async function evaluateHistory(dependencies: AlertDependencies): Promise<
   const hours = await listBusyHours(store.db, ALL_TIME);
   const [first, last] = [hours[0], hours.at(-1)];
   const end = last ? floorTo(last.lastCallAt, MINUTE_MS) + MINUTE_MS : 0;
+  // One release may explain several alerts that do not explain each other, so its alerts must be there for them to join.
+  const early = STORE_KINDS.filter(({ incident }) => incident?.explainsAnyTime);
+  for (const kind of early) await new StoreRunner(dependencies, kind).evaluateHistory(end);
   if (first) {
     const settings = detectionSettingsOf(config);
     const runner = new MinuteRunner(store.db, settings, first.start);
@@ -21,5 +24,6 @@ export async function evaluateHistory(dependencies: AlertDependencies): Promise<
     await new Reconciler(store, settings, MINUTE_KINDS).reconcile({ problems, now: end });
     await store.records.save(put(HABITS, runner.listHabits()));
   }
-  for (const kind of STORE_KINDS) await new StoreRunner(dependencies, kind).evaluateHistory(end);
+  for (const kind of STORE_KINDS.filter((one) => !early.includes(one)))
+    await new StoreRunner(dependencies, kind).evaluateHistory(end);
 }

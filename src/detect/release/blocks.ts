@@ -15,11 +15,16 @@ export interface Block {
   baseline: Totals;
 }
 
+export type Coverage = Pick<Sample, "timed" | "sized"> & { successes: number };
+
 export interface MatchedStratum extends Stratum {
   /** Only those that have calls of both sides. */
   blocks: readonly Block[];
   /** The entries with a failure. */
   failed: readonly Entry[];
+  /** Unweighted, matched or not. */
+  release: Coverage;
+  baseline: Coverage;
 }
 
 /** Enough to hold some of each side at a share of 2%. In a busy fleet that is a few seconds. */
@@ -27,19 +32,20 @@ export const BLOCKS_OF_TIME = { maxEntries: 48, maxMs: HOUR_MS };
 /** For versions that never ran together. */
 export const ONE_BLOCK = { maxEntries: Number.POSITIVE_INFINITY, maxMs: Number.POSITIVE_INFINITY };
 
-/** The strata as they stood at `time`. It sets each session's count of calls, so use one result at a time. */
+/** The strata as they stood at `time`. It sets each unit's count of calls, so use one result at a time. */
 export function upTo(strata: readonly Stratum[], time: number): Stratum[] {
   return strata.flatMap((stratum) => {
     const entries: Entry[] = [];
     for (const entry of stratum.entries) {
-      if (entry.sample.time >= time) break;
-      entry.session.calls = entry.callsSoFar;
+      if (entry.time >= time) break;
+      entry.use.calls = entry.callsSoFar;
       entries.push(entry);
     }
     return entries.length > 0 ? [{ ...stratum, entries }] : [];
   });
 }
 
+const newCoverage = (): Coverage => ({ successes: 0, timed: 0, sized: 0 });
 const newTotals = (): Totals => ({ calls: 0, timed: 0, logMs: 0, sized: 0 });
 
 export function inBlocks(
@@ -50,9 +56,14 @@ export function inBlocks(
   const failed: Entry[] = [];
   let block: Block | undefined;
   let endsAt = 0;
+  const [own, others] = [newCoverage(), newCoverage()];
   for (const entry of stratum.entries) {
     const { sample } = entry;
     if (sample.failures.length > 0) failed.push(entry);
+    const coverage = entry.isRelease ? own : others;
+    coverage.successes += sample.calls - sample.failures.length;
+    coverage.timed += sample.timed;
+    coverage.sized += sample.sized;
     if (overlap && (sample.time < overlap.first || sample.time > overlap.last)) continue;
     if (!block || block.entries.length >= maxEntries || sample.time >= endsAt) {
       block = { entries: [], notable: [], release: newTotals(), baseline: newTotals() };
@@ -67,5 +78,11 @@ export function inBlocks(
     totals.timed += timeWeight(entry) * sample.timed;
     totals.logMs += timeWeight(entry) * sample.logMs;
   }
-  return { ...stratum, failed, blocks: blocks.filter(({ release, baseline }) => release.calls * baseline.calls > 0) };
+  return {
+    ...stratum,
+    failed,
+    release: own,
+    baseline: others,
+    blocks: blocks.filter(({ release, baseline }) => release.calls * baseline.calls > 0),
+  };
 }

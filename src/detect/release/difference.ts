@@ -1,8 +1,7 @@
 import { sequentialQuantile } from "../../shared/estimate.ts";
-import { entryOf } from "../../shared/maps.ts";
 import type { MatchedStratum } from "./blocks.ts";
 import { amountOf, LATENCY, type Measure, rateWeight, sizeOf, weightOf } from "./measures.ts";
-import type { Entry } from "./samples.ts";
+import { type Entry, isFirstMet, newMark } from "./samples.ts";
 
 /** One block's weighted sums of a measure, where both sides have calls that it applies to. */
 export interface Tally {
@@ -86,7 +85,7 @@ export interface Difference {
   unseenVariance: number;
 }
 
-interface SessionSums {
+interface UnitSums {
   calls: number;
   count: number;
   isLive: boolean;
@@ -99,7 +98,7 @@ interface SessionSums {
   residual: number;
 }
 
-const newSums = (): SessionSums => ({
+const newSums = (): UnitSums => ({
   calls: 0,
   count: 0,
   isLive: false,
@@ -110,6 +109,13 @@ const newSums = (): SessionSums => ({
   residual: 0,
 });
 
+interface Units {
+  units: UnitSums[];
+  sessions: number;
+}
+
+const newUnits = (): Units => ({ units: [], sessions: 0 });
+
 /** How unlike the others an unseen session may be: every call fails, or takes 7 times as long. */
 const UNSEEN_SESSION = { share: 1, logMs: 2 };
 
@@ -118,20 +124,22 @@ export function differenceOf(tallies: readonly Tally[], measure: Measure): Diffe
   const means = meansOf(tallies);
   if (means.weight === 0) return undefined;
   const change = means.release - means.baseline;
-  const [own, others] = [new Map<number, SessionSums>(), new Map<number, SessionSums>()];
-  const [ownSessions, otherSessions] = [new Set<number>(), new Set<number>()];
+  const [own, others] = [newUnits(), newUnits()];
+  const mark = newMark();
   for (const { entries, size, amount, baselineSize, baselineAmount } of tallies) {
     const share = size / (size + baselineSize);
     const blockMean = (amount + baselineAmount) / (size + baselineSize);
     for (const entry of entries) {
-      const { sample, isRelease } = entry;
+      const { sample, isRelease, unit } = entry;
       const calls = sizeOf(measure, sample);
       if (calls === 0) continue;
       const count = amountOf(measure, sample);
       const weight = weightOf(measure, entry);
       const contrast = isRelease ? 1 - share : -share;
-      const sums = entryOf(isRelease ? own : others, entry.session.id, newSums);
-      (isRelease ? ownSessions : otherSessions).add(sample.session);
+      const side = isRelease ? own : others;
+      if (isFirstMet(entry.session, mark)) side.sessions++;
+      if (isFirstMet(unit, mark)) unit.place = side.units.push(newSums()) - 1;
+      const sums = side.units[unit.place] as UnitSums;
       sums.calls += calls;
       sums.count += count;
       sums.isLive ||= !sample.isBackfill && count > 0;
@@ -142,10 +150,7 @@ export function differenceOf(tallies: readonly Tally[], measure: Measure): Diffe
       sums.residual += weight * (count - calls * (isRelease ? means.release : means.baseline));
     }
   }
-  const [release, baseline] = [
-    sideOf(own, ownSessions.size, means.release),
-    sideOf(others, otherSessions.size, means.baseline),
-  ];
+  const [release, baseline] = [sideOf(own, means.release), sideOf(others, means.baseline)];
   // A few sessions that happen to agree say little of how sessions vary, so the larger side speaks for both.
   const [larger, smaller] = release.units > baseline.units ? [release, baseline] : [baseline, release];
   const borrowed = (larger.variance / larger.leverage) * smaller.leverage;
@@ -159,10 +164,10 @@ export function differenceOf(tallies: readonly Tally[], measure: Measure): Diffe
   };
 }
 
-function sideOf(units: ReadonlyMap<number, SessionSums>, sessions: number, mean: number): Side {
-  const side = { mean, sessions, units: units.size, calls: 0, amount: 0, affected: 0, liveAffected: 0 };
+function sideOf({ units, sessions }: Units, mean: number): Side {
+  const side = { mean, sessions, units: units.length, calls: 0, amount: 0, affected: 0, liveAffected: 0 };
   const sums = { variance: 0, leverage: 0, amount: 0, poissonVariance: 0, residuals: 0 };
-  for (const session of units.values()) {
+  for (const session of units) {
     side.calls += session.calls;
     side.amount += session.count;
     side.affected += Number(session.count > 0);

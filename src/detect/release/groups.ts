@@ -1,5 +1,6 @@
 import { entryOf } from "../../shared/maps.ts";
 import type { MatchedStratum } from "./blocks.ts";
+import type { Unit } from "./samples.ts";
 
 export interface GroupCount {
   id: string;
@@ -13,10 +14,10 @@ export interface GroupCount {
 
 /** The error groups of either side, those that the release had most of first. */
 export function countGroups(strata: readonly MatchedStratum[]): GroupCount[] {
-  const classes = new Map<string, Map<string, Omit<GroupCount, "sessions"> & { sessions: Set<number> }>>();
+  const classes = new Map<string, Map<string, Omit<GroupCount, "sessions"> & { sessions: Set<Unit> }>>();
   for (const { source, tool, failed } of strata) {
     if (source !== "tools") continue;
-    for (const { sample, isRelease, session } of failed) {
+    for (const { sample, isRelease, unit } of failed) {
       for (const [errorClass, id] of sample.failures) {
         // A harness may declare a class for some of a group's failures and not for others.
         const ofClass = entryOf(classes, errorClass, () => new Map());
@@ -26,11 +27,11 @@ export function countGroups(strata: readonly MatchedStratum[]): GroupCount[] {
           errorClass,
           count: 0,
           baselineCount: 0,
-          sessions: new Set<number>(),
+          sessions: new Set<Unit>(),
         }));
         if (isRelease) {
           group.count++;
-          group.sessions.add(session.id);
+          group.sessions.add(unit);
         } else group.baselineCount++;
       }
     }

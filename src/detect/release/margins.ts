@@ -1,18 +1,10 @@
 import { UNKNOWN } from "../../events/error-classes.ts";
 import type { ReleaseCheck, ReleaseHarm } from "../../model/release.ts";
 import { formatPercent } from "../../shared/format.ts";
+import { sumOf } from "../../shared/group-by.ts";
 import { type Difference, differenceOf, halfWidthOf } from "./difference.ts";
 import type { Comparing } from "./harms.ts";
-import {
-  amountOf,
-  EMPTY_RESULTS,
-  FAILURES,
-  failuresOf,
-  LATENCY,
-  type Measure,
-  MODEL_CHECKS,
-  sizeOf,
-} from "./measures.ts";
+import { amountOf, EMPTY_RESULTS, FAILURES, failuresOf, LATENCY, type Measure, MODEL_CHECKS } from "./measures.ts";
 import { ofBaseline, ofRelease, volumeOf } from "./samples.ts";
 import type { ReleasePolicy } from "./settings.ts";
 import { comparisonOf, type Slice } from "./slices.ts";
@@ -161,21 +153,21 @@ function isMostlyMatched(slice: Slice, difference: Difference | undefined, { mod
   const comparable = slice.strata.filter(({ blocks }) => blocks.length > 0);
   const callsOf = (some: Slice["strata"]): number =>
     volumeOf(some, ({ isRelease, sample }) => isRelease && sample.time <= end).calls;
-  return difference !== undefined && callsOf(comparable) >= MIN_COVERAGE * callsOf(slice.strata);
+  if (!difference || comparable.length === slice.strata.length) return difference !== undefined;
+  return callsOf(comparable) >= MIN_COVERAGE * callsOf(slice.strata);
 }
 
 /** The share of one side's successes that give what the measure needs. */
-function coverageOf({ strata }: Slice, measure: Measure, ofTheRelease: boolean): number {
-  if (measure.of === "calls") return 1;
-  let [measured, successes] = [0, 0];
-  for (const { entries } of strata) {
-    for (const { sample, isRelease } of entries) {
-      if (isRelease !== ofTheRelease) continue;
-      measured += sizeOf(measure, sample);
-      successes += sample.calls - sample.failures.length;
-    }
-  }
-  return measured / Math.max(1, successes);
+function coverageOf({ strata }: Slice, { of }: Measure, ofTheRelease: boolean): number {
+  if (of === "calls") return 1;
+  const sides = strata.map(({ release, baseline }) => (ofTheRelease ? release : baseline));
+  return (
+    sumOf(sides, (side) => side[of]) /
+    Math.max(
+      1,
+      sumOf(sides, ({ successes }) => successes),
+    )
+  );
 }
 
 function marginOf(measure: Measure, { baseline }: Difference, { margins }: ReleasePolicy, factor: number): number {

@@ -45,6 +45,6 @@ export function amountOf(measured: Measure, sample: Sample): number {
  */
 const CORRELATION = { rate: 0.1, time: 0.5 };
 
-export const rateWeight = ({ session }: Entry): number => 1 / (1 + CORRELATION.rate * (session.calls - 1));
-export const timeWeight = ({ session }: Entry): number => 1 / (1 + CORRELATION.time * (session.calls - 1));
+export const rateWeight = ({ use }: Entry): number => 1 / (1 + CORRELATION.rate * (use.calls - 1));
+export const timeWeight = ({ use }: Entry): number => 1 / (1 + CORRELATION.time * (use.calls - 1));
 export const weightOf = ({ of }: Measure, entry: Entry): number => (of === "timed" ? timeWeight : rateWeight)(entry);

@@ -42,12 +42,37 @@ export interface Series extends StratumKey {
   samples: readonly Sample[];
 }
 
+/** Counts things once each without a set: one is marked with the number of the last count that met it. */
+export interface Marked {
+  mark: number;
+}
+
+let lastMark = 0;
+export const newMark = (): number => ++lastMark;
+
+/** Whether this count has not met it before. */
+export function isFirstMet(thing: Marked, mark: number): boolean {
+  const isFirst = thing.mark !== mark;
+  thing.mark = mark;
+  return isFirst;
+}
+
+/** An independent observation on one side: a user, since one user's sessions are alike, or else a session. */
+export interface Unit extends Marked {
+  /** Its place in the list of the count that last met it. */
+  place: number;
+}
+
 export interface Entry {
   sample: Sample;
+  /** The sample's, at hand for sorting and scanning. */
+  time: number;
   isRelease: boolean;
-  /** Shared by its entries in one stratum. One user's sessions are alike, so they count as one, with the user's id. */
-  session: { id: number; calls: number };
-  /** What `session.calls` is once this entry is counted. */
+  session: Marked;
+  unit: Unit;
+  /** The unit's calls in the stratum, shared by its entries there. */
+  use: { calls: number };
+  /** What `use.calls` is once this entry is counted. */
   callsSoFar: number;
 }
 
@@ -61,34 +86,41 @@ const SHARED_ACCOUNT_SHARE = 0.3;
 
 export function stratify(release: readonly Series[], baseline: readonly Series[]): Stratum[] {
   const shared = sharedAccounts(baseline);
-  const strata = new Map<string, StratumKey & { entries: Entry[]; sessions: Map<number, Entry["session"]> }>();
+  const strata = new Map<string, StratumKey & { entries: Entry[]; uses: Map<Unit, Entry["use"]> }>();
   for (const side of [release, baseline]) {
     const isRelease = side === release;
+    const [sessions, users] = [new Map<number, Marked & { unit: Unit }>(), new Map<number, Unit>()];
     for (const { source, tool, model, labels, samples } of side) {
-      const create = () => ({ source, tool, model, labels, entries: [], sessions: new Map() });
-      const { entries, sessions } = entryOf(strata, JSON.stringify([source, tool, model, labels]), create);
+      const create = () => ({ source, tool, model, labels, entries: [], uses: new Map() });
+      const { entries, uses } = entryOf(strata, JSON.stringify([source, tool, model, labels]), create);
       for (const sample of samples) {
-        const id = sample.user === 0 || shared.has(sample.user) ? sample.session : sample.user;
-        const session = entryOf(sessions, isRelease ? id : ~id, () => ({ id, calls: 0 }));
-        entries.push({ sample, isRelease, session, callsSoFar: 0 });
+        const session = entryOf(sessions, sample.session, newSession);
+        const unit = sample.user === 0 || shared.has(sample.user) ? session.unit : entryOf(users, sample.user, newUnit);
+        const use = entryOf(uses, unit, newUse);
+        entries.push({ sample, time: sample.time, isRelease, session, unit, use, callsSoFar: 0 });
       }
     }
   }
-  return [...strata.values()].map(({ sessions: _, entries, ...key }) => {
+  return [...strata.values()].map(({ uses: _, entries, ...key }) => {
     // Sessions are hashes, so calls that bear the same time are shuffled, and not lined up by version.
-    entries.sort((a, b) => a.sample.time - b.sample.time || a.sample.session - b.sample.session);
+    entries.sort((a, b) => a.time - b.time || a.sample.session - b.sample.session);
     for (const entry of entries) {
-      entry.session.calls += entry.sample.calls;
-      entry.callsSoFar = entry.session.calls;
+      entry.use.calls += entry.sample.calls;
+      entry.callsSoFar = entry.use.calls;
     }
     return { ...key, entries };
   });
 }
 
+const newUnit = (): Unit => ({ mark: 0, place: 0 });
+const newSession = (): Marked & { unit: Unit } => ({ mark: 0, unit: newUnit() });
+const newUse = (): Entry["use"] => ({ calls: 0 });
+
 /** Ids that stand for a whole fleet, as a service account's does. */
 function sharedAccounts(baseline: readonly Series[]): Set<number> {
   const counts = new Map<number, number>();
-  for (const { samples } of baseline) for (const { user } of samples) counts.set(user, (counts.get(user) ?? 0) + 1);
+  for (const { samples } of baseline)
+    for (const { user } of samples) if (user !== 0) counts.set(user, (counts.get(user) ?? 0) + 1);
   const total = sumOf(baseline, ({ samples }) => samples.length);
   return new Set([...counts].flatMap(([user, count]) => (count >= SHARED_ACCOUNT_SHARE * total ? [user] : [])));
 }
@@ -101,17 +133,16 @@ export interface Volume {
 }
 
 export function volumeOf(strata: readonly Stratum[], isCounted: (entry: Entry) => boolean): Volume {
-  const [sessions, units] = [new Set<number>(), new Set<number>()];
-  let calls = 0;
+  const [volume, mark] = [{ calls: 0, sessions: 0, units: 0 }, newMark()];
   for (const { entries } of strata) {
     for (const entry of entries) {
       if (!isCounted(entry)) continue;
-      calls += entry.sample.calls;
-      sessions.add(entry.sample.session);
-      units.add(entry.session.id);
+      volume.calls += entry.sample.calls;
+      if (isFirstMet(entry.session, mark)) volume.sessions++;
+      if (isFirstMet(entry.unit, mark)) volume.units++;
     }
   }
-  return { calls, sessions: sessions.size, units: units.size };
+  return volume;
 }
 
 export const ofRelease = ({ isRelease }: Entry): boolean => isRelease;
@@ -120,6 +151,6 @@ export const ofBaseline = ({ isRelease }: Entry): boolean => !isRelease;
 /** The times of one side's samples, in order. */
 export function timesOf(strata: readonly Stratum[], isCounted: (entry: Entry) => boolean): Float64Array {
   const times: number[] = [];
-  for (const { entries } of strata) for (const entry of entries) if (isCounted(entry)) times.push(entry.sample.time);
+  for (const { entries } of strata) for (const entry of entries) if (isCounted(entry)) times.push(entry.time);
   return Float64Array.from(times).sort();
 }

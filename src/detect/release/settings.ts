@@ -25,7 +25,9 @@ export const releasePolicySchema = z.strictObject({
     .max(MAX_LABELS)
     .default([])
     .describe("Labels such as os or region. Calls are compared within each value, and harm to one value is found"),
-  margins: margins.prefault({}).describe("The harm that `promote` rules out overall. One tool, model or label value may have twice as much"),
+  margins: margins
+    .prefault({})
+    .describe("The harm that `promote` rules out overall. One tool, model or label value may have twice as much"),
   minMinutes: z.number().min(0).default(15).describe("How long a release must have run to be promoted"),
   ignoreTools: z
     .array(z.string().min(1))
