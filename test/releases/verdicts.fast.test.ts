@@ -84,7 +84,7 @@ test.each<[string, Story]>([
       sessions: 3000,
       settings: { labels: ["os"] },
       share: ({ os }) => (os === "windows" ? 0.6 : 0.1),
-      change: ({ os }) => os === "windows" && { fails: { Timeout: 0.2 }, slowdown: 3 },
+      change: ({ os }) => os === "windows" && { fails: { Timeout: 0.08 }, slowdown: 3 },
     },
   ],
   [

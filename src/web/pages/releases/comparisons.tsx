@@ -20,7 +20,7 @@ const STATES = {
   within_margin: { tone: "good", text: "Within margins" },
 } as const;
 
-const rankOf = (_row: Row): number => Object.keys(STATES).indexOf(check.state);
+const rankOf = (row: Row): number => Math.min(...row.map(({ state }) => Object.keys(STATES).indexOf(state)));
 const worstOf = (row: Row): ReleaseCheck =>
   row.find(({ state }) => state === Object.keys(STATES)[rankOf(row)]) ?? row[0];
 const nameOf = ([{ tool, model, label }]: Row): string => tool ?? model ?? (label ? suspectText(label) : "All calls");
