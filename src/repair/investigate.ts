@@ -4,7 +4,7 @@ import { ceilTo, floorTo, MINUTE_MS, type TimeRange } from "../shared/time.ts";
 import type { Database } from "../store/database.ts";
 import { countByStep } from "../store/repair-evidence.ts";
 import { type CallTraits, countBySlice, type SliceCell, sampleCalls } from "../store/repair-slices.ts";
-import { findSlice } from "./brief/differences.ts";
+import { findSlice, type Sample } from "./brief/differences.ts";
 import { findIncidentRange } from "./brief/incident-range.ts";
 import { sum } from "./counts.ts";
 import type { RepairDependencies } from "./dependencies.ts";
@@ -17,7 +17,7 @@ type Dependencies = Pick<RepairDependencies, "store" | "config" | "redactStored"
 
 const MAX_STEPS = 500;
 const MINUTES_COMPARED = 40;
-/** Those of the failures drawn, which are bounded only by the size of the draw. */
+/** Keeps the query's parameter small. */
 const MAX_VERSIONS = 100;
 
 /** The part of the range in which the problem stands out. */
@@ -51,24 +51,27 @@ export async function drawCalls(
   { store: { db }, redactStored }: Dependencies,
   repair: Repair,
   range: TimeRange,
-  successesOf: "all versions" | "failing versions",
-): Promise<{ failing: CallTraits[]; succeeding: CallTraits[] }> {
+): Promise<Sample> {
   const rows = callRowsOf(repair);
   const failing = await sampleCalls(db, rows, { of: "failures", range });
-  if (failing.length === 0) return { failing, succeeding: [] };
+  if (failing.length === 0) return { failing, succeeding: [], succeedingOnFailingVersions: [] };
   const versions = [...new Set(failing.map(({ harnessVersion }) => harnessVersion ?? ""))].slice(0, MAX_VERSIONS);
-  const succeeding = await sampleCalls(db, rows, {
-    of: "successes",
-    range: { from: Math.max(0, range.from - MINUTE_MS), to: range.to },
-    minutes: minutesAround(failing),
-    ...(successesOf === "failing versions" && { versions }),
-  });
+  const beside = { from: Math.max(0, range.from - MINUTE_MS), to: range.to };
+  const draw = { of: "successes", range: beside, minutes: minutesAround(failing) } as const;
+  const succeeding = await sampleCalls(db, rows, draw);
+  // A canary has too few of all calls to be judged from that draw.
+  const isMixed = succeeding.some(({ harnessVersion }) => !versions.includes(harnessVersion ?? ""));
+  const onFailingVersions = isMixed ? await sampleCalls(db, rows, { ...draw, versions }) : succeeding;
   // In a sentence, a label's name no longer marks its value as a secret.
   const redacted = (call: CallTraits): CallTraits => ({
     ...call,
     ...redactStored({ labels: call.labels, experiments: call.experiments }),
   });
-  return { failing: failing.map(redacted), succeeding: succeeding.map(redacted) };
+  return {
+    failing: failing.map(redacted),
+    succeeding: succeeding.map(redacted),
+    succeedingOnFailingVersions: onFailingVersions.map(redacted),
+  };
 }
 
 /** Where the fault lives, and how those calls fared. The stored answer stands until the episode's calls change. */
@@ -88,17 +91,19 @@ export async function measureExposure(
   const isRate = !mustVanish(repair, past.usual);
   const active = activeRange(past);
   const incident = await incidentIn(db, repair, active);
-  const { failing, succeeding } = await drawCalls(dependencies, repair, incident, "failing versions");
-  if (failing.length === 0) {
+  const sample = await drawCalls(dependencies, repair, incident);
+  if (sample.failing.length === 0) {
     const totals = { episode: fromTotals(past.episode), usual: fromTotals(past.usual), untouched: undefined };
     return { ...(stored && !namesIgnored ? stored : exposureOf([], totals, isRate)), measuredOnCalls };
   }
   const kept = (values: Record<string, string>): Record<string, string> =>
     Object.fromEntries(Object.entries(values).filter(([name]) => !isIgnored(name)));
-  const slice = findSlice(
-    failing.map((call) => ({ ...call, labels: kept(call.labels), experiments: kept(call.experiments) })),
-    succeeding,
-  );
+  const failing = sample.failing.map((call) => ({
+    ...call,
+    labels: kept(call.labels),
+    experiments: kept(call.experiments),
+  }));
+  const slice = findSlice({ ...sample, failing });
   const count = (range: TimeRange): Promise<SliceCell[]> => countBySlice(db, callRowsOf(repair), slice, range);
   const [usual, during] = [await count(past.usualRange), await count(isRate ? incident : active)];
   // A bug that went quiet without a fix needs more quiet to prove one, so the calls since its last failure count.

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { sliceText } from "../../src/model/repair-slice.ts";
 import { differencesBetween, findSlice } from "../../src/repair/brief/differences.ts";
 
-const traits = (argumentShape: unknown, labels = {}) => ({
+const traits = (argumentShape: unknown, labels: Record<string, string> = {}) => ({
   tool: "edit",
   model: "a",
   harnessVersion: null,
@@ -45,7 +45,26 @@ test.each([
   ["a harness that sends only failed calls' arguments", times(30, some), times(100, null), ""],
   ["a tool that never works", times(30, none, "win32"), [], ""],
 ])("the slice of a bug of %s", (_, failing, succeeding, slice) => {
-  expect(sliceText(findSlice(failing, succeeding))).toBe(slice);
+  expect(sliceText(findSlice({ failing, succeeding, succeedingOnFailingVersions: succeeding }))).toBe(slice);
+});
+
+test("a release that ran only on Windows is awaited there, and its own build label is not", () => {
+  const on = (count: number, harnessVersion: string, os: string) =>
+    times(count, some, os, { harnessVersion, labels: { os, build: harnessVersion } });
+  const [failing, beside] = [on(30, "1.2", "win32"), on(30, "1.2", "win32")];
+  const succeeding = [...beside, ...on(10, "1.1", "win32"), ...on(90, "1.1", "linux")];
+  expect(sliceText(findSlice({ failing, succeeding, succeedingOnFailingVersions: beside }))).toBe("os=win32");
+});
+
+test("among other traits that vary at random, the one that a bug needs is found from five sessions", () => {
+  const call = fc.noBias(fc.tuple(fc.constantFrom(some, none), fc.constantFrom("win32", "linux", "mac", "bsd")));
+  const calls = fc.sample(call, { seed: 5, numRuns: 4000 }).map(([shape, os]) => traits(shape, { os }));
+  const slices = Array.from({ length: 40 }, (_, n) => {
+    const drawn = calls.slice(100 * n, 100 * n + 100);
+    const [failing, succeeding] = [drawn.filter(({ labels }) => labels.os === "win32").slice(0, 5), drawn.slice(40)];
+    return sliceText(findSlice({ failing, succeeding, succeedingOnFailingVersions: succeeding }));
+  });
+  expect(slices.filter((slice) => slice.includes("os=win32")).length).toBeGreaterThanOrEqual(38);
 });
 
 test("calls drawn from one population are almost never said to differ", () => {

@@ -89,7 +89,7 @@ async function readCalls(
     return { samples: [], callsBefore: [], differences: [], compared, reproduction: reproductionOf([], redactStored) };
   }
   const { db } = dependencies.store;
-  const { failing, succeeding } = await drawCalls(dependencies, repair, incident.range, "all versions");
+  const { failing, succeeding } = await drawCalls(dependencies, repair, incident.range);
   const filter = failuresOf(targetOf(repair), incident.range);
   const stored = repair.errorClass === null ? [] : await listFailures(db, filter, { limit: FAILURES_READ, offset: 0 });
   const failures = ofIncident(stored, incident.marks);

@@ -110,18 +110,31 @@ export function differencesBetween(failing: readonly CallTraits[], succeeding: r
     .map(({ condition, ...shares }) => ({ subject: subjectOf(condition), trait: traitOf(condition), ...shares }));
 }
 
+export interface Sample {
+  failing: readonly CallTraits[];
+  /** On any version. */
+  succeeding: readonly CallTraits[];
+  succeedingOnFailingVersions: readonly CallTraits[];
+}
+
 /**
- * Where the fault lives. Give one call a session, and successes from the versions that failed only, or a label that
- * changes with each release would be awaited for ever. Conditions that go together are all kept: any may be the cause.
+ * Where the fault lives. Calls are compared within the versions that failed, or a label that changes with each release
+ * would be awaited for ever. Conditions that go together are all kept: any may be the cause.
  */
-export function findSlice(failing: readonly CallTraits[], succeeding: readonly CallTraits[]): Condition[] {
-  let [hit, others] = [failing.map(describeCall), succeeding.map(describeCall)];
+export function findSlice({ failing, succeeding, succeedingOnFailingVersions }: Sample): Condition[] {
+  let [hit, others] = [failing.map(describeCall), succeedingOnFailingVersions.map(describeCall)];
+  const versions = new Set(failing.map(({ harnessVersion }) => harnessVersion));
+  const onOtherVersions = succeeding.filter(({ harnessVersion }) => !versions.has(harnessVersion)).map(describeCall);
+  // A release that ran only on Windows cannot show that its bug does not need Windows.
+  const ofRollout = contrastsBetween(hit, onOtherVersions).filter(
+    (one) => one.condition.field !== "arguments" && one.succeeding.count > 0 && isLarge(one) && isSharedByFailures(one),
+  );
   const slice: Condition[] = [];
   // Each round looks again inside the slice, for a fault that needs two things at once.
   for (let size = -1; slice.length > size; ) {
     size = slice.length;
     const telling = contrastsBetween(hit, others).filter((one) => isLarge(one) || isSharedByFailures(one));
-    for (const { condition } of telling) {
+    for (const { condition } of [...telling, ...ofRollout]) {
       if (condition.field === "harnessVersion" || isCoveredBy(slice, condition)) continue;
       const meets = testOf(condition);
       const left = hit.filter(meets);

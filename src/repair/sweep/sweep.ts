@@ -15,6 +15,7 @@ import { type Cell, countByVersion } from "../../store/repair-evidence.ts";
 import { listTools } from "../../store/tools.ts";
 import type { Announcer, RepairDependencies } from "../dependencies.ts";
 import { WEEK_MS } from "../measure.ts";
+import { originalOf } from "../other-forms.ts";
 import { problemOfGroup, targetOf } from "../problems.ts";
 import { changeOf, type Period } from "./find-changes.ts";
 import { mayCover, notCovered, timeCovered } from "./known-problems.ts";
@@ -47,7 +48,7 @@ async function repairFor(
   { group, usual, week }: { group: Omit<SweptGroup, "getsTask" | "repair">; usual: Period; week: TimeRange },
 ): Promise<Repair | undefined> {
   const own = repairs.find(({ id }) => id === group.id);
-  if (own) return own;
+  if (own) return originalOf(own, repairs) ?? own;
   const count = async (from: number, to: number): Promise<Cell[]> => {
     const [start, end] = [floorTo(Math.max(from, week.from), MINUTE_MS), floorTo(Math.min(to, week.to), MINUTE_MS)];
     return start < end
