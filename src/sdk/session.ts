@@ -94,11 +94,23 @@ export class Session {
     return this.#parts.current.run(this, task);
   }
 
-  /** Queues any event. Its own fields win over the session's. */
+  /** Queues any event. Its own fields win over the session's. A call's `result` is judged here, as a wrapped tool's is. */
   emit(event: EventInput): void {
     this.#guarded(() => {
       const stamp = { id: this.#parts.nextId(), time: new Date().toISOString(), sessionId: this.id };
-      this.#parts.queue.add(JSON.stringify(mergeFields({ ...stamp, ...this.#fields }, event as SessionFields)));
+      const { queue, results } = this.#parts;
+      const { result, ...own } = event;
+      const fields = mergeFields({ ...stamp, ...this.#fields }, own as SessionFields);
+      // The result of a call that failed is its error, which may leave the process.
+      if (result === undefined || own.type !== "tool_call" || own.status === "error") {
+        return queue.add(JSON.stringify({ ...fields, result }));
+      }
+      const [returned, resultSize] = [{ tool: `${own.tool}`, result, arguments: own.arguments }, sizeOf(result)];
+      const send = (hiddenError: ToolFailure | undefined): void =>
+        queue.add(JSON.stringify({ resultSize, hiddenError, ...fields }));
+      const hiddenError = results.judge(returned);
+      send(hiddenError);
+      if (!hiddenError) results.hold(returned, resultSize + sizeOf(own.arguments), send);
     });
   }
 

@@ -192,6 +192,8 @@ describe("a result", () => {
     session.wrapTool("read", () => "a private file")();
     session.wrapTool("tail", () => "Error: a private log")();
     session.wrapTool("lazy", () => Object.create(unreadable))();
+    session.emit({ type: "tool_call", tool: "emitted", status: "ok", result: "a private page" });
+    session.emit({ type: "tool_call", tool: "emitted", status: "ok", result: "Error: no page" });
 
     const calls = (await sent()).map(({ tool, status, hiddenError }) => [tool, status, hiddenError?.message]);
     expect(calls).toEqual([
@@ -199,6 +201,8 @@ describe("a result", () => {
       ["read", "ok", undefined],
       ["tail", "ok", undefined],
       ["lazy", "ok", undefined],
+      ["emitted", "ok", undefined],
+      ["emitted", "ok", "Error: no page"],
     ]);
     expect(JSON.stringify(requests)).not.toContain("private");
   });
