@@ -155,7 +155,10 @@ async function callModule({ module, folder, name, input }) {
   }
   await new Promise(setImmediate);
   try {
-    const json = JSON.stringify([result], (_, value) => (value instanceof Error ? `Error: ${describe(value)}` : value));
+    const json = JSON.stringify([result], (_, value) => {
+      if (value instanceof Error) return `Error: ${describe(value)}`;
+      return typeof value === "bigint" ? `${value}` : value;
+    });
     answer({ result: JSON.parse(json)[0] });
   } catch {
     answer({ result: inspect(result) });
