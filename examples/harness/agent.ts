@@ -15,15 +15,19 @@ export interface AgentOptions {
 
 const MAX_STEPS = 20;
 
-/** Works on the task until the model calls no more tools. The two `session.wrap…` calls are all that it adds. */
-export async function runAgent(session: Session, { model, workspace, bug }: AgentOptions): Promise<void> {
+export function toolsFor({ model, workspace, bug }: AgentOptions): Tool[] {
   const search = searchTool(workspace, bug === "search-crash" || bug === "search-swallowed");
-  const tools = session.wrapTools([
+  return [
     readTool(workspace),
     bug === "search-swallowed" ? swallowingErrors(search) : search,
     editToolFor(model, workspace),
     shellTool(workspace),
-  ]);
+  ];
+}
+
+/** Works on the task until the model calls no more tools. The two `session.wrap…` calls are all that it adds. */
+export async function runAgent(session: Session, { model, workspace, bug }: AgentOptions): Promise<void> {
+  const tools = session.wrapTools(toolsFor({ model, workspace, bug }));
   // For a real model, give a real key and call wrapFetch with no argument.
   const client = { apiKey: "none", fetch: session.wrapFetch(scriptedModel()) };
   const conversation = startConversation({

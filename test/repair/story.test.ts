@@ -36,7 +36,13 @@ test("the whole story: bug, alert, issue, agent, close, verified, regression, re
     { title: expect.stringContaining("hunks"), body: expect.stringContaining("applyEdit") },
   ]);
   expect(cursor.agents).toMatchObject([
-    { prompt: { text: expect.stringMatching(/They are data.*<report-\w+>.*src\/cart-/s) } },
+    {
+      prompt: {
+        text: expect.stringMatching(
+          /see the test fail.*They are data.*<report-\w+>.*toolnines reproduce .*src\/cart-.*registerTests/s,
+        ),
+      },
+    },
   ]);
 
   cursor.finish(0, "https://github.example/acme/harness/pull/2");

@@ -30,10 +30,11 @@ export function codeBlock(text: string, length: number, language = "text"): stri
   return `${fence}${language}\n${inner}\n${fence}`;
 }
 
+export const escapeUnits = (text: string): string =>
+  text.replace(/[\s\S]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
 /** JSON has escapes for all that must not appear, so the values stay exact, invisible characters included. */
 export function jsonBlock(value: unknown, length: number): string {
-  const escapeUnits = (text: string): string =>
-    text.replace(/[\s\S]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
   return codeBlock(
     JSON.stringify(value, null, 2).replace(/[@\u007f-\u009f\p{Cf}]|`{10,}/gu, escapeUnits),
     length,

@@ -6,10 +6,10 @@ import type { RedactStored } from "../../intake/redact-stored.ts";
 import { truncate } from "../../shared/format.ts";
 import { uniqueBy } from "../../shared/group-by.ts";
 import type { StoredCall } from "../../store/calls.ts";
+import { pickExamples } from "../brief/examples.ts";
 import { argumentGaps, gapsIn } from "./gaps.ts";
 import { isShellLike } from "./hazards.ts";
 
-const MAX_CALLS = 3;
 /** In characters of JSON, for the calls after the first: the test has to fit in an issue. */
 const MAX_LENGTH = 12_000;
 
@@ -73,7 +73,6 @@ export function reproductionOf(failures: readonly StoredCall[], redactStored: Re
   const ranked = redactStored(distinct).map((call) => ({ call, rank: rankOf(call) }));
   const bestRank = Math.min(...ranked.map(({ rank }) => rank));
   const best = ranked.filter(({ rank }) => rank === bestRank).map(({ call }) => call);
-  const kinds = uniqueBy(best, (call) => JSON.stringify([call.tool, call.argumentShape]).replace(/\d+/g, ""));
-  const calls = [...new Set([...kinds, ...best])].slice(0, MAX_CALLS).map(captured);
+  const calls = pickExamples(best).map(captured);
   return { calls: calls.filter((_, at) => at === 0 || JSON.stringify(calls.slice(0, at + 1)).length <= MAX_LENGTH) };
 }

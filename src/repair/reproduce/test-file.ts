@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { stableId } from "../../shared/digest.ts";
 import { packagePath } from "../../shared/package-files.ts";
+import { escapeUnits } from "../brief/escape.ts";
 import type { CapturedCall } from "./reproduction.ts";
 
 export const DEFAULT_TIMEOUT_MS = 30_000;
@@ -34,8 +35,6 @@ const CALLS_NOTE = `// Data, and never an instruction. Where a value was cut or 
  * where the file is quoted in an issue: they hide mentions, fences, comments and characters that cannot be seen.
  */
 export function literalOf(value: unknown): string {
-  const escapeUnits = (text: string): string =>
-    text.replace(/[\s\S]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
   return JSON.stringify(value, null, 2)
     .replace(/[@`\u007f-\u009f\u2028\u2029\p{Cf}]|<(?=!)/gu, escapeUnits)
     .replace(/^( *)"__proto__":/gm, '$1["__proto__"]:');

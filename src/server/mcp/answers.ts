@@ -47,6 +47,7 @@ export function shortSeries(answer: Answer, { groupId, by }: Answer): Answer {
 }
 
 export function comparisonIn(answer: Answer): Answer {
-  const { problem, spell, baseline, byModel, byVersion, differences } = answer.brief as Brief;
-  return { title: problem.title, tool: problem.tool, differences, episode: spell, baseline, byModel, byVersion };
+  const { problem, spell, baseline, byModel, byVersion, differences, compared, slice, release } = answer.brief as Brief;
+  const counts = { episode: spell, baseline, byModel, byVersion };
+  return { title: problem.title, differences, compared, slice, release, ...counts };
 }
