@@ -35,7 +35,7 @@ test.each([
     "It throws",
   ],
   [editing("fs.readFileSync(path); return edits[0].hunks"), "cannot_tell", "ENOENT"],
-  [editing("return { error: new RangeError('oops'), took: 1n }"), "red", "oops"],
+  [editing("return { error: new RangeError('oops'), durationMs: 1n }"), "red", "oops"],
   [editing("process.exit(0)"), "cannot_tell", "no answer"],
   [editing("return new Promise(() => {})"), "cannot_tell", "no answer"],
   ["export const tools = { grep() {} }", "cannot_tell", "has no edit_file"],
