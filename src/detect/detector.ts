@@ -2,6 +2,7 @@ import type { Scope } from "../events/common.ts";
 import { DAY_MS, MINUTE_MS } from "../shared/time.ts";
 import type { UnscopedHabit } from "./habit.ts";
 import type { Problem } from "./problem.ts";
+import type { ResultSizes } from "./result-sizes.ts";
 import type { CommonSettings } from "./settings.ts";
 
 /** In each block a session has one duration for each tool and model: the geometric mean of its calls' durations. */
@@ -31,6 +32,8 @@ export interface Minute {
   pairs: PairMinute[];
   /** In the last minute of each latency block: for each tool and model, its sessions by the bucket of their duration. */
   latencies: { tool: string; model: string; sessions: Record<string, number> }[];
+  /** In the last minute of each latency block too, for the tools that report a size. */
+  resultSizes?: ResultSizes[];
   /** Every call of it was imported. */
   isBackfill: boolean;
   /** toolnines was not running, so a lack of calls says nothing. */

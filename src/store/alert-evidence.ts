@@ -6,6 +6,7 @@ import type { Database } from "./database.ts";
 import { type Filter, rawCondition, type Sql } from "./filter.ts";
 import { CHECKS, type Check } from "./model-call-trends.ts";
 import { EVERY_CALL, latestModelCalls, latestToolCalls } from "./recent.ts";
+import { HAS_RESULT_SQL } from "./result-sizes.ts";
 import { ROOT_SESSION_SQL } from "./traffic.ts";
 
 /** A longer problem is described by its last `duringMs`, and is compared with the `beforeMs` before that. */
@@ -27,7 +28,12 @@ export interface CallSelection {
   /** Whether `*` in the tool and model stands for any text. */
   hasPatterns?: boolean;
   /** What counts as a failure. A `check` selects model calls, and the others select tool calls. */
-  failed: { classes: readonly string[] } | { groupId: string } | { slowerThanMs: number } | { check: Check };
+  failed:
+    | { classes: readonly string[] }
+    | { groupId: string }
+    | { slowerThanMs: number }
+    | { shorterThan: number }
+    | { check: Check };
 }
 type Selection = CallSelection & Scope;
 
@@ -91,6 +97,7 @@ export async function planEvidence(
 function failedSql(failed: CallSelection["failed"]): string {
   if ("classes" in failed) return "errorClass IN {classes:Array(String)}";
   if ("groupId" in failed) return "groupId = {groupId:String}";
+  if ("shorterThan" in failed) return "ifNull(resultSize, 0) < {shorterThan:UInt64}";
   return "check" in failed ? CHECKS[failed.check].failed : "ifNull(durationMs, 0) > {slowerThanMs:Float64}";
 }
 
@@ -98,7 +105,8 @@ function conditions(query: EvidenceQuery): Sql & { isBad: string } {
   const { during, before, failed } = query;
   const [filter, patterns] = callsOf(query, { from: before.from, to: during.to });
   const { sql, params } = rawCondition(filter);
-  const isCounted = "check" in failed ? CHECKS[failed.check].counted : "true";
+  const isCounted =
+    "check" in failed ? CHECKS[failed.check].counted : "shorterThan" in failed ? HAS_RESULT_SQL : "true";
   return {
     sql: `${sql} AND ${patterns.sql} AND ${isCounted} AND (${IS_BEFORE} OR time >= fromUnixTimestamp64Milli({duringFrom:Int64}))`,
     params: {

@@ -6,6 +6,7 @@ import { floorTo, MINUTE_MS, type TimeRange } from "../shared/time.ts";
 import { type Database, onlyRow } from "./database.ts";
 import { rawCondition } from "./filter.ts";
 import { LATENCY_BUCKET_SQL, type LatencyHistogram } from "./latency.ts";
+import { readResultSizes } from "./result-sizes.ts";
 
 /** A subagent shares its parent's machine and task, so the two count as one session. */
 export const ROOT_SESSION_SQL = "if(parentSessionId = '', sessionId, parentSessionId)";
@@ -82,6 +83,12 @@ export async function readTraffic(
       service,
       environment,
     )(blockStart + LATENCY_BLOCK_MS - MINUTE_MS).latencies.push({ tool, model, sessions });
+  }
+  const sizes = withLatencies ? await readResultSizes(db, range, ROOT_SESSION_SQL) : [];
+  for (const [service, environment, tool, blockStart, buckets] of sizes) {
+    const minute = minutesOf(service, environment)(blockStart + LATENCY_BLOCK_MS - MINUTE_MS);
+    minute.resultSizes ??= [];
+    minute.resultSizes.push({ tool, buckets });
   }
   return [...scopes.values()];
 }

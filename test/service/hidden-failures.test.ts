@@ -86,3 +86,29 @@ test("the service's rules hold for the SDK from its first call, and for OTLP", a
   ]);
   expect((await app.inject("/v1/result-rules")).json()).toEqual(hiddenFailures);
 });
+
+test("a tool whose results turn empty alerts, by the sizes of its successes alone", async () => {
+  const { app, runtime } = await testApp({ now: START + 200 * MINUTE_MS });
+  const calls = Array.from({ length: 360 }, (_, n) => ({
+    ...{ id: `${n}`, sessionId: `s${n}`, time: iso(START + (n * MINUTE_MS) / 2), tool: "search", status: "ok" },
+    ...(n < 300 ? { result: "hit ".repeat(500), harnessVersion: "1" } : { result: "", harnessVersion: "2" }),
+  }));
+  const others = calls.flatMap((call) => [
+    { ...call, id: `failed-${call.id}`, status: "error", error: { class: "Timeout" }, result: "" },
+    { ...call, id: `unsized-${call.id}`, result: undefined },
+  ]);
+  await runtime.send([...calls, ...others]);
+  const jobs = evaluatorJobs(runtime);
+  for (const job of jobs) await job.run(runtime.time.now);
+  for (const job of jobs) await job.stop?.();
+
+  const { alerts } = (await app.inject("/api/v1/alerts")).json();
+  expect(alerts.filter(({ kind }) => kind === "short_results")).toMatchObject([
+    {
+      title: "search returns empty results: 100% of calls, usually 0%",
+      since: iso(START + 150 * MINUTE_MS),
+      evidence: { failures: 60, calls: 60, sessions: 60 },
+      suspects: [{ dimension: "harnessVersion", value: "2" }],
+    },
+  ]);
+});

@@ -8,6 +8,7 @@ import { newUnknownGroup } from "./new-unknown-group.ts";
 import { objectiveBurn } from "./objective-burn.ts";
 import { reasoningDropped } from "./reasoning-dropped.ts";
 import { releaseRegression } from "./release-regression.ts";
+import { shortResults } from "./short-results.ts";
 import { toolSilent } from "./tool-silent.ts";
 import { unknownErrorRate } from "./unknown-error-rate.ts";
 
@@ -17,6 +18,7 @@ export const KINDS: readonly AlertKind[] = [
   errorRateAnomaly,
   newUnknownGroup,
   latencyRise,
+  shortResults,
   toolSilent,
   feedSilent,
   objectiveBurn,
