@@ -1,9 +1,8 @@
 // `toolnines replay` of a large events file, against reading the file and parsing its lines: node replay.bench.mjs [CALLS]
-import { spawnSync } from "node:child_process";
-import { appendFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
+import { CLI, describeRun, measureRun } from "./support/measure-run.mjs";
 
 const CALLS = Number(process.argv[2] ?? 2_800_000);
 const CALLS_PER_WRITE = 50_000;
@@ -36,44 +35,22 @@ function call(index) {
 const READ_AND_PARSE = `
   const input = require("node:fs").createReadStream(process.argv[1]);
   require("node:readline").createInterface({ input }).on("line", (line) => JSON.parse(line));`;
-const REPORT_USAGE = `
-  import { writeSync } from "node:fs";
-  process.on("exit", () => writeSync(3, JSON.stringify(process.resourceUsage())));`;
 
 const folder = mkdtempSync(join(tmpdir(), "toolnines-bench-"));
 
-function measure(args) {
-  const began = performance.now();
-  const { status, output } = spawnSync(
-    process.execPath,
-    ["--import", pathToFileURL(join(folder, "usage.mjs")), ...args],
-    {
-      stdio: ["ignore", "pipe", "inherit", "pipe"],
-      maxBuffer: 2 ** 28,
-    },
-  );
-  if (status !== 0) throw new Error(`The run ended with status ${status}`);
-  const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(output[3]);
-  const wall = (performance.now() - began) / 1000;
-  return { wall, cpu: (userCPUTime + systemCPUTime) / 1e6, megabytes: maxRSS / 1024, stdout: output[1] };
-}
-
 try {
   const file = join(folder, "calls.jsonl");
-  writeFileSync(join(folder, "usage.mjs"), REPORT_USAGE);
   for (let first = 0; first < CALLS; first += CALLS_PER_WRITE) {
     const lines = Array.from({ length: Math.min(CALLS_PER_WRITE, CALLS - first) }, (_, n) => call(first + n));
     appendFileSync(file, `${lines.join("\n")}\n`);
   }
-  const floor = measure(["-e", READ_AND_PARSE, file]);
-  const replay = measure([join(import.meta.dirname, "../dist/cli/main.js"), "replay", file, "--json"]);
+  const floor = measureRun(["-e", READ_AND_PARSE, file]);
+  const replay = measureRun([CLI, "replay", file, "--json"]);
   const counted = JSON.parse(replay.stdout).tools.reduce((sum, { calls }) => sum + calls, 0);
   if (counted !== CALLS) throw new Error(`The report counts ${counted} of ${CALLS} calls`);
 
-  const describe = ({ wall, cpu, megabytes }) =>
-    `${wall.toFixed(1)} s, ${cpu.toFixed(1)} s of CPU, ${megabytes.toFixed(0)} MB`;
-  console.log(`Read and parse ${CALLS.toLocaleString("en-US")} lines: ${describe(floor)}`);
-  console.log(`Replay them: ${describe(replay)}`);
+  console.log(`Read and parse ${CALLS.toLocaleString("en-US")} lines: ${describeRun(floor)}`);
+  console.log(`Replay them: ${describeRun(replay)}`);
   console.log(`Ratio: ${(replay.wall / floor.wall).toFixed(1)} in time, ${(replay.cpu / floor.cpu).toFixed(1)} in CPU`);
 } finally {
   rmSync(folder, { recursive: true, force: true });

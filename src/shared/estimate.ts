@@ -76,10 +76,15 @@ const TUNED_FOR_UNITS = 2000;
  * How many standard errors wide an interval must be to hold at every look at once, with probability 1 - alpha: the
  * normal-mixture boundary of asymptotic confidence sequences (Waudby-Smith, Arbour, Sinha, Kennedy and Ramdas).
  */
-export function sequentialQuantile(controlUnits: number, units: number, alpha: number): number {
+export function sequentialQuantile(
+  controlUnits: number,
+  units: number,
+  alpha: number,
+  tunedFor = TUNED_FOR_UNITS,
+): number {
   const evenSplitUnits = (4 * controlUnits * units) / (controlUnits + units);
   const surprise = -2 * Math.log(alpha);
-  const information = (evenSplitUnits * (surprise + Math.log(surprise + 1))) / TUNED_FOR_UNITS;
+  const information = (evenSplitUnits * (surprise + Math.log(surprise + 1))) / tunedFor;
   return Math.sqrt((1 + 1 / information) * (Math.log(information + 1) + surprise));
 }
 

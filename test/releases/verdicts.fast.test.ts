@@ -222,8 +222,8 @@ test("the traffic that too_early asks for is about what a harmless release needs
 });
 
 test("a harm that was reported stands on less evidence", () => {
-  const stories = [6, 9, 12, 16].map((count) => ({
-    ...onGrep({ slowdown: 2.5 }),
+  const stories = [7, 10, 13, 16].map((count) => ({
+    ...onGrep({ slowdown: 3 }),
     sessions: 800,
     share: firstCanaries(count),
   }));

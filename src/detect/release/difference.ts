@@ -183,9 +183,11 @@ function sideOf({ units, sessions }: Units, mean: number): Side {
 }
 
 const INTERVAL_ERROR = 0.05;
+/** Tightest at about 150 sessions of a small canary, which is far fewer than an experiment is read at. */
+const TUNED_FOR_UNITS = 600;
 
 /** Half the width of a 95% interval that holds at every look at once: now, or with `growth` times the traffic. */
 export function halfWidthOf({ release, baseline, variance, unseenVariance }: Difference, growth = 1): number {
-  const quantile = sequentialQuantile(growth * baseline.units, growth * release.units, INTERVAL_ERROR);
+  const quantile = sequentialQuantile(growth * baseline.units, growth * release.units, INTERVAL_ERROR, TUNED_FOR_UNITS);
   return quantile * Math.sqrt(variance / growth + unseenVariance / growth ** 2);
 }
