@@ -28,8 +28,8 @@ export interface AlertKind<Settings = CommonSettings, Details = unknown> {
   /** Why it ended, when its problem has recovered. "It is back to normal." unless given. */
   recoveredText?: string;
   incident?: IncidentRules;
-  /** The name of another kind, if this alert's fault is repaired as that kind's is, and so shares its repair. */
-  repairedAs?(alert: Finding): string | undefined;
+  /** What tells its repair from others, where that is not its own kind and subject. */
+  repairedAs?(alert: Finding): Pick<Finding, "kind" | "subject">;
 }
 
 /** The common settings, with a kind's own. */

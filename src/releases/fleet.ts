@@ -1,6 +1,6 @@
 import { callsByHour, type Rollout, rolloutsOf, type VersionHour } from "../detect/release/rollouts.ts";
 import type { Scope } from "../events/common.ts";
-import { ALERT } from "../model/alert.ts";
+import { ALERT, type Finding } from "../model/alert.ts";
 import { RELEASE_REGRESSION, suspectVersion } from "../model/release.ts";
 import { groupBy } from "../shared/group-by.ts";
 import { entryOf } from "../shared/maps.ts";
@@ -20,6 +20,9 @@ export interface Fleet extends Scope {
 /** An alert's subject, which tells it from other versions' alerts and from its own version's other harms. */
 export const alertSubject = (version: string, harmSubject: string): string => `${version} ${harmSubject}`;
 
+export const harmSubjectOf = (alert: Finding): string =>
+  alert.subject?.slice(alertSubject(suspectVersion(alert) ?? "", "").length) ?? "";
+
 export async function listFleets({ db, records }: Store): Promise<Fleet[]> {
   const all = await listVersionHours(db);
   const alerts = all.length > 0 ? await records.list(ALERT, { where: { kind: RELEASE_REGRESSION } }) : [];
@@ -28,7 +31,7 @@ export async function listFleets({ db, records }: Store): Promise<Fleet[]> {
     const reported = new Map<string, Set<string>>();
     for (const alert of alerts.filter((one) => one.service === service && one.environment === environment)) {
       const version = suspectVersion(alert) ?? "";
-      entryOf(reported, version, () => new Set()).add(alert.subject?.slice(alertSubject(version, "").length) ?? "");
+      entryOf(reported, version, () => new Set()).add(harmSubjectOf(alert));
     }
     const rollouts = rolloutsOf(hours);
     const byHour = new Map(groupBy(hours, ({ start }) => start).map((group) => [group[0].start, group]));

@@ -43,8 +43,7 @@ export const episodeOfGroup = (group: Group): Episode => ({
 
 export function episodeOfAlert(alert: Finding): Episode {
   const { service, environment, tool, model, errorClass, title } = alert;
-  const otherKind = kindNamed(alert.kind)?.repairedAs?.(alert);
-  const [kind, subject] = otherKind ? [otherKind, null] : [alert.kind, alert.subject];
+  const { kind, subject } = kindNamed(alert.kind)?.repairedAs?.(alert) ?? alert;
   const id = stableId(kind, service, environment, tool, model, errorClass, subject);
   return {
     problem: { id, kind, service, environment, tool, model, errorClass, title },

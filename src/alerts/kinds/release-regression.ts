@@ -8,7 +8,7 @@ import { UNKNOWN } from "../../events/error-classes.ts";
 import { type Alert, type Finding, VERSION_DIMENSION } from "../../model/alert.ts";
 import { overlaps } from "../../model/extent.ts";
 import { RELEASE_REGRESSION, type ReleaseHarm, suspectVersion } from "../../model/release.ts";
-import { alertSubject } from "../../releases/fleet.ts";
+import { alertSubject, harmSubjectOf } from "../../releases/fleet.ts";
 import { type HarmfulRelease, ReleaseWatch } from "../../releases/watch.ts";
 import { groupBy, sumOf } from "../../shared/group-by.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../shared/time.ts";
@@ -70,8 +70,13 @@ export const releaseRegression: AlertKind<CommonSettings, Regression> = {
   },
   recoveredText: "The version no longer runs, is no longer worse than the others, or has become the new normal.",
   incident: { explainsAnyTime: hasSameCause },
-  // Only these kinds know how to brief and to verify a fault in model calls.
-  repairedAs: (alert) => [reasoningDropped, cacheHitRateDrop].find((kind) => kind === kindOfSameHarm(alert))?.name,
+  // Without its version, so that a fault which the next release still has keeps its repair.
+  repairedAs(alert) {
+    const kind = kindOfSameHarm(alert);
+    // Only their own kinds know how to brief and to verify a fault in model calls.
+    if (kind && isOfModelCalls(kind.name)) return { kind: kind.name, subject: null };
+    return { kind: RELEASE_REGRESSION, subject: harmSubjectOf(alert) };
+  },
 };
 
 function queryReleases(dependencies: DetectorDependencies, settings: CommonSettings): ProblemQuery<Regression> {
@@ -93,17 +98,25 @@ function problemsOf(release: HarmfulRelease): FoundProblem<Regression>[] {
   }));
 }
 
-function kindOfSameHarm(alert: Finding): { name: string } | undefined {
-  const version = suspectVersion(alert) ?? "";
-  return Object.entries(SAME_HARM).find(([harm]) => alert.subject === alertSubject(version, harm))?.[1];
-}
+const kindOfSameHarm = (alert: Finding): { name: string } | undefined =>
+  Object.entries(SAME_HARM).find(([subject]) => subject === harmSubjectOf(alert))?.[1];
 
-/** A canary's harm sets off the other kinds hours later, when it has enough of the traffic. */
+const isOfModelCalls = (kind: string | undefined): boolean =>
+  kind === reasoningDropped.name || kind === cacheHitRateDrop.name;
+
+const isAboutModelCalls = (alert: Finding): boolean =>
+  isOfModelCalls(alert.kind === RELEASE_REGRESSION ? kindOfSameHarm(alert)?.name : alert.kind);
+
+/**
+ * A canary's harm sets off the other kinds hours later, when it has enough of the traffic. Two faults of one release,
+ * in different tools or in tools and in model calls, stay apart, so that each gets its repair.
+ */
 function hasSameCause(release: Alert, other: Alert): boolean {
   if (Math.abs(Date.parse(release.firedAt) - Date.parse(other.firedAt)) >= DAY_MS) return false;
+  if (!overlaps(release, other) || isAboutModelCalls(release) !== isAboutModelCalls(other)) return false;
   const blamed = suspectVersion(other);
   if (blamed !== undefined) return blamed === suspectVersion(release);
-  if (other.firedAt < release.since || !overlaps(release, other)) return false;
+  if (other.firedAt < release.since) return false;
   if (release.errorClass === null) return other.kind === kindOfSameHarm(release)?.name;
   return release.groups.some(({ id }) => id === other.groups[0]?.id);
 }
