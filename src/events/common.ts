@@ -23,6 +23,9 @@ export const commonFields = {
     .optional()
     .describe("When it happened, such as `2026-03-02T10:00:00Z`; the time of arrival when absent"),
   sessionId: name.optional().describe("One conversation or run. An event without it is a session of its own."),
+  formerSessionId: name
+    .optional()
+    .describe("For importers: the event is a copy if it was imported under this session. It is not stored."),
   parentSessionId: name.optional().describe("For a subagent, the session that started it"),
   userId: name.optional().describe("Stored as a keyed hash"),
   model: name.optional().describe("The model that made the call; `unknown` when absent"),

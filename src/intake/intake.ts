@@ -93,7 +93,10 @@ export class Intake {
   async import(events: readonly Event[], arrival: Arrival, sender?: Sender): Promise<Receipt & { duplicates: number }> {
     const { db } = this.#parts.store;
     const failures: Refusal[] = [];
-    const rows = await notYetImported(db, this.toRows(events, arrival, failures));
+    const rows = await notYetImported(db, this.toRows(events, arrival, failures), ({ common }) => {
+      const former = events[common.eventIndex ?? -1]?.formerSessionId;
+      return former && this.#parts.identifiers.session(former);
+    });
     const { refusals, warnings } = await this.writeFrom(arrival.backfill ? undefined : sender, rows);
     const refused = new Set<number | undefined>(refusals.map(({ index }) => index));
     await rememberImported(

@@ -10,24 +10,35 @@ import { instant } from "./tsv.ts";
 
 const IDENTITIES_PER_QUERY = 1000;
 
-function identityOf({ table, common }: Row): string {
-  const identity = [table, identifyingSession(common.sessionId, common.id), common.id];
+function identityOf({ table, common }: Row, sessionId = common.sessionId): string {
+  const identity = [table, identifyingSession(sessionId, common.id), common.id];
   return hash("sha256", JSON.stringify(identity), "base64url").slice(0, 16);
 }
 
-export async function notYetImported(db: Database, rows: readonly Row[]): Promise<Row[]> {
+/** `formerSessionOf` gives another session under which a row may have been imported. */
+export async function notYetImported(
+  db: Database,
+  rows: readonly Row[],
+  formerSessionOf: (row: Row) => string | undefined,
+): Promise<Row[]> {
   const byIdentity = new Map<string, Row>();
+  const currentByFormer = new Map<string, string>();
   for (const row of rows) {
     const identity = identityOf(row);
     if (!byIdentity.has(identity)) byIdentity.set(identity, row);
+    const formerSession = formerSessionOf(row);
+    if (formerSession) currentByFormer.set(identityOf(row, formerSession), identity);
   }
-  const identities = [...byIdentity.keys()];
+  const identities = [...byIdentity.keys(), ...currentByFormer.keys()];
   for (const batch of inBatches(identities, IDENTITIES_PER_QUERY)) {
     const known = await db.tuples<[string]>(
       "SELECT identity FROM imported_events WHERE identity IN {identities:Array(String)}",
       { identities: batch },
     );
-    for (const [identity] of known) byIdentity.delete(identity);
+    for (const [identity] of known) {
+      byIdentity.delete(identity);
+      byIdentity.delete(currentByFormer.get(identity) ?? identity);
+    }
   }
   return [...byIdentity.values()];
 }

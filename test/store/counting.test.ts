@@ -5,6 +5,7 @@ import { EVERY_ROW } from "../../src/store/filter.ts";
 import { listGroups } from "../../src/store/groups.ts";
 import { expire } from "../../src/store/retention.ts";
 import { listTools } from "../../src/store/tools.ts";
+import { read, span, tool, traces } from "../otlp/support.ts";
 import { call, timedOut } from "../support/calls.ts";
 import { START, testRuntime } from "../support/runtime.ts";
 
@@ -14,6 +15,17 @@ test("an event that is sent again is counted once, and the same id in another se
   await send([call("b", timedOut), call("a", { sessionId: "s2" })]);
   expect(await listTools(store.db, ALL_TIME)).toMatchObject([{ calls: 3, failures: 1, byClass: { Timeout: 1 } }]);
   expect(await listGroups(store.db, ALL_TIME)).toMatchObject([{ count: 1, sessions: 1, firstSeen: iso(START) }]);
+});
+
+test("a LangSmith call that was imported with its trace as the session is not imported again under its thread", async () => {
+  const { intake, store } = await testRuntime();
+  const inThread = tool("grep", { "langsmith.metadata.thread_id": "thread-9" });
+  await intake.import(read(traces([span(1, tool("grep"))])).tools, { backfill: true });
+  const { tools } = read(traces([span(1, inThread), span(2, inThread)]));
+  expect(tools).toMatchObject([{ sessionId: "thread-9" }, { sessionId: "thread-9" }]);
+  expect(await intake.import(tools, { backfill: true })).toMatchObject({ duplicates: 1 });
+  await store.rollups.refresh();
+  expect(await listTools(store.db, ALL_TIME)).toMatchObject([{ calls: 2 }]);
 });
 
 test("a more certain copy moves a call to its model and leaves nothing behind, and a weaker one cannot undo that", async () => {

@@ -9,7 +9,15 @@ export type CallEvent = ToolCall | ModelCall;
 /** Who made a call and under what conditions. */
 export type Context = Pick<
   ToolCall,
-  "sessionId" | "parentSessionId" | "userId" | "service" | "environment" | "harnessVersion" | "experiments" | "labels"
+  | "sessionId"
+  | "formerSessionId"
+  | "parentSessionId"
+  | "userId"
+  | "service"
+  | "environment"
+  | "harnessVersion"
+  | "experiments"
+  | "labels"
 >;
 
 /** What one span or log record shows. A call may be seen several times, and its model is seen elsewhere. */

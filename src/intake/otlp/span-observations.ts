@@ -18,6 +18,10 @@ import type { Span } from "./records.ts";
 export function spanObservations(span: Span): Observation[] {
   const parsed = readSpan(span);
   const context = readContext(span);
+  // Release 0.1.0 did not read LangSmith's thread, and imported these calls with their trace as the session.
+  if ([...span.attributes.keys()].some((key) => key.startsWith("langsmith.metadata."))) {
+    context.formerSessionId = span.traceId;
+  }
   const link: Observation = {
     traceKey: span.traceId,
     key: span.spanId,
