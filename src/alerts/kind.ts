@@ -24,6 +24,8 @@ export interface AlertKind<Settings = CommonSettings, Details = unknown> {
   detector: MinuteDetector<unknown, OpenProblems, Settings> | StoreDetector<Settings, Details>;
   /** The calls that a problem is about. Its counts, suspects and error groups are worked out from them. */
   selectCalls?(problem: ScopedProblem, settings: Settings): CallSelection & { usualRate?: number };
+  /** When one model has all the failures, the problem is described again with that `model`, so its rate is that model's. */
+  narrowsToModel?: boolean;
   describe(facts: Facts<Settings, Details>): Description | Promise<Description>;
   /** Why it ended, when its problem has recovered. "It is back to normal." unless given. */
   recoveredText?: string;
@@ -63,8 +65,10 @@ export interface Facts<Settings = CommonSettings, Details = unknown>
   problem: ScopedProblem & { details: Details };
   /** With or without a failure. */
   allSessions: number;
-  /** The model that had all the failures, if they are too many for that to be chance. */
-  onlyModel: string | null;
+  /** Later than `to` if the problem has not looked bad lately. */
+  now: number;
+  /** The counts from a time up to now. */
+  countFrom(from: number): Promise<TimeRange & Pick<Facts, "evidence" | "allSessions">>;
   /** The latest first. */
   deploys: readonly StoredDeploy[];
   settings: Settings;

@@ -1,8 +1,10 @@
 import { z } from "zod";
+import { failuresOfClass } from "../model/failure-counts.ts";
 import { entryOf, pairKey } from "../shared/maps.ts";
 import { ninesOf, ninesSchema } from "../shared/nines.ts";
 import { DAY_MS } from "../shared/time.ts";
 import type { Database } from "../store/database.ts";
+import type { Filter } from "../store/filter.ts";
 import { listTools, type ToolHealth } from "../store/tools.ts";
 import type { Objective } from "./kinds/objective-burn.ts";
 import { budgetOf, isCounted, isInScope } from "./kinds/objective-burn.ts";
@@ -23,11 +25,11 @@ export const objectiveStatusSchema = z.object({
 });
 export type ObjectiveStatus = z.infer<typeof objectiveStatusSchema>;
 
-/** Each objective over its period up to `to`, for each service and environment that has calls. */
+/** Each objective over its period up to `to`, for each service and environment that has calls in the filter. */
 export async function listObjectives(
   db: Database,
   objectives: readonly Objective[],
-  filter: { to: number; service?: string | undefined; environment?: string | undefined },
+  filter: Omit<Filter, "from" | "errorClass" | "groupId">,
 ): Promise<ObjectiveStatus[]> {
   const statuses: ObjectiveStatus[] = [];
   for (const objective of objectives) {
@@ -43,8 +45,7 @@ export async function listObjectives(
         failures: 0,
       }));
       total.calls += row.calls;
-      for (const [errorClass, count] of Object.entries(row.byClass))
-        if (classes.includes(errorClass)) total.failures += count;
+      for (const errorClass of new Set(classes)) total.failures += failuresOfClass(row, errorClass);
     }
     for (const total of scopes.values()) {
       const budgetLeft = 1 - total.failures / (total.calls * budgetOf(objective));

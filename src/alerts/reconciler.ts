@@ -8,11 +8,12 @@ import { listDeployTimes } from "../store/alert-evidence.ts";
 import { listAlerts } from "../store/alerts.ts";
 import { put } from "../store/records.ts";
 import type { Store } from "../store/store.ts";
-import { describeProblem } from "./describe.ts";
+import { describeProblem, groupAtFiring } from "./describe.ts";
 import { matchAlerts } from "./identity.ts";
 import type { AlertKind } from "./kind.ts";
+import { noteEvaluation, PROGRESS, PROGRESS_ID } from "./progress.ts";
 import { type DetectionSettings, isTurnedOff } from "./settings.ts";
-import { dueForDescription, nextAlert, reasonToWithdraw } from "./transitions.ts";
+import { dueForDescription, isTooSoonToEnd, nextAlert, reasonToWithdraw } from "./transitions.ts";
 
 /** A problem that looked bad this recently is counted up to the present. */
 const STILL_BAD_MS = 5 * MINUTE_MS;
@@ -43,8 +44,14 @@ export class Reconciler {
   async reconcile({ problems: all, now, settledUpTo = now, readUpTo = now }: Evaluation): Promise<void> {
     const { db, records } = this.#store;
     const settings = this.#settings;
+    // The evaluator may not yet have saved the pause that has just ended.
+    const progress = await records.get(PROGRESS, PROGRESS_ID);
+    const downtime = progress ? noteEvaluation(progress, now).downtime : [];
+    const isBelieved = ({ detector }: AlertKind, { end, firedAt }: ScopedProblem): boolean =>
+      !end || "step" in detector || !isTooSoonToEnd(firedAt, downtime, now);
     const problems = [...this.#kinds.values()]
-      .flatMap((kind) => (isTurnedOff(kind, settings) ? [] : all.filter((problem) => problem.kind === kind.name)))
+      .filter((kind) => !isTurnedOff(kind, settings))
+      .flatMap((kind) => all.filter((problem) => problem.kind === kind.name && isBelieved(kind, problem)))
       .sort((a, b) => a.firedAt - b.firedAt);
     const from = problems.reduce((earliest, { since }) => Math.min(earliest, since), now);
     const stored = await listAlerts(db, { from: Math.max(0, from - FLAP_MS), to: ALL_TIME.to });
@@ -59,8 +66,12 @@ export class Reconciler {
       const kind = this.#kinds.get(problem.kind) as AlertKind;
       const to = !problem.end && problem.until >= settledUpTo - STILL_BAD_MS ? readUpTo : problem.until;
       try {
-        const finding = await describeProblem(kind, problem, { db, settings, deploys, to });
-        const alert = nextAlert(matches.get(problem), problem, finding, { kind, settings, alerts, now });
+        const options = { db, settings, deploys, to, now: readUpTo };
+        const finding = await describeProblem(kind, problem, options);
+        const known = matches.get(problem);
+        const isLate = !known && problem.firedAt < to && finding.groups.length > 0;
+        const firstGroup = isLate ? await groupAtFiring(kind, problem, options) : undefined;
+        const alert = nextAlert(known, problem, finding, { kind, settings, alerts, now, firstGroup });
         alerts.set(alert.id, alert);
         this.#describedAt.set(alert.id, now);
       } catch (error) {
@@ -72,7 +83,7 @@ export class Reconciler {
     const matched = new Set(matches.values());
     for (const alert of stored.filter((one) => one.resolvedAt === null && !matched.has(one))) {
       const kind = this.#kinds.get(alert.kind);
-      const reason = kind && reasonToWithdraw(alert, kind, settings, settledUpTo);
+      const reason = kind && reasonToWithdraw(alert, kind, settings, settledUpTo, downtime);
       if (reason) alerts.set(alert.id, resolveAlert(alert, reason, now));
     }
     const unchanged = new Set(stored);

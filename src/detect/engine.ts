@@ -4,6 +4,7 @@ import { stableId } from "../shared/digest.ts";
 import { entryOf, pairKey } from "../shared/maps.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, type TimeRange } from "../shared/time.ts";
 import type { Minute, MinuteDetector, OpenProblems } from "./detector.ts";
+import { noteDowntime } from "./downtime.ts";
 import type { Problem, ScopedProblem } from "./problem.ts";
 import type { CommonSettings } from "./settings.ts";
 
@@ -149,6 +150,8 @@ function advanceScope(
     minute.isDowntime = downtime.some((down) => down.from < start + MINUTE_MS && start < down.to);
     if (minute.pairs.length > 0) [scope.lastCallAt, scope.isBackfill] = [start, minute.isBackfill];
     for (const { name, detector, learned, watched } of running) {
+      if (minute.isDowntime && minute.pairs.length === 0)
+        for (const problem of watched.open) noteDowntime(problem, start);
       detector.step(learned, watched, minute, context);
       if (!watched.open.some(({ end }) => end)) continue;
       for (const problem of watched.open) if (problem.end && !problem.isHabit) ended.push(scoped(problem, name, scope));

@@ -2,7 +2,8 @@ import type { Scope } from "../events/common.ts";
 import type { Extent } from "../model/extent.ts";
 import { stableId } from "../shared/digest.ts";
 import { pairKey } from "../shared/maps.ts";
-import { floorTo, HOUR_MS } from "../shared/time.ts";
+import { floorTo, HOUR_MS, type TimeRange } from "../shared/time.ts";
+import { watchedMs } from "./downtime.ts";
 import type { CommonSettings } from "./settings.ts";
 
 /** What a detector found, in numbers. src/alerts adds the evidence and the words. */
@@ -23,6 +24,8 @@ export interface Problem extends Extent {
   details?: unknown;
   /** It is like what usually happens, so it is followed but is no alert, unless it outgrows that. */
   isHabit?: boolean;
+  /** The minutes without calls, since it fired, in which toolnines was down. */
+  downtime?: TimeRange[];
   end: { time: number; reason: EndReason } | null;
 }
 export type EndReason = "recovered" | "accepted" | "worsened" | "idle" | "retired";
@@ -40,8 +43,8 @@ export interface ScopedProblem extends Problem, Scope {
 export const IDLE_MS = 6 * HOUR_MS;
 
 /** Counted from the alert, since a slow change may be older than this by the time it is found. */
-export function isNewNormal({ firedAt }: Problem, now: number, { acceptAfterHours }: CommonSettings): boolean {
-  return now - firedAt >= acceptAfterHours * HOUR_MS;
+export function isNewNormal(problem: Problem, now: number, { acceptAfterHours }: CommonSettings): boolean {
+  return watchedMs(problem, problem.firedAt, now) >= acceptAfterHours * HOUR_MS;
 }
 
 type ProblemFields = Pick<Problem, "since"> & Partial<Omit<Problem, "origin" | "firedAt" | "end">>;

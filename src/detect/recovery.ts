@@ -1,4 +1,5 @@
 import { HOUR_MS, MINUTE_MS } from "../shared/time.ts";
+import { watchedMs } from "./downtime.ts";
 import type { Observation } from "./onset.ts";
 import { type EndReason, IDLE_MS, type Problem } from "./problem.ts";
 
@@ -31,6 +32,7 @@ export function trackRecovery(
   if (count > 0) problem.lastFailureAt = minuteEnd;
   if (count > 0 && problem.recovery === 0) problem.until = minuteEnd;
   const calmMs = Math.min(CALM.maxMs, Math.max(CALM.minMs, CALM.shareOfLength * (problem.until - problem.since)));
-  if (problem.recovery === RECOVERY_EVIDENCE && minuteEnd - problem.until >= calmMs) return "recovered";
-  return minuteEnd - problem.lastFailureAt >= IDLE_MS ? "idle" : undefined;
+  if (problem.recovery === RECOVERY_EVIDENCE && watchedMs(problem, problem.until, minuteEnd) >= calmMs)
+    return "recovered";
+  return watchedMs(problem, problem.lastFailureAt, minuteEnd) >= IDLE_MS ? "idle" : undefined;
 }

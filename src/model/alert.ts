@@ -70,8 +70,20 @@ export const alertSchema = findingSchema.extend({
     .array(z.object({ time: z.iso.datetime(), text: z.string() }))
     .default([])
     .describe("What changed while it was open"),
+  /** The top error when it fired. Null if it had none, or was stored before this was kept. */
+  firstGroup: z.object({ id: z.string(), title: z.string() }).nullable().default(null),
+  /** The tools and models that it concerned before it widened or narrowed. */
+  earlierExtents: z
+    .array(z.object({ tool: z.string().nullable(), model: z.string().nullable(), until: z.iso.datetime() }))
+    .default([]),
 });
 export type Alert = z.infer<typeof alertSchema>;
+
+/** Without what is kept for timelines, incidents and silences. */
+export function publicPart(stored: Alert): Omit<Alert, "history" | "firstGroup" | "earlierExtents"> {
+  const { history: _history, firstGroup: _group, earlierExtents: _extents, ...alert } = stored;
+  return alert;
+}
 
 export const ALERT: RecordKind<Alert> = {
   name: "alert",

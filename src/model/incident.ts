@@ -19,12 +19,21 @@ export interface IncidentRules {
 }
 type RulesOf = (kind: string) => IncidentRules | undefined;
 
+/** The error that an alert fired for. Its `groups` follow the traffic, so a later and bigger bug can come to lead them. */
+export const causeOf = ({ firstGroup, groups }: Alert): Alert["firstGroup"] => firstGroup ?? groups[0] ?? null;
+
 /** The incident that a new alert belongs to: that of the first earlier alert with the same cause, or its own. */
-export function incidentOf(alert: Alert, others: readonly Alert[], rulesOf: RulesOf): string {
-  const [first] = others
+export function incidentOf(alert: Alert, all: readonly Alert[], rulesOf: RulesOf): string {
+  const others = all
     .filter((other) => haveSameAudience(other, alert))
-    .filter((other) => isReturnOf(other, alert) || (wasOpenFor(other, alert) && shareCause(alert, other, rulesOf)))
     .sort((a, b) => a.firedAt.localeCompare(b.firedAt));
+  const linked = others.filter(
+    (other) =>
+      (isReturnOf(other, alert, rulesOf) || (wasOpenFor(other, alert) && shareCause(alert, other, rulesOf))) &&
+      !wouldBridge(other, alert, others, rulesOf),
+  );
+  // An error belongs with the alert that fired for it, though it also shows among the errors of an earlier one.
+  const first = linked.find((other) => haveSameError(other, alert)) ?? linked[0];
   return first?.incidentId ?? alert.id;
 }
 
@@ -32,20 +41,59 @@ function haveSameAudience(a: Alert, b: Alert): boolean {
   return a.service === b.service && a.environment === b.environment && a.backfill === b.backfill;
 }
 
+/** It counts the failures of several tools, or of any cause, so it shows every problem among them. */
+function isWide(alert: Alert, rulesOf: RulesOf): boolean {
+  return rulesOf(alert.kind)?.isCumulative === true || (alert.tool === null && alert.groups.length > 0);
+}
+
+function haveSameError(a: Alert, b: Alert): boolean {
+  const [own, other] = [causeOf(a), causeOf(b)];
+  if (!own || !other) return false;
+  // One bug in code that tools share has a group in each of them.
+  return own.id === other.id || (a.errorClass === UNKNOWN && b.errorClass === UNKNOWN && own.title === other.title);
+}
+
+/** Whether `alert` would come by way of `link` into an incident whose narrower alerts are about something else. */
+function wouldBridge(link: Alert, alert: Alert, others: readonly Alert[], rulesOf: RulesOf): boolean {
+  // An alert stored by the first release has no record of the error that it fired for.
+  if (link.firstGroup && haveSameError(link, alert)) return false;
+  const members = others.filter(({ incidentId }) => incidentId === link.incidentId);
+  if (isCauseNamed(alert, link, rulesOf)) {
+    // A release's symptoms are one incident. A second bug in it needs a second fix, and someone must hear of it.
+    const bugs = members.filter((one) => one.errorClass === UNKNOWN && causeOf(one));
+    return alert.errorClass === UNKNOWN && bugs.length > 0 && !bugs.some((one) => haveSameError(one, alert));
+  }
+  // A narrower alert with its cause would be a link itself.
+  return isWide(link, rulesOf) && members.some((one) => !isWide(one, rulesOf));
+}
+
 /** Whether `alert` is the fault of a resolved one again. Another top error or another suspect makes it a new fault. */
-function isReturnOf(other: Alert, alert: Alert): boolean {
+function isReturnOf(other: Alert, alert: Alert, rulesOf: RulesOf): boolean {
   if (other.resolvedAt === null) return false;
   const calmMs = Date.parse(alert.firedAt) - Date.parse(other.resolvedAt);
-  const [top] = alert.groups;
-  const suspects = new Set(other.suspects.map(suspectText));
+  const hasItsError =
+    !causeOf(alert) ||
+    !causeOf(other) ||
+    haveSameError(other, alert) ||
+    (!isWide(other, rulesOf) && showsIn(other, alert));
   return (
     calmMs > 0 &&
     calmMs <= FLAP_MS &&
-    (["kind", "errorClass", "subject"] as const).every((field) => other[field] === alert[field]) &&
+    other.kind === alert.kind &&
+    other.errorClass === alert.errorClass &&
+    (other.subject === alert.subject || haveSameError(other, alert)) &&
     overlaps(other, alert) &&
-    (!top || other.groups.length === 0 || other.groups.some(({ id }) => id === top.id)) &&
-    (suspects.size === 0 || alert.suspects.length === 0 || alert.suspects.some((one) => suspects.has(suspectText(one))))
+    hasItsError &&
+    !haveOtherSuspects(other, alert)
   );
+}
+
+/** Whether the error that `alert` fired for is among those of `other`. */
+const showsIn = (other: Alert, alert: Alert): boolean => other.groups.some(({ id }) => id === causeOf(alert)?.id);
+
+function haveOtherSuspects(a: Alert, b: Alert): boolean {
+  const suspects = new Set(a.suspects.map(suspectText));
+  return suspects.size > 0 && b.suspects.length > 0 && !b.suspects.some((one) => suspects.has(suspectText(one)));
 }
 
 function wasOpenFor(other: Alert, alert: Alert): boolean {
@@ -55,23 +103,29 @@ function wasOpenFor(other: Alert, alert: Alert): boolean {
   );
 }
 
-function shareCause(a: Alert, b: Alert, rulesOf: RulesOf): boolean {
-  const isNear = (field: "since" | "firedAt"): boolean =>
-    Math.abs(Date.parse(a[field]) - Date.parse(b[field])) <= TOGETHER_MS;
-  const sharesTopGroup = a.groups[0] !== undefined && a.groups[0].id === b.groups[0]?.id;
-  if (rulesOf(a.kind)?.isCumulative && sharesTopGroup) return true;
-  if (rulesOf(a.kind)?.explainsAnyTime?.(a, b) || rulesOf(b.kind)?.explainsAnyTime?.(b, a)) return true;
-  if (!isNear("since") && !isNear("firedAt")) return false;
-  return sharesTopGroup || explains(a, b, rulesOf(a.kind)) || explains(b, a, rulesOf(b.kind));
+function isCauseNamed(a: Alert, b: Alert, rulesOf: RulesOf): boolean {
+  return Boolean(rulesOf(a.kind)?.explainsAnyTime?.(a, b) || rulesOf(b.kind)?.explainsAnyTime?.(b, a));
 }
 
-function explains(a: Alert, b: Alert, rules: IncidentRules = {}): boolean {
-  if (rules.explains?.(a, b)) return true;
-  // Tools that slow down or fall silent together have one cause.
-  if (a.errorClass === null) return a.kind === b.kind && a.subject === b.subject && !rules.isCumulative;
-  if (a.errorClass !== b.errorClass) return false;
-  // One bug in code that tools share has a group in each of them.
-  if (a.errorClass === UNKNOWN && a.groups[0] !== undefined && a.groups[0].title === b.groups[0]?.title) return true;
-  const [top] = a.groups;
-  return a.kind !== b.kind && overlaps(a, b) && b.groups.some(({ id }) => id === top?.id);
+function shareCause(alert: Alert, other: Alert, rulesOf: RulesOf): boolean {
+  const [rules, otherRules] = [rulesOf(alert.kind), rulesOf(other.kind)];
+  const isNear = (field: "since" | "firedAt"): boolean =>
+    Math.abs(Date.parse(alert[field]) - Date.parse(other[field])) <= TOGETHER_MS;
+  // The first error of one whose message varies is seldom its top error for long.
+  const hasItsTop =
+    !isWide(other, rulesOf) && other.groups[0] !== undefined && other.groups[0].id === causeOf(alert)?.id;
+  if (rules?.isCumulative && (haveSameError(alert, other) || hasItsTop)) return true;
+  if (isCauseNamed(alert, other, rulesOf)) return true;
+  if (!isNear("since") && !isNear("firedAt")) return false;
+  if (haveSameError(alert, other) || rules?.explains?.(alert, other) || otherRules?.explains?.(other, alert))
+    return true;
+  if (alert.errorClass !== other.errorClass) return false;
+  if (alert.errorClass === null) {
+    // Tools that slow down or fall silent together have one cause.
+    const isAlike = alert.kind === other.kind && alert.subject === other.subject;
+    return isAlike && !rules?.isCumulative && !haveOtherSuspects(alert, other);
+  }
+  // One bug may have several messages. An error that began after the other alert had fired is a new one.
+  const beganTogether = alert.kind !== other.kind && overlaps(alert, other) && alert.since < other.firedAt;
+  return beganTogether && (showsIn(other, alert) || (!isWide(alert, rulesOf) && showsIn(alert, other)));
 }

@@ -25,7 +25,7 @@ export function matchesAlert(matchers: Matchers, alert: Matchable): boolean {
   return MATCHED_FIELDS.every((field) => matchesPattern(matchers[field] ?? "*", alert[field] ?? ""));
 }
 
-/** Matchers for this problem, should it come back, and for no other. */
+/** Matchers for alerts like this one. */
 export function matchersFor(alert: Matchable): Matchers {
   return Object.fromEntries(MATCHED_FIELDS.flatMap((field) => (alert[field] ? [[field, alert[field]]] : [])));
 }

@@ -1,10 +1,10 @@
 import type { AlertView } from "../alerts/view.ts";
 import { severityRank } from "../model/alert.ts";
 import { stableId } from "../shared/digest.ts";
-import { HOUR_MS, MINUTE_MS } from "../shared/time.ts";
+import { HOUR_MS, iso, MINUTE_MS } from "../shared/time.ts";
 import { labelsOf } from "./alert-fields.ts";
 import type { NotifyPolicy, Reason, UpdateReason } from "./destination.ts";
-import { byPriority, isFiring } from "./priority.ts";
+import { byPriority, isFiring, latestAcknowledgement } from "./priority.ts";
 import type { NotifySettings } from "./settings.ts";
 import type { Thread } from "./thread.ts";
 
@@ -49,7 +49,9 @@ function reasonToNotify(
   if (!alerts.some(isFiring)) return "resolved";
   if (leading && severityRank(leading.severity) > severityRank(thread.severities.at(-1) ?? "info")) return "escalated";
   const isAcknowledged = alerts.filter(isFiring).every(({ acknowledgement }) => acknowledgement !== null);
-  if (isAcknowledged && !thread.isAcknowledged) return "acknowledged";
+  const latest = latestAcknowledgement(alerts)?.time ?? "";
+  if (isAcknowledged && (!thread.isAcknowledged || latest > (thread.acknowledgedAt ?? iso(thread.toldAt))))
+    return "acknowledged";
   if (!leading) return undefined;
   const sinceLastMs = now - thread.toldAt;
   if (alerts.length > thread.announced && (!thread.isStorm || sinceLastMs >= settings.storm.minutes * MINUTE_MS))
@@ -73,7 +75,7 @@ function afterUpdate(thread: Thread, update: UpdateReason, alerts: readonly Aler
     case "joined":
       return { ...notified, announced };
     case "acknowledged":
-      return { ...notified, isAcknowledged: true };
+      return { ...notified, isAcknowledged: true, acknowledgedAt: latestAcknowledgement(alerts)?.time };
     case "reminder":
       return notified;
     case "resolved":
@@ -96,7 +98,7 @@ export function advanceThread(
       alert.id,
       alert.severity,
       alert.resolvedAt,
-      alert.acknowledgement?.time ?? null,
+      alert.acknowledgements.at(-1)?.time ?? null,
       alert.silence?.id ?? null,
     ]),
     figures: digest((alert) => [alert.title, alert.summary]),

@@ -17,6 +17,8 @@ const threadSchema = z.object({
   severities: z.array(severitySchema),
   isOpen: z.boolean(),
   isAcknowledged: z.boolean(),
+  /** The time of the latest acknowledgement that was announced. */
+  acknowledgedAt: z.string().optional(),
   openedAt: z.number(),
   toldAt: z.number(),
   sequence: z.number(),

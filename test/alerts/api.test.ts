@@ -21,15 +21,24 @@ async function api(events: readonly unknown[], hours: number) {
 const BUG = burst({ hours: 1, sessions: 30, calls: 5, failing: 1 });
 
 test("acknowledging one alert takes on its whole incident, and shows in its timeline", async () => {
-  const { ask } = await api(BUG, 2);
+  const { ask, runtime } = await api(BUG, 2);
   const { alerts } = await ask("GET", "alerts?kind=unknown_error_rate&state=open&tool=grep");
   const path = `alerts/${alerts[0].id}`;
   await ask("POST", `${path}/acknowledgement`, { author: "on-call", note: "rolling back" });
+  runtime.time.now += 1;
+  await ask("POST", `${path}/acknowledgement`, { author: "lead" });
   const { timeline, related } = await ask("GET", path);
-  expect(timeline.map(({ type }) => type)).toEqual(["began", "fired", "acknowledged"]);
-  expect(related).toMatchObject([{ kind: "objective_burn", acknowledgement: { author: "on-call" } }]);
+  expect(timeline.map(({ type }) => type)).toEqual(["began", "fired", "acknowledged", "acknowledged"]);
+  const acknowledgements = [{ author: "on-call" }, { author: "lead" }];
+  expect(related).toMatchObject([{ kind: "objective_burn", acknowledgement: acknowledgements[0], acknowledgements }]);
 
-  await ask("DELETE", `${path}/acknowledgement`);
+  const silence = { alertId: alerts[0].id, endsAt: iso(at(3)), author: "lead", reason: "known" };
+  await Promise.all([ask("POST", "silences", silence), ask("POST", "silences", silence)]);
+  expect((await ask("GET", "silences")).silences).toHaveLength(1);
+  await ask("DELETE", `${path}/acknowledgement?author=lead`);
+  const incident = await ask("GET", `incidents/${related[0].id}`);
+  expect(incident.alerts).toMatchObject([{ silence: { author: "lead" } }, { silence: { author: "lead" } }]);
+  expect(incident.timeline).toContainEqual(expect.objectContaining({ type: "handed_back", author: "lead" }));
   expect((await ask("GET", path)).alert.acknowledgement).toBeNull();
   expect(await ask("GET", "alerts/nothing")).toMatchObject({ status: 404 });
   expect((await ask("GET", "alerts?state=resolved")).alerts).toEqual([]);
@@ -78,10 +87,17 @@ test("the band holds healthy traffic, and does not follow an incident up", async
 });
 
 test("an objective reports the share of its budget that is left", async () => {
-  const { ask } = await api([...burst({ sessions: 40, calls: 100 }).slice(1), ...burst({ hours: 1, failing: 1 })], 2);
+  const { ask, runtime } = await api(
+    [...burst({ sessions: 40, calls: 100 }).slice(1), ...burst({ hours: 1, failing: 1 })],
+    2,
+  );
   expect((await ask("GET", "objectives")).objectives).toMatchObject([
     { nines: 3, calls: 4000, failures: 1, budgetLeft: 0.75 },
   ]);
+  const hidden = { time: iso(at(1)), tool: "grep", model: "b", harnessVersion: "2", status: "ok" };
+  await runtime.send([{ ...hidden, hiddenError: { message: "TypeError: x is not a function" } }]);
+  for (const filter of ["model=b", "harnessVersion=2"])
+    expect((await ask("GET", `objectives?${filter}`)).objectives).toMatchObject([{ calls: 1, failures: 1 }]);
 });
 
 test("a session is stuck when it repeats one failing call, and not when it varies or gets through", async () => {
@@ -115,9 +131,10 @@ test("on-call can list, read, acknowledge and silence from the command line", as
   );
   await run("alerts", "ack", id, "--author", "on-call");
   expect(await run("silence", "add", id, "--for", "2h", "--reason", "rolling back")).toMatch(
-    /tool=grep.*\nIt matches 1 of 2 open alerts/,
+    /covers incident .*\nIt matches 2 of 2 open alerts/,
   );
   expect(await run("alerts", "show", id)).toMatch(/silenced[\s\S]*Acknowledged by on-call[\s\S]*rolling back/);
+  expect(await run("alerts", "timeline", id)).toContain("objective_burn fired");
 });
 
 test("replay with a settings file is a backtest, and a wrong setting is named with its line", async () => {

@@ -52,6 +52,111 @@ test.each([
   expect(incidentOf(alert({ id: "b", ...second }), [alert(first)], rulesOf)).toBe(joins ? "a" : "b");
 });
 
+const bug = (tool: string, group: string, more = {}) => ({
+  ...{
+    kind: "unknown_error_rate",
+    tool,
+    errorClass: "Unknown",
+    ...groups(group),
+    firstGroup: { id: group, title: group },
+  },
+  ...more,
+});
+const wide = (first: string, ...now: string[]) => bug("", first, { ...budget, tool: null, ...groups(...now) });
+const allTools = { kind: "error_rate_anomaly", subject: null };
+const next = later(6);
+const legacy = { firstGroup: null };
+
+// Each row has alerts in the order in which they fire, with their errors as they are now, and then their incidents.
+test.each<[string, object[], string]>([
+  ["a bug and the budget that it burns", [bug("edit", "x"), wide("x", "x")], "aa"],
+  ["a budget and then the bug that burns it", [wide("x", "x"), bug("edit", "x", next)], "aa"],
+  [
+    "a bigger bug that comes to lead the budget",
+    [bug("edit", "x"), wide("x", "y", "x"), bug("grep", "y", next)],
+    "aac",
+  ],
+  ["two bugs in one minute", [bug("edit", "x"), wide("x", "y", "x"), bug("grep", "y")], "aac"],
+  ["a bug that comes to lead a lone budget", [wide("x", "y"), bug("grep", "y", next)], "ab"],
+  [
+    "a bug that comes to lead a rise in all tools",
+    [{ ...wide("x", "y", "x"), ...allTools }, bug("grep", "y", next)],
+    "ab",
+  ],
+  ["a rise in all tools that a new bug leads", [bug("edit", "x"), { ...wide("y", "y", "x"), ...allTools }], "ab"],
+  [
+    "a second bug in the same tool",
+    [bug("edit", "x", groups("y", "x")), bug("edit", "y", { ...next, subject: "y" })],
+    "ab",
+  ],
+  [
+    "the other alerts of that second bug",
+    [
+      bug("edit", "x", groups("y", "x")),
+      bug("edit", "y", next),
+      bug("edit", "y", { ...next, ...allTools }),
+      wide("y", "y"),
+    ],
+    "abbb",
+  ],
+  [
+    "one bug with two messages",
+    [bug("edit", "x", groups("x", "y")), bug("edit", "y", { kind: "new_unknown_group" })],
+    "aa",
+  ],
+  [
+    "a budget that a varying message burns",
+    [bug("edit", "x", groups("z")), { ...wide("z", "z"), ...later(200) }],
+    "aa",
+  ],
+  [
+    "a budget that is back for another bug",
+    [
+      { ...wide("x", "y", "x"), resolvedAt: iso(minute(10)) },
+      { ...wide("y", "y"), ...later(40) },
+    ],
+    "ab",
+  ],
+  [
+    "a budget that is back for the same bug",
+    [
+      { ...wide("x", "x"), resolvedAt: iso(minute(10)) },
+      { ...wide("x", "x"), ...later(40) },
+    ],
+    "aa",
+  ],
+  [
+    "tools that slow down on different releases",
+    [
+      { ...slow, ...on("1") },
+      { ...slow, tool: "shell", ...on("2") },
+    ],
+    "ab",
+  ],
+  [
+    "a second bug beside alerts that the first release stored",
+    [bug("edit", "x", legacy), { ...wide("x", "y", "x"), ...legacy, incidentId: "a" }, bug("grep", "y", next)],
+    "aac",
+  ],
+  [
+    "the symptoms of a release, and a second bug in it",
+    [
+      bug("edit", "x", on("2")),
+      bug("edit", "x", { ...on("2"), kind: "release_regression", tool: null }),
+      { ...slow, ...on("2"), ...later(200) },
+      bug("grep", "y", { ...on("2"), ...later(200) }),
+    ],
+    "aaad",
+  ],
+])("the incidents of %s", (_, fired, incidents) => {
+  const alerts: ReturnType<typeof alert>[] = [];
+  for (const [index, fields] of fired.entries()) {
+    const one = alert({ id: "abcd"[index], ...fields });
+    alerts.push("incidentId" in fields ? one : { ...one, incidentId: incidentOf(one, alerts, rulesOf) });
+  }
+  expect(alerts.map(({ incidentId }) => incidentId).join("")).toBe(incidents);
+});
+
 test("of several with its cause, an alert joins the incident of the first to fire", () => {
   const others = [alert({ id: "b", ...top, ...later(10) }), alert({ id: "a", incidentId: "earlier", ...top })];
   expect(incidentOf(alert({ id: "c", ...top, ...later(20) }), others, rulesOf)).toBe("earlier");

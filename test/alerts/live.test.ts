@@ -54,7 +54,7 @@ test("a replay, the live service and a service that keeps restarting all give th
       { from: at(13.5), to: at(14.1), tool: "edit_file", labels: { os: "linux" }, error: bug(0.8) },
     ],
   };
-  const lasting = ({ history: _, updatedAt: __, ...alert }: Alert) =>
+  const lasting = ({ history: _, updatedAt: __, earlierExtents: ___, ...alert }: Alert) =>
     alert.resolvedAt ? alert : { id: alert.id, firedAt: alert.firedAt };
 
   const replay = await live(fleet, 15);
@@ -106,10 +106,49 @@ test("a burst alerts before its minute is over, and keeps its id through settlin
   const second = await live({}, 1.5, { folder: first.folder });
   await second.evaluate();
   expect(await alertsOf(second)).toMatchObject(fired.map(({ id }) => ({ id, resolvedAt: null })));
+  // Seven hours of downtime end nothing, and the old figures say that they are old.
   await second.evaluate(7 * HOUR_MS);
-  expect(await alertsOf(second)).toMatchObject(
-    fired.map(({ id }) => ({ id, resolution: "It has not been seen for 6 hours." })),
+  const summary = expect.stringContaining("figures end at 2026-03-02 01:01 UTC. Since then no such call has arrived.");
+  expect(await alertsOf(second)).toMatchObject(fired.map(({ id }) => ({ id, resolvedAt: null, summary })));
+  expect((await alertsOf(second)).map(({ title }) => title)).toContainEqual(expect.stringContaining("spent its"));
+});
+
+test("a second bug has an incident of its own, live and in a replay, and a rate is that of the model named", async () => {
+  const calls = (hours: number, tool: string, sessions: number, message: string) =>
+    burst({ hours, tool, sessions, calls: 5, failing: 4, error: bug(0, message) });
+  const healthy = burst({ hours: 1.001, tool: "edit", sessions: 60, calls: 5 }).map((one) => ({ ...one, model: "b" }));
+  const first = [...calls(1, "edit", 20, "patch.apply is not a function"), ...healthy];
+  const later = [...calls(1.02, "grep", 200, "out of stack"), ...calls(1.021, "edit", 200, "hunks is not iterable")];
+  const incidents = async (service: Runtime) => {
+    const alerts = await alertsOf(service);
+    const ids = [...new Set(alerts.map(({ incidentId }) => incidentId))];
+    return ids.map((id) => alerts.flatMap((one) => (one.incidentId === id ? `${one.tool}` : [])).join(" ")).sort();
+  };
+  const service = await live({}, 1);
+  await service.send(first);
+  await service.evaluate(10 * SECOND_MS);
+  expect((await alertsOf(service)).at(-1)?.title).toContain("on gpt-5: 80.0% of calls");
+  await service.send(later);
+  await service.evaluate(80 * SECOND_MS);
+  expect(await incidents(service)).toEqual(["edit", "grep", "null edit"]);
+
+  await service.store.records.saveAll((await alertsOf(service)).map(({ id }) => remove(ALERT, id)));
+  await evaluateHistory(service);
+  expect(await incidents(service)).toEqual(["edit", "grep", "null edit"]);
+});
+
+test("an open budget alert gives the present rate, and not that of its worst hour", async () => {
+  const service = await live({}, 3);
+  const trickle = Array.from({ length: 11 }, (_, n) =>
+    burst({ hours: 1.2 + n / 6, sessions: 2, calls: 200, failing: 2 }),
   );
+  await service.send([...burst({ hours: 1, sessions: 30, calls: 5, failing: 1 }), ...trickle.flat()]);
+  await service.evaluate();
+  expect((await alertsOf(service)).find(({ kind }) => kind === "objective_burn")).toMatchObject({
+    title: expect.stringContaining("is spending its error budget 10 times too fast: 1.0% of calls"),
+    summary: expect.stringContaining("12 of 1,200 calls failed since 02:30 UTC"),
+    resolvedAt: null,
+  });
 });
 
 test("evidence that cannot be read holds up its own alert and no other", async () => {
@@ -166,7 +205,9 @@ test("a late event that puts a recovery off raises no second alert, unless the p
   await service.evaluate(MINUTE_MS);
   expect(await breaches()).toEqual([first]);
 
-  await service.send([...burst({ hours: 1.6, sessions: 10, failing: 1 }), ...healthy(2)]);
+  // Minutes with calls count towards a recovery, though the evaluator pauses.
+  const calm = Array.from({ length: 20 }, (_, n) => burst({ hours: 1.7 + n / 60 })).flat();
+  await service.send([...burst({ hours: 1.6, sessions: 10, failing: 1 }), ...calm, ...healthy(2)]);
   await service.evaluate(0.2 * HOUR_MS);
   await service.evaluate(0.5 * HOUR_MS);
   expect(await breaches()).toMatchObject([first, { resolution: first.resolution }]);

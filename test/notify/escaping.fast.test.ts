@@ -59,6 +59,7 @@ test("no text in an alert can ping or link in Slack, or break its limits", () =>
       const alerts = Array.from({ length: 30 }, (_, n) => ({
         ...anAlert({ ...fields, id: `a${n}` }),
         acknowledgement,
+        acknowledgements: [acknowledgement],
         silence: null,
       })) as Notice["alerts"];
       const notice = {

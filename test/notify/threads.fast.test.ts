@@ -26,7 +26,13 @@ function planner(name: string, more = {}) {
   if (!destination) throw new Error(`${name} is not set up`);
   const threads = new Map<string, Thread>();
   return (atMs: number, fields: Fields[]) => {
-    const alerts = fields.map((own) => ({ ...anAlert(own), acknowledgement: null, silence: null, ...own }));
+    const alerts = fields.map((own) => ({
+      ...anAlert(own),
+      acknowledgement: null,
+      acknowledgements: [],
+      silence: null,
+      ...own,
+    }));
     const steps = planThreads(destination, { alerts, threads: [...threads.values()], settings, now: START + atMs });
     for (const { thread } of steps) threads.set(THREAD.id(thread), thread);
     return steps.map(({ thread, reasons }) => {
@@ -38,7 +44,11 @@ function planner(name: string, more = {}) {
 
 const critical = { severity: "critical" } as const;
 const resolved = { resolvedAt: iso(START) };
-const acknowledged = { acknowledgement: { incidentId: "a1", author: "on-call", note: "", time: iso(START) } };
+const takenBy = (...authors: string[]) => {
+  const all = authors.map((author, n) => ({ incidentId: "a1", author, note: "", time: iso(START + n) }));
+  return { acknowledgement: all[0], acknowledgements: all };
+};
+const acknowledged = takenBy("on-call");
 const silenced = { silence: { id: "s1" } } as Fields;
 const second = { id: "a2", incidentId: "a1" };
 
@@ -58,6 +68,7 @@ test.each<[string, string, Fields[], number, Fields[], string]>([
   ["a higher severity under a silence", "slack", [{}], 0, [{ ...critical, ...silenced }], "refresh"],
   ["a lower severity", "slack", [critical], 0, [{}], "refresh"],
   ["an acknowledgement", "slack", [{}], 0, [acknowledged], "acknowledged refresh"],
+  ["a second acknowledgement", "slack", [takenBy("a")], 0, [takenBy("a", "b")], "acknowledged refresh"],
   ["a critical alert within four hours", "slack", [critical], 4 * HOUR_MS - 1, [critical], ""],
   ["a critical alert after four hours", "slack", [critical], 4 * HOUR_MS, [critical], "reminder refresh"],
   ["one that has stood for a day", "slack", [critical], 24 * HOUR_MS, [{ ...critical, standing: true }], ""],
@@ -70,6 +81,7 @@ test.each<[string, string, Fields[], number, Fields[], string]>([
   ["a minute without change", "alertmanager", [{}], MINUTE_MS, [{}], "refresh"],
 ])("%s, for %s", (_, name, before, waitMs, after, sent) => {
   const plan = planner(name);
+  plan(0, before);
   plan(0, before);
   expect(
     plan(waitMs, after)

@@ -4,11 +4,13 @@ import { expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { evaluateHistory } from "../../src/alerts/history.ts";
 import { alertJobs } from "../../src/alerts/jobs.ts";
+import { PROGRESS, PROGRESS_ID } from "../../src/alerts/progress.ts";
 import { ALERT } from "../../src/model/alert.ts";
 import { checkReasoningHistory } from "../../src/reasoning/history.ts";
 import { takeAlerts } from "../../src/repair/from-alerts.ts";
 import { HOUR_MS, iso, MINUTE_MS } from "../../src/shared/time.ts";
 import { simulateExchanges } from "../../src/simulate/conversations.ts";
+import { remove } from "../../src/store/records.ts";
 import { readSeries } from "../../src/store/releases.ts";
 import { START, testApp, testRuntime } from "../support/runtime.ts";
 
@@ -129,6 +131,8 @@ test("a canary's bug is one incident and one repair, which ends when the canary 
 
   await runtime.send(sessions(200, () => ({}), { from: START + HOUR_MS, harnessVersion: "1.0" }));
   runtime.time.now = START + 2 * HOUR_MS;
+  // Or the jump would be taken for downtime.
+  await records.save(remove(PROGRESS, PROGRESS_ID));
   expect(
     (await evaluate()).find(({ kind, backfill }) => kind === "release_regression" && !backfill)?.resolution,
   ).toContain("no longer runs");

@@ -83,16 +83,23 @@ browserTest("on-call follows a link, sees what broke, takes it on and silences i
   await page.keyboard.press("Enter");
   await card("Timeline").getByText("Acknowledged by on-call").waitFor();
 
+  await click("button", "Acknowledge too");
+  await page.getByLabel("Your name").fill("lead");
+  await page.keyboard.press("Enter");
+  await card("Timeline").getByText("Acknowledged by lead").waitFor();
+  await card("Timeline").getByText("Acknowledged by on-call").waitFor();
+
   await click("button", "Silence");
   await click("button", "4 hours");
   await page.getByLabel("Reason").fill("rolling back");
-  await page.keyboard.press("Enter");
-  await card("Timeline").getByText("Silenced by on-call: rolling back").waitFor();
-  expect((await get("silences")).silences).toMatchObject([{ endsAt: ago(-240), matchers: { tool: TOOL, model: "b" } }]);
+  await page.getByRole("dialog").getByRole("button", { name: "Silence" }).dblclick();
+  await card("Timeline").getByText("Silenced by lead: rolling back").waitFor();
+  expect((await get("silences")).silences).toMatchObject([{ endsAt: ago(-240), incidentId: "a1" }]);
 
   await click("button", "End silence");
   await page.getByRole("button", { name: "Silence", exact: true }).waitFor();
   expect((await get("silences")).silences).toEqual([]);
+  await card("Timeline").getByText("The silence was ended by lead").waitFor();
 });
 
 browserTest("the grid leads to a tool, its error and the session, and error text stays text all the way", async () => {
@@ -100,6 +107,10 @@ browserTest("the grid leads to a tool, its error and the session, and error text
   await page.goto("/");
   const cells = card("Reliability by tool and model").getByRole("row", { name: TOOL }).locator(".nines b");
   await expect.poll(() => cells.allInnerTexts()).toEqual(["2.0", "≥ 1.4", "1.7"]);
+
+  await page.goto("/?model=b");
+  await sees("3 nines over 30 days, 100 calls");
+  await page.goto("/");
 
   await cells.last().click();
   await sees("2 of 100 calls failed");

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { FORGOTTEN_AFTER_MS, LATENCY_BLOCK_MS, type Minute, type MinuteDetector } from "../../detect/detector.ts";
+import { watchedMs } from "../../detect/downtime.ts";
 import { IDLE_MS, isNewNormal, newProblem, type Problem } from "../../detect/problem.ts";
 import { thresholdOffset } from "../../detect/settings.ts";
 import { overlaps } from "../../model/extent.ts";
@@ -80,7 +81,8 @@ const detector: MinuteDetector<Map<string, ToolSeries>, { open: Slowdown[] }, Se
       const [{ tool }] = blocks;
       takeBlock({ tool, series: entryOf(learned, tool, () => new Map()), open, end, settings }, blocks);
     }
-    for (const problem of open) if (end - problem.until >= IDLE_MS) problem.end ??= { time: end, reason: "idle" };
+    for (const problem of open)
+      if (watchedMs(problem, problem.until, end) >= IDLE_MS) problem.end ??= { time: end, reason: "idle" };
     if (start % HOUR_MS !== 0) return;
     for (const [tool, series] of learned) {
       for (const [model, { lastAt }] of series) if (start - lastAt > FORGOTTEN_AFTER_MS) series.delete(model);

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type Failures, FORGOTTEN_AFTER_MS, type MinuteDetector } from "../../detect/detector.ts";
+import { watchedMs } from "../../detect/downtime.ts";
 import { IDLE_MS, isNewNormal, newProblem, type Problem } from "../../detect/problem.ts";
 import { UNKNOWN } from "../../events/error-classes.ts";
 import { truncate } from "../../shared/format.ts";
@@ -65,7 +66,7 @@ const detector: MinuteDetector<Learned, Current, Settings> = {
       for (const one of failures) if (one.errorClass === UNKNOWN) notice(tool, one);
     if (pairs.length > 0 && !isProvisional) learned.minutesOfTraffic += 1;
     for (const problem of open) {
-      if (end - problem.until >= IDLE_MS) problem.end = { time: end, reason: "idle" };
+      if (watchedMs(problem, problem.until, end) >= IDLE_MS) problem.end = { time: end, reason: "idle" };
       else if (isNewNormal(problem, end, settings)) problem.end = { time: end, reason: "accepted" };
     }
   },
@@ -78,9 +79,9 @@ export const newUnknownGroup: AlertKind<Settings> = {
   measure: "error_group",
   settings,
   detector,
-  selectCalls: ({ tool, subject }) => ({ tool, failed: { groupId: subject ?? "" } }),
-  describe: ({ problem, groups: [group], onlyModel }) => ({
-    model: onlyModel,
+  narrowsToModel: true,
+  selectCalls: ({ tool, model, subject }) => ({ tool, model, failed: { groupId: subject ?? "" } }),
+  describe: ({ problem, groups: [group] }) => ({
     title: `${problem.tool} has a new Unknown error${group ? `: ${truncate(group.title, 100)}` : ""}`,
   }),
 };

@@ -12,8 +12,8 @@ import { UserError } from "../../shared/errors.ts";
 import { formatCount, formatPercent } from "../../shared/format.ts";
 import { entryOf } from "../../shared/maps.ts";
 import { MINUTE_MS } from "../../shared/time.ts";
-import type { AlertKind, KindSettings } from "../kind.ts";
-import { failureRate } from "../wording.ts";
+import type { AlertKind, Facts, KindSettings } from "../kind.ts";
+import { failureRate, summaryText } from "../wording.ts";
 
 const pattern = z.string().min(1).optional().describe("* stands for any text");
 const objectiveSchema = z.strictObject({
@@ -43,6 +43,8 @@ const BURNS = [
   { budgetShare: 0.05, minutes: 360, recentMinutes: 30 },
 ] as const;
 const MAX_MINUTES = 360;
+/** An open alert's figures are for this long at most. */
+const CURRENT_MS = 30 * MINUTE_MS;
 /** The floor of evidence, in sessions and in nats against a rate that is just on budget. */
 const FLOOR = { sessions: 5, evidence: 10 };
 /** An alert ends once it burns at under half the slower rule's rate, for long enough to have had several failures. */
@@ -98,11 +100,16 @@ const detector: MinuteDetector<null, Current, Settings> = {
     }
     for (const objective of objectives) {
       const minutes = entryOf(spent, objective.name, () => []);
+      const problem = open.find(({ subject }) => subject === objective.name);
+      if (problem && minute.isDowntime && minute.pairs.length === 0) {
+        // The windows stand still, or the failures would leave them unwatched.
+        for (const one of minutes) one.start += MINUTE_MS;
+        continue;
+      }
       const latest = spentIn(minute, objective);
       if (latest.calls > 0) minutes.push(latest);
       while ((minutes[0]?.start ?? end) < end - MAX_MINUTES * MINUTE_MS) minutes.shift();
 
-      const problem = open.find(({ subject }) => subject === objective.name);
       if (problem) follow(problem, objective, minutes, end);
       else if (latest.failures.length > 0) open.push(...burnOf(objective, minutes, end));
       // What one alert has reported must not raise the next.
@@ -123,18 +130,26 @@ export const objectiveBurn: AlertKind<Settings> = {
     if (!objective) return { tool, model, failed: { classes: [errorClass ?? UNKNOWN] } };
     return { tool: objective.tool, model: objective.model, hasPatterns: true, failed: { classes: objective.classes } };
   },
-  describe(facts) {
-    const { subject, usual } = facts.problem;
-    const rate = failureRate(facts);
-    return {
-      title:
-        `${subject} is spending its error budget ${formatCount(rate / usual)} times too fast: ` +
-        `${formatPercent(rate)} of calls, where ${formatPercent(usual)} may fail`,
-    };
+  async describe(facts) {
+    const { problem, from, to, now } = facts;
+    if (problem.end || (to >= now && from >= now - CURRENT_MS)) return { title: titleOf(facts, "is spending") };
+    // The alert stays open for hours on its longer window, in which the rate may have fallen a hundredfold.
+    const recent = { ...facts, ...(await facts.countFrom(Math.max(from, now - CURRENT_MS))) };
+    if (failureRate(recent) <= problem.usual) return { title: titleOf(facts, "spent") };
+    return { title: titleOf(recent, "is spending"), summary: summaryText(recent), evidence: recent.evidence };
   },
   recoveredText: "The budget is no longer being spent fast.",
   incident: { isCumulative: true },
 };
+
+function titleOf(facts: Facts, verb: string): string {
+  const { subject, usual } = facts.problem;
+  const rate = failureRate(facts);
+  return (
+    `${subject} ${verb} its error budget ${formatCount(rate / usual)} times too fast: ` +
+    `${formatPercent(rate)} of calls, where ${formatPercent(usual)} may fail`
+  );
+}
 
 function spentIn({ start, pairs }: Minute, objective: Objective): Spent {
   const spent: Spent = { start, calls: 0, failures: [] };

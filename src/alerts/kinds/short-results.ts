@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type Context, FORGOTTEN_AFTER_MS, LATENCY_BLOCK_MS, type MinuteDetector } from "../../detect/detector.ts";
+import { watchedMs } from "../../detect/downtime.ts";
 import { IDLE_MS, isNewNormal, newProblem, type Problem } from "../../detect/problem.ts";
 import {
   addSizes,
@@ -11,7 +12,6 @@ import {
   sizeQuantile,
 } from "../../detect/result-sizes.ts";
 import { thresholdOffset } from "../../detect/settings.ts";
-import { UNKNOWN_MODEL } from "../../events/common.ts";
 import { formatCount, formatPercent } from "../../shared/format.ts";
 import { entryOf } from "../../shared/maps.ts";
 import { HOUR_MS, MINUTE_MS } from "../../shared/time.ts";
@@ -88,7 +88,7 @@ const detector: MinuteDetector<Map<string, Usual>, Current, Settings> = {
       else testBlock(current, usual, block, end, context);
     }
     for (const problem of current.open)
-      if (end - problem.until >= IDLE_MS) problem.end ??= { time: end, reason: "idle" };
+      if (watchedMs(problem, problem.until, end) >= IDLE_MS) problem.end ??= { time: end, reason: "idle" };
     if (start % HOUR_MS !== 0) return;
     for (const [tool, { lastAt }] of learned) {
       if (start - lastAt <= FORGOTTEN_AFTER_MS) continue;
@@ -105,18 +105,18 @@ export const shortResults: AlertKind<Settings, Shortfall["details"]> = {
   measure: "calls",
   settings,
   detector,
-  selectCalls: ({ tool, usual, details }) => ({
+  narrowsToModel: true,
+  selectCalls: ({ tool, model, usual, details }) => ({
     tool,
+    model,
     failed: { shorterThan: bucketStart((details as Limit).bucket) },
     usualRate: usual,
   }),
   describe(facts) {
-    const { tool, details } = facts.problem;
+    const { tool, model, details } = facts.problem;
     const share = `${formatPercent(failureRate(facts))} of calls, usually ${formatPercent(details.usualShare)}`;
     const counts = countsText(facts, `succeeded with under ${formatCount(bucketStart(details.bucket))} characters`);
-    const model = facts.onlyModel === UNKNOWN_MODEL ? null : facts.onlyModel;
     return {
-      model,
       title: `${tool} returns ${details.isEmpty ? "empty" : "much shorter"} results${model ? ` on ${model}` : ""}: ${share}`,
       summary: summaryText(
         facts,

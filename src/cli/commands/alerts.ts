@@ -1,6 +1,6 @@
 import { userInfo } from "node:os";
 import { type Command, Option } from "commander";
-import type { AlertDetail, AlertView } from "../../alerts/view.ts";
+import type { AlertDetail, AlertView, IncidentDetail } from "../../alerts/view.ts";
 import type { Matchers } from "../../model/matchers.ts";
 import type { Silence } from "../../model/silence.ts";
 import { UserError } from "../../shared/errors.ts";
@@ -11,6 +11,8 @@ import { ServiceClient } from "../client.ts";
 import { parseDuration, type ServiceOptions, serviceCommand } from "../options.ts";
 import { plain, print, printJson, table } from "../output.ts";
 import { scopeColumn } from "../report/scope-column.ts";
+
+type SignedOptions = ServiceOptions & { author?: string };
 
 interface SilenceOptions extends ServiceOptions, Omit<Matchers, "errorClass"> {
   class?: string;
@@ -27,23 +29,29 @@ export function addAlertCommands(program: Command): void {
   serviceCommand(alerts, "list", "list the open alerts", true)
     .addOption(last("also those of this long ago, such as 7d"))
     .action(list);
-  serviceCommand(alerts, "show", "show an alert with its evidence and timeline")
+  serviceCommand(alerts, "show", "show an alert with its evidence and its incident's timeline")
     .argument("<id>", "the alert")
     .action(show);
+  serviceCommand(alerts, "timeline", "show what fired in an incident, who was told and who did what")
+    .argument("<id>", "the incident, or any of its alerts")
+    .action(showTimeline);
   serviceCommand(alerts, "ack", "take on an alert's incident, which stops its reminders")
     .argument("<id>", "the alert")
     .addOption(author())
     .option("--note <text>", "what you are doing about it")
     .action(acknowledge);
-  serviceCommand(alerts, "unack", "hand an alert's incident back").argument("<id>", "the alert").action(handBack);
+  serviceCommand(alerts, "unack", "hand an alert's incident back")
+    .argument("<id>", "the alert")
+    .addOption(author())
+    .action(handBack);
   serviceCommand(alerts, "stuck", "list sessions that repeat one failing call")
     .addOption(last("how far back (default: 1d)"))
     .action(stuck);
 
   const silences = program.command("silence").description("keep alerts from notifying anyone for a while");
   serviceCommand(silences, "list", "list the silences that have not ended", true).action(listSilences);
-  serviceCommand(silences, "add", "silence the alerts like this one, or those that match; * stands for any text")
-    .argument("[alert-id]", "an alert to take the matchers from")
+  serviceCommand(silences, "add", "silence an alert's incident, or the alerts that match; * stands for any text")
+    .argument("[alert-id]", "an alert of the incident; with any matcher, the alert to take the other matchers from")
     .requiredOption("--for <time>", "how long, such as 30m, 2h or 3d", parseDuration)
     .requiredOption("--reason <text>", "why")
     .addOption(author())
@@ -55,7 +63,10 @@ export function addAlertCommands(program: Command): void {
     .option("--service <name>", "match the service")
     .option("--environment <name>", "match the environment")
     .action(addSilence);
-  serviceCommand(silences, "end", "end a silence now").argument("<id>", "the silence").action(endSilence);
+  serviceCommand(silences, "end", "end a silence now")
+    .argument("<id>", "the silence")
+    .addOption(author())
+    .action(endSilence);
 }
 
 const alertPath = (id: string): string => `/api/v1/alerts/${encodeURIComponent(id)}`;
@@ -87,7 +98,7 @@ async function list({ url, json, last }: ServiceOptions & { last?: number }): Pr
 async function show(id: string, { url, json }: ServiceOptions): Promise<void> {
   const detail = await new ServiceClient(url).json<AlertDetail>("GET", alertPath(id));
   if (json) return printJson(detail);
-  const { alert, timeline, related } = detail;
+  const { alert, related } = detail;
   const section = (heading: string, lines: string[]): string[] => (lines.length > 0 ? ["", heading, ...lines] : []);
   const lines = [
     alert.title,
@@ -97,16 +108,26 @@ async function show(id: string, { url, json }: ServiceOptions): Promise<void> {
       "Errors that grew",
       alert.groups.map(({ count, tool, title }) => `  ${formatCount(count).padStart(6)}  ${tool}: ${title}`),
     ),
-    ...section(
-      "Timeline",
-      timeline.map(({ time, text }) => `  ${formatTime(time)}  ${text}`),
-    ),
+    ...section("Timeline", timelineLines(await readIncident(url, id))),
     ...section(
       "In the same incident",
       related.map((other) => `  ${other.id}  ${other.title}`),
     ),
   ];
   print(lines.map(plain).join("\n"));
+}
+
+const readIncident = (url: string, id: string): Promise<IncidentDetail> =>
+  new ServiceClient(url).json("GET", `/api/v1/incidents/${encodeURIComponent(id)}`);
+
+const timelineLines = ({ timeline }: IncidentDetail): string[] =>
+  timeline.map(({ time, text }) => `  ${formatTime(time)}  ${text}`);
+
+async function showTimeline(id: string, { url, json }: ServiceOptions): Promise<void> {
+  const incident = await readIncident(url, id);
+  if (json) return printJson(incident);
+  const alerts = incident.alerts.map((alert) => `  ${alert.id}  ${stateOf(alert)}  ${alert.title}`);
+  print([`Incident ${incident.id}`, ...alerts, "", "Timeline", ...timelineLines(incident)].map(plain).join("\n"));
 }
 
 async function acknowledge(
@@ -119,8 +140,8 @@ async function acknowledge(
   print(plain(`Acknowledged by ${body.author}. Its reminders stop.`));
 }
 
-async function handBack(id: string, { url, json }: ServiceOptions): Promise<void> {
-  const answer = await new ServiceClient(url).json("DELETE", `${alertPath(id)}/acknowledgement`);
+async function handBack(id: string, { url, json, author = userInfo().username }: SignedOptions): Promise<void> {
+  const answer = await new ServiceClient(url).json("DELETE", `${alertPath(id)}/acknowledgement`, { query: { author } });
   if (json) return printJson(answer);
   print("It is no longer acknowledged.");
 }
@@ -135,7 +156,8 @@ async function stuck({ url, json, last = DAY_MS }: ServiceOptions & { last?: num
   print(answer.stuckSessions.length > 0 ? table(answer.stuckSessions, STUCK_COLUMNS) : "No session is stuck.");
 }
 
-function matchersText(matchers: Matchers): string {
+function targetText({ matchers, incidentId }: Silence): string {
+  if (incidentId) return `incident ${incidentId}`;
   return Object.entries(matchers)
     .map(([field, pattern]) => `${field}=${pattern}`)
     .join(" ");
@@ -149,7 +171,7 @@ async function listSilences({ url, json }: ServiceOptions): Promise<void> {
     table(answer.silences, [
       { heading: "Id", cell: ({ id }) => id },
       { heading: "Ends", cell: ({ endsAt }) => formatTime(endsAt) },
-      { heading: "Matches", cell: ({ matchers }) => matchersText(matchers) },
+      { heading: "Matches", cell: targetText },
       { heading: "Author", cell: ({ author }) => author },
       { heading: "Reason", cell: ({ reason }) => truncate(reason, 60) },
     ]),
@@ -160,22 +182,29 @@ async function addSilence(alertId: string | undefined, options: SilenceOptions):
   const { matchersFor, matchesAlert } = await import("../../model/matchers.ts");
   const { url, json, for: lengthMs, reason, author = userInfo().username, class: errorClass, ...given } = options;
   const client = new ServiceClient(url);
-  const ofAlert = alertId ? matchersFor((await client.json<AlertDetail>("GET", alertPath(alertId))).alert) : {};
-  const matchers = { ...ofAlert, ...given, ...(errorClass && { errorClass }) };
-  if (Object.keys(matchers).length === 0) {
+  const own = { ...given, ...(errorClass && { errorClass }) };
+  const hasMatchers = Object.keys(own).length > 0;
+  if (!alertId && !hasMatchers) {
     throw new UserError("Name an alert, or give a matcher such as --tool. To silence everything, use --kind '*'.");
   }
-  const body = { matchers, endsAt: iso(Date.now() + lengthMs), author, reason };
+  const ofAlert =
+    alertId && hasMatchers && matchersFor((await client.json<AlertDetail>("GET", alertPath(alertId))).alert);
+  const target = hasMatchers ? { matchers: { ...ofAlert, ...own } } : { alertId };
+  const body = { ...target, endsAt: iso(Date.now() + lengthMs), author, reason };
   const { silence } = await client.json<{ silence: Silence }>("POST", "/api/v1/silences", { body });
   if (json) return printJson({ silence });
   const { alerts } = await client.json<{ alerts: AlertView[] }>("GET", "/api/v1/alerts", { query: { state: "open" } });
-  const matched = alerts.filter((alert) => matchesAlert(silence.matchers, alert)).length;
-  print(plain(`Silence ${silence.id} covers ${matchersText(silence.matchers)} until ${formatTime(silence.endsAt)}.`));
+  const matched = alerts.filter((alert) =>
+    silence.incidentId ? alert.incidentId === silence.incidentId : matchesAlert(silence.matchers, alert),
+  ).length;
+  print(plain(`Silence ${silence.id} covers ${targetText(silence)} until ${formatTime(silence.endsAt)}.`));
   if (alerts.length > 0) print(`It matches ${formatCount(matched)} of ${counted(alerts.length, "open alert")}.`);
 }
 
-async function endSilence(id: string, { url, json }: ServiceOptions): Promise<void> {
-  const answer = await new ServiceClient(url).json("DELETE", `/api/v1/silences/${encodeURIComponent(id)}`);
+async function endSilence(id: string, { url, json, author = userInfo().username }: SignedOptions): Promise<void> {
+  const answer = await new ServiceClient(url).json("DELETE", `/api/v1/silences/${encodeURIComponent(id)}`, {
+    query: { author },
+  });
   if (json) return printJson(answer);
   print("The silence has ended.");
 }

@@ -1,4 +1,4 @@
-import type { Alert } from "../../model/alert.ts";
+import { type Alert, publicPart } from "../../model/alert.ts";
 import { counted, formatCount, formatDuration, formatTime, truncate } from "../../shared/format.ts";
 import { ALL_TIME } from "../../shared/time.ts";
 import { listAlerts } from "../../store/alerts.ts";
@@ -21,7 +21,7 @@ export const alertSection: Section = async ({ store }) => {
   const alerts = (await listAlerts(store.db, ALL_TIME)).sort((a, b) => a.firedAt.localeCompare(b.firedAt));
   const stuckSessions = await listStuckSessions(store.db, ALL_TIME);
   return {
-    data: { alerts: alerts.map(({ history: _, ...alert }) => alert), stuckSessions },
+    data: { alerts: alerts.map(publicPart), stuckSessions },
     text: () => [describeAlerts(alerts), describeStuck(stuckSessions)].filter(Boolean).join("\n\n"),
   };
 };

@@ -8,7 +8,7 @@ import { linkTo, releaseLink } from "../../model/links.ts";
 import type { RepairView } from "../../repair/view.ts";
 import { counted, formatTime } from "../../shared/format.ts";
 import type { Notice, Reason, SendContext } from "../destination.ts";
-import { isFiring } from "../priority.ts";
+import { isFiring, latestAcknowledgement } from "../priority.ts";
 import {
   code,
   contextBlock,
@@ -44,10 +44,10 @@ function scopeOf({ service, environment }: AlertView): string[] {
 function statusOf({ alerts }: Notice): string[] {
   const [alert] = alerts;
   if (alert.resolvedAt) return [`Resolved ${formatTime(alert.resolvedAt)}`];
-  const acknowledgedBy = alert.acknowledgement?.author;
+  const acknowledgedBy = [...new Set(alert.acknowledgements.map(({ author }) => author))].join(", ");
   return [
     alert.severity,
-    acknowledgedBy ? `acknowledged by ${code(acknowledgedBy, 80)}` : "",
+    acknowledgedBy ? `acknowledged by ${code(acknowledgedBy, 160)}` : "",
     alert.silence ? `silenced by ${code(alert.silence.author, 80)} until ${formatTime(alert.silence.endsAt)}` : "",
   ];
 }
@@ -137,7 +137,7 @@ function updateOf({ reason, thread, alerts }: Notice): string {
       ? "✅ Every problem of this storm is resolved."
       : `✅ Resolved. ${alert.resolution ?? ""}`.trim();
   }
-  if (reason === "acknowledged") return `👀 Acknowledged by ${alert.acknowledgement?.author ?? "someone"}.`;
+  if (reason === "acknowledged") return `👀 Acknowledged by ${latestAcknowledgement(alerts)?.author ?? "someone"}.`;
   if (reason === "joined") {
     const newest = alerts.find(({ id }) => id === thread.alertIds.at(-1)) ?? alert;
     return thread.isStorm

@@ -1,11 +1,9 @@
 import { z } from "zod";
-import { ACKNOWLEDGEMENT, acknowledge } from "../../model/acknowledgement.ts";
+import { acknowledgeIncident, addSilence } from "../../alerts/actions.ts";
 import { ALERT } from "../../model/alert.ts";
-import { matchersFor } from "../../model/matchers.ts";
-import { createSilence, SILENCE } from "../../model/silence.ts";
+import { incidentTarget } from "../../model/silence.ts";
 import { requestRepairs } from "../../repair/requests.ts";
 import { HOUR_MS } from "../../shared/time.ts";
-import { put } from "../../store/records.ts";
 import type { NotifyDependencies } from "../dependencies.ts";
 import { SILENCE_HOURS } from "./alert-message.ts";
 
@@ -30,14 +28,9 @@ export async function pressButton(
   if (action === "repair") {
     await requestRepairs(dependencies, { alertId: alert.id });
   } else if (action === "acknowledge") {
-    // Of two people who press at once, the first has it.
-    if (await records.get(ACKNOWLEDGEMENT, alert.incidentId)) return;
-    await records.save(put(ACKNOWLEDGEMENT, acknowledge(alert, { author }, now)));
+    await acknowledgeIncident(records, alert, { author }, now);
   } else {
-    const incident = await records.list(ALERT, { activeOnly: true, where: { incidentId: alert.incidentId } });
     const details = { endsAt: now + SILENCE_HOURS * HOUR_MS, author, reason: "Silenced from Slack" };
-    await records.saveAll(
-      incident.map((one) => put(SILENCE, createSilence({ matchers: matchersFor(one), ...details }, now))),
-    );
+    await addSilence(records, { ...incidentTarget(alert), ...details }, now);
   }
 }

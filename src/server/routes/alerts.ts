@@ -1,16 +1,18 @@
 import { z } from "zod";
-import { alertDetailSchema, alertViewSchema, timelineOf, viewAlerts } from "../../alerts/view.ts";
-import { ACKNOWLEDGEMENT, acknowledge, acknowledgementSchema } from "../../model/acknowledgement.ts";
+import { acknowledgeIncident, acknowledgementsOf, handIncidentBack } from "../../alerts/actions.ts";
+import { timelineOf } from "../../alerts/timeline.ts";
+import { alertDetailSchema, alertViewSchema, viewAlerts } from "../../alerts/view.ts";
+import { acknowledgementSchema } from "../../model/acknowledgement.ts";
 import { ALERT, type Alert, severitySchema } from "../../model/alert.ts";
 import { SILENCE } from "../../model/silence.ts";
 import { UserError } from "../../shared/errors.ts";
 import { ALL_TIME } from "../../shared/time.ts";
 import { listAlerts } from "../../store/alerts.ts";
-import { put, remove } from "../../store/records.ts";
 import { readRoute } from "../read-routes.ts";
 import { filterQuery, nextOffsetField, paged, pageFields, type Routes, withRange } from "../route.ts";
 import { detectionRoutes } from "./detection.ts";
-import { authorSchema, silenceRoutes } from "./silences.ts";
+import { incidentRoutes } from "./incidents.ts";
+import { authorQuery, authorSchema, silenceRoutes } from "./silences.ts";
 
 const params = z.object({ id: z.string() });
 
@@ -18,6 +20,7 @@ export const alertRoutes: Routes = (app, runtime, options) => {
   const { db, records } = runtime.store;
   const { clock } = runtime;
   silenceRoutes(app, runtime, options);
+  incidentRoutes(app, runtime, options);
   detectionRoutes(app, runtime, options);
 
   async function storedAlert(id: string): Promise<Alert> {
@@ -55,7 +58,8 @@ export const alertRoutes: Routes = (app, runtime, options) => {
       const [alert, ...related] = await viewAlerts(records, [stored, ...others], clock());
       if (!alert) throw new Error("An alert has no view");
       const silences = await records.list(SILENCE, { from: Date.parse(stored.firedAt) });
-      return { alert, related, timeline: timelineOf({ ...stored, ...alert }, silences, clock()) };
+      const acknowledgements = await acknowledgementsOf(records, stored.incidentId);
+      return { alert, related, timeline: timelineOf({ alerts: [stored], acknowledgements, silences, now: clock() }) };
     },
   });
 
@@ -70,11 +74,9 @@ export const alertRoutes: Routes = (app, runtime, options) => {
         response: { 200: z.object({ acknowledgement: acknowledgementSchema }) },
       },
     },
-    async ({ params: { id }, body }) => {
-      const acknowledgement = acknowledge(await storedAlert(id), body, clock());
-      await records.save(put(ACKNOWLEDGEMENT, acknowledgement));
-      return { acknowledgement };
-    },
+    async ({ params: { id }, body }) => ({
+      acknowledgement: await acknowledgeIncident(records, await storedAlert(id), body, clock()),
+    }),
   );
 
   app.delete(
@@ -82,13 +84,14 @@ export const alertRoutes: Routes = (app, runtime, options) => {
     {
       config: { access: "admin" },
       schema: {
-        summary: "Hand an alert's incident back",
+        summary: "Hand an alert's incident back, for all who took it on",
         params,
+        querystring: authorQuery,
         response: { 200: z.object({ acknowledgement: z.null() }) },
       },
     },
-    async ({ params: { id } }) => {
-      await records.save(remove(ACKNOWLEDGEMENT, (await storedAlert(id)).incidentId));
+    async ({ params: { id }, query }) => {
+      await handIncidentBack(records, await storedAlert(id), query.author, clock());
       return { acknowledgement: null };
     },
   );

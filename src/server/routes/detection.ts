@@ -7,7 +7,7 @@ import { bandSchema } from "../../detect/band.ts";
 import { learnedHabitsSchema } from "../../model/habit.ts";
 import { listStuckSessions, stuckSessionSchema } from "../../store/stuck-sessions.ts";
 import { listRoute, readRoute } from "../read-routes.ts";
-import { filterQuery, type Routes, rangeQuery, withRange } from "../route.ts";
+import { filterQuery, type Routes, withRange } from "../route.ts";
 
 export const detectionRoutes: Routes = (app, { store, clock, config }) => {
   const { db, records } = store;
@@ -31,8 +31,8 @@ export const detectionRoutes: Routes = (app, { store, clock, config }) => {
   });
 
   readRoute(app, "/api/v1/objectives", {
-    summary: "Each objective's nines and error budget, over its own period",
-    query: rangeQuery.omit({ from: true }),
+    summary: "Each objective's nines and error budget, over its own period and the calls in the filter",
+    query: filterQuery.omit({ from: true }),
     answer: z.object({ objectives: z.array(objectiveStatusSchema) }),
     read: async ({ query }) => ({
       objectives: await listObjectives(db, objectives, { ...query, to: query.to ?? clock() }),

@@ -1,12 +1,15 @@
 import { z } from "zod";
+import { addSilence } from "../../alerts/actions.ts";
+import { ALERT } from "../../model/alert.ts";
 import { matchersSchema } from "../../model/matchers.ts";
-import { createSilence, endSilence, SILENCE, silenceSchema } from "../../model/silence.ts";
+import { endSilence, incidentTarget, SILENCE, silenceSchema } from "../../model/silence.ts";
 import { UserError } from "../../shared/errors.ts";
 import { put } from "../../store/records.ts";
 import { readRoute } from "../read-routes.ts";
 import { nextOffsetField, paged, pageFields, type Routes } from "../route.ts";
 
 export const authorSchema = z.string().trim().min(1).max(256);
+export const authorQuery = z.object({ author: authorSchema.optional().describe("Who does it, for the timeline") });
 
 const time = z.iso
   .datetime({ offset: true, error: "expected an ISO time such as 2026-03-02T10:00:00Z" })
@@ -33,9 +36,10 @@ export const silenceRoutes: Routes = (app, { store: { records }, clock }) => {
     {
       config: { access: "admin" },
       schema: {
-        summary: "Keep matching alerts from notifying anyone until a time",
+        summary: "Keep an incident, or matching alerts, from notifying anyone until a time",
         body: z.strictObject({
-          matchers: matchersSchema,
+          alertId: z.string().optional().describe("In place of matchers: an alert, whose whole incident is silenced"),
+          matchers: matchersSchema.optional(),
           startsAt: time.optional().describe("Now, when absent"),
           endsAt: time,
           author: authorSchema,
@@ -44,10 +48,12 @@ export const silenceRoutes: Routes = (app, { store: { records }, clock }) => {
         response,
       },
     },
-    async ({ body }) => {
-      const silence = createSilence(body, clock());
-      await records.save(put(SILENCE, silence));
-      return { silence };
+    async ({ body: { alertId, matchers, ...details } }) => {
+      if (alertId !== undefined && matchers) throw new UserError("Give alertId or matchers, and not both.");
+      const alert = alertId === undefined ? undefined : await records.get(ALERT, alertId);
+      if (alertId !== undefined && !alert) throw new UserError(`No alert has the id ${alertId}`, 404);
+      const target = alert ? incidentTarget(alert) : { matchers: matchers ?? {} };
+      return { silence: await addSilence(records, { ...target, ...details }, clock()) };
     },
   );
 
@@ -55,12 +61,17 @@ export const silenceRoutes: Routes = (app, { store: { records }, clock }) => {
     "/api/v1/silences/:id",
     {
       config: { access: "admin" },
-      schema: { summary: "End a silence now", params: z.object({ id: z.string() }), response },
+      schema: {
+        summary: "End a silence now",
+        params: z.object({ id: z.string() }),
+        querystring: authorQuery,
+        response,
+      },
     },
-    async ({ params: { id } }) => {
+    async ({ params: { id }, query }) => {
       const stored = await records.get(SILENCE, id);
       if (!stored) throw new UserError(`No silence has the id ${id}`, 404);
-      const silence = endSilence(stored, clock());
+      const silence = endSilence(stored, clock(), query.author);
       await records.save(put(SILENCE, silence));
       return { silence };
     },

@@ -1,17 +1,13 @@
 import { Bell, BellOff, UserCheck, UserX } from "lucide-react";
 import { type ReactNode, type SubmitEvent, useState } from "react";
 import type { AlertView } from "../../../alerts/view.ts";
-import { matchersFor } from "../../../model/matchers.ts";
 import { DAY_MS, HOUR_MS, iso } from "../../../shared/time.ts";
 import { path } from "../../api/client.ts";
 import { useChange } from "../../api/use-api.ts";
 import { Dialog, Segments } from "../../ui/controls.tsx";
 import { ChangeProblem } from "../../ui/states.tsx";
 import { useView } from "../../view/view.ts";
-import { MatcherBadges } from "./silences.tsx";
-
-/** A token names nobody, so the browser remembers who its user said they were. */
-const AUTHOR_KEY = "toolnines.author";
+import { knownAuthor, rememberAuthor } from "./author.ts";
 
 const DURATIONS = [
   [`${HOUR_MS}`, "1 hour"],
@@ -24,19 +20,22 @@ export function AlertActions({ alert }: { alert: AlertView }): ReactNode {
   const [asking, setAsking] = useState<"acknowledge" | "silence">();
   const undo = useChange();
   const { id, acknowledgement, silence } = alert;
-  const remove = (route: string) => () => undo.mutate({ route, method: "DELETE" });
+  const remove = (route: string) => () => undo.mutate({ route, method: "DELETE", params: { author: knownAuthor() } });
   const close = (): void => setAsking(undefined);
   if (alert.resolvedAt) return null;
   return (
     <div className="stack tight">
       <div className="row">
-        {acknowledgement ? (
+        <button
+          type="button"
+          className={acknowledgement ? "button" : "button primary"}
+          onClick={() => setAsking("acknowledge")}
+        >
+          <UserCheck size={14} /> {acknowledgement ? "Acknowledge too" : "Acknowledge"}
+        </button>
+        {acknowledgement && (
           <button type="button" className="button" onClick={remove(path`alerts/${id}/acknowledgement`)}>
             <UserX size={14} /> Hand back
-          </button>
-        ) : (
-          <button type="button" className="button primary" onClick={() => setAsking("acknowledge")}>
-            <UserCheck size={14} /> Acknowledge
           </button>
         )}
         {silence ? (
@@ -71,12 +70,16 @@ export function AlertActions({ alert }: { alert: AlertView }): ReactNode {
 function SilenceForm({ alert, onClose }: { alert: AlertView; onClose(): void }): ReactNode {
   const { now } = useView();
   const [durationMs, setDurationMs] = useState<string>(DURATIONS[0][0]);
-  const matchers = matchersFor(alert);
-  const bodyOf = (form: FormData) => ({ matchers, reason: form.get("reason"), endsAt: iso(now + Number(durationMs)) });
+  const bodyOf = (form: FormData) => ({
+    alertId: alert.id,
+    reason: form.get("reason"),
+    endsAt: iso(now + Number(durationMs)),
+  });
   return (
     <SignedForm verb="Silence" route="silences" bodyOf={bodyOf} onClose={onClose}>
-      <p className="muted">Nobody is told of alerts that match all of these:</p>
-      <MatcherBadges matchers={matchers} />
+      <p className="muted">
+        Nobody is told of any of its alerts, or of the same fault again. A new cause still notifies.
+      </p>
       <div>
         <Segments label="For how long" value={durationMs} options={DURATIONS} onChange={setDurationMs} />
       </div>
@@ -101,16 +104,15 @@ function SignedForm({ verb, route, bodyOf, onClose, children }: SignedFormProps)
     event.preventDefault();
     const form = new FormData(event.currentTarget);
     const author = String(form.get("author"));
-    localStorage.setItem(AUTHOR_KEY, author);
+    rememberAuthor(author);
     change.mutate({ route, body: { ...bodyOf(form), author } }, { onSuccess: onClose });
   }
   return (
-    <Dialog title={`${verb} this alert`} onClose={onClose}>
+    <Dialog title={`${verb} this incident`} onClose={onClose}>
       <form className="form" onSubmit={submit}>
         {children}
         <label>
-          Your name{" "}
-          <input name="author" defaultValue={localStorage.getItem(AUTHOR_KEY) ?? ""} maxLength={256} required />
+          Your name <input name="author" defaultValue={knownAuthor()} maxLength={256} required />
         </label>
         <ChangeProblem change={change} />
         <button type="submit" className="button primary" disabled={change.isPending}>

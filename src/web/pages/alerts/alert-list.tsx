@@ -32,10 +32,11 @@ export function StateBadge({ alert: { severity, resolvedAt } }: { alert: AlertVi
   );
 }
 
-export function HandlingBadges({ alert: { acknowledgement, silence, backfill } }: { alert: AlertView }): ReactNode {
+export function HandlingBadges({ alert: { acknowledgements, silence, backfill } }: { alert: AlertView }): ReactNode {
+  const authors = [...new Set(acknowledgements.map(({ author }) => author))].join(", ");
   return (
     <>
-      {acknowledgement && <Badge icon={UserCheck}>Acknowledged by {acknowledgement.author}</Badge>}
+      {authors && <Badge icon={UserCheck}>Acknowledged by {authors}</Badge>}
       {silence && <Badge icon={BellOff}>Silenced</Badge>}
       {backfill && <Badge icon={History}>From history</Badge>}
     </>

@@ -1,7 +1,6 @@
-import { Bell, BellOff, CircleCheck, Pencil, Rocket, TrendingUp, UserCheck } from "lucide-react";
 import type { ReactNode } from "react";
 import { useParams } from "react-router";
-import type { AlertDetail, AlertView, TimelineEntry } from "../../../alerts/view.ts";
+import type { AlertDetail, AlertView } from "../../../alerts/view.ts";
 import { formatCount } from "../../../shared/format.ts";
 import { path } from "../../api/client.ts";
 import { useApi } from "../../api/use-api.ts";
@@ -11,24 +10,13 @@ import { Card, Facts } from "../../ui/card.tsx";
 import { inWords } from "../../ui/format.ts";
 import { ViewLink } from "../../ui/links.tsx";
 import { Loaded } from "../../ui/states.tsx";
-import { type Step, Steps } from "../../ui/steps.tsx";
 import { Table } from "../../ui/table.tsx";
 import { rangeParams, useView } from "../../view/view.ts";
 import { AlertRepairs } from "../repairs/repairs.tsx";
 import { AlertActions } from "./alert-actions.tsx";
 import { AlertList, HandlingBadges, StateBadge } from "./alert-list.tsx";
-import { Deliveries } from "./deliveries.tsx";
 import { AlertChart, EvidenceStats, rangeAround } from "./evidence.tsx";
-
-const TIMELINE: Record<TimelineEntry["type"], Pick<Step, "icon" | "tone">> = {
-  deploy: { icon: Rocket, tone: "accent" },
-  began: { icon: TrendingUp, tone: "warn" },
-  fired: { icon: Bell, tone: "bad" },
-  changed: { icon: Pencil },
-  acknowledged: { icon: UserCheck },
-  silenced: { icon: BellOff },
-  resolved: { icon: CircleCheck, tone: "good" },
-};
+import { IncidentTimeline } from "./timeline.tsx";
 
 export function AlertPage(): ReactNode {
   const { id = "" } = useParams();
@@ -42,12 +30,7 @@ export function AlertPage(): ReactNode {
   );
 }
 
-function Alert({ alert, timeline, related }: AlertDetail): ReactNode {
-  const silentBecause = alert.backfill
-    ? "It was found in imported history."
-    : alert.silence
-      ? "It is silenced."
-      : undefined;
+function Alert({ alert, related }: AlertDetail): ReactNode {
   return (
     <>
       <div className="hero">
@@ -74,10 +57,7 @@ function Alert({ alert, timeline, related }: AlertDetail): ReactNode {
           )}
         </div>
         <div className="stack">
-          <Card title="Timeline">
-            <Steps steps={timeline.map((entry) => ({ ...entry, ...TIMELINE[entry.type] }))} />
-          </Card>
-          <Deliveries subject={alert.incidentId} silentBecause={silentBecause} />
+          <IncidentTimeline alert={alert} />
           <Card title="Details">
             <Details alert={alert} />
           </Card>

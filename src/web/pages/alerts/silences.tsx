@@ -1,15 +1,21 @@
 import type { ReactNode } from "react";
-import type { Matchers } from "../../../model/matchers.ts";
 import type { Silence } from "../../../model/silence.ts";
 import { path } from "../../api/client.ts";
 import { type Listed, useApi, useChange } from "../../api/use-api.ts";
 import { Badge, Time } from "../../ui/badges.tsx";
 import { Card } from "../../ui/card.tsx";
+import { ViewLink } from "../../ui/links.tsx";
 import { ChangeProblem, Loaded } from "../../ui/states.tsx";
+import { knownAuthor } from "./author.ts";
 
-export function MatcherBadges({ matchers }: { matchers: Matchers }): ReactNode {
+function Target({ matchers, incidentId }: Pick<Silence, "matchers" | "incidentId">): ReactNode {
   return (
     <div className="row">
+      {incidentId && (
+        <ViewLink to={path`/alerts/${incidentId}`} className="title">
+          One incident
+        </ViewLink>
+      )}
       {Object.entries(matchers).map(([field, pattern]) => (
         <Badge key={field}>
           {field}: {pattern}
@@ -26,12 +32,12 @@ export function Silences(): ReactNode {
     <Loaded query={listed} height={0}>
       {({ silences }) =>
         silences.length > 0 && (
-          <Card title="Silences" note="Alerts that match still open, and tell nobody" flush>
+          <Card title="Silences" note="The alerts that they cover still open, and tell nobody" flush>
             <ul className="items">
-              {silences.map(({ id, matchers, author, reason, endsAt }) => (
+              {silences.map(({ id, matchers, incidentId, author, reason, endsAt }) => (
                 <li key={id} className="row spread">
                   <div className="stack tight">
-                    <MatcherBadges matchers={matchers} />
+                    <Target matchers={matchers} incidentId={incidentId} />
                     <p className="note">
                       {author}: {reason}. Until <Time at={endsAt} exact />.
                     </p>
@@ -40,7 +46,13 @@ export function Silences(): ReactNode {
                     type="button"
                     className="button"
                     disabled={change.isPending}
-                    onClick={() => change.mutate({ route: path`silences/${id}`, method: "DELETE" })}
+                    onClick={() =>
+                      change.mutate({
+                        route: path`silences/${id}`,
+                        method: "DELETE",
+                        params: { author: knownAuthor() },
+                      })
+                    }
                   >
                     End silence
                   </button>

@@ -13,8 +13,8 @@ const LOW_BUDGET = 0.25;
 
 /** Over their own periods, up to the end of the range. The one with the least left comes first. */
 function useObjectives(): ObjectiveStatus[] {
-  const { scope, range, now } = useView();
-  const asked = { ...scope, from: undefined, to: range.to < now ? scope.to : undefined };
+  const { filter, range, now } = useView();
+  const asked = { ...filter, from: undefined, to: range.to < now ? filter.to : undefined };
   const objectives =
     useApi<{ objectives: ObjectiveStatus[] }>("objectives", asked, SLOW_REFRESH_MS).data?.objectives ?? [];
   return objectives.toSorted((a, b) => a.budgetLeft - b.budgetLeft);
