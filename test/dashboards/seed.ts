@@ -28,7 +28,8 @@ export async function seed(runtime: Awaited<ReturnType<typeof testRuntime>>) {
   const events = [
     ...many(988, "ok", { model: "a" }),
     ...many(2, "bug", { model: "a", ...bug }),
-    ...many(10, "slow", { model: "a", ...timedOut }),
+    ...many(7, "slow", { model: "a", ...timedOut }),
+    ...many(3, "hidden", { model: "a", hiddenError: timedOut.error }),
     ...many(200, "clean", { model: "b" }),
     ...many(30, "odd", { model: "b", tool: ODD_TOOL }),
     ...["gpt-5.5", "unpriced"].map((model) => ({
@@ -69,10 +70,11 @@ export async function seed(runtime: Awaited<ReturnType<typeof testRuntime>>) {
 const near = (value: number) => expect.closeTo(value, 1);
 const exactly = (value: number) => expect.closeTo(value, 6);
 const between = (low: number, high: number) => expect.toSatisfy((value: number) => value >= low && value <= high);
-const health = (calls: number, failed: number, unknown: number) => ({
+const health = (calls: number, failed: number, unknown: number, hidden = 0) => ({
   Calls: exactly(calls),
   "Success rate": exactly(1 - failed / calls),
   "Unknown failures": exactly(unknown),
+  "Hidden failures": exactly(hidden),
   Nines: expect.closeTo(ninesOf(unknown, calls).nines, 2),
 });
 const one = (name: string, value: unknown) => ({ [name]: { "": { [name]: value } } });
@@ -89,14 +91,14 @@ export const serviceFor = (title: string) => (/Reasoning|Cache breaks/.test(titl
  */
 export function expectedPanels(board: string): Record<string, object> {
   const [total, onB] = ["tool", "releases"].includes(board) ? [1200, 200] : [1230, 230];
-  const all = health(total, 12, 2);
+  const all = health(total, 12, 2, 3);
   return {
     ...one("Nines", all.Nines),
     ...one("Success rate", all["Success rate"]),
     ...one("Calls", all.Calls),
     ...one("Open alerts", 1),
     "Tools by model": {
-      "grep a": health(1000, 12, 2),
+      "grep a": health(1000, 12, 2, 3),
       "grep b": health(200, 0, 0),
       [`${ODD_TOOL} b`]: health(30, 0, 0),
     },
@@ -106,7 +108,7 @@ export function expectedPanels(board: string): Record<string, object> {
     "What is alerting": each("Open alerts", { "critical seeded grep": 1 }),
     Latency: { "": { Median: near(0.2), "95th percentile": between(0.18, 0.3) } },
     "Models side by side": {
-      a: { ...health(1000, 12, 2), "95th percentile": between(0.18, 0.3) },
+      a: { ...health(1000, 12, 2, 3), "95th percentile": between(0.18, 0.3) },
       b: { ...health(200, 0, 0), "95th percentile": between(0.18, 0.3) },
     },
     "Harness versions": { 1: all },
@@ -115,7 +117,10 @@ export function expectedPanels(board: string): Record<string, object> {
     "Calls a minute, by version": each("Calls a minute", { 1: perMinute(total) }),
     "Success rate, by version": each("Success rate", { 1: all["Success rate"] }),
     "Tools by version": { "grep 1": { ...all, Median: near(0.2) } },
-    "Top error groups": each("Calls", { "grep no answer": 10, "grep TypeError: Invalid array length": 2 }),
+    "Top error groups": {
+      "grep no answer": { Calls: 10, "Hidden failures": 3 },
+      "grep TypeError: Invalid array length": { Calls: 2, "Hidden failures": 0 },
+    },
 
     ...one("Reasoning preserved", exactly(0.5)),
     ...one("Input from cache", exactly(0.4)),
