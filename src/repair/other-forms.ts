@@ -7,7 +7,9 @@ import { withHistoryEntry } from "../model/repair-lifecycle.ts";
 export function originalOf(repair: Repair, repairs: readonly Repair[]): Repair | undefined {
   const recurredAt = repair.history.findLast(({ event }) => event === "recurred")?.at ?? "";
   return repairs.find(
-    ({ otherGroupIds, state, verification }) =>
+    ({ id, otherGroupIds, state, verification }) =>
+      // An error that was only given another class stays in its group.
+      id !== repair.id &&
       otherGroupIds.includes(repair.id) &&
       state !== "declined" &&
       !(verification?.verifiedAt && recurredAt > verification.verifiedAt),

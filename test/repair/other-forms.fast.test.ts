@@ -12,6 +12,7 @@ const recurred = (at: number) => ({ history: [{ at: iso(at), event: "recurred", 
 test.each<[string, Partial<Repair>, Partial<Repair>, boolean]>([
   ["was reopened for it", {}, {}, true],
   ["was reopened for another group", { otherGroupIds: ["g3"] }, {}, false],
+  ["is its own", { id: "g2" }, {}, false],
   ["has since been verified", verified, recurred(START - 1), true],
   ["was verified before this came back", verified, recurred(START + 1), false],
   ["was declined", { state: "declined" }, {}, false],

@@ -48,7 +48,8 @@ async function repairFor(
   { group, usual, week }: { group: Omit<SweptGroup, "getsTask" | "repair">; usual: Period; week: TimeRange },
 ): Promise<Repair | undefined> {
   const own = repairs.find(({ id }) => id === group.id);
-  if (own) return originalOf(own, repairs) ?? own;
+  const original = own && originalOf(own, repairs);
+  if (own) return original && timeCovered(original).to > week.from ? original : own;
   const count = async (from: number, to: number): Promise<Cell[]> => {
     const [start, end] = [floorTo(Math.max(from, week.from), MINUTE_MS), floorTo(Math.min(to, week.to), MINUTE_MS)];
     return start < end
