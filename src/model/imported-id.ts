@@ -1,4 +1,4 @@
-const PORTABLE = "transcript:";
+export const PORTABLE = "transcript:";
 
 /**
  * An id that names its event whatever the session. A fork or a resumed session holds copies of its parent's history

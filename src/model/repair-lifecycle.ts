@@ -3,7 +3,7 @@ import { iso } from "../shared/time.ts";
 import type { Alert } from "./alert.ts";
 import { severityRank } from "./alert.ts";
 import type { AgentRun, FixAssessment, Issue, Repair, RepairRequest } from "./repair.ts";
-import { type Episode, isUnknownGroup } from "./repair.ts";
+import { type Episode, isUnknownGroup, NO_HARM } from "./repair.ts";
 
 const HISTORY_KEPT = 100;
 const ALERTS_KEPT = 50;
@@ -33,7 +33,8 @@ export function newRepair({ problem, since }: Episode, origin: Repair["origin"],
     firstSince: null,
     alertIds: [],
     incidentIds: [],
-    harm: { failures: 0, sessions: 0, wastedTokens: 0 },
+    harm: NO_HARM,
+    schemaChanges: [],
     filing: null,
     rewrittenAt: now,
     seenIssue: null,

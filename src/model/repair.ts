@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { UNKNOWN } from "../events/error-classes.ts";
 import { severitySchema } from "./alert.ts";
+import { effortSchema, outcomeSchema } from "./cost.ts";
+import { schemaChangeSchema } from "./invalid-arguments.ts";
 import type { RecordKind } from "./record-kind.ts";
 import { exposureSchema } from "./repair-exposure.ts";
 
@@ -9,7 +11,7 @@ export const ERROR_GROUP = "error_group";
 
 export const problemSchema = z.object({
   id: z.string().describe("For an error group, the group's id"),
-  kind: z.string().describe("error_group, or the kind of the alert"),
+  kind: z.string().describe("error_group, schema_change, or the kind of the alert"),
   service: z.string(),
   environment: z.string(),
   tool: z.string().nullable(),
@@ -67,13 +69,22 @@ export interface FixAssessment extends Pick<Verification, "calls" | "failures" |
 const harmSchema = z.object({
   failures: z.number().describe("In the last seven days"),
   sessions: z.number(),
-  wastedTokens: z
-    .number()
-    .describe(
-      "What the failures of the last day, or of the last 2 million calls, left in the context, and its rereading",
-    ),
+  wastedTokens: z.number().describe("Estimated: what the last day's failures left in the context, and its rereading"),
+  cost: z
+    .object({
+      cases: z.number(),
+      sessions: z.number(),
+      outcomes: z.record(outcomeSchema, z.number()),
+      unknown: z.number(),
+      perCase: effortSchema,
+    })
+    .nullable()
+    .default(null)
+    .describe("What the agent did next, in a sample of those sessions. Null when no failure could be followed."),
 });
 export type Harm = z.infer<typeof harmSchema>;
+
+export const NO_HARM: Harm = { failures: 0, sessions: 0, wastedTokens: 0, cost: null };
 
 export const repairSchema = problemSchema.extend({
   state: repairStateSchema,
@@ -90,6 +101,7 @@ export const repairSchema = problemSchema.extend({
   alertIds: z.array(z.string()),
   incidentIds: z.array(z.string()),
   harm: harmSchema,
+  schemaChanges: z.array(schemaChangeSchema).default([]).describe("The releases that made a tool refuse arguments"),
   /** Set when the issue is queued, so that changing a route never files a second one. */
   filing: z.object({ tracker: trackerSchema, project: z.string(), at: z.number() }).nullable(),
   /** When the issue's text was last written. */

@@ -1,17 +1,15 @@
 import { REPAIR, type Repair, repairStateSchema } from "../model/repair.ts";
 import type { Page } from "../store/filter.ts";
 import type { Records } from "../store/records.ts";
+import { weightOf } from "./harm.ts";
 import { isHarnessBug } from "./problems.ts";
 import { type RepairView, viewsOf } from "./view.ts";
 
-/** About what a whole session reads, so wasting this much counts like spoiling one more. */
-const TOKENS_LIKE_A_SESSION = 200_000;
+const isOfHarness = (repair: Repair): number => Number(isHarnessBug(repair) || repair.schemaChanges.length > 0);
 
-const weightOf = ({ harm }: Repair): number => harm.sessions + harm.wastedTokens / TOKENS_LIKE_A_SESSION;
-
-/** Bugs in the harness first, and then by the sessions hit and the tokens wasted. */
+/** Bugs in the harness first, and then by what the failures cost. */
 export function byHarm(a: Repair, b: Repair): number {
-  return Number(isHarnessBug(b)) - Number(isHarnessBug(a)) || weightOf(b) - weightOf(a) || a.id.localeCompare(b.id);
+  return isOfHarness(b) - isOfHarness(a) || weightOf(b.harm) - weightOf(a.harm) || a.id.localeCompare(b.id);
 }
 
 type RepairFilter = Partial<Record<"state" | "service" | "environment" | "tool" | "alertId", string>>;

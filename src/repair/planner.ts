@@ -3,16 +3,20 @@ import { ALERT } from "../model/alert.ts";
 import { DELIVERY, type Delivery, newDelivery } from "../model/delivery.ts";
 import { AGENT_RUN, ISSUE, REPAIR, REPAIR_REQUEST, type Repair } from "../model/repair.ts";
 import { afterAgentRun, afterAlert, afterIssue, afterRequest } from "../model/repair-lifecycle.ts";
+import { MINUTE_MS } from "../shared/time.ts";
 import { put, remove } from "../store/records.ts";
 import type { Announcer, RepairDependencies } from "./dependencies.ts";
 import { agentsToLaunch, issuesToFile } from "./dispatch.ts";
 import { takeAlerts } from "./from-alerts.ts";
 import { withOriginalNoted } from "./other-forms.ts";
+import { takeSchemaChanges } from "./from-schema-changes.ts";
+import { repairOfJumpedGroup } from "./problems.ts";
 import { review, reviewEveryMs } from "./review.ts";
 import { isBriefStale, issueComments, threadUpdates } from "./updates.ts";
 
 /** Keeps a start with many repairs from holding up the issue for a new one. */
 const REVIEWS_PER_RUN = 10;
+const SCHEMAS_EVERY_MS = 5 * MINUTE_MS;
 
 type RepairsById = Map<string, Repair>;
 
@@ -21,6 +25,7 @@ export function repairPlanner(dependencies: RepairDependencies, announcer: Annou
   const { config, log } = dependencies;
   const { records } = dependencies.store;
   const reviewedAt = new Map<string, number>();
+  let schemasReadAt = 0;
 
   async function reviewDue(repairs: RepairsById, stored: RepairsById, now: number): Promise<void> {
     // A new problem of a tool may be its closed one in another form, which has to be known before an issue is filed.
@@ -72,13 +77,20 @@ export function repairPlanner(dependencies: RepairDependencies, announcer: Annou
     };
 
     for (const request of requests) {
-      const repair = afterRequest(repairs.get(request.problem.id), request, now);
+      const { id } = request.problem;
+      const repair = afterRequest(repairs.get(id) ?? repairOfJumpedGroup([...repairs.values()], id), request, now);
       const alert = request.alertId && (await records.get(ALERT, request.alertId));
       repairs.set(repair.id, alert ? afterAlert(repair, alert, now) : repair);
       if (request.origin !== "request" || !repair.filing || issues.has(repair.id)) continue;
       // Asking again is the way to retry an issue that the tracker refused.
       const retry = { destination: repair.filing.tracker, subject: repair.id, sequence: request.at, reason: "filed" };
       deliveries.push(newDelivery(retry, now));
+    }
+    if (config.repair.schemaChanges && Math.abs(now - schemasReadAt) >= SCHEMAS_EVERY_MS) {
+      schemasReadAt = now;
+      await takeSchemaChanges(dependencies, repairs, now).catch((error: unknown) =>
+        log.error({ err: error }, "changes of schema could not be looked for"),
+      );
     }
     await takeAlerts(dependencies, repairs, now);
     for (const run of await records.list(AGENT_RUN)) update(run.repairId, (repair) => afterAgentRun(repair, run, now));

@@ -19,8 +19,10 @@ export function mustVanish(problem: Problem, usual: readonly Cell[]): boolean {
   return isUnknownGroup(problem) || (isHarnessBug(problem) && usual.every(({ failures }) => failures === 0));
 }
 
-export function targetOf(problem: Problem): Target {
-  if (problem.kind !== ERROR_GROUP) return { ...problem, groupId: null };
+export function targetOf(problem: Problem & Partial<Pick<Repair, "schemaChanges">>): Target {
+  // A change of several tools' schemas is not judged by the mistakes that models make with the others.
+  const tools = [...new Set(problem.schemaChanges?.map(({ tool }) => tool))];
+  if (problem.kind !== ERROR_GROUP) return { ...problem, groupId: null, ...(tools.length > 1 && { tools }) };
   // Once the harness declares a class for an Unknown error, the same message is no longer the bug.
   return { ...problem, groupId: problem.id, errorClass: problem.errorClass === UNKNOWN ? UNKNOWN : null };
 }
@@ -67,6 +69,11 @@ export async function unknownEpisodes(db: Database, groupIds: readonly string[])
   return episodes;
 }
 
+/** The repair of the change of schema that made this group jump. The group gets none of its own. */
+export function repairOfJumpedGroup(repairs: readonly Repair[], groupId: string | undefined): Repair | undefined {
+  return repairs.find(({ schemaChanges }) => schemaChanges.some(({ groupIds }) => groupIds.includes(groupId ?? "")));
+}
+
 /** The repair of an alert that is not about error groups. It may have widened since its id was made. */
 export function repairOfAlert(repairs: readonly Repair[], alert: Finding & { incidentId: string }): Repair | undefined {
   const others = repairs.filter(({ kind }) => kind !== ERROR_GROUP);
@@ -74,6 +81,7 @@ export function repairOfAlert(repairs: readonly Repair[], alert: Finding & { inc
   const scope = ["kind", "service", "environment", "tool", "model", "errorClass"] as const;
   return (
     others.find(({ incidentIds }) => incidentIds.includes(alert.incidentId)) ??
+    repairOfJumpedGroup(repairs, alert.groups[0]?.id) ??
     others.find(({ id }) => id === problem.id) ??
     others.find((repair) => alert.subject === null && scope.every((field) => repair[field] === problem[field]))
   );

@@ -1,4 +1,5 @@
 import { ALERT } from "../model/alert.ts";
+import { INVALID_ARGUMENTS } from "../model/invalid-arguments.ts";
 import type { Episode } from "../model/repair.ts";
 import { ISSUE, problemSchema, REPAIR, REPAIR_REQUEST, type Repair, type RepairRequest } from "../model/repair.ts";
 import { afterRequest, newRepair, OPENED_ON_REQUEST } from "../model/repair-lifecycle.ts";
@@ -6,7 +7,14 @@ import { UserError } from "../shared/errors.ts";
 import { findGroup } from "../store/groups.ts";
 import { put } from "../store/records.ts";
 import type { RepairDependencies } from "./dependencies.ts";
-import { episodeOfAlert, episodeOfGroup, leadingGroupIds, repairOfAlert, unknownEpisodes } from "./problems.ts";
+import {
+  episodeOfAlert,
+  episodeOfGroup,
+  leadingGroupIds,
+  repairOfAlert,
+  repairOfJumpedGroup,
+  unknownEpisodes,
+} from "./problems.ts";
 
 type Dependencies = Pick<RepairDependencies, "store" | "clock">;
 
@@ -16,7 +24,9 @@ type Dependencies = Pick<RepairDependencies, "store" | "clock">;
 export async function findRepair({ store: { records } }: Dependencies, id: string): Promise<Repair | undefined> {
   // In this order, a request that is taken up meanwhile is not missed.
   const waiting = await records.list(REPAIR_REQUEST, { idPrefix: `${id}/` });
-  const stored = await records.get(REPAIR, id);
+  const stored =
+    (await records.get(REPAIR, id)) ??
+    repairOfJumpedGroup(await records.list(REPAIR, { where: { errorClass: INVALID_ARGUMENTS } }), id);
   return waiting.reduceRight((repair, request) => afterRequest(repair, request, request.at), stored);
 }
 
@@ -66,7 +76,7 @@ export async function requestRepairs(
 export async function closeRepair(dependencies: Dependencies, id: string, as: "fixed" | "declined"): Promise<Repair> {
   const repair = await findRepair(dependencies, id);
   if (!repair) throw new UserError(`No repair has the id "${id}"`, 404);
-  const issue = await dependencies.store.records.get(ISSUE, id);
+  const issue = await dependencies.store.records.get(ISSUE, repair.id);
   if (issue) throw new UserError(`This repair has an issue, so close that: ${issue.url}`, 409);
   if (as === "fixed" && repair.verification) return repair;
   const ending =

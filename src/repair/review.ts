@@ -1,18 +1,12 @@
 import { UNKNOWN } from "../events/error-classes.ts";
-import { contextRotOfGroups } from "../insights/advice/context-rot.ts";
-import { ERROR_GROUP, type Harm, isUnknownGroup, type Repair } from "../model/repair.ts";
+import { ERROR_GROUP, isUnknownGroup, type Repair } from "../model/repair.ts";
 import { afterAssessment, declined } from "../model/repair-lifecycle.ts";
-import { ALL_TIME, DAY_MS, HOUR_MS, MINUTE_MS } from "../shared/time.ts";
-import { findGroup, listGroups } from "../store/groups.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../shared/time.ts";
+import { findGroup } from "../store/groups.ts";
 import { MERGES } from "../store/groups-state.ts";
-import { latestToolCalls } from "../store/recent.ts";
-import { sum } from "./counts.ts";
 import type { RepairDependencies } from "./dependencies.ts";
-import { measureOf, WEEK_MS } from "./measure.ts";
+import { harmOf } from "./harm.ts";
 import { verify } from "./verify/verify.ts";
-
-/** Of all tools. Every repair is weighed on the same period, so a shorter one ranks them alike. */
-const MAX_CALLS_FOLLOWED = 2_000_000;
 
 /** How often the traffic is read for it. A fix that has held for a week is seldom undone. */
 export function reviewEveryMs({ state, verification, createdAt }: Repair, now: number): number {
@@ -21,20 +15,6 @@ export function reviewEveryMs({ state, verification, createdAt }: Repair, now: n
     return now - Date.parse(verification?.closedAt ?? "") < DAY_MS ? MINUTE_MS : 10 * MINUTE_MS;
   if (state === "open") return now - createdAt < HOUR_MS ? 5 * MINUTE_MS : HOUR_MS;
   return now - Date.parse(verification?.verifiedAt ?? "") < 7 * DAY_MS ? 5 * MINUTE_MS : 6 * HOUR_MS;
-}
-
-async function harmOf({ store: { db } }: RepairDependencies, repair: Repair, now: number): Promise<Harm> {
-  const range = { from: now - WEEK_MS, to: ALL_TIME.to };
-  if (repair.kind !== ERROR_GROUP) {
-    const cells = (await measureOf(db, repair)?.({ ...range, from: Math.max(range.from, repair.since) })) ?? [];
-    return { failures: sum(cells, "failures"), sessions: sum(cells, "sessions"), wastedTokens: 0 };
-  }
-  const [group] = await listGroups(db, { ...range, groupId: repair.id });
-  if (!group) return { failures: 0, sessions: 0, wastedTokens: 0 };
-  // This follows whole sessions, which is too much to read for a week.
-  const followed = await latestToolCalls(db, { ...range, from: now - DAY_MS }, MAX_CALLS_FOLLOWED);
-  const rot = (await contextRotOfGroups(db, [group.id], followed)).get(group.id);
-  return { failures: group.count, sessions: group.sessions, wastedTokens: rot ? rot.tokensLeft + rot.tokensReread : 0 };
 }
 
 /** Brings a repair up to date with the traffic: its harm while it is open, and the assessment of its fix once it is closed. */
@@ -51,8 +31,8 @@ export async function review(dependencies: RepairDependencies, repair: Repair, n
       return declined({ ...repair, errorClass: group.errorClass }, "reclassified", text, now);
     }
   }
-  if (!repair.verification) return { ...repair, harm: await harmOf(dependencies, repair, now) };
+  if (!repair.verification) return { ...repair, harm: await harmOf(dependencies.store.db, repair, now) };
   const { assessment, exposure } = await verify(dependencies, repair, Date.parse(repair.verification.closedAt), now);
   const next = afterAssessment({ ...repair, exposure }, assessment, now);
-  return next.state === "open" ? { ...next, harm: await harmOf(dependencies, next, now) } : next;
+  return next.state === "open" ? { ...next, harm: await harmOf(dependencies.store.db, next, now) } : next;
 }

@@ -87,6 +87,10 @@ const repair = z.strictObject({
     .array(matchSchema)
     .default([{ kind: ["reasoning_dropped", "release_regression"] }])
     .describe("Alerts that get a task automatically, beside those for Unknown errors"),
+  schemaChanges: z
+    .boolean()
+    .default(true)
+    .describe("Open a task when a release makes a tool refuse far more arguments"),
   dailyCap: z.int().min(0).default(10).describe("The most issues filed automatically in any 24 hours"),
   dryRun: z
     .union([z.boolean(), z.stringbool()])

@@ -5,6 +5,7 @@ import { DAY_MS, HOUR_MS } from "../shared/time.ts";
 /** Each of the others is something that the issue itself shows. */
 const FOR_THE_ISSUE = [
   "recurred",
+  "schema_changed",
   "agent_started",
   "agent_ended",
   "verified",

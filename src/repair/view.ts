@@ -13,7 +13,7 @@ import {
 import { iso } from "../shared/time.ts";
 import type { Records } from "../store/records.ts";
 
-const { state, origin, alertIds, harm, verification, history } = repairSchema.shape;
+const { state, origin, alertIds, harm, schemaChanges, verification, history } = repairSchema.shape;
 
 export const repairViewSchema = problemSchema.extend({
   state,
@@ -21,6 +21,7 @@ export const repairViewSchema = problemSchema.extend({
   createdAt: z.iso.datetime(),
   alertIds,
   harm,
+  schemaChanges,
   issue: issueSchema.pick({ tracker: true, key: true, url: true }).nullable(),
   agent: z
     .object({ provider: z.string(), ...agentRunSchema.pick({ state: true, url: true, pullRequestUrl: true }).shape })

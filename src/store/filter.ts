@@ -3,7 +3,10 @@ import type { Params } from "./database.ts";
 
 const FILTER_COLUMNS = ["service", "environment", "tool", "model", "harnessVersion", "errorClass", "groupId"] as const;
 
-export type Filter = TimeRange & { [Column in (typeof FILTER_COLUMNS)[number]]?: string | undefined };
+export type Filter = TimeRange & { [Column in (typeof FILTER_COLUMNS)[number]]?: string | undefined } & {
+  /** Any of these, in place of one `tool`. */
+  tools?: readonly string[] | undefined;
+};
 
 /** A piece of SQL with the parameters that it needs. */
 export interface Sql {
@@ -12,10 +15,13 @@ export interface Sql {
 }
 
 function columnConditions(filter: Filter): Sql {
+  const { tools } = filter;
   const columns = FILTER_COLUMNS.filter((column) => filter[column] !== undefined);
   return {
-    sql: columns.map((column) => ` AND ${column} = {${column}:String}`).join(""),
-    params: Object.fromEntries(columns.map((column) => [column, filter[column]])),
+    sql:
+      columns.map((column) => ` AND ${column} = {${column}:String}`).join("") +
+      (tools ? " AND tool IN {tools:Array(String)}" : ""),
+    params: { ...Object.fromEntries(columns.map((column) => [column, filter[column]])), ...(tools && { tools }) },
   };
 }
 

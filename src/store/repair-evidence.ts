@@ -8,13 +8,23 @@ export interface Target {
   service: string;
   environment: string;
   tool: string | null;
+  /** Narrows a target without a `tool` to these. */
+  tools?: readonly string[] | undefined;
   model: string | null;
   errorClass: string | null;
   groupId: string | null;
 }
 
-export function callsOf({ service, environment, tool, model }: Target, range: TimeRange): Filter {
-  return { service, environment, tool: tool ?? undefined, model: model ?? undefined, from: range.from, to: range.to };
+export function callsOf({ service, environment, tool, tools, model }: Target, range: TimeRange): Filter {
+  return {
+    service,
+    environment,
+    tool: tool ?? undefined,
+    tools,
+    model: model ?? undefined,
+    from: range.from,
+    to: range.to,
+  };
 }
 
 export function failuresOf(target: Target, range: TimeRange): Filter {

@@ -4,7 +4,9 @@ import type { Database } from "./database.ts";
 import { EVERY_ROW, type Filter, PAGE_SQL, type Page, rawCondition } from "./filter.ts";
 
 /** An agent that tries one thing this often, and always fails the same way, is not going to get anywhere. */
-const MIN_REPEATS = 8;
+export const MIN_REPEATS = 8;
+/** The same for failures with one error and the same arguments. */
+export const ATTEMPT = "cityHash64(groupId, arguments)";
 
 export const stuckSessionSchema = z.object({
   sessionId: z.string(),
@@ -29,14 +31,14 @@ export async function listStuckSessions(db: Database, filter: Filter, page: Page
       toUnixTimestamp64Milli(min(time)) AS first, toUnixTimestamp64Milli(max(time)) AS last
     FROM (
       SELECT time, sessionId, service, environment, tool, model, errorClass, groupId, title,
-        cityHash64(groupId, arguments) AS attempt,
+        ${ATTEMPT} AS attempt,
         row_number() OVER (PARTITION BY sessionId, tool ORDER BY time, id)
           - row_number() OVER (PARTITION BY sessionId, tool, attempt ORDER BY time, id) AS run
       FROM tool_calls FINAL
       WHERE ${sql} AND (sessionId, tool) IN (
         SELECT sessionId, tool FROM tool_calls
         WHERE ${sql} AND errorClass != ''
-        GROUP BY sessionId, tool, cityHash64(groupId, arguments)
+        GROUP BY sessionId, tool, ${ATTEMPT}
         HAVING count() >= ${MIN_REPEATS}
       )
     )

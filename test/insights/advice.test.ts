@@ -4,7 +4,6 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { simpleCommands } from "../../src/classify/shell-commands.ts";
 import { createTraitFinder } from "../../src/classify/traits.ts";
-import { contextRotOfGroups } from "../../src/insights/advice/context-rot.ts";
 import type { Advice } from "../../src/model/advice.ts";
 import { ALL_TIME } from "../../src/shared/time.ts";
 import { latestModelCalls, latestToolCalls } from "../../src/store/recent.ts";
@@ -119,9 +118,10 @@ test("a failure is read again by each later request until the context is compact
     { tool: "edit", tokensReread: 400, nextCallFails: { value: 0, of: 2 } },
   ]);
   expect(contextRot.timesLikelier).toBeCloseTo(1 / 3 / (1 / 4));
-  const worst = contextRot.groups[0] as Advice["contextRot"]["groups"][number];
-  expect([...(await contextRotOfGroups(runtime.store.db, [worst.groupId, "gone"], ALL_TIME))]).toEqual([
-    [worst.groupId, worst],
+  const { costs } = await get("costs");
+  expect(costs).toMatchObject([
+    { tool: "edit", contextRot: { failures: 2, tokensReread: 400 } },
+    { tool: "grep", contextRot: { failures: 1, tokensReread: 2000 } },
   ]);
 });
 

@@ -9,7 +9,7 @@ import { START } from "../support/example-alert.ts";
 import { anIssue, aRepair } from "../support/example-repair.ts";
 
 const NOW = START + 2 * DAY_MS;
-const harm = (sessions: number) => ({ failures: sessions, sessions, wastedTokens: 0 });
+const harm = (sessions: number) => ({ failures: sessions, sessions, wastedTokens: 0, cost: null });
 const filing = (at: number) => ({ tracker: "github", project: "acme/harness", at }) as const;
 
 /** Two repairs, of which the larger has `fields`. */

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { describeWorst } from "../../model/cost-text.ts";
 import type { Sweep } from "../../model/sweep.ts";
 import type { Brief } from "../../repair/brief/brief.ts";
 import type { RepairView } from "../../repair/view.ts";
@@ -43,6 +44,7 @@ function printRepairs(repairs: readonly RepairView[]): void {
       { heading: "Id", cell: ({ id }) => id },
       { heading: "State", cell: ({ state }) => state },
       { heading: "Sessions", cell: ({ harm }) => formatCount(harm.sessions), alignRight: true },
+      { heading: "Looped or gave up", cell: ({ harm }) => describeWorst(harm.cost), alignRight: true },
       { heading: "Issue", cell: ({ issue }) => issue?.key ?? "" },
       { heading: "Problem", cell: ({ title }) => truncate(title, 70) },
       { heading: "Latest", cell: ({ verification, history }) => verification?.summary ?? history.at(-1)?.text ?? "" },

@@ -5,6 +5,7 @@ import { counted, formatDate } from "../../shared/format.ts";
 import { type Contents, describeContents } from "../../store/contents.ts";
 import { plain } from "../output.ts";
 import { alertSection } from "./alerts.ts";
+import { costSection } from "./costs.ts";
 import { describeEvents } from "./events.ts";
 import { groupSection } from "./groups.ts";
 import { insightSection } from "./insights.ts";
@@ -18,6 +19,7 @@ const SERVICES_NAMED = 3;
 const SECTIONS: readonly Section[] = [
   toolSection,
   groupSection,
+  costSection,
   alertSection,
   releaseSection,
   reasoningSection,

@@ -1,24 +1,19 @@
 import type { ContextRot, GroupRot } from "../../model/advice.ts";
-import { inBatches } from "../../shared/batches.ts";
 import { clusteredShare, NO_MOMENTS } from "../../shared/estimate.ts";
 import type { TimeRange } from "../../shared/time.ts";
 import type { Database } from "../../store/database.ts";
-import { listRotTotals, type RotTotals } from "../../store/insights/context-rot.ts";
+import { listRotTotals, type RotSample, type RotTotals } from "../../store/insights/context-rot.ts";
 import type { InsightFilter } from "../../store/insights/scope.ts";
 
 const GROUPS_SHOWN = 20;
-const GROUPS_PER_QUERY = 1000;
 
-/** What each group's failures cost the model afterwards. Groups with no stored failure in the range are absent. */
+/** What each group's failures in some sessions cost the model afterwards, and under `failed` all of them together. */
 export async function contextRotOfGroups(
   db: Database,
-  groupIds: readonly string[],
+  sample: RotSample,
   { from, to }: TimeRange,
 ): Promise<Map<string, GroupRot>> {
-  const totals: RotTotals[] = [];
-  for (const batch of inBatches(groupIds, GROUPS_PER_QUERY)) {
-    totals.push(...(await listRotTotals(db, { from, to }, batch)));
-  }
+  const totals = await listRotTotals(db, { from, to }, sample);
   return new Map(totals.map((total) => [total.subject, groupRot(total)]));
 }
 

@@ -15,12 +15,13 @@ import { lastFailureOf, measureOf, measurePast, type PastTraffic } from "../meas
 import { targetOf } from "../problems.ts";
 import { reproductionOf, reproductionSchema } from "../reproduce/reproduction.ts";
 import { sliceOfAlerts } from "../verify/verify.ts";
+import { costPartSchema, readCostPart } from "./cost.ts";
 import { definitionByAlerts, definitionOfFixed } from "./definition-of-fixed.ts";
 import { differenceSchema, differencesBetween } from "./differences.ts";
 import { ofIncident, pickExamples } from "./examples.ts";
 import { type Incident, readIncident, releaseOfAlert, releaseSchema } from "./incident.ts";
 
-type Dependencies = Pick<RepairDependencies, "store" | "config" | "redactStored">;
+type Dependencies = Pick<RepairDependencies, "store" | "config" | "redactStored" | "clock">;
 
 const FAILURES_READ = 300;
 const CALLS_BEFORE = 5;
@@ -54,6 +55,7 @@ export const briefSchema = z.object({
   modelCalls: modelCallEvidenceSchema.nullable().describe("For a problem in the requests to a model"),
   reproduction: reproductionSchema,
   fixedMeans: z.string(),
+  ...costPartSchema.shape,
 });
 export type Brief = z.infer<typeof briefSchema>;
 
@@ -146,6 +148,7 @@ export async function buildBrief(dependencies: Dependencies, repair: Repair): Pr
       past && exposure
         ? definitionOfFixed(repair, past, exposure, verification)
         : definitionByAlerts(slice, verification),
+    ...(await readCostPart(store.db, repair, incident?.range, dependencies.clock())),
   } satisfies Brief);
   return redactStored(brief);
 }

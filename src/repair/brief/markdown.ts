@@ -5,6 +5,7 @@ import { counted, formatClockSeconds, formatCount, formatPercent, formatTime } f
 import type { StoredCall } from "../../store/calls.ts";
 import { reproductionSection, withTest } from "../reproduce/markdown.ts";
 import type { Brief } from "./brief.ts";
+import { costSections } from "./cost.ts";
 import { codeBlock, inlineCode, jsonBlock, link, prose } from "./escape.ts";
 
 const SHARES_SHOWN = 6;
@@ -187,6 +188,7 @@ export function briefMarkdown(brief: Brief, site: Site): string {
     "Failing calls": brief.samples.map((call, index) => sample(call, index, site)).join("\n\n"),
     "The calls just before the first of these": callsBefore(brief),
     "How failing calls differ from those that succeed": differences(brief),
+    ...costSections(brief),
     "Failing requests": requests(brief),
     "Where to look": bullets(brief.modelCalls?.advice ?? []),
     "Reproduce it": reproductionSection(brief.problem.id, brief.reproduction, site),

@@ -129,6 +129,17 @@ export const TOOLS: readonly Tool[] = [
     input: { search: text("Text in the title or the tool's name"), errorClass, ...filter, ...page(20) },
   },
   {
+    name: "get_group",
+    description:
+      "One error group: its models, versions and samples, what the agent did next with the calls, time and tokens that took, and for InvalidArguments the fields and models at fault.",
+    path: "groups/{id}",
+    input: {
+      id: z.string().min(1).describe("The group's id"),
+      from: text("ISO time; its whole life when absent"),
+      to: filter.to,
+    },
+  },
+  {
     name: "search_failures",
     description:
       "Failed calls with their arguments, message and stack, the newest first. One with `hidden` was reported as ok, and returned the error as its result.",

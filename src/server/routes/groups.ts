@@ -8,8 +8,13 @@ import {
   reclassificationSchema,
   requestReclassification,
 } from "../../groups/requests.ts";
+import { readInvalidArguments } from "../../insights/arguments/invalid-arguments.ts";
+import { costsOfGroups, endOfRecords } from "../../insights/cost/cost.ts";
+import { groupCostSchema } from "../../model/cost.ts";
+import { INVALID_ARGUMENTS, invalidArgumentsSchema } from "../../model/invalid-arguments.ts";
 import { UserError } from "../../shared/errors.ts";
-import { ALL_TIME } from "../../shared/time.ts";
+import { ALL_TIME, type TimeRange } from "../../shared/time.ts";
+import type { Filter, Page } from "../../store/filter.ts";
 import { findGroup, GROUP_ORDERS, type Group, groupSchema, listGroups } from "../../store/groups.ts";
 import { RECLASSIFY_REQUESTS } from "../../store/groups-state.ts";
 import { listRoute, readRoute } from "../read-routes.ts";
@@ -26,11 +31,20 @@ export const groupRoutes: Routes = (app, runtime, { mode }) => {
     return group;
   }
 
-  async function detailOf(id: string, asked: { from?: number | undefined; to?: number | undefined } = {}) {
-    const group = await groupOf(id);
+  function rangeOf(group: Group, asked: { from?: number | undefined; to?: number | undefined } = {}): TimeRange {
     const from = asked.from ?? Date.parse(group.firstSeen);
     const to = asked.to ?? Math.max(Date.parse(group.lastSeen) + 1, asked.from === undefined ? 0 : clock());
-    return describeGroup(store, group, { from, to });
+    return { from, to };
+  }
+
+  async function detailOf(id: string) {
+    const group = await groupOf(id);
+    return describeGroup(store, group, rangeOf(group));
+  }
+
+  async function listCosts(filter: Filter, page?: Page) {
+    const now = mode === "replay" ? await endOfRecords(store.db, clock()) : clock();
+    return costsOfGroups(store.db, await listGroups(store.db, filter, page), filter, now);
   }
 
   listRoute(app, "/api/v1/groups", {
@@ -46,14 +60,48 @@ export const groupRoutes: Routes = (app, runtime, { mode }) => {
   });
 
   readRoute(app, "/api/v1/groups/:id", {
-    summary: "One error group, with its counts over time, models, versions and samples",
+    summary: "One error group, with its counts over time, models, versions, samples and cost",
     params,
     query: z.object({
       from: rangeQuery.shape.from.describe("ISO time; when it was first seen, if absent"),
       to: rangeQuery.shape.to,
+      cost: z
+        .stringbool()
+        .default(true)
+        .describe("False leaves out `cost` and `invalidArguments`, which read single calls"),
     }),
-    answer: groupDetailSchema,
-    read: ({ params, query }) => detailOf(params.id, query),
+    answer: groupDetailSchema.extend({
+      cost: groupCostSchema.nullish().describe("What the agent did next. Null with no failure in the range."),
+      invalidArguments: invalidArgumentsSchema.nullish().describe("Null for a group of another class"),
+    }),
+    async read({ params, query }) {
+      const group = await groupOf(params.id);
+      const { id: groupId, service, environment, tool, byClass } = group;
+      const range = rangeOf(group, query);
+      const detail = await describeGroup(store, group, range);
+      if (!query.cost) return detail;
+      const [cost = null] = await listCosts({ ...range, groupId });
+      const filter = { ...range, groupId, service, environment, tool };
+      const invalidArguments = byClass[INVALID_ARGUMENTS] ? await readInvalidArguments(store.db, filter) : null;
+      return { ...detail, cost, invalidArguments };
+    },
+  });
+
+  const groupQuery = filterQuery.extend({ groupId: z.string().optional() });
+
+  listRoute(app, "/api/v1/costs", {
+    summary: "What the agent did after each error group's failures, and what that took; the largest group first",
+    query: groupQuery.extend({ errorClass: z.string().optional() }),
+    name: "costs",
+    row: groupCostSchema,
+    list: ({ query }, page) => listCosts(withRange(query, clock()), page),
+  });
+
+  readRoute(app, "/api/v1/invalid-arguments", {
+    summary: "The fields and models at fault in InvalidArguments, and the releases that made them jump",
+    query: groupQuery,
+    answer: invalidArgumentsSchema,
+    read: ({ query }) => readInvalidArguments(store.db, withRange(query, clock())),
   });
 
   app.put(

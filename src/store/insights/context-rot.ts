@@ -1,7 +1,7 @@
 import type { Moments } from "../../shared/estimate.ts";
 import type { Database } from "../database.ts";
 import { rawCondition } from "../filter.ts";
-import { CHARACTERS_PER_TOKEN, type InsightFilter, momentsSql } from "./scope.ts";
+import { CHARACTERS_PER_TOKEN, type InsightFilter, momentsSql, sessionKey } from "./scope.ts";
 
 const GROUPS_LISTED = 1000;
 /** Stored values are cut short or absent, as for the large patch that failed. The shape has each text's true length. */
@@ -21,21 +21,28 @@ export interface RotTotals {
   next: Moments;
 }
 
+/** Only these groups' failures, in these sessions. */
+export interface RotSample {
+  groupIds: readonly string[];
+  sessionKeys: readonly number[];
+}
+
 /**
  * What calls left in the context, and what came after them. A failure is read again by each later request, until
  * the input halves, which is taken as compaction. A session that sent no model calls makes a request per tool call.
  */
-export function listRotTotals(db: Database, filter: InsightFilter, groupIds?: readonly string[]): Promise<RotTotals[]> {
+export function listRotTotals(db: Database, filter: InsightFilter, only?: RotSample): Promise<RotTotals[]> {
   const { sql, params } = rawCondition(filter);
   const inGroups = "IN {groupIds:Array(String)}";
-  const sessions = groupIds
-    ? `AND sessionId IN (SELECT sessionId FROM tool_calls WHERE ${sql} AND groupId ${inGroups})`
-    : "";
+  const sessions = only ? `AND ${sessionKey("sessionId")} IN {sessionKeys:Array(UInt64)}` : "";
+  const subjects = only
+    ? `if(groupId ${inGroups}, ['failed', groupId], [])`
+    : "if(failed, ['failed', groupId], ['ok'])";
   return db.rows(
     `SELECT subject, any(toolName) AS tool, any(className) AS errorClass, min(heading) AS title, sum(found) AS calls,
       round(sum(left)) AS tokensLeft, round(sum(reread)) AS tokensReread, ${momentsSql("nextFailures", "followed")} AS next
     FROM (
-      SELECT arrayJoin(if(failed, ['failed', groupId], ['ok'])) AS subject,
+      SELECT arrayJoin(${subjects}) AS subject,
         any(tool) AS toolName, any(errorClass) AS className, min(title) AS heading, count() AS found,
         sum(tokens) AS left, sum(tokens * if(hasRequests, laterRequests - requestsPastCompaction, laterCalls)) AS reread,
         countIf(laterCalls > 0) AS followed, countIf(nextFailed) AS nextFailures
@@ -66,10 +73,9 @@ export function listRotTotals(db: Database, filter: InsightFilter, groupIds?: re
       WHERE NOT isRequest
       GROUP BY subject, session
     )
-    ${groupIds ? `WHERE subject ${inGroups}` : ""}
     GROUP BY subject
     ORDER BY subject IN ('ok', 'failed') DESC, tokensLeft + tokensReread DESC, subject LIMIT ${GROUPS_LISTED}`,
-    { ...params, groupIds: groupIds ?? [] },
+    { ...params, ...only },
   );
 }
 

@@ -20,3 +20,6 @@ export function momentsSql(y: string, x: string): string {
 
 /** The providers' own rule of thumb for English. Code takes somewhat more tokens, so estimates err low. */
 export const CHARACTERS_PER_TOKEN = 4;
+
+/** A session's id as a number that JavaScript holds exactly, so that thousands of them fit in one parameter. */
+export const sessionKey = (column: string): string => `bitShiftRight(cityHash64(${column}), 11)`;

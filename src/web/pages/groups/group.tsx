@@ -2,10 +2,11 @@ import { ChevronLeft, ChevronRight } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Navigate, useParams } from "react-router";
 import type { GroupDetail } from "../../../groups/group-detail.ts";
+import type { GroupCost } from "../../../model/cost.ts";
 import { formatCompact, formatCount, formatDuration, formatPercent } from "../../../shared/format.ts";
 import type { GroupShare } from "../../../store/groups.ts";
 import { path } from "../../api/client.ts";
-import { useApi } from "../../api/use-api.ts";
+import { type Listed, SLOW_REFRESH_MS, useApi } from "../../api/use-api.ts";
 import { classColor } from "../../charts/colors.ts";
 import { reader } from "../../charts/points.ts";
 import { TimeChart } from "../../charts/time-chart.tsx";
@@ -21,10 +22,12 @@ import { Brief } from "../repairs/brief.tsx";
 import { GroupRepair } from "../repairs/progress.tsx";
 import { CallDetails } from "../sessions/call-details.tsx";
 import { ClassCard } from "./class-card.tsx";
+import { CostCard } from "./cost.tsx";
+import { FaultsCard } from "./invalid-arguments.tsx";
 
 export function GroupPage(): ReactNode {
   const { id = "" } = useParams();
-  const detail = useApi<GroupDetail>(path`groups/${id}`, rangeParams(useView().range));
+  const detail = useApi<GroupDetail>(path`groups/${id}`, { ...rangeParams(useView().range), cost: "false" });
   return (
     <Page
       title={detail.data?.group.tool ?? "Error group"}
@@ -78,6 +81,7 @@ function Group(detail: GroupDetail): ReactNode {
           <Card title="Failed calls">
             {series.length > 0 ? <Counts {...detail} /> : <NoCalls title="None in this range" />}
           </Card>
+          <Costs group={group} />
           {series.length > 0 && <Samples samples={samples} />}
           <Brief id={group.id} />
         </div>
@@ -108,6 +112,19 @@ function Counts({ group, series, stepMs }: GroupDetail): ReactNode {
       onZoom={zoom}
       height={160}
     />
+  );
+}
+
+/** These read single calls, so they load apart and refresh less often. */
+function Costs({ group: { id, service, environment, tool, byClass } }: Pick<GroupDetail, "group">): ReactNode {
+  const asked = { ...rangeParams(useView().range), groupId: id, service, environment, tool };
+  return (
+    <>
+      <Loaded query={useApi<Listed<"costs", GroupCost>>("costs", asked, SLOW_REFRESH_MS)} height={240}>
+        {({ costs: [cost] }) => cost && <CostCard cost={cost} />}
+      </Loaded>
+      {byClass.InvalidArguments && <FaultsCard asked={asked} />}
+    </>
   );
 }
 

@@ -2,6 +2,7 @@ import { Wrench } from "lucide-react";
 import type { ReactNode } from "react";
 import { useParams } from "react-router";
 import type { AlertView } from "../../../alerts/view.ts";
+import { describeWorst } from "../../../model/cost-text.ts";
 import type { RepairView } from "../../../repair/view.ts";
 import { formatCount } from "../../../shared/format.ts";
 import { path } from "../../api/client.ts";
@@ -52,6 +53,12 @@ function RepairTable({ repairs, empty }: { repairs: readonly RepairView[]; empty
         { heading: "Problem", kind: "main", cell: title },
         { heading: "Failures, 7 days", kind: "number", optional: true, cell: ({ harm }) => formatHarm(harm.failures) },
         { heading: "Sessions", kind: "number", optional: true, cell: ({ harm }) => formatHarm(harm.sessions) },
+        {
+          heading: "Looped or gave up",
+          kind: "number",
+          optional: true,
+          cell: ({ harm }) => describeWorst(harm.cost) || "–",
+        },
         { heading: "Opened", kind: "number", optional: true, cell: ({ createdAt }) => <Time at={createdAt} /> },
       ]}
     />
