@@ -4,8 +4,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
 import { loadConfig } from "../dist/config/load.js";
+import { readInvalidArguments } from "../dist/insights/arguments/invalid-arguments.js";
+import { costsOfGroups } from "../dist/insights/cost/cost.js";
 import { READERS } from "../dist/insights/readers.js";
 import { openRuntime } from "../dist/service/runtime.js";
+import { listGroups } from "../dist/store/groups.js";
 
 const CALLS = Number(process.argv[2] ?? 20_000_000);
 const DAYS = 30;
@@ -39,7 +42,7 @@ async function fill({ db, rollups }) {
     await db.command(
       `INSERT INTO tool_calls (${COMMON}, tool, errorClass, groupId, errorMessage)
       SELECT ${common(1)}, {tools:Array(String)}[1 + intHash32(number) % 8] AS tool,
-        if(intHash64(number) % 25 = 0, 'Timeout', '') AS class, if(class = '', '', tool), class
+        if(intHash64(number) % 25 = 0, if(tool = 'edit', 'InvalidArguments', 'Timeout'), '') AS class, if(class = '', '', tool), class
       FROM numbers(${day * perDay}, ${perDay})`,
       { tools: TOOLS },
     );
@@ -80,15 +83,26 @@ try {
   console.log(
     `${CALLS} tool calls and ${CALLS / 4} model calls in ${DAYS} days. One scan: ${scan.cpu.toFixed(0)} ms of CPU`,
   );
+  const { db } = runtime.store;
+  const costs = async (filter) => costsOfGroups(db, await listGroups(db, filter), filter, END);
+  const readers = {
+    ...READERS,
+    "one group's cost": (_, range) => costs({ ...range, groupId: "edit" }),
+    "every group's cost": (_, range) => costs(range),
+    "invalid arguments": (_, range) => readInvalidArguments(db, range),
+  };
   const cases = [
     ["spend", 1],
     ["spend", DAYS],
     ["advice", 1],
     ["advice", DAYS],
     ["experiments", DAYS],
+    ["one group's cost", DAYS],
+    ["every group's cost", DAYS],
+    ["invalid arguments", DAYS],
   ];
   for (const [name, days] of cases) {
-    const { wall, cpu } = await measure(() => READERS[name](runtime, { from: END - days * DAY_MS, to: END }));
+    const { wall, cpu } = await measure(() => readers[name](runtime, { from: END - days * DAY_MS, to: END }));
     console.log(
       `${name}, ${days} d: ${wall.toFixed(0)} ms, ${cpu.toFixed(0)} ms of CPU, ${(cpu / scan.cpu).toFixed(2)} scans`,
     );

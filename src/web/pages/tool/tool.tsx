@@ -17,6 +17,7 @@ import { Loaded } from "../../ui/states.tsx";
 import { FILTERS, stepParams, useView } from "../../view/view.ts";
 import { OpenAlerts } from "../alerts/alert-list.tsx";
 import { TopGroups } from "../groups/group-table.tsx";
+import { FaultsCard } from "../groups/invalid-arguments.tsx";
 import { Habits } from "./habits.tsx";
 import { SideBySide } from "./side-by-side.tsx";
 
@@ -35,6 +36,7 @@ export function ToolPage(): ReactNode {
               <Habits tool={tool} />
               <Charts tool={tool} series={series} />
               <SideBySide tool={tool} />
+              {series.total.byClass.InvalidArguments && <FaultsCard asked={{ ...filter, tool }} />}
               <TopGroups title="Top error groups" narrowed={{ tool }} />
             </>
           ) : (
