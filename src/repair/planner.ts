@@ -8,8 +8,8 @@ import { put, remove } from "../store/records.ts";
 import type { Announcer, RepairDependencies } from "./dependencies.ts";
 import { agentsToLaunch, issuesToFile } from "./dispatch.ts";
 import { takeAlerts } from "./from-alerts.ts";
-import { withOriginalNoted } from "./other-forms.ts";
 import { takeSchemaChanges } from "./from-schema-changes.ts";
+import { withOriginalNoted } from "./other-forms.ts";
 import { repairOfJumpedGroup } from "./problems.ts";
 import { review, reviewEveryMs } from "./review.ts";
 import { isBriefStale, issueComments, threadUpdates } from "./updates.ts";
@@ -30,9 +30,10 @@ export function repairPlanner(dependencies: RepairDependencies, announcer: Annou
   async function reviewDue(repairs: RepairsById, stored: RepairsById, now: number): Promise<void> {
     // A new problem of a tool may be its closed one in another form, which has to be known before an issue is filed.
     const newTools = new Set([...repairs.values()].filter(({ id }) => !stored.has(id)).map(({ tool }) => tool));
-    const hasChanged = ({ id, state, alertIds, tool }: Repair): boolean =>
+    const hasChanged = ({ id, state, alertIds, tool, schemaChanges }: Repair): boolean =>
       state !== stored.get(id)?.state ||
       alertIds.at(-1) !== stored.get(id)?.alertIds.at(-1) ||
+      schemaChanges.length !== stored.get(id)?.schemaChanges.length ||
       (state === "verifying" && newTools.has(tool));
     const lastReview = ({ id }: Repair): number => reviewedAt.get(id) ?? 0;
     const watched = [...repairs.values()].filter(({ state }) => state !== "declined");
@@ -76,6 +77,14 @@ export function repairPlanner(dependencies: RepairDependencies, announcer: Annou
       if (repair) repairs.set(id, change(repair));
     };
 
+    // First, or the sweep would file each group that a change made jump.
+    const isSweep = requests.some(({ origin }) => origin === "sweep");
+    if (config.repair.schemaChanges && (isSweep || Math.abs(now - schemasReadAt) >= SCHEMAS_EVERY_MS)) {
+      schemasReadAt = now;
+      await takeSchemaChanges(dependencies, repairs, now).catch((error: unknown) =>
+        log.error({ err: error }, "changes of schema could not be looked for"),
+      );
+    }
     for (const request of requests) {
       const { id } = request.problem;
       const repair = afterRequest(repairs.get(id) ?? repairOfJumpedGroup([...repairs.values()], id), request, now);
@@ -85,12 +94,6 @@ export function repairPlanner(dependencies: RepairDependencies, announcer: Annou
       // Asking again is the way to retry an issue that the tracker refused.
       const retry = { destination: repair.filing.tracker, subject: repair.id, sequence: request.at, reason: "filed" };
       deliveries.push(newDelivery(retry, now));
-    }
-    if (config.repair.schemaChanges && Math.abs(now - schemasReadAt) >= SCHEMAS_EVERY_MS) {
-      schemasReadAt = now;
-      await takeSchemaChanges(dependencies, repairs, now).catch((error: unknown) =>
-        log.error({ err: error }, "changes of schema could not be looked for"),
-      );
     }
     await takeAlerts(dependencies, repairs, now);
     for (const run of await records.list(AGENT_RUN)) update(run.repairId, (repair) => afterAgentRun(repair, run, now));

@@ -59,6 +59,7 @@ test("an agent finds its way from an alert to a test, over HTTP and over stdio, 
     expect((await json("list_repairs")).repairs).toHaveLength(1);
     [{ id }] = (await json("list_groups", { search: "HUNKS" })).groups;
     expect(await text("get_brief", { id })).toContain("applyEdit");
+    expect((await json("get_group", { id })).cost).toMatchObject({ followed: { failures: 60 } });
     const { failures, nextOffset } = await json("search_failures", { groupId: id, limit: 2 });
     expect([failures.length, nextOffset]).toEqual([2, 2]);
     expect((await json("get_session_timeline", { id: failures[0].sessionId })).calls).toHaveLength(5);

@@ -34,7 +34,7 @@ export interface RotSample {
 export function listRotTotals(db: Database, filter: InsightFilter, only?: RotSample): Promise<RotTotals[]> {
   const { sql, params } = rawCondition(filter);
   const inGroups = "IN {groupIds:Array(String)}";
-  const sessions = only ? `AND ${sessionKey("sessionId")} IN {sessionKeys:Array(UInt64)}` : "";
+  const sessions = only ? `PREWHERE ${sessionKey("sessionId")} IN {sessionKeys:Array(UInt64)}` : "";
   const subjects = only
     ? `if(groupId ${inGroups}, ['failed', groupId], [])`
     : "if(failed, ['failed', groupId], ['ok'])";
@@ -59,12 +59,12 @@ export function listRotTotals(db: Database, filter: InsightFilter, only?: RotSam
               errorClass != '' AS failed, tool, errorClass, groupId, title,
               if(failed, greatest(ifNull(resultSize, 0), lengthUTF8(errorMessage)) + ${ARGUMENTS_SIZE}, 0)
                 / ${CHARACTERS_PER_TOKEN} AS tokens
-            FROM tool_calls FINAL WHERE ${sql} ${sessions}
+            FROM tool_calls FINAL ${sessions} WHERE ${sql}
             UNION ALL
             SELECT cityHash64(sessionId), time, id, 1,
               ifNull(inputTokens * 2 < lagInFrame(inputTokens) OVER (PARTITION BY sessionId ORDER BY time, id), 0),
               0, '', '', '', '', 0
-            FROM model_calls FINAL WHERE ${sql} ${sessions}
+            FROM model_calls FINAL ${sessions} WHERE ${sql}
           )
           WINDOW later AS (${LATEST_FIRST} AND CURRENT ROW), strictlyLater AS (${LATEST_FIRST} AND 1 PRECEDING)
         )

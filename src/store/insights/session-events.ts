@@ -74,14 +74,14 @@ export interface Draw {
   limit: number;
 }
 
-/** An even draw of the sessions that the groups hit, the same on every run. */
+/** An even draw of the sessions that the groups hit, the same on every run. A stale copy only adds a session with no case. */
 export function sampleHitSessions(db: Database, filter: Filter, draw: Draw): Promise<HitSession[]> {
   const { sql, params } = rawCondition(filter);
   return db.rows(
     `SELECT drawnFor, key, firstAt FROM (
       SELECT ${draw.isByGroup ? "groupId" : "''"} AS drawnFor, ${SESSION} AS key, min(${AT}) AS firstAt,
         row_number() OVER (PARTITION BY drawnFor ORDER BY key) AS place
-      FROM tool_calls FINAL WHERE ${sql} AND groupId IN {groupIds:Array(String)}
+      FROM tool_calls WHERE ${sql} AND groupId IN {groupIds:Array(String)}
       GROUP BY drawnFor, key
     )
     WHERE place <= {size:UInt32} ORDER BY place, key, drawnFor LIMIT {limit:UInt32}`,
@@ -118,8 +118,9 @@ export async function readSessions(
   const isAsked = rawCondition(asked);
   const params = { ...isAsked.params, keys, starts, since: Math.max(0, Math.min(...starts)), until };
   const inRange = "time >= fromUnixTimestamp64Milli({since:Int64}) AND time < fromUnixTimestamp64Milli({until:Int64})";
-  const inSessions = `${inRange} AND ${SESSION} IN {keys:Array(UInt64)}
-    AND ${AT} >= transform(${SESSION}, {keys:Array(UInt64)}, {starts:Array(Int64)}, toInt64(0))`;
+  // PREWHERE drops rows before FINAL picks among them, which is safe for a column of the sort key.
+  const inSessions = `PREWHERE ${SESSION} IN {keys:Array(UInt64)}
+    WHERE ${inRange} AND ${AT} >= transform(${SESSION}, {keys:Array(UInt64)}, {starts:Array(Int64)}, toInt64(0))`;
   const common = `${SESSION} AS key, ${AT} AS at, id, model, toBool(NOT startsWith(sessionId, 'event:')) AS hasId,
     toBool(parentSessionId != '') AS isSubagent, toBool(startsWith(id, '${PORTABLE}')) AS isTranscript`;
   const noCall = "'', '', '', '', 0, false, false";
@@ -128,13 +129,13 @@ export async function readSessions(
       SELECT ${common}, 2 AS order, durationMs, NULL AS tokens, '' AS called, tool, program, errorClass, groupId,
         if(errorClass = '', 0, toUInt32(${ATTEMPT})) AS attempt, toBool(has(traits, '${TRAITS.edit}')) AS isEdit,
         toBool(${isAsked.sql}) AS isAsked
-      FROM tool_calls FINAL WHERE ${inSessions}
+      FROM tool_calls FINAL ${inSessions}
       UNION ALL
       SELECT ${common}, 1, durationMs, inputTokens + outputTokens, JSONExtractRaw(body, 'toolsCalled'), ${noCall}
-      FROM model_calls FINAL WHERE ${inSessions}
+      FROM model_calls FINAL ${inSessions}
       UNION ALL
       SELECT ${common}, 0, NULL, NULL, '', ${noCall}
-      FROM other_events FINAL WHERE type = 'user_message' AND ${inSessions}
+      FROM other_events FINAL ${inSessions} AND type = 'user_message'
     )
     ORDER BY transform(key, {keys:Array(UInt64)}, arrayEnumerate({keys:Array(UInt64)}), toUInt32(0)), at, order, id
     LIMIT ${MAX_EVENTS_PER_SESSION} BY key LIMIT ${MAX_EVENTS}`,
@@ -142,14 +143,16 @@ export async function readSessions(
   );
   const parent = sessionKey("parentSessionId");
   const ofChildren = `${inRange} AND parentSessionId NOT IN ('', sessionId) AND ${parent} IN {keys:Array(UInt64)}`;
+  const childrenIn = (table: string): string =>
+    `${table} FINAL PREWHERE sessionId IN (SELECT sessionId FROM ${table} WHERE ${ofChildren}) WHERE ${ofChildren}`;
   const children = await db.rows<Subagent & { key: number }>(
     `SELECT key, min(at) AS \`from\`, max(at) AS \`to\`, countIf(isCall) AS calls,
       if(count(used) > 0 AND count(used) = countIf(NOT isCall), sum(used), NULL) AS tokens
     FROM (
       SELECT ${parent} AS key, sessionId, ${AT} AS at, true AS isCall, NULL AS used
-      FROM tool_calls FINAL WHERE ${ofChildren}
+      FROM ${childrenIn("tool_calls")}
       UNION ALL
-      SELECT ${parent}, sessionId, ${AT}, false, inputTokens + outputTokens FROM model_calls FINAL WHERE ${ofChildren}
+      SELECT ${parent}, sessionId, ${AT}, false, inputTokens + outputTokens FROM ${childrenIn("model_calls")}
     )
     GROUP BY key, sessionId LIMIT ${MAX_EVENTS}`,
     params,
