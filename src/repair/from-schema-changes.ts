@@ -61,7 +61,8 @@ export function afterSchemaChange(known: Repair | undefined, change: SchemaChang
       Object.assign(next, { tool: null, title: `${known.title}, and in other tools` });
     if (change.models.some(({ model }) => model !== known.model)) next.model = null;
   }
-  if (known.state === "open") return withHistoryEntry({ ...next, since: Math.min(known.since, since) }, "schema_changed", text, now);
+  if (known.state === "open")
+    return withHistoryEntry({ ...next, since: Math.min(known.since, since) }, "schema_changed", text, now);
   // While a fix is being verified, that decides. Once it is proven, only a later release can undo it.
   if (!(since > Date.parse(known.verification?.verifiedAt ?? ""))) return next;
   const reopened = afterAssessment(

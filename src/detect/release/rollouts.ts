@@ -56,7 +56,7 @@ const TOGETHER_MS = 10 * MINUTE_MS;
 const NUMBERED = /^v?(\d+(?:\.\d+)+)(-)?/;
 
 /** Negative if `a` has the lower number, and zero unless both have numbers that differ. */
-function compareNumbers(a: string, b: string): number {
+export function compareNumbers(a: string, b: string): number {
   const [first, second] = [NUMBERED.exec(a), NUMBERED.exec(b)];
   if (!first?.[1] || !second?.[1]) return 0;
   const [own, other] = [first[1].split("."), second[1].split(".")];

@@ -1,3 +1,4 @@
+import { compareNumbers } from "../../detect/release/rollouts.ts";
 import { UNKNOWN_MODEL } from "../../events/common.ts";
 import { INVALID_ARGUMENTS, type SchemaChange } from "../../model/invalid-arguments.ts";
 import { type Group, groupBy } from "../../shared/group-by.ts";
@@ -30,9 +31,6 @@ const SAMPLE = 300;
 type Tool = Pick<SchemaChange, "service" | "environment" | "tool">;
 export type Candidate = Tool & Jump & { version: string; first: number; last: number; older: string[] };
 
-const byNumber = new Intl.Collator("en", { numeric: true }).compare;
-const numberIn = (version: string): string | undefined => /\d+(?:\.\d+)+/.exec(version)?.[0];
-
 /** One tool's versions on which refusals jumped. */
 export function findCandidates(totals: Group<VersionTotals>, since: number): Candidate[] {
   const [{ service, environment, tool }] = totals;
@@ -45,10 +43,8 @@ export function findCandidates(totals: Group<VersionTotals>, since: number): Can
   return versions.flatMap(({ rows, ...release }) => {
     if (release.first < since || countIn(rows, "hits") < MIN_SESSIONS) return [];
     // An old client that calls for the first time in weeks is no release.
-    const isOlder = (other: typeof release): boolean => {
-      const [own, theirs] = [numberIn(release.version), numberIn(other.version)];
-      return ((own && theirs && byNumber(theirs, own)) || other.first - release.first) < 0;
-    };
+    const isOlder = (other: typeof release): boolean =>
+      (compareNumbers(other.version, release.version) || other.first - release.first) < 0;
     const older = versions
       .filter((other) => isOlder(other) && other.last >= release.first - COMPARED_MS)
       .slice(0, MAX_VERSIONS_COMPARED);
