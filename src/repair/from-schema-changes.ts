@@ -2,9 +2,10 @@ import { findSchemaChanges } from "../insights/arguments/schema-changes.ts";
 import { ALERT } from "../model/alert.ts";
 import { INVALID_ARGUMENTS, type SchemaChange } from "../model/invalid-arguments.ts";
 import { schemaChangeEvidence, schemaChangeTitle } from "../model/invalid-arguments-text.ts";
+import { matchesAlert } from "../model/matchers.ts";
 import { ERROR_GROUP, type Problem, type Repair } from "../model/repair.ts";
 import { afterAssessment, newRepair, withHistoryEntry } from "../model/repair-lifecycle.ts";
-import { SILENCE, silenceOf } from "../model/silence.ts";
+import { SILENCE, type Silence } from "../model/silence.ts";
 import { stableId } from "../shared/digest.ts";
 import { ALL_TIME } from "../shared/time.ts";
 import { recordsById } from "../store/records-by-id.ts";
@@ -19,6 +20,17 @@ function problemOf(change: SchemaChange): Problem {
   const id = stableId(SCHEMA_CHANGE, service, environment, tool, version);
   const title = schemaChangeTitle(change);
   return { id, kind: SCHEMA_CHANGE, service, environment, tool, model: null, errorClass: INVALID_ARGUMENTS, title };
+}
+
+/** The silence of an incident covers the change only if that was about one of its groups. */
+function isSilencedBy(
+  change: SchemaChange,
+  { startsAt, incidentId, groupId, matchers }: Silence,
+  now: number,
+): boolean {
+  if (Date.parse(startsAt) > now) return false;
+  if (incidentId !== undefined) return change.groupIds.includes(groupId ?? "");
+  return matchesAlert(matchers, { ...problemOf(change), subject: change.version });
 }
 
 /** The repair that already stands for this cause. `alerted` has the ids of the alerts that its groups lead. */
@@ -98,8 +110,7 @@ export async function takeSchemaChanges(
   // Those that have a repair go first, so that the same change in another tool joins it.
   for (const change of changes.toSorted((a, b) => Number(!knownFor(a)) - Number(!knownFor(b)))) {
     const known = knownFor(change);
-    if (change.backfill || (!known && silenceOf({ ...problemOf(change), subject: change.version }, silences, now)))
-      continue;
+    if (change.backfill || (!known && silences.some((silence) => isSilencedBy(change, silence, now)))) continue;
     const repair = afterSchemaChange(known, change, now);
     repairs.set(repair.id, repair);
   }
