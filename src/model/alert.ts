@@ -23,6 +23,7 @@ export const measureSchema = z.enum([
   "failures",
   "error_group",
   "latency",
+  "result_size",
   "calls",
   "reasoning",
   "cache",

@@ -102,7 +102,7 @@ const detector: MinuteDetector<Map<string, Usual>, Current, Settings> = {
 export const shortResults: AlertKind<Settings, Shortfall["details"]> = {
   name: "short_results",
   severity: "warning",
-  measure: "calls",
+  measure: "result_size",
   settings,
   detector,
   narrowsToModel: true,
