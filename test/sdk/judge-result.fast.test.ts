@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { judgeResult } from "../../src/sdk/results/judge-result.ts";
+import { flaggedError, judgeResult } from "../../src/sdk/results/judge-result.ts";
 
 const judge = (result, args?, tool = "tool", rules?) => judgeResult({ tool, result, arguments: args }, rules);
 const mcp = (...texts) => ({ content: texts.map((text) => ({ type: "text", text })) });
@@ -269,4 +269,11 @@ test("no value makes it throw, a value and its JSON get the same verdict, and a 
   circular.result = circular;
   expect(judge(circular)).toBeUndefined();
   expect(judge(`Error: ${"x".repeat(1e6)}`)?.error.message?.length).toBeLessThan(17_000);
+});
+
+test("a source with no status of its own is read whole, so an exit code between two long outputs counts", () => {
+  const output = "compiling\n".repeat(5000);
+  const result = (code) => JSON.stringify({ stdout: output, exit_code: code, output });
+  expect(flaggedError({ tool: "terminal", result: result(2) })?.message).toMatch(/^Exit code 2\n/);
+  expect(flaggedError({ tool: "terminal", result: result(0) })).toBeUndefined();
 });

@@ -1,7 +1,7 @@
 import { types } from "node:util";
 import { describeThrown, shorten } from "../errors.ts";
 import type { ToolFailure } from "../events.ts";
-import { asObject, asText, isObject, type Json } from "../exchange/json.ts";
+import { asObject, asText, isObject, type Json, parseJson } from "../exchange/json.ts";
 import { errorInObject, hasData, payloadOf } from "./error-object.ts";
 import { HEAD_LENGTH, isErrorText } from "./error-text.ts";
 import { exitCodeOf, flaggedFailure, hasOutput } from "./flagged-failure.ts";
@@ -26,6 +26,8 @@ export interface ResultFailure {
 
 interface Context extends ReturnedCall {
   shapes: readonly ResultShape[];
+  /** JSON text is parsed with its middle, however long it is. */
+  readsWhole?: boolean;
 }
 
 /** MCP's result holds a list, with a block, whose text is JSON, which may be encoded twice. */
@@ -41,9 +43,12 @@ export function judgeResult(call: ReturnedCall, rules: ResultRules = {}): Result
   return judge(result, { tool, result, arguments: call.arguments, shapes: shapesFor(rules, tool) }, 0);
 }
 
-/** For a source that has no status of its own: the failure that a result states by a flag or an exit code. */
+/**
+ * For a source that has no status of its own: the failure that a result states by a flag or an exit code. That is the
+ * source's whole report, and may stand between two long outputs, so all of the result is read.
+ */
 export function flaggedError(call: ReturnedCall): ToolFailure | undefined {
-  const failure = judgeResult(call);
+  const failure = judge(call.result, { ...call, shapes: [], readsWhole: true }, 0);
   return failure?.isFlagged ? failure.error : undefined;
 }
 
@@ -60,14 +65,15 @@ function judge(value: unknown, context: Context, depth: number): ResultFailure |
 }
 
 function judgeText(text: string, context: Context, depth: number): ResultFailure | undefined {
-  const { tool, arguments: input, shapes } = context;
+  const { tool, arguments: input, shapes, readsWhole } = context;
   if (!JSON_START.test(text)) {
     const isError = isErrorText(text, (firstLine) => originOf(tool, input, "text", firstLine));
     return isError ? shaped({ message: shorten(text).trim() }) : undefined;
   }
   const head = text.slice(0, HEAD_LENGTH);
-  if (shapes.length === 0 && !MAY_FAIL.test(head) && !MAY_FAIL.test(text.slice(-HEAD_LENGTH))) return undefined;
-  const failure = judge(parseResult(text), context, depth + 1);
+  const searched = readsWhole ? [text] : [head, text.slice(-HEAD_LENGTH)];
+  if (shapes.length === 0 && !searched.some((part) => MAY_FAIL.test(part))) return undefined;
+  const failure = judge((readsWhole && parseJson(text)) || parseResult(text), context, depth + 1);
   if (!failure || failure.isByShape) return failure;
   // What a command printed is inside its result, so an exit code around that is the tool's own.
   const isContent = failure.isFlagged
