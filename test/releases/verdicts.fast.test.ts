@@ -13,6 +13,7 @@ const AT_ONCE: Story = { share: ({ minute }) => Number(minute >= 60) };
 test.each<[string, Story, object]>([
   ["fails more", onGrep(BROKEN), { measure: "failures", errorClass: "Timeout", tool: "grep", model: null }],
   ["is slow", onGrep({ slowdown: 2 }), { measure: "latency", tool: "grep" }],
+  ["has a bug that the baseline never has", onGrep({ fails: { Unknown: 0.1 } }), { tool: "grep", model: null }],
   ["returns nothing", onGrep({ empty: 0.2 }), { measure: "empty_results", tool: "grep" }],
   [
     "brings a rare bug to a tool that has a common one",

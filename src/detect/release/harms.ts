@@ -147,9 +147,28 @@ export function provenHarms(suspicions: readonly Suspicion[], comparing: Compari
     if (slice.strata.some((stratum) => taken.has(stratum))) continue;
     if (comparing.mode === "previous" && !cameWithRelease(suspicion, comparing)) continue;
     for (const stratum of slice.strata) taken.add(stratum);
-    harms.push(harmOf(suspicion));
+    harms.push(harmOf(narrowest(suspicion, suspicions)));
   }
   return harms;
+}
+
+/** A slice with this much of a harm's excess, in no more than this much of its calls, is where the harm is. */
+const NARROWER = { excess: 0.9, calls: 0.6 };
+
+/** When the baseline has none of a failure, all calls show it as surely as the one tool that has it, at a lower bar. */
+function narrowest(wide: Suspicion, suspicions: readonly Suspicion[]): Suspicion {
+  const callsOf = ({ difference }: Suspicion): number => difference.release.calls;
+  const excessOf = (one: Suspicion): number => one.difference.change * callsOf(one);
+  const strata = new Set(wide.slice.strata);
+  const narrower = suspicions.filter(
+    (one) =>
+      one.measure === wide.measure &&
+      one.strength >= STANDING_SHARE &&
+      one.slice.strata.every((stratum) => strata.has(stratum)) &&
+      callsOf(one) <= NARROWER.calls * callsOf(wide) &&
+      excessOf(one) >= NARROWER.excess * excessOf(wide),
+  );
+  return narrower.sort((a, b) => callsOf(a) - callsOf(b))[0] ?? wide;
 }
 
 /** In nats: the lesser evidence that each part of the time must show. */
