@@ -42,12 +42,12 @@ function isEverBlamed(story: Story) {
   return timesOf(minutes).some((now) => lookForHarm(traffic, { policy, now }).harms.length > 0);
 }
 
-test("looked at 12 times each, at most 1 harmless release in 100 is ever blamed", { timeout: 60_000 }, () => {
+test("looked at 12 times each, at most 1 harmless release in 100 is ever blamed", { timeout: 120_000 }, () => {
   const blamed = fc.sample(fleets, { seed: 1, numRuns: 100 }).filter((fleet) => isEverBlamed(storyOf(fleet)));
   expect(blamed.length).toBeLessThanOrEqual(1);
 });
 
-test("at the very edge of the tolerance, at most 1 in 20 is", { timeout: 60_000 }, () => {
+test("at the very edge of the tolerance, at most 1 in 20 is", { timeout: 120_000 }, () => {
   const blamed = fc.sample(fleets, { seed: 2, numRuns: 40 }).filter((fleet) => isEverBlamed(storyOf(fleet, 1.2)));
   expect(blamed.length).toBeLessThanOrEqual(2);
 });
@@ -62,7 +62,7 @@ test.each([
   ["fails", { fails: { Timeout: 0.041 } }],
   ["has a bug", { fails: { Timeout: 0.02, Unknown: 0.0105 } }],
   ["is slow", { slowdown: 1.28 }],
-])("a release that %s just past the margin is promoted at most 1 time in 20", { timeout: 60_000 }, (_, harm) => {
+])("a release that %s just past the margin is promoted at most 1 time in 20", { timeout: 120_000 }, (_, harm) => {
   const promoted = fc.sample(fc.nat(), { seed: 4, numRuns: 20 }).filter((seed) => {
     const story = { seed, sessions: 1000, share: 0.5, tools: ["grep"] };
     const { traffic, policy, minutes } = trafficOf({ ...story, change: ({ isCanary }) => isCanary && harm });

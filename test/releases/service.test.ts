@@ -41,7 +41,7 @@ function sessions(count: number, ofCanary: (session: number) => object, { from =
 test("the API and Argo's analyses give each canary's verdict, and a late event changes it", async () => {
   const { app, runtime } = await testApp({ now: START + HOUR_MS, settings: { releases: { labels: ["os"] } } });
   await runtime.send([
-    ...sessions(800, () => ({}), { service: "good" }),
+    ...sessions(1600, () => ({}), { service: "good" }),
     ...sessions(
       300,
       (session) =>

@@ -7,7 +7,18 @@ import { readRoute } from "../read-routes.ts";
 import type { Routes } from "../route.ts";
 
 /** The first part of each path that the browser app draws. */
-const SECTIONS = ["alerts", "groups", "repairs", "tools", "sessions", "reasoning", "experiments", "spend", "advice"];
+const SECTIONS = [
+  "alerts",
+  "releases",
+  "groups",
+  "repairs",
+  "tools",
+  "sessions",
+  "reasoning",
+  "experiments",
+  "spend",
+  "advice",
+];
 const PAGES = ["/", "/setup", ...SECTIONS.flatMap((section) => [`/${section}`, `/${section}/*`])];
 
 const SECURITY_HEADERS = {
