@@ -43,13 +43,13 @@ export function warningText(warning: IntakeWarning): string {
   if (warning.kind === "folded_names") {
     const { field } = warning;
     return (
-      `${field}: too many distinct names are in use, so new ones are counted as ${OTHER}. ` +
+      `Too many distinct ${field} names are in use, so new ones are counted as ${OTHER}. ` +
       `Keep ids out of the name, or raise distinctNames.${field}`
     );
   }
   const { offsetMs } = warning;
   return (
-    `time: the sender's clock is about ${formatDuration(Math.abs(offsetMs))} ${offsetMs > 0 ? "ahead" : "behind"}, ` +
+    `The sender's clock is about ${formatDuration(Math.abs(offsetMs))} ${offsetMs > 0 ? "ahead" : "behind"}, ` +
     "so its events were moved by that much. Check its clock and its time zone"
   );
 }

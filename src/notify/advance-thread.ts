@@ -4,7 +4,7 @@ import { stableId } from "../shared/digest.ts";
 import { HOUR_MS, iso, MINUTE_MS } from "../shared/time.ts";
 import { labelsOf } from "./alert-fields.ts";
 import type { NotifyPolicy, Reason, UpdateReason } from "./destination.ts";
-import { byPriority, isFiring, latestAcknowledgement } from "./priority.ts";
+import { byPriority, isFiring } from "./priority.ts";
 import type { NotifySettings } from "./settings.ts";
 import type { Thread } from "./thread.ts";
 
@@ -37,6 +37,13 @@ export function newThread(destination: string, alert: AlertView, isStorm: boolea
   };
 }
 
+function lastAcknowledgedAt(alerts: readonly AlertView[]): string | undefined {
+  return alerts
+    .flatMap(({ acknowledgements }) => acknowledgements.map(({ time }) => time))
+    .sort()
+    .at(-1);
+}
+
 /** Why the destination should hear of this thread now, if at all. `alerts` has the highest priority first. */
 function reasonToNotify(
   thread: Thread,
@@ -49,7 +56,7 @@ function reasonToNotify(
   if (!alerts.some(isFiring)) return "resolved";
   if (leading && severityRank(leading.severity) > severityRank(thread.severities.at(-1) ?? "info")) return "escalated";
   const isAcknowledged = alerts.filter(isFiring).every(({ acknowledgement }) => acknowledgement !== null);
-  const latest = latestAcknowledgement(alerts)?.time ?? "";
+  const latest = lastAcknowledgedAt(alerts) ?? "";
   if (isAcknowledged && (!thread.isAcknowledged || latest > (thread.acknowledgedAt ?? iso(thread.toldAt))))
     return "acknowledged";
   if (!leading) return undefined;
@@ -75,7 +82,7 @@ function afterUpdate(thread: Thread, update: UpdateReason, alerts: readonly Aler
     case "joined":
       return { ...notified, announced };
     case "acknowledged":
-      return { ...notified, isAcknowledged: true, acknowledgedAt: latestAcknowledgement(alerts)?.time };
+      return { ...notified, isAcknowledged: true, acknowledgedAt: lastAcknowledgedAt(alerts) };
     case "reminder":
       return notified;
     case "resolved":

@@ -1,5 +1,4 @@
 import type { AlertView } from "../alerts/view.ts";
-import type { Acknowledgement } from "../model/acknowledgement.ts";
 import { severityRank } from "../model/alert.ts";
 
 export const isFiring = (alert: AlertView): boolean => alert.resolvedAt === null;
@@ -13,8 +12,4 @@ export function byPriority(a: AlertView, b: AlertView): number {
     a.firedAt.localeCompare(b.firedAt) ||
     a.id.localeCompare(b.id)
   );
-}
-
-export function latestAcknowledgement(alerts: readonly AlertView[]): Acknowledgement | undefined {
-  return alerts.flatMap(({ acknowledgements }) => acknowledgements).sort((a, b) => b.time.localeCompare(a.time))[0];
 }

@@ -91,6 +91,14 @@ test.each<[string, string, Fields[], number, Fields[], string]>([
   expect(plan(waitMs, after)).toEqual([]);
 });
 
+test("a reply names all who have acknowledged, since two can come before the first is sent", () => {
+  const plan = planner("slack");
+  plan(0, [{}]);
+  const [{ notice }] = plan(1, [takenBy("a", "b")]);
+  const delivery = newDelivery({ destination: "slack", subject: "a1", sequence: 2, reason: "acknowledged" }, START);
+  expect(updateMessage(notice, delivery).text).toBe("👀 Acknowledged by a, b.");
+});
+
 test("an acknowledged incident gets no reminder, and one that comes back is reopened in its thread", () => {
   const plan = planner("slack");
   const timeline: [number, Fields[], string | undefined][] = [

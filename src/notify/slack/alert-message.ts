@@ -8,7 +8,7 @@ import { linkTo, releaseLink } from "../../model/links.ts";
 import type { RepairView } from "../../repair/view.ts";
 import { counted, formatTime } from "../../shared/format.ts";
 import type { Notice, Reason, SendContext } from "../destination.ts";
-import { isFiring, latestAcknowledgement } from "../priority.ts";
+import { isFiring } from "../priority.ts";
 import {
   code,
   contextBlock,
@@ -41,10 +41,13 @@ function scopeOf({ service, environment }: AlertView): string[] {
   return [service, environment].filter((name) => name !== DEFAULT_SCOPE).map((name) => code(name, 60));
 }
 
+const authorsOf = ({ acknowledgements }: AlertView): string =>
+  [...new Set(acknowledgements.map(({ author }) => author))].join(", ");
+
 function statusOf({ alerts }: Notice): string[] {
   const [alert] = alerts;
   if (alert.resolvedAt) return [`Resolved ${formatTime(alert.resolvedAt)}`];
-  const acknowledgedBy = [...new Set(alert.acknowledgements.map(({ author }) => author))].join(", ");
+  const acknowledgedBy = authorsOf(alert);
   return [
     alert.severity,
     acknowledgedBy ? `acknowledged by ${code(acknowledgedBy, 160)}` : "",
@@ -137,7 +140,7 @@ function updateOf({ reason, thread, alerts }: Notice): string {
       ? "✅ Every problem of this storm is resolved."
       : `✅ Resolved. ${alert.resolution ?? ""}`.trim();
   }
-  if (reason === "acknowledged") return `👀 Acknowledged by ${latestAcknowledgement(alerts)?.author ?? "someone"}.`;
+  if (reason === "acknowledged") return `👀 Acknowledged by ${authorsOf(alert) || "someone"}.`;
   if (reason === "joined") {
     const newest = alerts.find(({ id }) => id === thread.alertIds.at(-1)) ?? alert;
     return thread.isStorm
