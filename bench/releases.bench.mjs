@@ -7,7 +7,7 @@ import { createFleet } from "../dist/simulate/fleet.js";
 import { simulate } from "../dist/simulate/traffic.js";
 import { CLI, describeRun, measureRun } from "./support/measure-run.mjs";
 
-const DAYS = Number(process.argv[2] ?? 3);
+const DAYS = Number(process.argv[2] ?? 2);
 const START = Date.UTC(2026, 0, 5);
 
 // A release a day, which takes four hours to reach everyone. The second makes grep time out.

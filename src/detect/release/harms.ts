@@ -153,7 +153,7 @@ export function provenHarms(suspicions: readonly Suspicion[], comparing: Compari
 }
 
 /** A slice with this much of a harm's excess, in no more than this much of its calls, is where the harm is. */
-const NARROWER = { excess: 0.9, calls: 0.6 };
+const NARROWER = { excess: 0.9, calls: 0.7 };
 
 /** When the baseline has none of a failure, all calls show it as surely as the one tool that has it, at a lower bar. */
 function narrowest(wide: Suspicion, suspicions: readonly Suspicion[]): Suspicion {

@@ -1,3 +1,4 @@
+import { UNKNOWN } from "../../events/error-classes.ts";
 import type { Judgement, ReleaseHarm } from "../../model/release.ts";
 import { counted, formatDuration } from "../../shared/format.ts";
 import { MINUTE_MS } from "../../shared/time.ts";
@@ -5,7 +6,7 @@ import { BLOCKS_OF_TIME, inBlocks, ONE_BLOCK, upTo } from "./blocks.ts";
 import { countGroups } from "./groups.ts";
 import { type Comparing, findSuspicions, provenHarms, type Suspicion, shortfallOf } from "./harms.ts";
 import { checkMargins, type Obstacle } from "./margins.ts";
-import { ofRelease, type Series, type Stratum, stratify, timesOf, volumeOf } from "./samples.ts";
+import { ofBaseline, ofRelease, type Series, type Stratum, stratify, timesOf, volumeOf } from "./samples.ts";
 import type { ReleasePolicy } from "./settings.ts";
 import { comparisonOf, slicesOf, tallyReader } from "./slices.ts";
 import { type Stages, stagesOf } from "./stages.ts";
@@ -16,6 +17,8 @@ const GONE = { sessions: 30, share: 0.02, afterMs: 15 * MINUTE_MS };
 /** With this part of the evidence for a rollback, a release is not promoted, even if its averages are within margins. */
 const SUSPECT_STRENGTH = 0.5;
 const MAX_OBSTACLES_NAMED = 3;
+/** An expected error is new only if the baseline would have had it this often, at the same rate. */
+const MIN_MISSED = 3;
 const MAX_NEW_GROUPS = 20;
 
 /** A release's calls, stratified with those of some other versions. */
@@ -119,7 +122,11 @@ function verdictOf({ comparing, versions, suspicions, harms }: Look): Judgement 
       ...caveats,
     ],
   }[verdict]();
-  const newGroups = countGroups(strata).filter(({ baselineCount }) => baselineCount === 0);
+  const scale = volumeOf(strata, ofBaseline).calls / volumeOf(strata, ofRelease).calls;
+  const newGroups = countGroups(strata).filter(
+    ({ errorClass, count, baselineCount }) =>
+      baselineCount === 0 && (errorClass === UNKNOWN || scale * count >= MIN_MISSED),
+  );
   return {
     ...{ verdict, reasons: [...reasons, baselineText(mode, versions)], needs },
     ...{ comparedWith: mode, baselineVersions: [...versions], sessions, harms, checks, unjudgedTools },

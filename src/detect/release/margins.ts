@@ -1,4 +1,5 @@
 import { UNKNOWN } from "../../events/error-classes.ts";
+import { overlaps } from "../../model/extent.ts";
 import type { ReleaseCheck, ReleaseHarm } from "../../model/release.ts";
 import { formatPercent } from "../../shared/format.ts";
 import { sumOf } from "../../shared/group-by.ts";
@@ -137,7 +138,7 @@ function checkSlice(
     const margin = marginOf(measure, difference, comparing.policy, isWhole(slice) ? 1 : PART_MARGIN_FACTOR);
     const limit = measure === LATENCY ? Math.log1p(margin) : margin;
     const isWithin = isWithinMargin(difference, difference.change, limit, 1);
-    const isWorse = harms.some((harm) => isAbout(harm, slice, measure));
+    const isWorse = harms.some((harm) => isAbout(harm, slice, measure, difference.change > halfWidthOf(difference)));
     const state = isWorse ? "worse" : isWithin ? "within_margin" : "undecided";
     const check: ReleaseCheck = { ...comparisonOf(slice, measure, difference), margin, state };
     checks.push(check);
@@ -191,12 +192,13 @@ function growthToDecide(difference: Difference, limit: number): number | null {
   return MAX_GROWTH;
 }
 
-function isAbout(harm: ReleaseHarm, { tool, model, label }: Slice, measure: Measure): boolean {
+/** Whether the slice holds the harm, or is a part of it that is clearly higher by itself. */
+function isAbout(harm: ReleaseHarm, { tool, model, label }: Slice, measure: Measure, isHigher: boolean): boolean {
   const name = harm.measure === "new_group" ? "failures" : harm.measure;
   const isSame = name === measure.name && (measure.errorClass === null || measure.errorClass === harm.errorClass);
   const isInside =
     (tool === null || tool === harm.tool) &&
     (model === null || model === harm.model) &&
     (label === null || (label.dimension === harm.label?.dimension && label.value === harm.label.value));
-  return isSame && isInside;
+  return isSame && (isInside || (isHigher && overlaps(harm, { tool, model }) && harm.label === null));
 }
