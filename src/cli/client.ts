@@ -1,7 +1,10 @@
+import type { Warned } from "../model/answer-warning.ts";
 import { messageOf, UnavailableError, UserError } from "../shared/errors.ts";
+import { type Params, queryString } from "../shared/query-string.ts";
+import { plain, tell } from "./output.ts";
 
 export interface RequestOptions {
-  query?: Record<string, string | number | boolean | undefined>;
+  query?: Params;
   /** Sent as JSON, unless it is bytes. */
   body?: unknown;
   headers?: Record<string, string>;
@@ -27,13 +30,15 @@ export class ServiceClient {
         `What answers at ${this.url} is not toolnines. Name the service with --url or TOOLNINES_URL.`,
       );
     }
-    return (await response.json()) as Answer;
+    const answer = (await response.json()) as Answer & Warned;
+    // The warnings of a POST are about its events, and the sender reports those.
+    if (method === "GET") for (const { message } of answer.warnings ?? []) tell(plain(`Warning: ${message}`));
+    return answer;
   }
 
   /** Throws an UnavailableError for what may pass by itself, and a UserError for any other answer but 2xx. */
   async request(method: string, path: string, { query = {}, body, headers }: RequestOptions = {}): Promise<Response> {
-    const url = new URL(this.url + path);
-    for (const [key, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(key, `${value}`);
+    const url = this.url + path + queryString(query);
     const isJson = body !== undefined && !(body instanceof Uint8Array);
     const response = await fetch(url, {
       method,

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { LIMITS } from "../events/limits.ts";
+import { parseLabel } from "../model/label.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../shared/time.ts";
 
 export const DEFAULT_PORT = 4318;
@@ -37,6 +38,23 @@ export interface ServiceOptions {
 /** A command that asks the running service, and can print the answer as JSON. */
 export function serviceCommand(parent: Command, name: string, description: string, isDefault = false): Command {
   return parent.command(name, { isDefault }).description(description).addOption(urlOption()).addOption(jsonOption());
+}
+
+/** The options are named as the API's parameters are, so they can be passed on as they come. */
+export function withCallFilters(command: Command): Command {
+  return command
+    .option("--service <name>", "only this service")
+    .option("--environment <name>", "only this environment")
+    .option("--tool <name>", "only this tool")
+    .option("--model <name>", "only this model")
+    .option("--harness-version <version>", "only this version of the harness")
+    .option("--mcp-server <name>", "only this MCP server's tools")
+    .option("--label <name=value>", "only calls with this label; may be repeated", addLabel);
+}
+
+function addLabel(text: string, earlier: readonly string[] = []): string[] {
+  if (!parseLabel(text)) throw new InvalidArgumentError("Expected NAME=VALUE, such as os=linux.");
+  return [...earlier, text];
 }
 
 const UNIT_MS: Record<string, number> = { s: SECOND_MS, m: MINUTE_MS, h: HOUR_MS, d: DAY_MS, w: 7 * DAY_MS };

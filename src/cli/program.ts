@@ -13,6 +13,7 @@ import { addReplayCommand } from "./commands/replay.ts";
 import { addReproduceCommand } from "./commands/reproduce.ts";
 import { addRuleCommands } from "./commands/rules.ts";
 import { addServeCommand } from "./commands/serve.ts";
+import { addToolCommands } from "./commands/tools.ts";
 
 // Commands import the store, the server and the SDKs inside their actions, so that each loads only what it uses.
 const COMMANDS = [
@@ -22,6 +23,7 @@ const COMMANDS = [
   addImportCommands,
   addConnectCommands,
   addRuleCommands,
+  addToolCommands,
   addAlertCommands,
   addGateCommand,
   addNotifyCommands,

@@ -33,6 +33,7 @@ function ownFields(row: StoredEvent): Fields & { type: string; stored?: Fields }
       const { errorMessage: message, errorType: type, errorCode: code, errorStack: stack } = row;
       return {
         ...{ type: "tool_call", tool, status: errorClass && !row.hidden ? "error" : "ok", durationMs, resultSize },
+        timeIsEnd: row.timeIsEnd || undefined,
         arguments: parsed(row.arguments),
         toolState: parsed(row.toolState),
         [row.hidden ? "hiddenError" : "error"]: present({ message, class: row.declaredClass, type, code, stack }),

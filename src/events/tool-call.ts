@@ -26,6 +26,10 @@ export const toolCallSchema = z
       .enum(["ok", "error"])
       .describe("Whether the call failed. The `error` of a call that is `ok` is not kept."),
     durationMs: quantity.optional().describe("How long it ran"),
+    timeIsEnd: z
+      .boolean()
+      .optional()
+      .describe("True if `time` is when the call ended. By default it is when it began."),
     arguments: z
       .unknown()
       .optional()

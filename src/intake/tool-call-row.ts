@@ -14,6 +14,8 @@ import type { RowParts } from "./row-parts.ts";
 
 /** A group that has been quiet for this long no longer counts towards the limit on groups. */
 const COUNTED_DAYS = 30;
+/** As many as the column holds. */
+const ARRIVAL_INDEXES = 2 ** 32;
 
 export interface ToolCallRows {
   /** `call.tool` is already redacted and within the limit on distinct tools. */
@@ -32,6 +34,7 @@ export async function createToolCallRows({ config, store, redact }: RowParts): P
   groups.decisions = await loadDecidedClasses(store.records);
   groups.reset(await listRecentGroups(store.db, COUNTED_DAYS));
   let [countedOn, today] = [0, 0];
+  let arrivals = 0;
 
   function failureColumns(failure: DescribedFailure, common: CommonColumns, details: CallDetails): FailureColumns {
     today = floorTo(common.receivedAt, DAY_MS);
@@ -68,6 +71,8 @@ export async function createToolCallRows({ config, store, redact }: RowParts): P
         program,
         traits: traitsOf(call),
         failure: failure ? failureColumns(failure, common, details) : null,
+        timeIsEnd: call.timeIsEnd ?? false,
+        arrivalIndex: arrivals++ % ARRIVAL_INDEXES,
       };
     },
     async refresh() {

@@ -5,8 +5,8 @@ import type { OutgoingMessage } from "./broker.ts";
 /** Names the layout of the lines. Messages outlast an upgrade, so a change to COLUMNS must go on reading this one. */
 const FORMAT = "2";
 
-/** The cells that a tool call has gained since format 1: `hidden` and `toolState`. */
-const CELLS_SINCE_FORMAT_1 = "\t0\t";
+/** The cells that a tool call has gained since format 1: `hidden`, `toolState`, `timeIsEnd` and `arrivalIndex`. */
+const CELLS_SINCE_FORMAT_1 = "\t0\t\t0\t0";
 
 /** Characters. At three bytes each, a message that has just passed this still fits in a send. */
 const FULL_MESSAGE_LENGTH = 128 * 1024;

@@ -20,6 +20,7 @@ import { otlpRoutes } from "./routes/otlp.ts";
 import { reasoningRoutes } from "./routes/reasoning.ts";
 import { releaseRoutes } from "./routes/releases.ts";
 import { repairRoutes } from "./routes/repairs.ts";
+import { timelineRoutes } from "./routes/timeline.ts";
 import { toolRoutes } from "./routes/tools.ts";
 import { webRoutes } from "./routes/web.ts";
 import { webhookRoutes } from "./routes/webhooks.ts";
@@ -31,6 +32,7 @@ const ROUTES: readonly Routes[] = [
   eventRoutes,
   otlpRoutes,
   toolRoutes,
+  timelineRoutes,
   groupRoutes,
   alertRoutes,
   deliveryRoutes,

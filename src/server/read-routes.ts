@@ -1,9 +1,14 @@
+import type { IncomingHttpHeaders } from "node:http";
 import { z } from "zod";
+import { type AnswerWarning, answerWarningSchema } from "../model/answer-warning.ts";
 import type { Page } from "../store/filter.ts";
 import { type App, nextOffsetField, paged, pageFields } from "./route.ts";
+import { unknownParameters } from "./unknown-parameters.ts";
 
 interface RouteInputs<Query extends z.ZodObject, Params extends z.ZodObject> {
   summary: string;
+  /** `read` unless given. */
+  access?: "admin";
   query?: Query;
   params?: Params;
 }
@@ -11,10 +16,16 @@ interface RouteInputs<Query extends z.ZodObject, Params extends z.ZodObject> {
 interface ParsedRequest<Query extends z.ZodObject, Params extends z.ZodObject> {
   query: z.output<Query>;
   params: z.output<Params>;
+  headers: IncomingHttpHeaders;
+  warn(warning: AnswerWarning): void;
 }
 
-/** A GET route that a read token may call. */
-export function readRoute<Query extends z.ZodObject, Params extends z.ZodObject, Answer extends z.ZodType>(
+const warningsField = {
+  warnings: z.array(answerWarningSchema).optional().describe("How the answer differs from what was asked, if it does"),
+};
+
+/** A GET route. Its answer names, under `warnings`, each parameter that it does not know. */
+export function readRoute<Query extends z.ZodObject, Params extends z.ZodObject, Answer extends z.ZodObject>(
   app: App,
   url: string,
   route: RouteInputs<Query, Params> & {
@@ -22,10 +33,17 @@ export function readRoute<Query extends z.ZodObject, Params extends z.ZodObject,
     read(request: ParsedRequest<Query, Params>): Promise<z.output<Answer>>;
   },
 ): void {
-  const { summary, query, params, answer, read } = route;
+  const { summary, access = "read", query, params, answer, read } = route;
   const inputs = { ...(query && { querystring: query }), ...(params && { params }) };
-  const schema = { summary, ...inputs, response: { 200: answer as z.ZodType } };
-  app.get(url, { config: { access: "read" }, schema }, (request) => read(request as ParsedRequest<Query, Params>));
+  const schema = { summary, ...inputs, response: { 200: answer.extend(warningsField) as z.ZodType } };
+  const known = Object.keys(query?.shape ?? {});
+  app.get(url, { config: { access }, schema }, async (request) => {
+    const warnings = unknownParameters(request.url, known);
+    const warn = (warning: AnswerWarning): void => void warnings.push(warning);
+    const parsed = { query: request.query, params: request.params, headers: request.headers, warn };
+    const found = await read(parsed as ParsedRequest<Query, Params>);
+    return warnings.length > 0 ? { ...found, warnings } : found;
+  });
 }
 
 /** A `readRoute` that answers with one page of rows, under `name`. */
@@ -42,7 +60,7 @@ export function listRoute<Query extends z.ZodObject, Params extends z.ZodObject,
   readRoute(app, url, {
     ...inputs,
     query: query.extend(pageFields),
-    answer: z.object({ [name]: z.array(row), ...nextOffsetField }) as z.ZodType,
+    answer: z.object({ [name]: z.array(row), ...nextOffsetField }) as z.ZodObject,
     async read(request) {
       const parsed = request as ParsedRequest<Query, Params> & { query: Page };
       const { rows, nextOffset } = await paged(parsed.query, (page) => list(parsed, page));

@@ -8,7 +8,8 @@ const labels = z.record(z.string(), z.string());
 
 export const storedCallSchema = z.object({
   id: z.string(),
-  time: z.iso.datetime(),
+  time: z.iso.datetime().describe("As its source gave it: the start or, for most transcripts and OTLP, the end"),
+  startedAt: z.iso.datetime(),
   sessionId: z.string(),
   parentSessionId: z.string().nullable(),
   service: z.string(),
@@ -41,25 +42,38 @@ export const storedCallSchema = z.object({
 });
 export type StoredCall = z.infer<typeof storedCallSchema>;
 
-type CallRow = Omit<StoredCall, "time" | "status" | "argumentShape" | "arguments" | "toolState" | "error"> & {
+export type CallRow = Omit<
+  StoredCall,
+  "time" | "startedAt" | "status" | "argumentShape" | "arguments" | "toolState" | "error"
+> & {
   at: number;
+  start: number;
   argumentShape: string;
   arguments: string;
   toolState: string;
   error: NonNullable<StoredCall["error"]>;
 };
 
-const SELECT_CALLS = `
-  SELECT id, toUnixTimestamp64Milli(time) AS at, sessionId, parentSessionId, service, environment, tool, model,
+/** When a call began, in milliseconds. */
+export const START_SQL =
+  "greatest(0, toUnixTimestamp64Milli(time) - toInt64(round(timeIsEnd * ifNull(durationMs, 0))))";
+
+/** The order in which calls were made. Those with one time keep the order in which they were sent. */
+export const CALL_ORDER_SQL = `${START_SQL}, time, receivedAt, arrivalIndex, sessionId, id`;
+
+export const SELECT_CALLS = `
+  SELECT id, toUnixTimestamp64Milli(time) AS at, ${START_SQL} AS start,
+    sessionId, parentSessionId, service, environment, tool, model,
     harnessVersion, experiments, labels, durationMs, resultSize, program, argumentShape, arguments, toolState, hidden,
     map('class', toString(errorClass), 'rule', toString(rule), 'groupId', groupId, 'title', title,
       'message', errorMessage, 'type', errorType, 'code', errorCode, 'stack', errorStack) AS error
   FROM tool_calls FINAL`;
 
-function toCall({ at, error, ...row }: CallRow): StoredCall {
+export function toCall({ at, start, error, ...row }: CallRow): StoredCall {
   return {
     ...row,
     time: iso(at),
+    startedAt: iso(start),
     parentSessionId: row.parentSessionId || null,
     harnessVersion: row.harnessVersion || null,
     program: row.program || null,
@@ -91,7 +105,7 @@ export async function listFailures(db: Database, filter: FailureFilter, page: Pa
 
 /** The rollups tell how far back the page reaches, which spares reading the raw rows of the whole range. */
 async function startOfNewest(db: Database, filter: FailureFilter, page: Page): Promise<number> {
-  if (filter.search) return filter.from;
+  if (filter.search || filter.label) return filter.from;
   const where = rawCondition(filter);
   const hours = await db.tuples<[start: number, failures: number]>(
     `SELECT toUnixTimestamp(time) * 1000, sum(calls) FROM tool_hours FINAL
@@ -116,7 +130,7 @@ export async function listSessionCalls(
 ): Promise<StoredCall[]> {
   const where = rawCondition(filter);
   const rows = await db.rows<CallRow>(
-    `${SELECT_CALLS} WHERE sessionId = {sessionId:String} AND ${where.sql} ORDER BY time, id ${PAGE_SQL}`,
+    `${SELECT_CALLS} WHERE sessionId = {sessionId:String} AND ${where.sql} ORDER BY ${CALL_ORDER_SQL} ${PAGE_SQL}`,
     { ...where.params, ...page, sessionId },
   );
   return rows.map(toCall);

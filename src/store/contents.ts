@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { iso } from "../shared/time.ts";
 import { type Database, onlyRow } from "./database.ts";
+import { MCP_SERVER_SQL } from "./filter.ts";
 import { EVENT_TABLES } from "./rows.ts";
 
 /** More than anyone picks from a menu. */
@@ -17,6 +18,7 @@ export const contentsSchema = z.object({
   environments: names,
   models: names,
   harnessVersions: names,
+  mcpServers: names,
 });
 export type Contents = z.infer<typeof contentsSchema>;
 
@@ -37,9 +39,11 @@ const distinct = (column: string): string =>
 
 const ROLLED_UP = `
   SELECT ${distinct("service")} AS services, ${distinct("environment")} AS environments,
-    ${distinct("model")} AS models, ${distinct("harnessVersion")} AS harnessVersions, ${bounds("earliest", "latest")}
+    ${distinct("model")} AS models, ${distinct("harnessVersion")} AS harnessVersions,
+    ${distinct("mcpServer")} AS mcpServers, ${bounds("earliest", "latest")}
   FROM (
-    SELECT service, environment, model, harnessVersion, min(firstAt) AS earliest, max(lastAt) AS latest
+    SELECT service, environment, model, harnessVersion, ${MCP_SERVER_SQL} AS mcpServer,
+      min(firstAt) AS earliest, max(lastAt) AS latest
     FROM tool_hours FINAL
     WHERE calls > 0 GROUP BY ALL ORDER BY latest DESC
   )`;

@@ -29,7 +29,9 @@ export const COMMON = layout<Omit<CommonColumns, "eventIndex">>({
   receivedAt: instant,
 });
 
-const TOOL_CALL = layout<Omit<ToolCallRow, "table" | "common" | "failure">>({
+type CallOrder = Pick<ToolCallRow, "timeIsEnd" | "arrivalIndex">;
+
+const TOOL_CALL = layout<Omit<ToolCallRow, "table" | "common" | "failure" | keyof CallOrder>>({
   tool: text,
   durationMs: nullable,
   resultSize: nullable,
@@ -55,6 +57,8 @@ const FAILURE = layout<FailureColumns>({
 });
 const NO_FAILURE = FAILURE.columns.map((column) => (column === "hidden" ? flag(false) : "")).join("\t");
 
+const CALL_ORDER = layout<CallOrder>({ timeIsEnd: flag, arrivalIndex: nullable });
+
 const MODEL_CALL = layout<Omit<ModelCallRow, "table" | "common">>({
   durationMs: nullable,
   inputTokens: nullable,
@@ -70,7 +74,7 @@ const MODEL_CALL = layout<Omit<ModelCallRow, "table" | "common">>({
 const OTHER_EVENT = layout<Omit<OtherEventRow, "table" | "common">>({ type: text, body: text });
 
 export const COLUMNS: Record<EventTable, readonly string[]> = {
-  tool_calls: [...COMMON.columns, ...TOOL_CALL.columns, ...FAILURE.columns],
+  tool_calls: [...COMMON.columns, ...TOOL_CALL.columns, ...FAILURE.columns, ...CALL_ORDER.columns],
   model_calls: [...COMMON.columns, ...MODEL_CALL.columns],
   other_events: [...COMMON.columns, ...OTHER_EVENT.columns],
 };
@@ -79,8 +83,10 @@ export const COLUMNS: Record<EventTable, readonly string[]> = {
 export function encodeRow(row: Row): string {
   const common = COMMON.encode(row.common);
   switch (row.table) {
-    case "tool_calls":
-      return `${common}\t${TOOL_CALL.encode(row)}\t${row.failure ? FAILURE.encode(row.failure) : NO_FAILURE}\n`;
+    case "tool_calls": {
+      const failure = row.failure ? FAILURE.encode(row.failure) : NO_FAILURE;
+      return `${common}\t${TOOL_CALL.encode(row)}\t${failure}\t${CALL_ORDER.encode(row)}\n`;
+    }
     case "model_calls":
       return `${common}\t${MODEL_CALL.encode(row)}\n`;
     case "other_events":

@@ -1,4 +1,6 @@
+import type { Label } from "../model/label.ts";
 import { ceilTo, floorTo, HOUR_MS, MINUTE_MS, SECOND_MS, type TimeRange } from "../shared/time.ts";
+import { COUNTED_TOTALS } from "./counted-totals.ts";
 import type { Params } from "./database.ts";
 
 const FILTER_COLUMNS = ["service", "environment", "tool", "model", "harnessVersion", "errorClass", "groupId"] as const;
@@ -6,7 +8,13 @@ const FILTER_COLUMNS = ["service", "environment", "tool", "model", "harnessVersi
 export type Filter = TimeRange & { [Column in (typeof FILTER_COLUMNS)[number]]?: string | undefined } & {
   /** Any of these, in place of one `tool`. */
   tools?: readonly string[] | undefined;
+  mcpServer?: string | undefined;
+  /** All of them must hold. Only raw rows have labels. */
+  label?: readonly Label[] | undefined;
 };
+
+/** Harnesses name an MCP server's tools `mcp__SERVER__TOOL`. Empty for any other tool. */
+export const MCP_SERVER_SQL = "extract(toString(tool), '^mcp__(.+?)__')";
 
 /** A piece of SQL with the parameters that it needs. */
 export interface Sql {
@@ -15,13 +23,23 @@ export interface Sql {
 }
 
 function columnConditions(filter: Filter): Sql {
-  const { tools } = filter;
-  const columns = FILTER_COLUMNS.filter((column) => filter[column] !== undefined);
+  const { tools, mcpServer, label = [] } = filter;
+  const conditions: Sql[] = [
+    ...FILTER_COLUMNS.filter((column) => filter[column] !== undefined).map((column) => ({
+      sql: `${column} = {${column}:String}`,
+      params: { [column]: filter[column] },
+    })),
+    ...label.map(({ name, value }, n) => ({
+      sql: `labels[{labelName${n}:String}] = {labelValue${n}:String}`,
+      params: { [`labelName${n}`]: name, [`labelValue${n}`]: value },
+    })),
+  ];
+  if (tools) conditions.push({ sql: "tool IN {tools:Array(String)}", params: { tools } });
+  if (mcpServer !== undefined)
+    conditions.push({ sql: `${MCP_SERVER_SQL} = {mcpServer:String}`, params: { mcpServer } });
   return {
-    sql:
-      columns.map((column) => ` AND ${column} = {${column}:String}`).join("") +
-      (tools ? " AND tool IN {tools:Array(String)}" : ""),
-    params: { ...Object.fromEntries(columns.map((column) => [column, filter[column]])), ...(tools && { tools }) },
+    sql: conditions.map(({ sql }) => ` AND ${sql}`).join(""),
+    params: Object.assign({}, ...conditions.map(({ params }) => params)),
   };
 }
 
@@ -36,11 +54,13 @@ export function rawCondition(filter: Filter): Sql {
 
 /**
  * A subquery with the rollup rows of every minute that the range touches. Whole hours come from `tool_hours`,
- * unless the caller is going to group by a step that is not a whole number of hours.
+ * unless the caller is going to group by a step that is not a whole number of hours. With `labelName`, each row
+ * also has that label's `labelValue`.
  */
-export function rollupRows(filter: Filter, stepMs: number = HOUR_MS): Sql {
-  const { sql, params } = columnConditions(filter);
+export function rollupRows(filter: Filter, stepMs: number = HOUR_MS, labelName?: string): Sql {
   const [start, end] = [floorTo(filter.from, MINUTE_MS), ceilTo(filter.to, MINUTE_MS)];
+  if (filter.label || labelName !== undefined) return labelledRows({ ...filter, from: start, to: end }, labelName);
+  const { sql, params } = columnConditions(filter);
   const hoursStart = stepMs % HOUR_MS === 0 ? Math.min(ceilTo(start, HOUR_MS), end) : end;
   const hoursEnd = Math.max(floorTo(end, HOUR_MS), hoursStart);
   const between = (from: string, to: string): string =>
@@ -56,6 +76,25 @@ export function rollupRows(filter: Filter, stepMs: number = HOUR_MS): Sql {
       PREWHERE (${between("start", "hoursStart")} OR ${between("hoursEnd", "end")})${sql} WHERE calls > 0
     )`,
     params: { ...params, ...Object.fromEntries(edges.map(([edge, time]) => [edge, time / SECOND_MS])) },
+  };
+}
+
+/** The rollups hold no labels, so rows of the same shape are counted from the raw ones. */
+function labelledRows(filter: Filter, labelName: string | undefined): Sql {
+  const { sql, params } = rawCondition(filter);
+  const columns = FILTER_COLUMNS.join(", ");
+  return {
+    sql: `(
+      SELECT period AS time, ${columns}, labelValue, total AS calls, duration AS durationSumMs, buckets AS latency,
+        sessions AS failedSessions, first AS firstAt, last AS lastAt, print AS fingerprint, heading AS title,
+        hiddenTotal AS hiddenCalls
+      FROM (
+        SELECT toStartOfMinute(time) AS period, ${columns}, labels[{labelName:String}] AS labelValue, ${COUNTED_TOTALS}
+        FROM tool_calls FINAL WHERE ${sql}
+        GROUP BY period, ${columns}, labelValue
+      )
+    )`,
+    params: { ...params, labelName: labelName ?? "" },
   };
 }
 

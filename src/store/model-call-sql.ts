@@ -2,11 +2,14 @@ import { z } from "zod";
 import { type Filter, rawCondition, type Sql } from "./filter.ts";
 import { ROOT_SESSION_SQL } from "./traffic.ts";
 
-export type CallFilter = Omit<Filter, "tool" | "errorClass" | "groupId"> & { sessionId?: string | undefined };
+export type CallFilter = Omit<Filter, "tool" | "mcpServer" | "errorClass" | "groupId"> & {
+  sessionId?: string | undefined;
+};
 
 /** The verdicts in the filter. A filter that was made for tool calls may hold more, which is ignored. */
-export function checkedCalls({ from, to, service, environment, model, harnessVersion, sessionId }: CallFilter): Sql {
-  const { sql, params } = rawCondition({ from, to, service, environment, model, harnessVersion });
+export function checkedCalls(filter: CallFilter): Sql {
+  const { from, to, service, environment, model, harnessVersion, label, sessionId } = filter;
+  const { sql, params } = rawCondition({ from, to, service, environment, model, harnessVersion, label });
   const ofSession = sessionId === undefined ? "" : " AND sessionId = {sessionId:String}";
   return {
     sql: `(SELECT * FROM model_call_checks FINAL WHERE ${sql}${ofSession})`,

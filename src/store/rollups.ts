@@ -3,8 +3,8 @@ import type { RecordKind } from "../model/record-kind.ts";
 import { inBatches } from "../shared/batches.ts";
 import { serial } from "../shared/serial.ts";
 import { floorTo, HOUR_MS, SECOND_MS } from "../shared/time.ts";
+import { COUNTED_TOTALS } from "./counted-totals.ts";
 import { DATABASE_NOW, type Database, onlyRow } from "./database.ts";
-import { LATENCY_BUCKET_SQL } from "./latency.ts";
 import { put, type Records } from "./records.ts";
 
 const progressSchema = z.object({
@@ -49,12 +49,7 @@ const MINUTES_FROM_CALLS = `
   SELECT
     toStartOfMinute(time) AS period,
     service, environment, tool, model, harnessVersion, errorClass, groupId, toDate(receivedAt) AS receivedDay,
-    count() AS total,
-    sum(ifNull(durationMs, 0)) AS duration,
-    sumMapIf([${LATENCY_BUCKET_SQL}], [toUInt64(1)], durationMs IS NOT NULL)::Map(UInt8, UInt64) AS buckets,
-    groupUniqArrayIf(cityHash64(sessionId), errorClass != '') AS sessions,
-    min(time) AS first, max(time) AS last, max(fingerprint) AS print, min(title) AS heading,
-    countIf(hidden) AS hiddenTotal
+    ${COUNTED_TOTALS}
   FROM tool_calls FINAL
   WHERE toStartOfMinute(time) IN {periods:Array(DateTime('UTC'))} AND receivedDay >= toDate({sealedBefore:UInt32})
   GROUP BY period, ${KEY}`;

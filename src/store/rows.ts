@@ -54,6 +54,10 @@ export interface ToolCallRow {
   traits: readonly string[];
   /** Null for a call that succeeded, which is stored with an empty errorClass. */
   failure: FailureColumns | null;
+  /** `time` is when it ended, and not when it began. */
+  timeIsEnd: boolean;
+  /** Counts the calls that one process took in. With `receivedAt`, it orders those that have one time. */
+  arrivalIndex: number;
 }
 
 export interface ModelCallRow {

@@ -1,17 +1,16 @@
 import { z } from "zod";
-import { iso } from "../shared/time.ts";
+import type { Dimension, Split } from "../model/dimension.ts";
+import { labelNameOf } from "../model/label.ts";
+import { HOUR_MS, iso } from "../shared/time.ts";
 import type { Database } from "./database.ts";
-import { type Filter, PAGE_SQL, type Page, rollupRows } from "./filter.ts";
+import { type Filter, MCP_SERVER_SQL, PAGE_SQL, type Page, rollupRows } from "./filter.ts";
 import { byClassSql, healthOf, healthSchema, TOTALS_SQL, type Totals } from "./tools.ts";
-
-export const SPLITS = ["tool", "model", "harnessVersion", "groupId"] as const;
-export type Split = (typeof SPLITS)[number];
 
 export const pointSchema = healthSchema.extend({ time: z.iso.datetime().describe("The start of the step") });
 export type Point = z.infer<typeof pointSchema>;
 
 export const seriesSchema = z.object({
-  key: z.string().describe("The tool, model, version or group that the series is of; empty when it is not split"),
+  key: z.string().describe("The value of `by`; empty for calls without one, or when it is not split"),
   total: healthSchema,
   points: z.array(pointSchema).describe("In order of time. A step without calls is left out."),
 });
@@ -23,12 +22,39 @@ export interface SeriesShape {
   keys?: readonly string[] | undefined;
 }
 
+/** A split's value in a row of `rollupRows`. */
+function keySql(by: Split | undefined): string {
+  if (by === undefined) return "''";
+  if (labelNameOf(by) !== undefined) return "labelValue";
+  return by === "mcpServer" ? MCP_SERVER_SQL : "{by:Identifier}";
+}
+
+export const sliceSchema = z.object({
+  key: z.string().describe("The value of `by`; empty for calls without one"),
+  ...healthSchema.shape,
+});
+export type Slice = z.infer<typeof sliceSchema>;
+
+/** Health for each value of a dimension, the busiest first. */
+export async function listSlices(db: Database, filter: Filter, by: Dimension, page: Page): Promise<Slice[]> {
+  const source = rollupRows(filter, HOUR_MS, labelNameOf(by));
+  const rows = await db.rows<Totals & { key: string }>(
+    `SELECT key, ${TOTALS_SQL}
+    FROM ${byClassSql(`${keySql(by)} AS key`, source.sql)}
+    GROUP BY key
+    ORDER BY total DESC, key
+    ${PAGE_SQL}`,
+    { ...source.params, ...page, by },
+  );
+  return rows.map(({ key, ...totals }) => ({ key, ...healthOf(totals) }));
+}
+
 /** Health over time, the busiest series first. */
 export async function listSeries(db: Database, filter: Filter, shape: SeriesShape, page: Page): Promise<Series[]> {
-  const source = rollupRows(filter, shape.stepMs);
-  const key = shape.by ? "{by:Identifier}" : "''";
+  const source = rollupRows(filter, shape.stepMs, labelNameOf(shape.by));
+  const key = keySql(shape.by);
   const step = "intDiv(toUnixTimestamp(time) * 1000, {stepMs:UInt64}) * {stepMs:UInt64}";
-  const chosen = shape.by ? `${source.sql} WHERE {by:Identifier} IN (${busiestKeys(source.sql, shape)})` : source.sql;
+  const chosen = shape.by ? `${source.sql} WHERE ${key} IN (${busiestKeys(source.sql, shape)})` : source.sql;
   // The first grouping set gives the total of each key, as a row without a start, in the same pass.
   const rows = await db.rows<Totals & { key: string; start: number | null }>(
     `SELECT key, toNullable(step) AS start, ${TOTALS_SQL}
@@ -46,7 +72,7 @@ export async function listSeries(db: Database, filter: Filter, shape: SeriesShap
   return shape.by || page.offset === 0 ? [...series.values()] : [];
 }
 
-function busiestKeys(source: string, { keys }: SeriesShape): string {
-  return `SELECT {by:Identifier} AS name FROM ${source} ${keys ? "WHERE name IN {keys:Array(String)}" : ""}
+function busiestKeys(source: string, { by, keys }: SeriesShape): string {
+  return `SELECT ${keySql(by)} AS name FROM ${source} ${keys ? "WHERE name IN {keys:Array(String)}" : ""}
     GROUP BY name ORDER BY sum(calls) DESC, name ${PAGE_SQL}`;
 }

@@ -25,15 +25,18 @@ import { CrashBoundary } from "./shell/crash-boundary.tsx";
 import { Page } from "./shell/page.tsx";
 import { Shell } from "./shell/shell.tsx";
 import { SignIn } from "./shell/sign-in.tsx";
+import { ViewLink } from "./ui/links.tsx";
 import { Empty, Loaded } from "./ui/states.tsx";
 import { StatusContext, useStatus } from "./view/view.ts";
 
 /** Someone who has just sent a first event is watching for it. */
 const FIRST_EVENT_POLL_MS = 2 * SECOND_MS;
+/** The status takes milliseconds, so a service that needs this long for it is not working. */
+const STATUS_TIMEOUT_MS = 15 * SECOND_MS;
 
 export function App(): ReactNode {
   const [isEmpty, setEmpty] = useState(false);
-  const status = useApi<Status>("status", {}, isEmpty ? FIRST_EVENT_POLL_MS : REFRESH_MS);
+  const status = useApi<Status>("status", {}, isEmpty ? FIRST_EVENT_POLL_MS : REFRESH_MS, STATUS_TIMEOUT_MS);
   const { pathname } = useLocation();
   if (isEmpty !== (status.data?.span === null)) setEmpty(!isEmpty);
 
@@ -84,7 +87,9 @@ function Pages(): ReactNode {
         path="*"
         element={
           <Page title="Not found">
-            <Empty icon={Compass} title="There is no such page" />
+            <Empty icon={Compass} title="There is no such page">
+              <ViewLink to="/">Go to the overview</ViewLink>
+            </Empty>
           </Page>
         }
       />

@@ -51,7 +51,7 @@ test("wrong clocks are corrected, reported and alerted on, and a resend counts o
   const { alerts } = await first.get("alerts?state=open&kind=unknown_error_rate");
   expect(alerts.map(({ service }) => service).sort()).toEqual(["ahead", "slow", "stated"]);
   expect(await first.metrics()).toContain('toolnines_clock_skew_seconds{service="slow",environment="default"} -28800');
-  expect((await first.get("intake-warnings")).warnings).toHaveLength(3);
+  expect((await first.get("intake-warnings")).intakeWarnings).toHaveLength(3);
   await first.runtime.close();
 
   // By now the events that were ahead look as if they were on time.
@@ -59,7 +59,7 @@ test("wrong clocks are corrected, reported and alerted on, and a resend counts o
   for (const batch of [ahead, stated, ...slow]) expect(await second.post(batch)).toBe("");
   expect(await second.stored()).toEqual(stored);
   second.runtime.time.now += HOUR_MS;
-  expect((await second.get("intake-warnings")).warnings).toEqual([]);
+  expect((await second.get("intake-warnings")).intakeWarnings).toEqual([]);
 });
 
 test("names that are counted as (other) are reported to the sender, in the metrics and for the page", async () => {
@@ -70,5 +70,5 @@ test("names that are counted as (other) are reported to the sender, in the metri
   expect(await post(on("b"))).toBe("");
   expect(await metrics()).toContain('toolnines_folded_names_total{field="model"} 2');
   await runtime.intake.exchangeWarnings();
-  expect((await get("intake-warnings")).warnings).toMatchObject([{ kind: "folded_names", field: "model" }]);
+  expect((await get("intake-warnings")).intakeWarnings).toMatchObject([{ kind: "folded_names", field: "model" }]);
 });

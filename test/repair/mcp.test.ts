@@ -43,6 +43,11 @@ test("an agent finds its way from an alert to a test, over HTTP and over stdio, 
     const { alerts } = await json("list_alerts", { kind: "unknown_error_rate" });
     const { alert } = await json("get_alert", { id: alerts[0].id });
     expect(alert).toMatchObject({ tool: "edit_file", groups: [{ title: expect.stringContaining("hunks") }] });
+    expect(await json("get_breakdown", { by: "label:os", label: ["a=", "b="], os: "mac" })).toMatchObject({
+      slices: [{ calls: 300 }],
+      warnings: [{ parameter: "os" }],
+    });
+    expect((await json("get_tool_health", { label: ["a=", "b=1"] })).tools).toEqual([]);
     expect((await json("list_deploys")).deploys).toMatchObject([{ harnessVersion: "1.4.2" }]);
     expect((await json("get_series", { by: "harnessVersion" })).series).toMatchObject([
       { key: "1.4.2", points: [{ calls: 300, byClass: { Unknown: 60 } }] },

@@ -71,7 +71,7 @@ function rowOf(text: string, n: number) {
   const maps = { experiments: { [text]: text }, labels: { a: text, [`${text}.`]: "" } };
   const times = { time: START + n, receivedAt: START, backfill: false, certainty: 1 };
   return {
-    ...{ table: "tool_calls", tool: text, durationMs: null, resultSize: null },
+    ...{ table: "tool_calls", tool: text, durationMs: null, resultSize: null, timeIsEnd: false, arrivalIndex: n },
     ...{ argumentShape: text, program: text, traits: [text, text] },
     common: { ...names, ...maps, ...times, sessionId: text, id: `${n}`, harnessVersion: text },
     failure: Object.fromEntries(FAILURE_TEXTS.map((column) => [column, text])),

@@ -3,8 +3,10 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { ALERT } from "../../src/model/alert.ts";
 import { checkReasoningHistory } from "../../src/reasoning/history.ts";
+import { DAY_MS } from "../../src/shared/time.ts";
 import { simulateExchanges } from "../../src/simulate/conversations.ts";
 import { put } from "../../src/store/records.ts";
+import { expire } from "../../src/store/retention.ts";
 import { startCli } from "../support/cli.ts";
 import { START, scratchFolder, testApp } from "../support/runtime.ts";
 import { browserTest, openTab } from "./browser.ts";
@@ -21,6 +23,7 @@ const CALLS = Array.from({ length: 200 }, (_, n) => ({
   tool: TOOL,
   model: n < 100 ? "b" : "a",
   durationMs: 50,
+  labels: { os: n % 4 === 0 ? "windows" : "linux" },
   ...(n < 2 ? { status: "error", error: { message: HOSTILE } } : { status: "ok" }),
 }));
 
@@ -66,6 +69,17 @@ browserTest("an empty service shows how to send an event, and says when it has a
   expect(target).toBe(`${url}/v1/events`);
   await fetch(target, { method: "POST", body, headers: { "content-type": "application/x-www-form-urlencoded" } });
   await runtime.store.rollups.refresh();
+
+  // As on plain HTTP, where a page has no clipboard. Pasting shows what was copied.
+  await page.evaluate("delete Navigator.prototype.clipboard");
+  await click("button", "SDK");
+  await sees("npm pack ./src/sdk");
+  await card("The command line").getByRole("button", { name: "Copy" }).click();
+  await sees("Copied");
+  await page.keyboard.press("Control+k");
+  await page.keyboard.press("Control+v");
+  expect(await page.getByRole("combobox").inputValue()).toMatch(/^npm install && npm link/);
+  await page.keyboard.press("Escape");
 
   await sees("Your first event has arrived");
   await click("link", "Open the overview");
@@ -128,6 +142,63 @@ browserTest("the grid leads to a tool, its error and the session, and error text
   expect(await page.locator("details").count()).toBe(20);
 });
 
+browserTest("a label or an MCP server narrows the figures, but hides nothing that a link is about", async () => {
+  const events = [...CALLS, ...["a%2Fb", "mcp__jira__search"].map((tool) => ({ tool, status: "ok", time: ago(2) }))];
+  const { page, sees, click, card, runtime } = await serving({ events });
+  await page.goto("/");
+  await card("Reliability by tool and model").getByRole("link", { name: "a%2Fb" }).click();
+  await page.getByRole("heading", { level: 1, name: "a%2Fb" }).waitFor();
+  await sees("0 of 1 call failed");
+
+  await page.goto("/");
+  await page.getByLabel("Compare").selectOption("label:os");
+  await card("Side by side").getByRole("link", { name: "windows" }).click();
+  await sees("1 of 50 calls failed");
+  await sees("Not filtered by label");
+  await click("button", "Label");
+  await page.getByLabel("Name", { exact: true }).fill("os");
+  await page.keyboard.press("Enter");
+  await sees("0 of 2 calls failed");
+  await page.getByLabel("MCP server").selectOption("jira");
+  await sees("0 of 1 call failed");
+
+  await click("link", "It fails on b");
+  await card("Details").getByRole("link", { name: TOOL }).click();
+  await sees("2 of 100 calls failed");
+  expect(await page.locator(".callout.warn").allInnerTexts()).toEqual([]);
+
+  runtime.time.now += 40 * DAY_MS;
+  await expire(runtime.store, runtime.config.retention, runtime.time.now);
+  await page.goto("/?range=all&label=os%3Dlinux");
+  await sees("Left out: 202 calls");
+});
+
+browserTest("a link finds a failure late in a long session, which shows its subagent too", async () => {
+  const call = (id: string, fields = {}) => ({
+    id,
+    sessionId: "long",
+    tool: "read",
+    status: "ok",
+    time: ago(5),
+    ...fields,
+  });
+  const events = [
+    ...Array.from({ length: 1001 }, (_, n) => call(`c${n}`)),
+    call("task", { tool: "task", time: ago(2), durationMs: 120_000, timeIsEnd: true }),
+    call("inner", { tool: "grep", time: ago(3), sessionId: "explorer", parentSessionId: "long" }),
+    call("bad", { tool: "edit", time: ago(2), status: "error", error: { message: "late and broken" } }),
+  ];
+  const { page, sees, click } = await serving({ events });
+  await page.goto("/sessions/long?call=bad");
+  expect(await page.locator("details[open] pre").innerText()).toBe("late and broken");
+  await sees("Tool calls, with 1 subagent");
+  await sees("Page 2");
+  expect(await page.locator("summary .title").allInnerTexts()).toEqual(["read", "task", "grep", "edit"]);
+  expect(await page.locator(".track span").nth(1).getAttribute("style")).toMatch(/left: 33\.\d+%; width: 66\./);
+  await click("button", "Failed");
+  await expect.poll(() => page.locator("summary .title").allInnerTexts()).toEqual(["edit"]);
+});
+
 browserTest("a session that made no tool call still shows the reasoning that it lost", async () => {
   const times = [START - 120_000, START - 60_000];
   const events = simulateExchanges({ sessionId: "talk", model: "gpt-5", times, damage: "dropped" });
@@ -153,7 +224,7 @@ browserTest("one click marks an error as expected, which corrects the history an
   expect((await get("tools?model=b")).tools[0].byClass).toEqual({ Unknown: 2 });
 });
 
-browserTest("with tokens it asks for one, and tells a reader why a change was refused", async () => {
+browserTest("with tokens it asks for one, and offers a reader no change", async () => {
   const [read, admin] = ["r", "a"].map((letter) => letter.repeat(32));
   const { page, sees, click } = await serving({ settings: { tokens: { read: [read], admin: [admin] } } });
   async function signIn(token: string) {
@@ -169,10 +240,16 @@ browserTest("with tokens it asks for one, and tells a reader why a change was re
   await signIn("wrong");
   await sees("This token is not known");
   await signIn(` ${read} `);
-  await acknowledge();
   await sees("Your token may only read");
+  await sees("It fails on b");
+  const changes = page.getByRole("button", { name: /Acknowledge|Silence|Open a repair|Expected:/ });
+  expect(await changes.count()).toBe(0);
+  await click("link", "Error groups");
+  await click("link", /broke/);
+  await sees("None has been opened for this group");
+  expect(await changes.count()).toBe(0);
 
-  await page.keyboard.press("Escape");
+  await page.goto("/alerts/a1");
   await click("button", "Sign out");
   await signIn(admin);
   await acknowledge();
@@ -213,6 +290,13 @@ browserTest("a chart reads out its steps to the arrow keys, and dragging across 
   await sees(/Mar 2, 09:4\d – /);
   await page.mouse.up();
   await page.waitForURL(/\?from=2026-03-02T09%3A2\d.*&to=2026-03-02T09%3A4\d/);
+
+  await page.goto("/?range=1h");
+  await chart.hover();
+  await page.mouse.down();
+  await page.mouse.move(1, 1, { steps: 2 });
+  await page.mouse.up();
+  await page.waitForURL(/\?from=2026-03-02T09%3A00.*&to=2026-03-02T09%3A[23]\d/);
 });
 
 browserTest("it refreshes itself, says what it cannot find, and keeps its figures when the service stops", async () => {
@@ -220,12 +304,24 @@ browserTest("it refreshes itself, says what it cannot find, and keeps its figure
   await page.clock.install();
   await page.goto("/alerts/gone");
   await sees("No alert has the id gone");
+  await page.goto("/no/such/page");
+  await sees("There is no such page");
   await page.goto("/");
   await sees("2 of 200 calls failed");
 
   await runtime.send([{ tool: TOOL, status: "ok" }]);
   await page.clock.fastForward(11_000);
   await sees("2 of 201 calls failed");
+
+  const hung = page.waitForRequest("**/status");
+  await page.route("**/api/**", () => undefined);
+  await page.clock.fastForward(11_000);
+  await hung;
+  await page.clock.fastForward(16_000);
+  await sees("The service is not answering");
+  await page.unrouteAll();
+  await page.clock.fastForward(61_000);
+  await page.getByText("The service is not answering").waitFor({ state: "detached" });
 
   app.server.close();
   app.server.closeAllConnections();

@@ -8,6 +8,10 @@ test("the app's files need no token and come under a strict policy, and nothing 
   expect(page.headers["content-security-policy"]).toContain("default-src 'none'");
   expect(page.headers["content-security-policy"]).not.toMatch(/unsafe|data:|\*/);
 
+  const asBrowser = { headers: { accept: "text/html" } };
+  expect(await app.inject({ url: "/no/such", ...asBrowser })).toMatchObject({ statusCode: 404, body: page.body });
+  expect((await app.inject({ url: "/api/v1/gone", ...asBrowser })).json().error).toMatch(/no route GET/);
+
   const [script] = /\/assets\/[^"]+\.js/.exec(page.body) ?? [];
   const { headers } = await app.inject({ url: script, headers: { "accept-encoding": "br, gzip" } });
   expect(headers).toMatchObject({ "content-encoding": "gzip", "cache-control": expect.stringContaining("immutable") });

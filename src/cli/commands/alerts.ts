@@ -8,7 +8,7 @@ import { counted, formatCount, formatTime, truncate } from "../../shared/format.
 import { DAY_MS, iso } from "../../shared/time.ts";
 import type { StuckSession } from "../../store/stuck-sessions.ts";
 import { ServiceClient } from "../client.ts";
-import { parseDuration, type ServiceOptions, serviceCommand } from "../options.ts";
+import { parseDuration, type ServiceOptions, serviceCommand, withCallFilters } from "../options.ts";
 import { plain, print, printJson, table } from "../output.ts";
 import { scopeColumn } from "../report/scope-column.ts";
 
@@ -44,7 +44,7 @@ export function addAlertCommands(program: Command): void {
     .argument("<id>", "the alert")
     .addOption(author())
     .action(handBack);
-  serviceCommand(alerts, "stuck", "list sessions that repeat one failing call")
+  withCallFilters(serviceCommand(alerts, "stuck", "list sessions that repeat one failing call"))
     .addOption(last("how far back (default: 1d)"))
     .action(stuck);
 
@@ -146,9 +146,9 @@ async function handBack(id: string, { url, json, author = userInfo().username }:
   print("It is no longer acknowledged.");
 }
 
-async function stuck({ url, json, last = DAY_MS }: ServiceOptions & { last?: number }): Promise<void> {
+async function stuck({ url, json, last = DAY_MS, ...filter }: ServiceOptions & { last?: number }): Promise<void> {
   const { STUCK_COLUMNS } = await import("../report/alerts.ts");
-  const query = { from: iso(Math.max(0, Date.now() - last)) };
+  const query = { ...filter, from: iso(Math.max(0, Date.now() - last)) };
   const answer = await new ServiceClient(url).json<{ stuckSessions: StuckSession[] }>("GET", "/api/v1/stuck-sessions", {
     query,
   });

@@ -3,8 +3,9 @@ import { addByClass, allByClass, hiddenNote, unknownOf } from "../../model/failu
 import { counted, formatCount, formatPercent, truncate } from "../../shared/format.ts";
 import { formatNines, ninesOf } from "../../shared/nines.ts";
 import { ALL_TIME } from "../../shared/time.ts";
+import type { Slice } from "../../store/series.ts";
 import { listTools, type ToolHealth } from "../../store/tools.ts";
-import { type Column, table } from "../output.ts";
+import { type Column, plain, table } from "../output.ts";
 import { scopeColumn } from "./scope-column.ts";
 import type { Section } from "./section.ts";
 
@@ -13,7 +14,7 @@ const MODELS_SHOWN = 10;
 /** With fewer calls, even a clean record does not support one nine. */
 const MIN_CALLS_FOR_NINES = 35;
 
-type Tally = Pick<ToolHealth, "model" | "calls" | "failures" | "byClass" | "hiddenFailures" | "hiddenByClass">;
+type Tally = Pick<ToolHealth, "calls" | "failures" | "byClass" | "hiddenFailures" | "hiddenByClass">;
 
 const failedOf = ({ failures, hiddenFailures }: Tally): number => failures + hiddenFailures;
 const successOf = (tally: Tally): string => formatPercent(1 - failedOf(tally) / tally.calls);
@@ -21,8 +22,8 @@ const ninesIn = (tally: Tally): string | undefined =>
   tally.calls < MIN_CALLS_FOR_NINES ? undefined : formatNines(ninesOf(unknownOf(tally), tally.calls));
 
 const TOOL_COLUMN: Column<ToolHealth> = { heading: "Tool", cell: ({ tool }) => truncate(tool, 36) };
+const MODEL_COLUMN: Column<{ model: string }> = { heading: "Model", cell: ({ model }) => truncate(model, 28) };
 const COLUMNS: readonly Column<Tally>[] = [
-  { heading: "Model", cell: ({ model }) => truncate(model, 28) },
   { heading: "Calls", cell: ({ calls }) => formatCount(calls), alignRight: true },
   { heading: "Success", cell: successOf, alignRight: true },
   { heading: "Nines", cell: (tally) => ninesIn(tally) ?? "-", alignRight: true },
@@ -31,9 +32,19 @@ const COLUMNS: readonly Column<Tally>[] = [
 
 export const toolSection: Section = async ({ store }) => {
   const tools = await listTools(store.db, ALL_TIME);
-  const text = (): string => [describeAll(sumOf(tools)), ...describeModels(tools), describeTools(tools)].join("\n\n");
-  return { data: { tools }, text: () => (tools.length > 0 ? text() : "No tool calls were found.") };
+  return { data: { tools }, text: () => (tools.length > 0 ? describeHealth(tools) : "No tool calls were found.") };
 };
+
+export function describeHealth(tools: readonly ToolHealth[]): string {
+  return [describeAll(sumOf(tools)), ...describeModels(tools), describeTools(tools)].join("\n\n");
+}
+
+export function describeSlices(dimension: string, slices: readonly Slice[]): string {
+  const heading = plain(dimension);
+  const key: Column<Slice> = { heading, cell: ({ key }) => truncate(key, 36) || "(none)" };
+  const rows = listed(`By ${heading}, the busiest first`, slices, ROWS_SHOWN, [key, ...COLUMNS]);
+  return `${describeAll(sumOf(slices))}\n\n${rows}`;
+}
 
 function describeAll(all: Tally): string {
   const nines = ninesIn(all);
@@ -52,29 +63,29 @@ function describeAll(all: Tally): string {
 }
 
 function describeModels(tools: readonly ToolHealth[]): string[] {
-  const byModel = new Map<string, Tally>();
+  const byModel = new Map<string, Tally & { model: string }>();
   for (const row of tools) {
     const earlier = byModel.get(row.model);
-    byModel.set(row.model, earlier ? sumOf([earlier, row]) : row);
+    byModel.set(row.model, earlier ? { ...sumOf([earlier, row]), model: row.model } : row);
   }
   if (byModel.size < 2) return [];
   const models = [...byModel.values()].sort((a, b) => b.calls - a.calls);
-  return [listed("Models, the busiest first", models, MODELS_SHOWN, COLUMNS)];
+  return [listed("Models, the busiest first", models, MODELS_SHOWN, [MODEL_COLUMN, ...COLUMNS])];
 }
 
 function describeTools(tools: readonly ToolHealth[]): string {
   const worstFirst = tools.toSorted(
     (a, b) => unknownOf(b) - unknownOf(a) || failedOf(b) - failedOf(a) || b.calls - a.calls,
   );
-  const columns = [...scopeColumn(tools), TOOL_COLUMN, ...COLUMNS];
+  const columns = [...scopeColumn(tools), TOOL_COLUMN, MODEL_COLUMN, ...COLUMNS];
   return listed("Tools by model, the worst first", worstFirst, ROWS_SHOWN, columns);
 }
 
 function listed<Row extends Tally>(
   heading: string,
-  rows: Row[],
+  rows: readonly Row[],
   most: number,
-  columns: readonly Column<Row>[],
+  columns: readonly Column<NoInfer<Row>>[],
 ): string {
   const shown = `${heading}\n${table(rows.slice(0, most), columns)}`;
   if (rows.length <= most) return shown;
@@ -87,7 +98,6 @@ function sumOf(tallies: readonly Tally[]): Tally {
   const total = (field: "calls" | "failures" | "hiddenFailures"): number =>
     tallies.reduce((sum, tally) => sum + tally[field], 0);
   return {
-    model: tallies[0]?.model ?? "",
     calls: total("calls"),
     failures: total("failures"),
     hiddenFailures: total("hiddenFailures"),

@@ -103,6 +103,7 @@ function toolCall(span: Span, parsed: ParsedSpan, context: Context): ToolCall | 
   const tool = truncateName(parsed.tool ?? span.name) ?? "";
   const event: ToolCall = {
     type: "tool_call",
+    timeIsEnd: true,
     sessionId: sessionOf(span, context),
     id: uniqueId(parsed.callId, tool) ?? span.spanId,
     time: iso(span.end),

@@ -1,5 +1,7 @@
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { z } from "zod";
 import type { RedactStored } from "../../intake/redact-stored.ts";
+import type { Warned } from "../../model/answer-warning.ts";
 import { VERSION } from "../../shared/package-files.ts";
 import { type Query, TOOLS } from "./tools.ts";
 
@@ -16,13 +18,18 @@ export function createMcpServer(read: ReadApi, redactStored: RedactStored): McpS
   const server = new McpServer({ name: "toolnines", version: VERSION }, { instructions: INSTRUCTIONS });
   for (const { name, description, path, input, textField, select } of TOOLS) {
     const annotations = { readOnlyHint: true, openWorldHint: false };
-    server.registerTool(name, { description, inputSchema: input, annotations }, async ({ id, ...query }) => {
-      const answer = await read(`/api/v1/${path.replace("{id}", encodeURIComponent(id ?? ""))}`, query);
+    // An input that the tool does not know goes on to the API, which then says that it was ignored.
+    const inputSchema = z.looseObject(input);
+    server.registerTool(name, { description, inputSchema, annotations }, async (given) => {
+      const { id, ...rest } = given as Query;
+      const query = path.includes("{id}") ? rest : (given as Query);
+      const answer = await read(`/api/v1/${path.replace("{id}", encodeURIComponent(`${id}`))}`, query);
+      const { warnings } = answer as Warned;
       // A brief's text is written from data that was redacted already.
-      const text = textField
-        ? `${answer[textField]}`
-        : JSON.stringify(redactStored(select ? select(answer, query) : answer));
-      return { content: [{ type: "text", text }] };
+      const texts = textField
+        ? [`${answer[textField]}`, ...(warnings ? [JSON.stringify({ warnings })] : [])]
+        : [JSON.stringify({ warnings, ...redactStored(select ? select(answer, query) : answer) })];
+      return { content: texts.map((text) => ({ type: "text", text })) };
     });
   }
   return server;

@@ -1,9 +1,10 @@
 import { z } from "zod";
+import { dimensionSchema, splitSchema } from "../../model/dimension.ts";
 import { repairStateSchema } from "../../model/repair.ts";
-import { SPLITS } from "../../store/series.ts";
+import type { Params } from "../../shared/query-string.ts";
 import { type Answer, comparisonIn, shortAlerts, shortSeries } from "./answers.ts";
 
-export type Query = Record<string, string | number | undefined>;
+export type Query = Params;
 
 /** A tool is a GET of the API, so it can read nothing that a read token cannot, and change nothing. */
 export interface Tool {
@@ -42,6 +43,11 @@ const filter = {
   ...scope,
   model: text("The model's exact name"),
   harnessVersion: text("Only calls of this version of the harness"),
+  mcpServer: text("Only the tools of this MCP server"),
+  label: z
+    .union([z.string(), z.array(z.string())])
+    .optional()
+    .describe("Only calls with these labels, each as NAME=VALUE. list_labels gives those in use."),
 };
 
 const errorClass = text("Unknown for bugs in the harness, or an expected class such as Timeout");
@@ -85,7 +91,7 @@ export const TOOLS: readonly Tool[] = [
     input: {
       ...filter,
       groupId: text("Count this error group's failures alone"),
-      by: z.enum(SPLITS).optional().describe("One series for each of these, the busiest first"),
+      by: splitSchema.optional().describe("One series for each of these, the busiest first"),
       stepMinutes: z.int().min(1).default(60).describe("Narrow the range before you shorten the step"),
       ...page(5),
     },
@@ -154,9 +160,16 @@ export const TOOLS: readonly Tool[] = [
   },
   {
     name: "get_session_timeline",
-    description: "A session's tool calls in order. Those that succeeded have only the shape of their arguments.",
+    description:
+      "A session's tool calls in order, with its subagents'. Those that succeeded have only the shape of their arguments.",
     path: "sessions/{id}/calls",
-    input: { id: z.string().min(1).describe("A call's sessionId"), ...page(50) },
+    input: {
+      id: z.string().min(1).describe("A call's sessionId"),
+      call: text("In place of offset: the page that holds the call with this id"),
+      failed: z.boolean().optional().describe("Only the calls that failed"),
+      subagents: z.boolean().default(true),
+      ...page(50),
+    },
   },
   {
     name: "get_release",
@@ -175,5 +188,18 @@ export const TOOLS: readonly Tool[] = [
       "Calls, failures by class, hidden failures (errors returned as a success), nines and latency for each tool and model. Compare versions with harnessVersion.",
     path: "tools",
     input: { ...filter, ...page(20) },
+  },
+  {
+    name: "get_breakdown",
+    description:
+      "Calls, failures by class, nines and latency for each value of a label, an MCP server or another dimension.",
+    path: "breakdown",
+    input: { by: dimensionSchema.describe("Such as mcpServer, or label:os for the label os"), ...filter, ...page(20) },
+  },
+  {
+    name: "list_labels",
+    description: "The labels of the latest calls, with their commonest values, to filter or group by.",
+    path: "labels",
+    input: filter,
   },
 ];

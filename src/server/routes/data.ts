@@ -9,6 +9,7 @@ import { UserError } from "../../shared/errors.ts";
 import { ALL_TIME, iso } from "../../shared/time.ts";
 import { put } from "../../store/records.ts";
 import { REFUSED_EVENT, refusedEventSchema } from "../../store/refused-events.ts";
+import { readRoute } from "../read-routes.ts";
 import { type Routes, rangeQuery } from "../route.ts";
 
 const MAX_REFUSED_EVENTS = 200;
@@ -41,17 +42,12 @@ export const dataRoutes: Routes = (app, { store, clock, identifiers }) => {
         .send(Readable.from(exportLines(store.db, { from, to }), { objectMode: false })),
   );
 
-  app.get(
-    "/api/v1/refused-events",
-    {
-      config,
-      schema: {
-        summary: `The latest ${MAX_REFUSED_EVENTS} valid events that the store would not take, with the reasons`,
-        response: { 200: z.object({ refusedEvents: z.array(refusedEventSchema) }) },
-      },
-    },
-    async () => ({ refusedEvents: await store.records.list(REFUSED_EVENT, { limit: MAX_REFUSED_EVENTS }) }),
-  );
+  readRoute(app, "/api/v1/refused-events", {
+    ...config,
+    summary: `The latest ${MAX_REFUSED_EVENTS} valid events that the store would not take, with the reasons`,
+    answer: z.object({ refusedEvents: z.array(refusedEventSchema) }),
+    read: async () => ({ refusedEvents: await store.records.list(REFUSED_EVENT, { limit: MAX_REFUSED_EVENTS }) }),
+  });
 
   app.post(
     "/api/v1/erasures",
@@ -74,20 +70,15 @@ export const dataRoutes: Routes = (app, { store, clock, identifiers }) => {
     },
   );
 
-  app.get(
-    "/api/v1/erasures/:id",
-    {
-      config,
-      schema: {
-        summary: "Whether an erasure has finished",
-        params: z.object({ id: z.string() }),
-        response: { 200: erasureViewSchema },
-      },
-    },
-    async ({ params }) => {
+  readRoute(app, "/api/v1/erasures/:id", {
+    ...config,
+    summary: "Whether an erasure has finished",
+    params: z.object({ id: z.string() }),
+    answer: erasureViewSchema,
+    async read({ params }) {
       const erasure = await store.records.get(ERASURE, params.id);
       if (!erasure) throw new UserError("No erasure has this id", 404);
       return erasure;
     },
-  );
+  });
 };

@@ -5,7 +5,9 @@ import { listObjectives, objectiveStatusSchema } from "../../alerts/objectives.t
 import { detectionSettingsOf } from "../../alerts/settings.ts";
 import { bandSchema } from "../../detect/band.ts";
 import { learnedHabitsSchema } from "../../model/habit.ts";
+import { DAY_MS } from "../../shared/time.ts";
 import { listStuckSessions, stuckSessionSchema } from "../../store/stuck-sessions.ts";
+import { callFilter, callQuery } from "../call-filter.ts";
 import { listRoute, readRoute } from "../read-routes.ts";
 import { filterQuery, type Routes, withRange } from "../route.ts";
 
@@ -32,18 +34,21 @@ export const detectionRoutes: Routes = (app, { store, clock, config }) => {
 
   readRoute(app, "/api/v1/objectives", {
     summary: "Each objective's nines and error budget, over its own period and the calls in the filter",
-    query: filterQuery.omit({ from: true }),
+    query: callQuery.omit({ from: true }),
     answer: z.object({ objectives: z.array(objectiveStatusSchema) }),
-    read: async ({ query }) => ({
-      objectives: await listObjectives(db, objectives, { ...query, to: query.to ?? clock() }),
-    }),
+    async read({ query, warn }) {
+      const to = query.to ?? clock();
+      const from = Math.max(0, to - Math.max(0, ...objectives.map(({ days }) => days)) * DAY_MS);
+      const filter = await callFilter({ store, clock }, { query: { ...query, from, to }, warn });
+      return { objectives: await listObjectives(db, objectives, filter) };
+    },
   });
 
   listRoute(app, "/api/v1/stuck-sessions", {
     summary: "Sessions that repeat one failing call, the longest run first",
-    query: filterQuery,
+    query: callQuery,
     name: "stuckSessions",
     row: stuckSessionSchema,
-    list: ({ query }, page) => listStuckSessions(db, withRange(query, clock()), page),
+    list: async (request, page) => listStuckSessions(db, await callFilter({ store, clock }, request), page),
   });
 };

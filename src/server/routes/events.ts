@@ -39,12 +39,14 @@ export const eventRoutes: Routes = (app, runtime) => {
 
   readRoute(app, "/api/v1/intake-warnings", {
     summary: "Wrong clocks and names counted as (other), in the events of the last hour",
-    answer: z.object({ warnings: z.array(intakeWarningViewSchema) }),
+    answer: z.object({ intakeWarnings: z.array(intakeWarningViewSchema) }),
     async read() {
       const recent = await runtime.store.records.list(INTAKE_WARNING);
       const from = iso(runtime.clock() - WARNING_KEPT_MS);
       return {
-        warnings: recent.filter(({ lastAt }) => lastAt > from).map((one) => ({ ...one, message: warningText(one) })),
+        intakeWarnings: recent
+          .filter(({ lastAt }) => lastAt > from)
+          .map((one) => ({ ...one, message: warningText(one) })),
       };
     },
   });

@@ -17,8 +17,9 @@ import { ALL_TIME, type TimeRange } from "../../shared/time.ts";
 import type { Filter, Page } from "../../store/filter.ts";
 import { findGroup, GROUP_ORDERS, type Group, groupSchema, listGroups } from "../../store/groups.ts";
 import { RECLASSIFY_REQUESTS } from "../../store/groups-state.ts";
+import { callFilter, callQuery } from "../call-filter.ts";
 import { listRoute, readRoute } from "../read-routes.ts";
-import { filterQuery, type Routes, rangeQuery, withRange } from "../route.ts";
+import { type Routes, rangeQuery } from "../route.ts";
 
 const params = z.object({ id: z.string().min(1) });
 
@@ -49,14 +50,14 @@ export const groupRoutes: Routes = (app, runtime, { mode }) => {
 
   listRoute(app, "/api/v1/groups", {
     summary: "Error groups, the largest first",
-    query: filterQuery.extend({
+    query: callQuery.extend({
       errorClass: z.string().optional(),
       search: z.string().optional().describe("Text in the title or the tool's name, or an id or a fingerprint"),
       sort: z.enum(GROUP_ORDERS).optional().describe("Descending; by count when absent"),
     }),
     name: "groups",
     row: groupSchema,
-    list: ({ query }, page) => listGroups(store.db, withRange(query, clock()), page),
+    list: async (request, page) => listGroups(store.db, await callFilter(runtime, request), page),
   });
 
   readRoute(app, "/api/v1/groups/:id", {
@@ -87,21 +88,21 @@ export const groupRoutes: Routes = (app, runtime, { mode }) => {
     },
   });
 
-  const groupQuery = filterQuery.extend({ groupId: z.string().optional() });
+  const groupQuery = callQuery.extend({ groupId: z.string().optional() });
 
   listRoute(app, "/api/v1/costs", {
     summary: "What the agent did after each error group's failures, and what that took; the largest group first",
     query: groupQuery.extend({ errorClass: z.string().optional() }),
     name: "costs",
     row: groupCostSchema,
-    list: ({ query }, page) => listCosts(withRange(query, clock()), page),
+    list: async (request, page) => listCosts(await callFilter(runtime, request), page),
   });
 
   readRoute(app, "/api/v1/invalid-arguments", {
     summary: "The fields and models at fault in InvalidArguments, and the releases that made them jump",
     query: groupQuery,
     answer: invalidArgumentsSchema,
-    read: ({ query }) => readInvalidArguments(store.db, withRange(query, clock())),
+    read: async (request) => readInvalidArguments(store.db, await callFilter(runtime, request)),
   });
 
   app.put(

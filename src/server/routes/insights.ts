@@ -12,6 +12,7 @@ import { adviceSchema } from "../../model/advice.ts";
 import { dueChangesSchema, keepRateRowSchema } from "../../model/keep-rate.ts";
 import { spendSchema } from "../../model/spend.ts";
 import { ALL_TIME } from "../../shared/time.ts";
+import { labelField } from "../call-filter.ts";
 import { readRoute } from "../read-routes.ts";
 import { nextOffsetField, paged, pageFields, type Routes, rangeQuery, withRange } from "../route.ts";
 
@@ -70,7 +71,7 @@ export const insightRoutes: Routes = (app, runtime) => {
 
   readRoute(app, "/api/v1/spend", {
     summary: "Tokens and cost by context source, billing type, model and day",
-    query: modelQuery,
+    query: modelQuery.extend(labelField),
     answer: spendSchema,
     read: ({ query }) => readSpend(runtime, withRange(query, clock())),
   });

@@ -1,15 +1,14 @@
 import { z } from "zod";
 import { UserError } from "../../shared/errors.ts";
+import { queryString } from "../../shared/query-string.ts";
 import type { ReadApi } from "../mcp/server.ts";
 import type { App, Routes } from "../route.ts";
 
 /** Reads as the caller, so that the API's own checks apply. */
 function readerFor(app: App, authorization: string | undefined): ReadApi {
   return async (url, query) => {
-    const given = Object.entries(query).flatMap(([name, value]) => (value === undefined ? [] : [[name, `${value}`]]));
     const response = await app.inject({
-      url,
-      query: Object.fromEntries(given),
+      url: url + queryString(query),
       headers: authorization ? { authorization } : {},
     });
     if (response.statusCode !== 200) throw new UserError(response.json().error);

@@ -8,10 +8,11 @@ import {
 } from "../../store/cache.ts";
 import type { CallFilter } from "../../store/model-call-sql.ts";
 import { listLosses, listPreserved, preservedReasoningSchema, reasoningLossSchema } from "../../store/reasoning.ts";
+import { labelField } from "../call-filter.ts";
 import { listRoute } from "../read-routes.ts";
 import { filterQuery, type Routes, withRange } from "../route.ts";
 
-const querystring = filterQuery.omit({ tool: true }).extend({ sessionId: z.string().optional() });
+const querystring = filterQuery.omit({ tool: true }).extend({ sessionId: z.string().optional(), ...labelField });
 
 export const reasoningRoutes: Routes = (app, { store: { db }, clock, identifiers }) => {
   const filterOf = <Query extends z.infer<typeof querystring>>(query: Query): Query & CallFilter => ({

@@ -1,34 +1,63 @@
 import { z } from "zod";
 import { storedDeploySchema } from "../../model/deploy.ts";
+import { dimensionSchema, splitSchema } from "../../model/dimension.ts";
 import { UserError } from "../../shared/errors.ts";
 import { iso, MINUTE_MS } from "../../shared/time.ts";
-import { listFailures, listSessionCalls, storedCallSchema } from "../../store/calls.ts";
+import { listFailures, storedCallSchema } from "../../store/calls.ts";
 import { listDeploys } from "../../store/deploys.ts";
-import { listSeries, SPLITS, seriesSchema } from "../../store/series.ts";
+import { labelUseSchema, listLabels } from "../../store/labels.ts";
+import { listSeries, listSlices, seriesSchema, sliceSchema } from "../../store/series.ts";
 import { listSessions, SESSION_ORDERS, sessionSchema, startOfLatestCalls } from "../../store/sessions.ts";
 import { listTools, toolHealthSchema } from "../../store/tools.ts";
+import { callFilter, callQuery } from "../call-filter.ts";
 import { listRoute, readRoute } from "../read-routes.ts";
-import { filterQuery, nextOffsetField, paged, pageFields, type Routes, rangeQuery, withRange } from "../route.ts";
+import { nextOffsetField, paged, pageFields, type Routes, rangeQuery, withRange } from "../route.ts";
 
 /** Steps in one series, and in all of a page's series together. */
 const MAX_STEPS = 2000;
 const MAX_POINTS = 100_000;
 const MAX_KEYS = 100;
 
-export const toolRoutes: Routes = (app, { store: { db }, clock, identifiers }) => {
+const cutAtField = {
+  cutAt: z.iso.datetime().nullable().describe("In a busy range, only the calls from this time on were read"),
+};
+
+export const toolRoutes: Routes = (app, runtime) => {
+  const { clock } = runtime;
+  const { db } = runtime.store;
+
   listRoute(app, "/api/v1/tools", {
     summary: "Calls, failures by class and nines for each tool and model",
-    query: filterQuery,
+    query: callQuery,
     name: "tools",
     row: toolHealthSchema,
-    list: ({ query }, page) => listTools(db, withRange(query, clock()), page),
+    list: async (request, page) => listTools(db, await callFilter(runtime, request), page),
+  });
+
+  listRoute(app, "/api/v1/breakdown", {
+    summary: "Calls, failures by class, nines and latency for each value of a label, MCP server or other dimension",
+    query: callQuery.extend({ by: dimensionSchema }),
+    name: "slices",
+    row: sliceSchema,
+    list: async (request, page) => listSlices(db, await callFilter(runtime, request), request.query.by, page),
+  });
+
+  readRoute(app, "/api/v1/labels", {
+    summary: "The labels of the latest calls of a range, with their commonest values",
+    query: callQuery,
+    answer: z.object({ labels: z.array(labelUseSchema), ...cutAtField }),
+    async read(request) {
+      const filter = await callFilter(runtime, request);
+      const from = await startOfLatestCalls(db, filter);
+      return { labels: await listLabels(db, { ...filter, from }), cutAt: from > filter.from ? iso(from) : null };
+    },
   });
 
   readRoute(app, "/api/v1/series", {
-    summary: "Calls, failures by class, nines and latency over time, whole or split by tool, model, version or group",
-    query: filterQuery.extend({
+    summary: "Calls, failures by class, nines and latency over time, whole or split by a dimension or by error group",
+    query: callQuery.extend({
       groupId: z.string().optional().describe("Counts this error group's calls alone"),
-      by: z.enum(SPLITS).optional(),
+      by: splitSchema.optional(),
       key: z
         .union([z.string().transform((key) => [key]), z.array(z.string()).max(MAX_KEYS)])
         .optional()
@@ -37,9 +66,9 @@ export const toolRoutes: Routes = (app, { store: { db }, clock, identifiers }) =
       ...pageFields,
     }),
     answer: z.object({ series: z.array(seriesSchema), ...nextOffsetField }),
-    async read({ query }) {
+    async read({ query, warn }) {
       if (query.key && !query.by) throw new UserError("`key` picks among the series of a split. Give `by` as well.");
-      const filter = withRange({ ...query, to: query.to ?? clock() }, clock());
+      const filter = await callFilter(runtime, { query: { ...query, to: query.to ?? clock() }, warn });
       const shape = { by: query.by, keys: query.key, stepMs: query.stepMinutes * MINUTE_MS };
       const steps = Math.max(1, (filter.to - filter.from) / shape.stepMs);
       if (steps > MAX_STEPS) {
@@ -61,14 +90,14 @@ export const toolRoutes: Routes = (app, { store: { db }, clock, identifiers }) =
 
   readRoute(app, "/api/v1/sessions", {
     summary: "The sessions that made the latest calls of a range",
-    query: filterQuery.extend({ order: z.enum(SESSION_ORDERS).default("latest"), ...pageFields }),
+    query: callQuery.extend({ order: z.enum(SESSION_ORDERS).default("latest"), ...pageFields }),
     answer: z.object({
       sessions: z.array(sessionSchema),
-      cutAt: z.iso.datetime().nullable().describe("In a busy range, only the calls from this time on were read"),
+      ...cutAtField,
       ...nextOffsetField,
     }),
-    async read({ query }) {
-      const filter = withRange(query, clock());
+    async read({ query, warn }) {
+      const filter = await callFilter(runtime, { query, warn });
       const from = await startOfLatestCalls(db, filter);
       const { rows, nextOffset } = await paged(query, (page) =>
         listSessions(db, { ...filter, from }, query.order, page),
@@ -79,21 +108,13 @@ export const toolRoutes: Routes = (app, { store: { db }, clock, identifiers }) =
 
   listRoute(app, "/api/v1/failures", {
     summary: "Failed calls, the newest first",
-    query: filterQuery.extend({
+    query: callQuery.extend({
       errorClass: z.string().optional(),
       groupId: z.string().optional(),
       search: z.string().optional().describe("Text in the error message"),
     }),
     name: "failures",
     row: storedCallSchema,
-    list: ({ query }, page) => listFailures(db, withRange(query, clock()), page),
-  });
-
-  listRoute(app, "/api/v1/sessions/:id/calls", {
-    summary: "A session's tool calls in order",
-    params: z.object({ id: z.string() }),
-    name: "calls",
-    row: storedCallSchema,
-    list: ({ params }, page) => listSessionCalls(db, identifiers.session(params.id), page),
+    list: async (request, page) => listFailures(db, await callFilter(runtime, request), page),
   });
 };

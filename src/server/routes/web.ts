@@ -3,6 +3,7 @@ import { z } from "zod";
 import { packagePath, VERSION } from "../../shared/package-files.ts";
 import { iso } from "../../shared/time.ts";
 import { contentsSchema, describeContents } from "../../store/contents.ts";
+import { createGuard } from "../access.ts";
 import { readRoute } from "../read-routes.ts";
 import type { Routes } from "../route.ts";
 
@@ -20,6 +21,9 @@ const SECTIONS = [
   "advice",
 ];
 const PAGES = ["/", "/setup", ...SECTIONS.flatMap((section) => [`/${section}`, `/${section}/*`])];
+
+/** Programs ask for these, so a miss stays JSON. */
+const NOT_PAGES = /^\/(?:api|v1|assets)\//;
 
 const SECURITY_HEADERS = {
   "content-security-policy": [
@@ -41,10 +45,11 @@ const statusSchema = contentsSchema.extend({
   mode: z.enum(["live", "demo", "replay"]),
   version: z.string(),
   now: z.iso.datetime().describe("The service's clock"),
+  isAdmin: z.boolean().describe("Whether the caller may use the routes that need an admin token"),
 });
 export type Status = z.infer<typeof statusSchema>;
 
-export const webRoutes: Routes = async (app, { store, clock }, { mode }) => {
+export const webRoutes: Routes = async (app, { store, clock, config }, { mode }) => {
   app.addHook("onRequest", async (_request, reply) => void reply.headers(SECURITY_HEADERS));
   await app.register(fastifyStatic, { root: packagePath("dist", "web"), serve: false, preCompressed: true });
 
@@ -55,9 +60,24 @@ export const webRoutes: Routes = async (app, { store, clock }, { mode }) => {
     reply.sendFile(params.name, packagePath("dist", "web", "assets"), { immutable: true, maxAge: "1y" }),
   );
 
+  app.setNotFoundHandler(({ method, url, headers }, reply) => {
+    reply.code(404);
+    const isPage = method === "GET" && headers.accept?.includes("text/html") && !NOT_PAGES.test(url);
+    // With a validator, a reload would get an empty 404 in place of a 304.
+    if (isPage) return reply.sendFile("index.html", { etag: false, lastModified: false });
+    return reply.send({ error: `There is no route ${method} ${url.split("?")[0]}` });
+  });
+
+  const guard = createGuard(config.tokens);
   readRoute(app, "/api/v1/status", {
     summary: "What this service is, the span of its events, and the names that they can be filtered by",
     answer: statusSchema,
-    read: async () => ({ mode, version: VERSION, now: iso(clock()), ...(await describeContents(store.db)) }),
+    read: async ({ headers }) => ({
+      mode,
+      version: VERSION,
+      now: iso(clock()),
+      isAdmin: guard("admin", headers) === undefined,
+      ...(await describeContents(store.db)),
+    }),
   });
 };

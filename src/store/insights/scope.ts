@@ -1,7 +1,7 @@
 import type { Filter } from "../filter.ts";
 
 /** The filters that mean the same on all three event tables. */
-export type InsightFilter = Pick<Filter, "from" | "to" | "service" | "environment" | "model">;
+export type InsightFilter = Pick<Filter, "from" | "to" | "service" | "environment" | "model" | "label">;
 
 /** An aggregate that gives the `Moments` of `y / x` over rows that are one unit each. */
 export function momentsSql(y: string, x: string): string {

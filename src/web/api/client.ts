@@ -1,6 +1,13 @@
-const TOKEN_KEY = "toolnines.token";
+import { formatDuration } from "../../shared/format.ts";
+import { type Params, queryString } from "../../shared/query-string.ts";
+import { SECOND_MS } from "../../shared/time.ts";
 
-export type Params = Record<string, string | readonly string[] | number | boolean | null | undefined>;
+export type { Params };
+
+const TOKEN_KEY = "toolnines.token";
+/** A service that hangs keeps the connection open, so only a deadline tells. */
+const TIMEOUT_MS = 60 * SECOND_MS;
+const TIMED_OUT = 504;
 
 export class ApiError extends Error {
   /** 0 when no answer came. */
@@ -19,11 +26,6 @@ export const token = {
   clear: (): void => localStorage.removeItem(TOKEN_KEY),
 };
 
-export function queryString(params: Params): string {
-  const pairs = Object.entries(params).flatMap(([name, value]) => [value ?? []].flat().map((one) => [name, `${one}`]));
-  return pairs.length > 0 ? `?${new URLSearchParams(pairs)}` : "";
-}
-
 /** A template tag that keeps each value inside one segment of a path. */
 export function path(parts: TemplateStringsArray, ...values: string[]): string {
   return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
@@ -34,12 +36,26 @@ export interface Call {
   params?: Params;
   body?: object;
   signal?: AbortSignal;
+  timeoutMs?: number | undefined;
 }
 
-export async function callApi<Answer>(
-  route: string,
-  { method, params = {}, body, signal }: Call = {},
-): Promise<Answer> {
+export async function callApi<Answer>(route: string, { timeoutMs = TIMEOUT_MS, ...call }: Call = {}): Promise<Answer> {
+  const deadline = new AbortController();
+  const timer = setTimeout(() => deadline.abort(), timeoutMs);
+  try {
+    return await request(route, {
+      ...call,
+      signal: AbortSignal.any([deadline.signal, ...(call.signal ? [call.signal] : [])]),
+    });
+  } catch (error) {
+    if (!deadline.signal.aborted) throw error;
+    throw new ApiError(`The service gave no answer in ${formatDuration(timeoutMs)}.`, TIMED_OUT);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+async function request<Answer>(route: string, { method, params = {}, body, signal }: Call): Promise<Answer> {
   const bearer = token.get();
   const headers = {
     ...(bearer && { authorization: `Bearer ${bearer}` }),
@@ -51,6 +67,7 @@ export async function callApi<Answer>(
   });
   // A proxy in front of the service writes its own error pages.
   const answer = await response.json().catch(() => undefined);
+  signal?.throwIfAborted();
   if (response.ok) return answer;
   throw new ApiError(answer?.error ?? `The service answered with status ${response.status}.`, response.status);
 }

@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import {
   Area,
   CartesianGrid,
@@ -15,6 +15,7 @@ import type { TimeRange } from "../../shared/time.ts";
 import { type Range, stepsOf } from "../view/range.ts";
 import { Legend, StepDetails } from "./chart-keys.tsx";
 import { formatTick, merged, timeTicks, valueTicks } from "./ticks.ts";
+import { useDrag } from "./use-drag.ts";
 
 export interface Curve {
   name: string;
@@ -53,13 +54,14 @@ interface Step {
 }
 
 const AXIS = { tickLine: false, axisLine: false, tick: { fill: "var(--muted)", fontSize: 11 } } as const;
+const MARGIN = { top: 18, right: 8, bottom: 0, left: 0 };
+const Y_AXIS_WIDTH = 50;
 const STILL = { isAnimationActive: false } as const;
 /** More labels than this would overlap. The tooltip still names each deploy. */
 const MAX_DEPLOY_LABELS = 4;
 
 export function TimeChart(props: TimeChartProps): ReactNode {
   const { label, range, curves, band, marks, format, onZoom, height = 190 } = props;
-  const [drag, setDrag] = useState<[start: number, end: number]>();
   const steps = stepsOf(range).map((time): Step => ({ time }));
   const shown = { from: steps[0]?.time ?? range.from, to: steps.at(-1)?.time ?? range.to };
   const ticks = scaleOf(steps, curves, band);
@@ -68,26 +70,18 @@ export function TimeChart(props: TimeChartProps): ReactNode {
   const deploys = marks?.deploys.filter(({ time }) => time >= range.from && time < range.to) ?? [];
   const alerts = marks?.alerts.filter(({ from, to }) => to >= range.from && from < range.to) ?? [];
 
-  function endDrag(): void {
-    if (drag && Math.abs(drag[0] - drag[1]) > 0) {
-      onZoom?.({ from: Math.min(...drag), to: Math.max(...drag) + range.stepMs });
-    }
-    setDrag(undefined);
-  }
+  const plot = { ...shown, stepMs: range.stepMs, left: Y_AXIS_WIDTH, right: MARGIN.right };
+  const { drag, onPointerDown } = useDrag(plot, onZoom);
 
   return (
-    <figure className="chart" aria-label={label}>
+    <figure className="chart" aria-label={label} onPointerDown={onPointerDown}>
       <ComposedChart
         responsive
         width="100%"
         height={height}
         data={steps}
         aria-label={`${label}. The arrow keys read out each step.`}
-        margin={{ top: 18, right: 8, bottom: 0, left: 0 }}
-        onMouseDown={({ activeLabel }) => onZoom && setDrag([Number(activeLabel), Number(activeLabel)])}
-        onMouseMove={({ activeLabel }) => drag && activeLabel && setDrag([drag[0], Number(activeLabel)])}
-        onMouseUp={endDrag}
-        onMouseLeave={() => setDrag(undefined)}
+        margin={MARGIN}
       >
         <CartesianGrid syncWithTicks vertical={false} stroke="var(--line)" />
         <XAxis
@@ -102,7 +96,7 @@ export function TimeChart(props: TimeChartProps): ReactNode {
         />
         <YAxis
           {...AXIS}
-          width={50}
+          width={Y_AXIS_WIDTH}
           ticks={ticks}
           domain={[0, ticks.at(-1) ?? 1]}
           allowDataOverflow
@@ -148,7 +142,7 @@ export function TimeChart(props: TimeChartProps): ReactNode {
             label={deploys.length <= MAX_DEPLOY_LABELS && { value, position: "top", ...AXIS.tick }}
           />
         ))}
-        {drag && <ReferenceArea x1={drag[0]} x2={drag[1]} fill="var(--accent)" fillOpacity={0.15} />}
+        {drag && <ReferenceArea x1={drag.start} x2={drag.end} fill="var(--accent)" fillOpacity={0.15} />}
         <Tooltip
           {...STILL}
           filterNull={false}

@@ -5,37 +5,53 @@ import type { ToolHealth } from "../../store/tools.ts";
 import { type Params, path } from "../api/client.ts";
 import { type Listed, useApi } from "../api/use-api.ts";
 import { Dialog } from "../ui/controls.tsx";
-import { useView } from "../view/view.ts";
+import { RANGE_PARAMS, useView } from "../view/view.ts";
 import { SECTIONS, type Section } from "./sections.ts";
 
 const MAX_MATCHES = 14;
 
-type Target = Section & { params?: Params };
+type Target = Section & { params?: Params; carried?: readonly string[] | undefined };
 
-function targetsFor(text: string, tools: readonly string[]): Target[] {
+/** The filters stay only where they cannot hide the target. */
+function targetsFor(text: string, tools: readonly string[], inFilter: readonly string[]): Target[] {
   const named = [
     ...Object.values(SECTIONS).flat(),
-    ...tools.map((tool) => ({ to: path`/tools/${tool}`, label: tool, icon: SquareTerminal })),
+    ...tools.map((tool) => ({
+      to: path`/tools/${tool}`,
+      label: tool,
+      icon: SquareTerminal,
+      carried: inFilter.includes(tool) ? undefined : RANGE_PARAMS,
+    })),
   ];
   const matches = named.filter(({ label }) => label.toLowerCase().includes(text.toLowerCase())).slice(0, MAX_MATCHES);
   if (!text) return matches;
   return [
     ...matches,
-    { to: "/groups", params: { search: text }, label: `Search error groups for “${text}”`, icon: Bug },
+    {
+      to: "/groups",
+      params: { search: text },
+      label: `Search error groups for “${text}”`,
+      icon: Bug,
+      carried: RANGE_PARAMS,
+    },
     { to: path`/sessions/${text}`, label: `Open session “${text}”`, icon: ListTree },
   ];
 }
 
+function useToolNames(filter: Params): string[] {
+  const tools = useApi<Listed<"tools", ToolHealth>>("tools", filter).data?.tools ?? [];
+  return [...new Set(tools.map(({ tool }) => tool))];
+}
+
 export function JumpDialog({ onClose }: { onClose(): void }): ReactNode {
-  const { scope, href } = useView();
+  const { scope, filter, href } = useView();
   const navigate = useNavigate();
   const [text, setText] = useState("");
   const [chosen, setChosen] = useState(0);
-  const tools = useApi<Listed<"tools", ToolHealth>>("tools", scope).data?.tools ?? [];
-  const targets = targetsFor(text.trim(), [...new Set(tools.map(({ tool }) => tool))]);
+  const targets = targetsFor(text.trim(), useToolNames({ from: scope.from, to: scope.to }), useToolNames(filter));
 
   function go(target: Target | undefined): void {
-    if (target) void navigate(href(target.to, target.params));
+    if (target) void navigate(href(target.to, target.params, target.carried));
     onClose();
   }
   function onKeyDown(event: KeyboardEvent): void {

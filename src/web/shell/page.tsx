@@ -1,7 +1,8 @@
-import { ChevronRight } from "lucide-react";
+import { ChevronRight, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
+import { useWarnings } from "../api/use-api.ts";
 import { ViewLink } from "../ui/links.tsx";
-import type { FilterName } from "../view/view.ts";
+import { type FilterName, ObeyedContext, RANGE_PARAMS } from "../view/view.ts";
 import { Toolbar } from "./toolbar.tsx";
 
 export const SCOPE_FILTERS = ["service", "environment"] as const;
@@ -17,6 +18,7 @@ interface PageProps {
 }
 
 export function Page({ title, parent, filters, timeless, children }: PageProps): ReactNode {
+  const obeyed = filters ? [...(timeless ? [] : RANGE_PARAMS), ...filters] : [];
   return (
     <>
       <title>{`${title} · toolnines`}</title>
@@ -34,7 +36,18 @@ export function Page({ title, parent, filters, timeless, children }: PageProps):
         </div>
         {filters && <Toolbar filters={filters} hasRange={!timeless} />}
       </header>
-      <div className="page stack">{children}</div>
+      <div className="page stack">
+        <Warnings />
+        <ObeyedContext value={obeyed}>{children}</ObeyedContext>
+      </div>
     </>
   );
+}
+
+function Warnings(): ReactNode {
+  return useWarnings().map((message) => (
+    <p key={message} className="callout warn" role="status">
+      <TriangleAlert size={14} /> <span>{message}</span>
+    </p>
+  ));
 }

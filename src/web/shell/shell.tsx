@@ -95,7 +95,7 @@ function Navigation(): ReactNode {
 }
 
 function Footer(): ReactNode {
-  const { version, span } = useStatus();
+  const { version, span, isAdmin } = useStatus();
   const queries = useQueryClient();
   function signOut(): void {
     token.clear();
@@ -112,6 +112,7 @@ function Footer(): ReactNode {
           "No event yet"
         )}
       </p>
+      {!isAdmin && <p className="note">Your token may only read</p>}
       <div className="row spread">
         <ThemeSwitch />
         {token.get() !== null && (

@@ -6,21 +6,23 @@ import { formatRange } from "../ui/format.ts";
 import { Problem } from "../ui/states.tsx";
 import { PRESETS } from "../view/range.ts";
 import { type FilterName, useStatus, useView } from "../view/view.ts";
+import { LabelFilter } from "./label-filter.tsx";
 
 export function Toolbar({ filters, hasRange }: { filters: readonly FilterName[]; hasRange: boolean }): ReactNode {
-  const { services, environments, models, harnessVersions } = useStatus();
+  const { services, environments, models, harnessVersions, mcpServers } = useStatus();
   const menus = {
     service: { label: "Service", all: "All services", values: services },
     environment: { label: "Environment", all: "All environments", values: environments },
     model: { label: "Model", all: "All models", values: models },
     harnessVersion: { label: "Harness version", all: "All versions", values: harnessVersions },
+    mcpServer: { label: "MCP server", all: "All MCP servers and tools", values: mcpServers, minValues: 1 },
   };
   return (
     <div className="row">
       {hasRange && <RangePicker />}
-      {filters.map((name) => (
-        <Filter key={name} name={name} {...menus[name]} />
-      ))}
+      {filters.map((name) =>
+        name === "label" ? <LabelFilter key={name} /> : <Filter key={name} name={name} {...menus[name]} />,
+      )}
     </div>
   );
 }

@@ -36,13 +36,15 @@ interface FilterProps {
   label: string;
   all: string;
   values: readonly string[];
+  /** With fewer, a choice would change nothing. */
+  minValues?: number;
 }
 
 /** A parameter of the URL as a menu. It is left out while there is nothing to choose between. */
-export function Filter({ name, label, all, values }: FilterProps): ReactNode {
+export function Filter({ name, label, all, values, minValues = 2 }: FilterProps): ReactNode {
   const { get, set } = useView();
   const value = get(name);
-  if (!value && values.length < 2) return null;
+  if (!value && values.length < minValues) return null;
   const options = [...new Set(value ? [...values, value] : values)].map((option): Option => [option, option]);
   return (
     <Select
@@ -103,15 +105,31 @@ export function SearchBox({ label }: { label: string }): ReactNode {
   );
 }
 
+/** Browsers keep `navigator.clipboard` from pages on plain HTTP, but those may still copy a selection. */
+function copySelection(text: string, button: HTMLElement): boolean {
+  const field = Object.assign(document.createElement("textarea"), { value: text, readOnly: true });
+  Object.assign(field.style, { position: "fixed", top: "0", opacity: "0" });
+  // Beside the button, since nothing outside an open dialog can be selected.
+  button.after(field);
+  field.select();
+  const isCopied = document.execCommand("copy");
+  field.remove();
+  button.focus();
+  return isCopied;
+}
+
 export function CopyButton({ text, label = "Copy" }: { text: string; label?: string }): ReactNode {
   const [copied, setCopied] = useState<string>();
-  // Browsers keep the clipboard from pages that are served over plain HTTP.
-  if (!navigator.clipboard) return null;
+  async function copy(button: HTMLElement): Promise<void> {
+    if (navigator.clipboard) await navigator.clipboard.writeText(text);
+    else if (!copySelection(text, button)) return;
+    setCopied(text);
+  }
   return (
     <button
       type="button"
       className="button"
-      onClick={() => navigator.clipboard.writeText(text).then(() => setCopied(text))}
+      onClick={({ currentTarget }) => copy(currentTarget)}
       onBlur={() => setCopied(undefined)}
     >
       {copied === text ? <Check size={14} /> : <Copy size={14} />}

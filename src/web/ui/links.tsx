@@ -1,8 +1,8 @@
 import { ArrowUpRight } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, use } from "react";
 import { Link } from "react-router";
 import type { Params } from "../api/client.ts";
-import { useView } from "../view/view.ts";
+import { ObeyedContext, useView } from "../view/view.ts";
 
 interface ViewLinkProps {
   to: string;
@@ -11,10 +11,13 @@ interface ViewLinkProps {
   children: ReactNode;
 }
 
-/** A link within the app that keeps the time range and the filters. */
+/**
+ * A link within the app. It keeps the range and the filters that its page obeys, since what it is about was found
+ * within those. Any other, left in the URL by an earlier page, could hide that.
+ */
 export function ViewLink({ to, params, className = "link", children }: ViewLinkProps): ReactNode {
   return (
-    <Link to={useView().href(to, params)} className={className}>
+    <Link to={useView().href(to, params, use(ObeyedContext))} className={className}>
       {children}
     </Link>
   );

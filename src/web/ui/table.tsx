@@ -64,9 +64,11 @@ export function usePage(limit = 25): Page {
   return { limit, offset: (usePageNumber() - 1) * limit };
 }
 
-export function Pager({ nextOffset }: { nextOffset: number | null }): ReactNode {
+/** `shown` is for a list whose page the service chose. */
+export function Pager({ nextOffset, shown }: { nextOffset: number | null; shown?: number }): ReactNode {
   const { set } = useView();
-  const page = usePageNumber();
+  const asked = usePageNumber();
+  const page = shown ?? asked;
   if (page === 1 && nextOffset === null) return null;
   return (
     <nav className="card-foot" aria-label="Pages">

@@ -1,15 +1,19 @@
 import { createContext, use } from "react";
-import { useSearchParams } from "react-router";
+import { useLocation, useSearchParams } from "react-router";
 import type { Status } from "../../server/routes/web.ts";
+import { type Params, queryString } from "../../shared/query-string.ts";
 import { iso, MINUTE_MS, type TimeRange } from "../../shared/time.ts";
-import { type Params, queryString } from "../api/client.ts";
 import { type Range, rangeOf } from "./range.ts";
 
-export const FILTERS = ["service", "environment", "model", "harnessVersion"] as const;
+export const FILTERS = ["service", "environment", "model", "harnessVersion", "mcpServer", "label"] as const;
 export type FilterName = (typeof FILTERS)[number];
 
-/** What follows the reader from page to page. */
-const CARRIED = ["range", "from", "to", ...FILTERS];
+export const RANGE_PARAMS = ["range", "from", "to"] as const;
+/** What follows the reader through the menu. */
+const CARRIED = [...RANGE_PARAMS, ...FILTERS];
+
+/** The parameters that narrow what the current page shows. */
+export const ObeyedContext = createContext<readonly string[] | undefined>(undefined);
 
 export const StatusContext = createContext<Status | null>(null);
 
@@ -26,14 +30,16 @@ export interface View {
   range: Range;
   /** The range, the service and the environment, as the API takes them. */
   scope: Params;
-  /** `scope` with the model and the version. */
+  /** `scope` with every other filter. */
   filter: Params;
   get(name: string): string | undefined;
+  /** The label filters, each as `name=value`. */
+  labels: string[];
   /** Changes the URL. An empty value removes its parameter. */
   set(changes: Params, options?: { replace: boolean }): void;
   zoom(range: TimeRange): void;
-  /** A path within the app, with this range and these filters. */
-  href(path: string, changes?: Params): string;
+  /** A path within the app, with this range and these filters, or with those of them in `carried`. */
+  href(path: string, changes?: Params, carried?: readonly string[]): string;
 }
 
 export function rangeParams({ from, to }: TimeRange): Params {
@@ -42,6 +48,15 @@ export function rangeParams({ from, to }: TimeRange): Params {
 
 export function stepParams(range: Range): Params {
   return { ...rangeParams(range), stepMinutes: range.stepMs / MINUTE_MS };
+}
+
+function paramsOf(search: URLSearchParams, names: readonly string[]): Params {
+  return Object.fromEntries(names.map((name) => [name, search.getAll(name).filter(Boolean)]));
+}
+
+/** The name in `/section/NAME`. The router's own parameters decode twice, so `a%2Fb` would become `a/b`. */
+export function usePathName(): string {
+  return decodeURIComponent(useLocation().pathname.split("/")[2] ?? "");
 }
 
 /** The time range and the filters. They live in the URL alone, so that a link shows what its sender saw. */
@@ -54,21 +69,28 @@ export function useView(): View {
   const get: View["get"] = (name) => search.get(name) || undefined;
   const set: View["set"] = (changes, options) => {
     // Read afresh, since an earlier change may not have been drawn yet.
-    const current = Object.fromEntries(new URLSearchParams(location.search));
-    const params = Object.entries({ ...current, page: undefined, ...changes });
+    const current = new URLSearchParams(location.search);
+    const params = Object.entries({ ...paramsOf(current, [...current.keys()]), page: undefined, ...changes });
     setSearch(queryString(Object.fromEntries(params.filter(([, value]) => value !== ""))), options);
   };
+  const labels = search.getAll("label").filter(Boolean);
   const scope = { ...rangeParams(range), service: get("service"), environment: get("environment") };
   return {
     now,
     end: status.mode === "replay" && span ? span.to : now,
     range,
     scope,
-    filter: { ...scope, model: get("model"), harnessVersion: get("harnessVersion") },
+    filter: {
+      ...scope,
+      model: get("model"),
+      harnessVersion: get("harnessVersion"),
+      mcpServer: get("mcpServer"),
+      label: labels,
+    },
+    labels,
     get,
     set,
     zoom: (zoomed) => set({ range: undefined, ...rangeParams(zoomed) }),
-    href: (path, changes) =>
-      path + queryString({ ...Object.fromEntries(CARRIED.map((name) => [name, get(name)])), ...changes }),
+    href: (path, changes, carried = CARRIED) => path + queryString({ ...paramsOf(search, carried), ...changes }),
   };
 }

@@ -179,6 +179,7 @@ class ClaudeCodeReader implements FormatReader {
       const isOutput = "stdout" in asObject(details);
       this.#emit({
         type: "tool_call",
+        timeIsEnd: true,
         id,
         ...common,
         model: call.model,

@@ -82,7 +82,16 @@ export class CodexCalls {
     this.#reported.add(id);
     const outcome = outcomeOf(output, failure, COMMAND_TOOLS.has(tool) ? null : output);
     this.#nested.push({
-      event: { type: "tool_call", id, ...this.#session.common(), tool, arguments: input, durationMs, ...outcome },
+      event: {
+        type: "tool_call",
+        timeIsEnd: true,
+        id,
+        ...this.#session.common(),
+        tool,
+        arguments: input,
+        durationMs,
+        ...outcome,
+      },
       edits: () => edits,
     });
     if (this.#openScripts.size === 0) this.endTurn();
@@ -109,6 +118,7 @@ export class CodexCalls {
     const finished: Finished = {
       event: {
         type: "tool_call",
+        timeIsEnd: true,
         id,
         ...common,
         model,

@@ -115,6 +115,7 @@ export class Conversation {
     const failed = isFlagged ?? (result.startsWith("Error") && judgeResult(returned) !== undefined);
     this.#emit({
       type: "tool_call",
+      timeIsEnd: true,
       ...this.#common(result),
       ...(call.byUser && { labels: { ...this.#setting.labels, requestor: "user" } }),
       model: call.model,

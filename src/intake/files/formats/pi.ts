@@ -98,6 +98,7 @@ class PiReader implements FormatReader {
     this.#context.addResult(tool, text.length);
     this.#emit({
       type: "tool_call",
+      timeIsEnd: true,
       ...common,
       model,
       tool,

@@ -75,6 +75,7 @@ function readSpan(span: Span): Observation[] | undefined {
     ...common,
     ...toolCall(attributes, error),
     type: "tool_call",
+    timeIsEnd: true,
     status: error ? "error" : "ok",
   };
   if (refused) event.durationMs = undefined;

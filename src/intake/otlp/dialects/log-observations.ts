@@ -24,7 +24,7 @@ export class LogObservations {
 
   toolCall(call: OwnFields<ToolCall>, more: Partial<Observation> = {}): Observation[] {
     const status = call.error ? "error" : "ok";
-    return this.#observation("tool", { type: "tool_call", status, ...call }, more);
+    return this.#observation("tool", { type: "tool_call", timeIsEnd: true, status, ...call }, more);
   }
 
   modelCall(call: OwnFields<ModelCall>, more: Partial<Observation> = {}): Observation[] {

@@ -4,6 +4,7 @@ import type { AlertView } from "../../../alerts/view.ts";
 import { DAY_MS, HOUR_MS, iso } from "../../../shared/time.ts";
 import { path } from "../../api/client.ts";
 import { useChange } from "../../api/use-api.ts";
+import { AdminOnly } from "../../ui/admin-only.tsx";
 import { Dialog, Segments } from "../../ui/controls.tsx";
 import { ChangeProblem } from "../../ui/states.tsx";
 import { useView } from "../../view/view.ts";
@@ -24,46 +25,48 @@ export function AlertActions({ alert }: { alert: AlertView }): ReactNode {
   const close = (): void => setAsking(undefined);
   if (alert.resolvedAt) return null;
   return (
-    <div className="stack tight">
-      <div className="row">
-        <button
-          type="button"
-          className={acknowledgement ? "button" : "button primary"}
-          onClick={() => setAsking("acknowledge")}
-        >
-          <UserCheck size={14} /> {acknowledgement ? "Acknowledge too" : "Acknowledge"}
-        </button>
-        {acknowledgement && (
-          <button type="button" className="button" onClick={remove(path`alerts/${id}/acknowledgement`)}>
-            <UserX size={14} /> Hand back
+    <AdminOnly>
+      <div className="stack tight">
+        <div className="row">
+          <button
+            type="button"
+            className={acknowledgement ? "button" : "button primary"}
+            onClick={() => setAsking("acknowledge")}
+          >
+            <UserCheck size={14} /> {acknowledgement ? "Acknowledge too" : "Acknowledge"}
           </button>
+          {acknowledgement && (
+            <button type="button" className="button" onClick={remove(path`alerts/${id}/acknowledgement`)}>
+              <UserX size={14} /> Hand back
+            </button>
+          )}
+          {silence ? (
+            <button type="button" className="button" onClick={remove(path`silences/${silence.id}`)}>
+              <Bell size={14} /> End silence
+            </button>
+          ) : (
+            <button type="button" className="button" onClick={() => setAsking("silence")}>
+              <BellOff size={14} /> Silence
+            </button>
+          )}
+        </div>
+        <ChangeProblem change={undo} />
+        {asking === "acknowledge" && (
+          <SignedForm
+            verb="Acknowledge"
+            route={path`alerts/${id}/acknowledgement`}
+            bodyOf={(form) => ({ note: form.get("note") })}
+            onClose={close}
+          >
+            <p className="muted">Reminders stop, and others see that you are on it.</p>
+            <label>
+              Note (optional) <input name="note" maxLength={1000} />
+            </label>
+          </SignedForm>
         )}
-        {silence ? (
-          <button type="button" className="button" onClick={remove(path`silences/${silence.id}`)}>
-            <Bell size={14} /> End silence
-          </button>
-        ) : (
-          <button type="button" className="button" onClick={() => setAsking("silence")}>
-            <BellOff size={14} /> Silence
-          </button>
-        )}
+        {asking === "silence" && <SilenceForm alert={alert} onClose={close} />}
       </div>
-      <ChangeProblem change={undo} />
-      {asking === "acknowledge" && (
-        <SignedForm
-          verb="Acknowledge"
-          route={path`alerts/${id}/acknowledgement`}
-          bodyOf={(form) => ({ note: form.get("note") })}
-          onClose={close}
-        >
-          <p className="muted">Reminders stop, and others see that you are on it.</p>
-          <label>
-            Note (optional) <input name="note" maxLength={1000} />
-          </label>
-        </SignedForm>
-      )}
-      {asking === "silence" && <SilenceForm alert={alert} onClose={close} />}
-    </div>
+    </AdminOnly>
   );
 }
 

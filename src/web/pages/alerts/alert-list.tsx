@@ -10,6 +10,7 @@ import { Card } from "../../ui/card.tsx";
 import { inWords } from "../../ui/format.ts";
 import { ViewLink } from "../../ui/links.tsx";
 import { Loaded } from "../../ui/states.tsx";
+import { useUnfilteredNote } from "../../view/unfiltered-note.ts";
 import { useView } from "../../view/view.ts";
 
 const SEVERITIES = {
@@ -105,13 +106,14 @@ export function useOpenAlerts(tool?: string): Query<Listed<"alerts", AlertView>>
 
 export function OpenAlerts({ tool }: { tool?: string }): ReactNode {
   const all = <ViewLink to="/alerts">All alerts</ViewLink>;
+  const unfiltered = useUnfilteredNote();
   return (
     <Loaded query={useOpenAlerts(tool)} height={54}>
       {({ alerts }) => {
         const incidents = incidentsOf(alerts.filter((alert) => !tool || alert.tool !== null || isAcrossTools(alert)));
         if (incidents.length > 0) {
           return (
-            <Card title={counted(incidents.length, "open incident")} actions={all} flush>
+            <Card title={counted(incidents.length, "open incident")} note={unfiltered} actions={all} flush>
               <ul className="items">
                 {incidents.slice(0, MAX_OPEN_SHOWN).map((incident) => (
                   <AlertItem key={incident.alert.id} {...incident} />

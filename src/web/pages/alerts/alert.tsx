@@ -99,7 +99,7 @@ function Details({ alert }: { alert: AlertView }): ReactNode {
           tool === null ? (
             "All"
           ) : (
-            <ViewLink to={path`/tools/${tool}`} params={{ model, ...around }}>
+            <ViewLink to={path`/tools/${tool}`} params={{ service, environment, model, ...around }}>
               {tool}
             </ViewLink>
           ),

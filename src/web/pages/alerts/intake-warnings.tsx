@@ -16,7 +16,7 @@ const headingOf = (warning: IntakeWarningView): string =>
 /** What had to be changed in recent events, since the figures below rest on it. */
 export function IntakeWarnings(): ReactNode {
   const { get } = useView();
-  const all = useApi<{ warnings: IntakeWarningView[] }>("intake-warnings").data?.warnings ?? [];
+  const all = useApi<{ intakeWarnings: IntakeWarningView[] }>("intake-warnings").data?.intakeWarnings ?? [];
   const warnings = all.filter(
     (one) =>
       one.kind !== "clock_skew" ||

@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import type { Silence } from "../../../model/silence.ts";
 import { path } from "../../api/client.ts";
 import { type Listed, useApi, useChange } from "../../api/use-api.ts";
+import { AdminOnly } from "../../ui/admin-only.tsx";
 import { Badge, Time } from "../../ui/badges.tsx";
 import { Card } from "../../ui/card.tsx";
 import { ViewLink } from "../../ui/links.tsx";
@@ -42,20 +43,22 @@ export function Silences(): ReactNode {
                       {author}: {reason}. Until <Time at={endsAt} exact />.
                     </p>
                   </div>
-                  <button
-                    type="button"
-                    className="button"
-                    disabled={change.isPending}
-                    onClick={() =>
-                      change.mutate({
-                        route: path`silences/${id}`,
-                        method: "DELETE",
-                        params: { author: knownAuthor() },
-                      })
-                    }
-                  >
-                    End silence
-                  </button>
+                  <AdminOnly>
+                    <button
+                      type="button"
+                      className="button"
+                      disabled={change.isPending}
+                      onClick={() =>
+                        change.mutate({
+                          route: path`silences/${id}`,
+                          method: "DELETE",
+                          params: { author: knownAuthor() },
+                        })
+                      }
+                    >
+                      End silence
+                    </button>
+                  </AdminOnly>
                 </li>
               ))}
             </ul>

@@ -1,6 +1,5 @@
 import { FlaskConical, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import { useParams } from "react-router";
 import type { Comparison, Experiment, Verdict } from "../../../insights/experiments/schema.ts";
 import { formatUsd } from "../../../insights/format.ts";
 import { METRICS, type Metric } from "../../../model/experiment.ts";
@@ -14,7 +13,7 @@ import { Card, Stat, Stats } from "../../ui/card.tsx";
 import { formatChange, formatShare } from "../../ui/format.ts";
 import { Empty, Loaded } from "../../ui/states.tsx";
 import { Table } from "../../ui/table.tsx";
-import { useView } from "../../view/view.ts";
+import { usePathName, useView } from "../../view/view.ts";
 import { EvalComparisons } from "./evals.tsx";
 import { VERDICTS, VerdictBadge } from "./verdicts.tsx";
 
@@ -29,7 +28,7 @@ const FORMATS: Record<Metric["unit"], (value: number) => string> = {
 const PLOT_REACH = 0.5;
 
 export function ExperimentPage(): ReactNode {
-  const { name = "" } = useParams();
+  const name = usePathName();
   const { service, environment } = useView().scope;
   return (
     <Page title={name} parent={{ label: "Experiments", to: "/experiments" }} filters={SCOPE_FILTERS} timeless>

@@ -15,6 +15,7 @@ import { OpenAlerts } from "../alerts/alert-list.tsx";
 import { FailingDestinations } from "../alerts/deliveries.tsx";
 import { IntakeWarnings } from "../alerts/intake-warnings.tsx";
 import { TopGroups } from "../groups/group-table.tsx";
+import { SideBySide } from "../tool/side-by-side.tsx";
 import { Budgets, LeastBudget } from "./budgets.tsx";
 import { ToolGrid } from "./tool-grid.tsx";
 
@@ -58,6 +59,7 @@ function Health({ series: { total, points } }: { series: Series }): ReactNode {
           </Card>
         )}
       </div>
+      <SideBySide />
       <TopGroups title="Top Unknown errors" narrowed={{ errorClass: UNKNOWN }} />
       <Budgets />
     </>

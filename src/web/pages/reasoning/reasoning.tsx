@@ -5,9 +5,9 @@ import { Breaks, Cache } from "./cache.tsx";
 import { Losses, Preserved } from "./preserved.tsx";
 
 export function ReasoningPage(): ReactNode {
-  const { filter } = useView();
+  const filter = { ...useView().filter, mcpServer: undefined };
   return (
-    <Page title="Reasoning and cache" filters={FILTERS}>
+    <Page title="Reasoning and cache" filters={FILTERS.filter((name) => name !== "mcpServer")}>
       <Preserved filter={filter} />
       <Cache filter={filter} />
       <div className="columns">

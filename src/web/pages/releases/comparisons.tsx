@@ -88,7 +88,7 @@ function Name({ row, release: { version } }: { row: Row; release: Release }): Re
       {tool === null ? (
         <span className="title">{nameOf(row)}</span>
       ) : (
-        <ViewLink to={path`/tools/${tool}`} params={{ harnessVersion: version }} className="title">
+        <ViewLink to={path`/tools/${tool}`} params={{ harnessVersion: version, range: "all" }} className="title">
           {tool}
         </ViewLink>
       )}

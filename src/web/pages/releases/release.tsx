@@ -1,5 +1,4 @@
 import type { ReactNode } from "react";
-import { useParams } from "react-router";
 import { listText } from "../../../detect/release/wording.ts";
 import type { Release } from "../../../model/release.ts";
 import { counted, formatCount, formatPercent } from "../../../shared/format.ts";
@@ -13,13 +12,13 @@ import { ViewLink } from "../../ui/links.tsx";
 import { Loaded } from "../../ui/states.tsx";
 import { Table } from "../../ui/table.tsx";
 import { fitted, type Range } from "../../view/range.ts";
-import { rangeParams, useView } from "../../view/view.ts";
+import { rangeParams, usePathName, useView } from "../../view/view.ts";
 import { Comparisons } from "./comparisons.tsx";
 import { TrafficCard } from "./traffic.tsx";
 import { VERDICTS, VerdictBadge } from "./verdict.tsx";
 
 export function ReleasePage(): ReactNode {
-  const { version = "" } = useParams();
+  const version = usePathName();
   const { service, environment } = useView().scope;
   return (
     <Page title={version} parent={{ label: "Releases", to: "/releases" }} filters={SCOPE_FILTERS} timeless>

@@ -18,6 +18,7 @@ import { SECOND_MS } from "../../../shared/time.ts";
 import type { Group } from "../../../store/groups.ts";
 import { path } from "../../api/client.ts";
 import { useChange, useOptional } from "../../api/use-api.ts";
+import { AdminOnly } from "../../ui/admin-only.tsx";
 import { Badge } from "../../ui/badges.tsx";
 import { Card, Facts } from "../../ui/card.tsx";
 import { inWords } from "../../ui/format.ts";
@@ -86,14 +87,16 @@ export function RepairCard({ repair }: { repair: RepairView }): ReactNode {
           />
         )}
         {state === "open" && !issue && mode !== "replay" && (
-          <div className="row">
-            <button type="button" className="button" disabled={change.isPending} onClick={close("fixed")}>
-              <CircleCheck size={14} /> Mark as fixed
-            </button>
-            <button type="button" className="button" disabled={change.isPending} onClick={close("declined")}>
-              <Ban size={14} /> Decline
-            </button>
-          </div>
+          <AdminOnly>
+            <div className="row">
+              <button type="button" className="button" disabled={change.isPending} onClick={close("fixed")}>
+                <CircleCheck size={14} /> Mark as fixed
+              </button>
+              <button type="button" className="button" disabled={change.isPending} onClick={close("declined")}>
+                <Ban size={14} /> Decline
+              </button>
+            </div>
+          </AdminOnly>
         )}
         <ChangeProblem change={change} />
       </div>
@@ -106,19 +109,21 @@ export function OpenRepairButton({ of }: { of: { groupId: string } | { alertId: 
   // No job runs in a replay, so nothing would act on the request.
   if (useStatus().mode === "replay") return null;
   return (
-    <div className="stack tight">
-      <div>
-        <button
-          type="button"
-          className="button"
-          disabled={change.isPending || change.isSuccess}
-          onClick={() => change.mutate({ route: "repairs", body: of })}
-        >
-          <Wrench size={14} /> Open a repair
-        </button>
+    <AdminOnly>
+      <div className="stack tight">
+        <div>
+          <button
+            type="button"
+            className="button"
+            disabled={change.isPending || change.isSuccess}
+            onClick={() => change.mutate({ route: "repairs", body: of })}
+          >
+            <Wrench size={14} /> Open a repair
+          </button>
+        </div>
+        <ChangeProblem change={change} />
       </div>
-      <ChangeProblem change={change} />
-    </div>
+    </AdminOnly>
   );
 }
 

@@ -1,10 +1,14 @@
 import type { ReactNode } from "react";
 import { counted, formatDuration } from "../../../shared/format.ts";
+import { HOUR_MS } from "../../../shared/time.ts";
 import type { StoredCall } from "../../../store/calls.ts";
 import { path } from "../../api/client.ts";
 import { Badge, Time } from "../../ui/badges.tsx";
 import { Facts } from "../../ui/card.tsx";
 import { ViewLink } from "../../ui/links.tsx";
+import { rangeParams, useView } from "../../view/view.ts";
+
+const AROUND_MS = 12 * HOUR_MS;
 
 const RULES: Record<string, string> = {
   "": "No rule explains it",
@@ -33,11 +37,28 @@ function Block({ title, children }: { title: string; children: string }): ReactN
   );
 }
 
-/** `from` is the page that shows it, which needs no link to itself. */
-export function CallDetails({ call, from }: { call: StoredCall; from: "group" | "session" }): ReactNode {
+interface CallDetailsProps {
+  call: StoredCall;
+  /** The page that shows it, which needs no link to itself. */
+  from: "group" | "session";
+  isOfSubagent?: boolean;
+}
+
+export function CallDetails({ call, from, isOfSubagent }: CallDetailsProps): ReactNode {
   const { error, sessionId, tool } = call;
   const values = call.arguments ?? call.argumentShape;
   const hasLabels = Object.keys({ ...call.labels, ...call.experiments }).length > 0;
+  // The call may be far outside the default range.
+  const at = Date.parse(call.time);
+  const { service, environment } = call;
+  const around = {
+    service,
+    environment,
+    ...rangeParams({
+      from: Math.max(0, at - AROUND_MS),
+      to: Math.min(at + AROUND_MS, Math.max(useView().now, at + 1)),
+    }),
+  };
   const links =
     from === "group"
       ? {
@@ -48,8 +69,16 @@ export function CallDetails({ call, from }: { call: StoredCall; from: "group" | 
           ),
         }
       : {
-          "Error group": error && <ViewLink to={path`/groups/${error.groupId}`}>{error.title}</ViewLink>,
-          Tool: <ViewLink to={path`/tools/${tool}`}>{tool}</ViewLink>,
+          "Error group": error && (
+            <ViewLink to={path`/groups/${error.groupId}`} params={around}>
+              {error.title}
+            </ViewLink>
+          ),
+          Tool: (
+            <ViewLink to={path`/tools/${tool}`} params={around}>
+              {tool}
+            </ViewLink>
+          ),
         };
   return (
     <div className="stack">
@@ -65,7 +94,8 @@ export function CallDetails({ call, from }: { call: StoredCall; from: "group" | 
       <Facts
         of={{
           ...links,
-          Time: <Time at={call.time} exact />,
+          Subagent: isOfSubagent && <ViewLink to={path`/sessions/${sessionId}`}>{sessionId}</ViewLink>,
+          Time: <Time at={call.startedAt} exact />,
           Model: call.model,
           Harness: call.harnessVersion,
           Duration: call.durationMs !== null && formatDuration(call.durationMs),

@@ -1,13 +1,13 @@
-import { Check, ListTree, X } from "lucide-react";
+import { Check, CornerDownRight, ListTree, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { useParams } from "react-router";
 import { UNKNOWN } from "../../../events/error-classes.ts";
-import { formatClockSeconds, formatCount, formatDuration } from "../../../shared/format.ts";
-import { sumOf } from "../../../shared/group-by.ts";
+import type { TimelinePage } from "../../../server/routes/timeline.ts";
+import { counted, formatClockSeconds, formatCount, formatDuration } from "../../../shared/format.ts";
 import { ALL_TIME, type TimeRange } from "../../../shared/time.ts";
 import type { StoredCall } from "../../../store/calls.ts";
+import type { TimelineTotals } from "../../../store/timeline.ts";
 import { path } from "../../api/client.ts";
-import { type Listed, useApi } from "../../api/use-api.ts";
+import { useApi } from "../../api/use-api.ts";
 import { Page } from "../../shell/page.tsx";
 import { ClassBadge, HiddenBadge, Time } from "../../ui/badges.tsx";
 import { Card, Stat, Stats } from "../../ui/card.tsx";
@@ -16,7 +16,7 @@ import { formatLatency } from "../../ui/format.ts";
 import { ViewLink } from "../../ui/links.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
 import { Pager, usePage } from "../../ui/table.tsx";
-import { rangeParams, useView } from "../../view/view.ts";
+import { rangeParams, usePathName, useView } from "../../view/view.ts";
 import { Breaks, useBreaks } from "../reasoning/cache.tsx";
 import { Losses, useLosses } from "../reasoning/preserved.tsx";
 import { CallDetails } from "./call-details.tsx";
@@ -28,69 +28,79 @@ const SHOWN = [
 ] as const;
 
 export function SessionPage(): ReactNode {
-  const { id = "" } = useParams();
-  const { get, set } = useView();
-  const page = usePage(CALLS_PER_PAGE);
-  const listed = useApi<Listed<"calls", StoredCall>>(path`sessions/${id}/calls`, { ...page });
+  const id = usePathName();
+  const { get } = useView();
+  const listed = useApi<TimelinePage>(path`sessions/${id}/calls`, {
+    ...usePage(CALLS_PER_PAGE),
+    subagents: true,
+    failed: get("show") !== undefined,
+    call: get("page") ? undefined : get("call"),
+  });
   return (
     <Page title={id} parent={{ label: "Sessions", to: "/sessions" }}>
       <Loaded query={listed} height={480}>
-        {({ calls, nextOffset }) => {
-          const [first] = calls;
-          if (!first) {
-            return (
-              <>
-                <ModelFaults sessionId={id} />
-                <Empty icon={ListTree} title="No tool calls are stored for this session">
-                  It made none, or they have expired or been erased.
-                </Empty>
-              </>
-            );
-          }
-          const span = {
-            from: Date.parse(first.time),
-            to: Math.max(...calls.map(({ time, durationMs }) => Date.parse(time) + (durationMs ?? 0))),
-          };
-          const shown = get("show") ? calls.filter(({ error }) => error) : calls;
-          const parent = first.parentSessionId;
-          return (
-            <>
-              <Totals calls={calls} span={span} isWhole={nextOffset === null && page.offset === 0} />
-              <ModelFaults sessionId={id} />
-              <Card
-                title="Timeline"
-                note={
-                  parent ? (
-                    <>
-                      A subagent of <ViewLink to={path`/sessions/${parent}`}>{parent}</ViewLink>
-                    </>
-                  ) : (
-                    "Times are in UTC"
-                  )
-                }
-                actions={
-                  <Segments
-                    label="Show"
-                    value={get("show") ?? ""}
-                    options={SHOWN}
-                    onChange={(show) => set({ show, page: get("page") })}
-                  />
-                }
-                flush
-              >
-                <div>
-                  {shown.map((call) => (
-                    <CallRow key={call.id} call={call} span={span} isLinked={call.id === get("call")} />
-                  ))}
-                  {shown.length === 0 && <Empty icon={Check} title="No call failed" />}
-                </div>
-                <Pager nextOffset={nextOffset} />
-              </Card>
-            </>
-          );
-        }}
+        {({ totals, ...page }) => (
+          <>
+            {totals && <Totals {...totals} />}
+            <ModelFaults sessionId={id} />
+            {totals ? (
+              <Timeline {...page} totals={totals} />
+            ) : (
+              <Empty icon={ListTree} title="No tool calls are stored for this session">
+                It made none, or they have expired or been erased.
+              </Empty>
+            )}
+          </>
+        )}
       </Loaded>
     </Page>
+  );
+}
+
+function Timeline({
+  sessionId,
+  calls,
+  totals,
+  offset,
+  nextOffset,
+}: TimelinePage & { totals: TimelineTotals }): ReactNode {
+  const { get, set } = useView();
+  const parent = totals.parentSessionId;
+  const span = {
+    from: Math.min(...calls.map(({ startedAt }) => Date.parse(startedAt))),
+    to: Math.max(...calls.map(({ startedAt, durationMs }) => Date.parse(startedAt) + (durationMs ?? 0))),
+  };
+  return (
+    <Card
+      title="Timeline"
+      note={
+        parent ? (
+          <>
+            A subagent of <ViewLink to={path`/sessions/${parent}`}>{parent}</ViewLink>
+          </>
+        ) : (
+          "When each call began, in UTC"
+        )
+      }
+      actions={
+        <Segments label="Show" value={get("show") ?? ""} options={SHOWN} onChange={(show) => set({ show, call: "" })} />
+      }
+      flush
+    >
+      <div>
+        {calls.map((call) => (
+          <CallRow
+            key={JSON.stringify([call.sessionId, call.id])}
+            call={call}
+            span={span}
+            isOfSubagent={call.sessionId !== sessionId}
+            isLinked={call.sessionId === sessionId && call.id === get("call")}
+          />
+        ))}
+        {calls.length === 0 && <Empty icon={Check} title={offset > 0 ? "There are no more calls" : "No call failed"} />}
+      </div>
+      <Pager nextOffset={nextOffset} shown={Math.floor(offset / CALLS_PER_PAGE) + 1} />
+    </Card>
   );
 }
 
@@ -108,42 +118,31 @@ function ModelFaults({ sessionId }: { sessionId: string }): ReactNode {
   );
 }
 
-function Totals({
-  calls,
-  span,
-  isWhole,
-}: {
-  calls: readonly StoredCall[];
-  span: TimeRange;
-  isWhole: boolean;
-}): ReactNode {
-  const errors = calls.flatMap(({ error }) => error ?? []);
-  const distinct = (read: (call: StoredCall) => string | null): string =>
-    [...new Set(calls.flatMap((call) => read(call) ?? []))].join(", ");
-  const versions = distinct(({ harnessVersion }) => harnessVersion);
+function Totals(totals: TimelineTotals): ReactNode {
+  const { calls, failed, unknownFailures, subagents, durationMs, startedAt, endedAt, models, harnessVersions } = totals;
   return (
     <Stats>
       <Stat
-        label={isWhole ? "Tool calls" : "Tool calls on this page"}
-        basis={`${formatDuration(sumOf(calls, ({ durationMs }) => durationMs ?? 0))} spent in tools`}
+        label={subagents > 0 ? `Tool calls, with ${counted(subagents, "subagent")}` : "Tool calls"}
+        basis={`${formatDuration(durationMs)} spent in tools`}
       >
-        {formatCount(calls.length)}
+        {formatCount(calls)}
       </Stat>
-      <Stat label="Failed" basis={`${errors.filter((error) => error.class === UNKNOWN).length} of them Unknown`}>
-        {formatCount(errors.length)}
+      <Stat label="Failed" basis={`${formatCount(unknownFailures)} of them Unknown`}>
+        {formatCount(failed)}
       </Stat>
       <Stat
         label="Length"
         basis={
           <>
-            From <Time at={span.from} exact />
+            From <Time at={startedAt} exact />
           </>
         }
       >
-        {formatDuration(span.to - span.from)}
+        {formatDuration(Date.parse(endedAt) - Date.parse(startedAt))}
       </Stat>
-      <Stat label="Model" basis={versions && `Harness ${versions}`}>
-        <span className="words">{distinct(({ model }) => model)}</span>
+      <Stat label="Model" basis={harnessVersions.length > 0 && `Harness ${harnessVersions.join(", ")}`}>
+        <span className="words">{models.join(", ")}</span>
       </Stat>
     </Stats>
   );
@@ -153,10 +152,17 @@ function reveal(row: HTMLElement | null): void {
   row?.scrollIntoView({ block: "center" });
 }
 
-function CallRow({ call, span, isLinked }: { call: StoredCall; span: TimeRange; isLinked: boolean }): ReactNode {
+interface CallRowProps {
+  call: StoredCall;
+  span: TimeRange;
+  isLinked: boolean;
+  isOfSubagent: boolean;
+}
+
+function CallRow({ call, span, isLinked, isOfSubagent }: CallRowProps): ReactNode {
   const [isOpen, setOpen] = useState(isLinked);
   const { error, durationMs } = call;
-  const start = Date.parse(call.time);
+  const start = Date.parse(call.startedAt);
   const percent = (ms: number): string => `${(100 * ms) / Math.max(1, span.to - span.from)}%`;
   const tone = error ? (error.class === UNKNOWN ? "bad" : "warn") : "accent";
   return (
@@ -173,8 +179,11 @@ function CallRow({ call, span, isLinked }: { call: StoredCall; span: TimeRange; 
           <Check size={14} className="muted" aria-label="Succeeded" />
         )}
         <span className="note">{formatClockSeconds(start)}</span>
-        <span className="title clip">{call.tool}</span>
+        <span className="title clip">
+          {isOfSubagent && <CornerDownRight size={13} className="muted" aria-label="By a subagent" />} {call.tool}
+        </span>
         <span className="row">
+          {isOfSubagent && <span className="clip note">{call.sessionId}</span>}
           {error && <ClassBadge name={error.class} />}
           {call.hidden && <HiddenBadge count={1} />}
           {(error || call.program) && <span className="clip note">{error?.title ?? call.program}</span>}
@@ -184,7 +193,7 @@ function CallRow({ call, span, isLinked }: { call: StoredCall; span: TimeRange; 
         </span>
         <span className="note">{formatLatency(durationMs)}</span>
       </summary>
-      {isOpen && <CallDetails call={call} from="session" />}
+      {isOpen && <CallDetails call={call} from="session" isOfSubagent={isOfSubagent} />}
     </details>
   );
 }

@@ -2,10 +2,22 @@ export interface Recipe {
   name: string;
   words: string;
   code: string;
+  /** How to get what the code needs. */
+  install?: Install;
 }
 
+interface Install {
+  words: string;
+  code: string;
+}
+
+export const INSTALL_CLI: Install = {
+  words: "Get the CLI from a clone of the toolnines repository. It needs Node 20.19 or later.",
+  code: "npm install && npm link    # in the clone: puts toolnines on the PATH",
+};
+
 /** The ways to send a first event to the service at `url`. A token is named, never shown. */
-export function recipesFor(url: string, needsToken: boolean): Recipe[] {
+export function recipesFor(url: string, needsToken: boolean, version: string): Recipe[] {
   const lines = (...all: (string | false)[]): string => all.filter((line) => line !== false).join("\n");
   return [
     {
@@ -21,6 +33,13 @@ export function recipesFor(url: string, needsToken: boolean): Recipe[] {
     {
       name: "SDK",
       words: "Wrap your harness's tools. Each call is timed, classed and sent in the background.",
+      install: {
+        words: "Pack the SDK from a clone of the toolnines repository, and install the file in your harness.",
+        code: lines(
+          "npm ci && npm pack ./src/sdk    # in the clone",
+          `npm install ../toolnines/toolnines-sdk-${version}.tgz    # in your harness`,
+        ),
+      },
       code: lines(
         `import { Toolnines } from "toolnines-sdk";`,
         "",
@@ -41,6 +60,7 @@ export function recipesFor(url: string, needsToken: boolean): Recipe[] {
     {
       name: "Transcripts",
       words: "Send the sessions that a coding agent has already saved. They feed baselines and page nobody.",
+      install: INSTALL_CLI,
       code: `toolnines import --url ${url} ~/.claude/projects`,
     },
   ];

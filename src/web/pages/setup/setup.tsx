@@ -7,12 +7,12 @@ import { Card } from "../../ui/card.tsx";
 import { Code, Segments } from "../../ui/controls.tsx";
 import { ViewLink } from "../../ui/links.tsx";
 import { useStatus, useView } from "../../view/view.ts";
-import { recipesFor } from "./recipes.ts";
+import { INSTALL_CLI, recipesFor } from "./recipes.ts";
 
 export function SetupPage(): ReactNode {
   const { get, set } = useView();
   const needsToken = token.get() !== null;
-  const recipes = recipesFor(location.origin, needsToken);
+  const recipes = recipesFor(location.origin, needsToken, useStatus().version);
   const recipe = recipes.find(({ name }) => name === get("with")) ?? recipes[0];
   return (
     <Page title="Setup">
@@ -39,6 +39,12 @@ export function SetupPage(): ReactNode {
         >
           {recipe && (
             <div className="prose">
+              {recipe.install && (
+                <>
+                  <p className="muted">{recipe.install.words}</p>
+                  <Code>{recipe.install.code}</Code>
+                </>
+              )}
               <p className="muted">{recipe.words}</p>
               <Code>{recipe.code}</Code>
               {needsToken && (
@@ -49,6 +55,11 @@ export function SetupPage(): ReactNode {
             </div>
           )}
         </Card>
+        {recipe?.install !== INSTALL_CLI && (
+          <Card title="The command line" note={INSTALL_CLI.words}>
+            <Code>{INSTALL_CLI.code}</Code>
+          </Card>
+        )}
         <Card title="Get alerts and repairs" note="Set these, and start the service again">
           <Code>
             {[

@@ -24,10 +24,10 @@ const MIN_CHART_MS = 3 * DAY_MS;
 const MAX_PARTS = 12;
 
 export function SpendPage(): ReactNode {
-  const { scope, get } = useView();
-  const answer = useApi<Spend>("spend", { ...scope, model: get("model") }, SLOW_REFRESH_MS);
+  const { scope, labels, get } = useView();
+  const answer = useApi<Spend>("spend", { ...scope, model: get("model"), label: labels }, SLOW_REFRESH_MS);
   return (
-    <Page title="Spend" filters={[...SCOPE_FILTERS, "model"]}>
+    <Page title="Spend" filters={[...SCOPE_FILTERS, "model", "label"]}>
       <Loaded query={answer} height={480}>
         {(spend) => (spend.calls > 0 ? <Breakdown {...spend} /> : <NoCalls title="No model calls in this range" />)}
       </Loaded>

@@ -1,5 +1,4 @@
 import type { ReactNode } from "react";
-import { useParams } from "react-router";
 import type { Band } from "../../../detect/band.ts";
 import { UNKNOWN } from "../../../events/error-classes.ts";
 import { allByClass, hiddenNote } from "../../../model/failure-counts.ts";
@@ -14,7 +13,7 @@ import { Card } from "../../ui/card.tsx";
 import { HealthStats } from "../../ui/nines.tsx";
 import { NoCalls } from "../../ui/no-calls.tsx";
 import { Loaded } from "../../ui/states.tsx";
-import { FILTERS, stepParams, useView } from "../../view/view.ts";
+import { FILTERS, stepParams, usePathName, useView } from "../../view/view.ts";
 import { OpenAlerts } from "../alerts/alert-list.tsx";
 import { TopGroups } from "../groups/group-table.tsx";
 import { FaultsCard } from "../groups/invalid-arguments.tsx";
@@ -22,7 +21,7 @@ import { Habits } from "./habits.tsx";
 import { SideBySide } from "./side-by-side.tsx";
 
 export function ToolPage(): ReactNode {
-  const { tool = "" } = useParams();
+  const tool = usePathName();
   const { filter, range } = useView();
   const whole = useApi<Listed<"series", Series>>("series", { ...filter, ...stepParams(range), tool });
   return (
@@ -49,11 +48,16 @@ export function ToolPage(): ReactNode {
 }
 
 function Charts({ tool, series: { total, points } }: { tool: string; series: Series }): ReactNode {
-  const { filter, range, zoom } = useView();
+  const { filter, labels, range, zoom } = useView();
   const marks = useMarks({ ...filter, tool });
-  // Baselines are kept by tool and model, not by version, and for steps of a day at most.
-  const hasBands = !filter.harnessVersion && range.stepMs <= DAY_MS;
-  const baselines = useApi<{ bands: Band[] }>(hasBands ? "baselines" : null, { ...filter, ...stepParams(range), tool });
+  // Baselines are kept by tool and model, not by version or label, and for steps of a day at most.
+  const hasBands = !filter.harnessVersion && labels.length === 0 && range.stepMs <= DAY_MS;
+  const baselines = useApi<{ bands: Band[] }>(hasBands ? "baselines" : null, {
+    ...filter,
+    mcpServer: undefined,
+    ...stepParams(range),
+    tool,
+  });
   const frame = { range, onZoom: zoom, height: 160 };
   const alerted = (errorClass: string) => marks((alert) => alert.errorClass === errorClass);
   const rank = (name: string): number => 2 * alerted(name).alerts.length + Number(name === UNKNOWN);
