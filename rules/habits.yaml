@@ -101,6 +101,42 @@ lintCommands:
   - "bun lint*"
   - "bun run lint*"
   - "bun run type*check"
+  # A build, or a test run that compiles the code first, checks it as a type checker does.
+  - cargo test
+  - cargo nextest
+  - cargo build
+  - go test
+  - go build
+  - "mvn* test"
+  - "mvn* * test"
+  - "mvn* *compile"
+  - "mvn* * *compile"
+  - "mvn* verify"
+  - "mvn* * verify"
+  - "mvn* package"
+  - "mvn* * package"
+  - "gradle* *test"
+  - "gradle* * *test"
+  - "gradle* *build"
+  - "gradle* * *build"
+  - "gradle* check"
+  - "sbt test*"
+  - sbt compile
+  - dotnet test
+  - dotnet build
+  - swift test
+  - swift build
+  - bazel test
+  - bazel build
+  - mix test
+  - mix compile
+  - cabal test
+  - stack test
+  - zig build
+  - zig test
+  - deno test
+  - cmake --build
+  - javac
 
 # Shell used where a tool exists. A habit is reported only for a harness that has one of its `tools`.
 # A command that reads a pipe, as in `npm test | grep failed`, is a filter and no habit.

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Scope } from "../events/common.ts";
-import { CACHE_CAUSES } from "../model/reasoning.ts";
-import { CACHE_REMEDIES, WHAT_IS_OWED, WHERE_TO_LOOK } from "../reasoning/advice.ts";
+import { CACHE_CAUSES, CACHE_REMEDIES, WHERE_TO_LOOK } from "../model/reasoning.ts";
+import { WHAT_IS_OWED } from "../reasoning/advice.ts";
 import { APIS } from "../sdk/exchange/digests.ts";
 import { counted } from "../shared/format.ts";
 import type { TimeRange } from "../shared/time.ts";

@@ -15,6 +15,13 @@ export const recommendationSchema = z.object({
   model: z.string().nullable(),
   title: z.string().describe("What to do"),
   detail: z.string().describe("The numbers behind it"),
+  change: z.string().describe("The change to make in the harness"),
+  saving: z.string().describe("What it would have saved in this range"),
+  savedTokens: z.number().nullable().describe("Estimated; null where the saving is not in tokens"),
+  savedUsd: z.number().nullable().describe("Estimated, over the calls that have a price"),
+  sessions: z.number().describe("How many sessions it rests on, each with its subagents"),
+  sessionIds: z.array(z.string()).describe("A few of them"),
+  groupIds: z.array(z.string()).describe("A few of the error groups behind it"),
 });
 export type Recommendation = z.infer<typeof recommendationSchema>;
 
@@ -55,6 +62,7 @@ export const contextRotSchema = z.object({
   failsAfterSuccess: estimateSchema,
   timesLikelier: z.number().nullable(),
   groups: z.array(groupRotSchema).describe("The costliest first"),
+  moreGroups: z.number().describe("How many cheaper groups are not listed"),
 });
 export type ContextRot = z.infer<typeof contextRotSchema>;
 
@@ -76,7 +84,7 @@ export const modelSwitchSchema = z.object({
   switches: z.number(),
   cacheHitRateAfter: z.number().nullable().describe("On the first request after a switch"),
   cacheHitRateOtherwise: z.number().nullable(),
-  extraUncachedTokens: z.number().describe("Estimated"),
+  extraUncachedTokens: z.number().describe("Estimated, over the requests that gave a cache count"),
   extraUsd: z.number().nullable(),
   failsAfter: estimateSchema.describe("Its tool calls in conversations that another model began"),
   failsOtherwise: estimateSchema,
@@ -88,6 +96,9 @@ export const adviceSchema = z.object({
   toolCalls: z.number(),
   modelCalls: z.number(),
   recommendations: z.array(recommendationSchema),
+  notChecked: z
+    .array(z.object({ check: z.string(), needs: z.string() }))
+    .describe("What could not be looked for, and what to send so that it can"),
   rarelyUsedTools: z.array(rarelyUsedToolSchema),
   unofferedTools: z.array(unofferedToolSchema),
   contextRot: contextRotSchema,

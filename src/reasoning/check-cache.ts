@@ -45,10 +45,17 @@ function continuedCall(call: DigestedCall, index: SessionIndex): Call | undefine
   const retried = index.find("history", prefix.history).findLast(isBefore);
   const extended = (history: string | undefined): Call | undefined =>
     index.find("history", history).findLast(isEarlier);
+  if (retried) return retried;
+  const beforeLastStep = extended(prefix.earlier.at(-1));
+  const producers = producerOfLastStep(call, index).filter(isEarlier);
+  if (beforeLastStep && producers.includes(beforeLastStep)) return beforeLastStep;
+  // With steps cut out, what is left before the last one can be the whole history of a much earlier call.
+  const isSameConversation = ({ digests, time }: Call): boolean =>
+    digests?.prefix.opening === prefix.opening && time >= (beforeLastStep?.time ?? 0);
   return (
-    retried ??
-    extended(prefix.earlier.at(-1)) ??
-    producerOfLastStep(call, index).findLast(isEarlier) ??
+    producers.findLast(isSameConversation) ??
+    beforeLastStep ??
+    producers.at(-1) ??
     prefix.earlier.map(extended).findLast(Boolean)
   );
 }

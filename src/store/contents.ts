@@ -7,7 +7,7 @@ import { EVENT_TABLES } from "./rows.ts";
 /** More than anyone picks from a menu. */
 const MAX_NAMES = 200;
 
-const names = z.array(z.string()).describe(`Those that made tool calls, up to the ${MAX_NAMES} latest`);
+const names = z.array(z.string()).describe(`Those that made tool or model calls, up to the ${MAX_NAMES} latest`);
 
 export const contentsSchema = z.object({
   span: z
@@ -41,12 +41,15 @@ const ROLLED_UP = `
   SELECT ${distinct("service")} AS services, ${distinct("environment")} AS environments,
     ${distinct("model")} AS models, ${distinct("harnessVersion")} AS harnessVersions,
     ${distinct("mcpServer")} AS mcpServers, ${bounds("earliest", "latest")}
-  FROM (
+  FROM (SELECT * FROM (
     SELECT service, environment, model, harnessVersion, ${MCP_SERVER_SQL} AS mcpServer,
       min(firstAt) AS earliest, max(lastAt) AS latest
     FROM tool_hours FINAL
-    WHERE calls > 0 GROUP BY ALL ORDER BY latest DESC
-  )`;
+    WHERE calls > 0 GROUP BY ALL
+    UNION ALL
+    SELECT service, environment, model, harnessVersion, '', min(time), max(time) FROM model_calls
+    GROUP BY service, environment, model, harnessVersion
+  ) ORDER BY latest DESC)`;
 
 /** What the store holds, in outline. Totals outlive raw rows, so they count towards the span too. */
 export async function describeContents(db: Database): Promise<Contents> {

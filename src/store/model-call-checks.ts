@@ -3,6 +3,7 @@ import { DAY_MS } from "../shared/time.ts";
 import { inParameterBatches } from "./batches.ts";
 import type { Database } from "./database.ts";
 import { COMMON } from "./encode-rows.ts";
+import { WHOLE_INPUT_SQL } from "./model-call-sql.ts";
 import type { CommonColumns } from "./rows.ts";
 import { text, textArray } from "./tsv.ts";
 
@@ -43,13 +44,13 @@ export async function loadSessionCalls(db: Database, sessions: readonly ChangedS
 
 async function loadBatch(db: Database, sessions: readonly ChangedSession[]): Promise<StoredCall[]> {
   const rows = await db.rows<Omit<StoredCall, "digests"> & { digests: string }>(
-    `SELECT * EXCEPT (at, received), at AS time, received AS receivedAt
+    `SELECT * EXCEPT (at, received, input), input AS inputTokens, at AS time, received AS receivedAt
     FROM (
       WITH at >= transform(sessionId, {ids:Array(String)}, {froms:Array(Int64)}, toInt64(0)) AS isChanged
       SELECT
         ${COMMON.columns.filter((column) => column !== "time" && column !== "receivedAt").join(", ")},
         toUnixTimestamp64Milli(time) AS at, toUnixTimestamp64Milli(receivedAt) AS received,
-        inputTokens, cachedInputTokens, digests
+        ${WHOLE_INPUT_SQL} AS input, cachedInputTokens, digests
       FROM model_calls FINAL
       WHERE time >= fromUnixTimestamp64Milli({earliest:Int64}) AND sessionId IN {ids:Array(String)} AND ${CHECKABLE}
       ORDER BY at DESC

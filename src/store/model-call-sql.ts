@@ -17,6 +17,11 @@ export function checkedCalls(filter: CallFilter): Sql {
   };
 }
 
+const CACHE_TOKENS = "ifNull(cachedInputTokens, 0) + ifNull(cacheWriteTokens, 0)";
+export const HAS_EXCESS_CACHE_SQL = `ifNull(${CACHE_TOKENS} > inputTokens, 0)`;
+/** An input that is less than its own cached part was counted without it, as Anthropic's API counts. */
+export const WHOLE_INPUT_SQL = `(inputTokens + ${HAS_EXCESS_CACHE_SQL} * (${CACHE_TOKENS}))`;
+
 const RELEASE_COLUMNS = ["service", "environment", "model", "harnessVersion"];
 export const RELEASE = RELEASE_COLUMNS.join(", ");
 
@@ -36,3 +41,6 @@ export const releaseFields = {
   model: z.string(),
   harnessVersion: z.string().describe("Empty when the harness gave none"),
 };
+
+export const stepSchema = z.object({ sessionId: z.string(), eventId: z.string() });
+export type Step = z.infer<typeof stepSchema>;

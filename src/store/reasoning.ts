@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { clusteredRate, rateSchema } from "../model/clustered-rate.ts";
-import { LOSS_WORDS } from "../model/reasoning.ts";
+import { LOSS_WORDS, WHERE_TO_LOOK } from "../model/reasoning.ts";
 import { LOSS_KINDS } from "../sdk/exchange/digests.ts";
 import type { Moments } from "../shared/estimate.ts";
 import { iso } from "../shared/time.ts";
 import type { Database } from "./database.ts";
 import { EVERY_ROW, PAGE_SQL, type Page } from "./filter.ts";
 import { momentsSql } from "./insights/scope.ts";
-import { type CallFilter, checkedCalls, perSessionSql, RELEASE, releaseFields } from "./model-call-sql.ts";
+import { type CallFilter, checkedCalls, perSessionSql, RELEASE, releaseFields, stepSchema } from "./model-call-sql.ts";
 
 export const reasoningLossSchema = z.object({
   kind: z.enum(LOSS_KINDS),
@@ -21,13 +21,18 @@ export const reasoningLossSchema = z.object({
   calls: z.number().describe("Requests that showed this loss"),
   refused: z.boolean().describe("The provider answered with an error about it"),
   explanation: z.string(),
+  remedy: z.string(),
 });
 export type ReasoningLoss = z.infer<typeof reasoningLossSchema>;
 
 /** One row for each step that lost its reasoning, however many requests repeated it. The newest first. */
-export async function listLosses(db: Database, filter: CallFilter, page: Page = EVERY_ROW): Promise<ReasoningLoss[]> {
+export async function listLosses(
+  db: Database,
+  filter: CallFilter & { eventId?: string | undefined },
+  page: Page = EVERY_ROW,
+): Promise<ReasoningLoss[]> {
   const { sql, params } = checkedCalls(filter);
-  const rows = await db.rows<Omit<ReasoningLoss, "time" | "explanation"> & { at: number }>(
+  const rows = await db.rows<Omit<ReasoningLoss, "time" | "explanation" | "remedy"> & { at: number }>(
     `SELECT
       kind, sessionId, ${RELEASE}, api, nullIf(stepId, '') AS stepEventId,
       argMin(id, (time, id)) AS eventId, toUnixTimestamp64Milli(min(time)) AS at,
@@ -35,14 +40,20 @@ export async function listLosses(db: Database, filter: CallFilter, page: Page = 
     FROM (SELECT * FROM ${sql} WHERE notEmpty(lossSteps))
     ARRAY JOIN lossKinds AS kind, lossStepIds AS stepId, lossSteps AS stepNumber
     GROUP BY kind, sessionId, ${RELEASE}, api, stepId
+    HAVING {wanted:String} = '' OR countIf(id = {wanted:String}) > 0
     ORDER BY at DESC, sessionId, eventId, stepId, kind
     ${PAGE_SQL}`,
-    { ...params, ...page },
+    { ...params, ...page, wanted: filter.eventId ?? "" },
   );
-  return rows.map(({ at, ...loss }) => ({ ...loss, time: iso(at), explanation: explain(loss) }));
+  return rows.map(({ at, ...loss }) => ({
+    ...loss,
+    time: iso(at),
+    explanation: explain(loss),
+    remedy: WHERE_TO_LOOK[loss.kind],
+  }));
 }
 
-function explain({ kind, step, stepEventId, refused }: Omit<ReasoningLoss, "time" | "explanation">): string {
+function explain({ kind, step, stepEventId, refused }: Omit<ReasoningLoss, "time" | "explanation" | "remedy">): string {
   if (stepEventId === null) {
     return refused
       ? `The provider refused the request, saying that ${LOSS_WORDS[kind]}.`
@@ -60,6 +71,7 @@ export const preservedReasoningSchema = z.object({
   earlierTurnsOmitted: z.number().describe("Requests without earlier turns' reasoning, which this model would use"),
   sessions: z.number(),
   share: rateSchema,
+  latestLoss: stepSchema.nullable().describe("The latest request that did not hand all of it back"),
 });
 export type PreservedReasoning = z.infer<typeof preservedReasoningSchema>;
 
@@ -72,21 +84,30 @@ export async function listPreserved(
   const { sql, params } = checkedCalls(filter);
   const sessions = perSessionSql(
     `countIf(reasoning = 'preserved') AS kept, kept + countIf(reasoning = 'lost') AS judged,
-    countIf(reasoning = 'unknown') AS unknown, countIf(omitsEarlierTurns) AS omitted`,
+    countIf(reasoning = 'unknown') AS unknown, countIf(omitsEarlierTurns) AS omitted,
+    maxIf((time, sessionId, id), reasoning = 'lost') AS lastLost`,
     `${sql} WHERE reasoning != 'none' OR omitsEarlierTurns`,
   );
-  const rows = await db.rows<Omit<PreservedReasoning, "share" | "sessions"> & { moments: Moments }>(
+  const rows = await db.rows<
+    Omit<PreservedReasoning, "share" | "sessions" | "latestLoss"> & {
+      moments: Moments;
+      sessionId: string;
+      eventId: string;
+    }
+  >(
     `SELECT
       ${RELEASE}, sum(judged) AS calls, sum(judged) - sum(kept) AS lost, sum(unknown) AS cannotTell,
-      sum(omitted) AS earlierTurnsOmitted, ${momentsSql("kept", "judged")} AS moments
+      sum(omitted) AS earlierTurnsOmitted, ${momentsSql("kept", "judged")} AS moments,
+      max(lastLost).2 AS sessionId, max(lastLost).3 AS eventId
     FROM ${sessions}
     GROUP BY ${RELEASE}
     ORDER BY lost DESC, calls DESC, ${RELEASE}
     ${PAGE_SQL}`,
     { ...params, ...page },
   );
-  return rows.map(({ moments, ...row }) => ({
+  return rows.map(({ moments, sessionId, eventId, ...row }) => ({
     ...row,
+    latestLoss: row.lost > 0 ? { sessionId, eventId } : null,
     sessions: moments.units,
     share: clusteredRate(moments, row.calls),
   }));

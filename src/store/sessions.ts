@@ -3,6 +3,7 @@ import { UNKNOWN } from "../events/error-classes.ts";
 import { iso } from "../shared/time.ts";
 import type { Database } from "./database.ts";
 import { type Filter, PAGE_SQL, type Page, rawCondition, rollupRows } from "./filter.ts";
+import { latestModelCalls } from "./recent.ts";
 
 /** Sessions have no rollup, so a list reads raw rows. This many take about a tenth of a second. */
 export const CALLS_PER_SESSION_LIST = 100_000;
@@ -12,9 +13,10 @@ export type SessionOrder = (typeof SESSION_ORDERS)[number];
 
 export const sessionSchema = z.object({
   id: z.string(),
-  firstCallAt: z.iso.datetime(),
+  firstCallAt: z.iso.datetime().describe("Of its tool calls or, if it has none, of its model calls"),
   lastCallAt: z.iso.datetime(),
-  calls: z.number(),
+  calls: z.number().describe("Tool calls"),
+  modelCalls: z.number().nullable().describe("Null under a filter that only tool calls can meet"),
   failures: z.number(),
   hiddenFailures: z.number().describe("Beside `failures`: calls reported as ok whose result was an error"),
   unknownFailures: z.number().describe("Hidden or not"),
@@ -33,10 +35,11 @@ export async function startOfLatestCalls(db: Database, { from, to }: Filter): Pr
     ORDER BY time DESC LIMIT 1`,
     { ...source.params, most: CALLS_PER_SESSION_LIST },
   );
-  return Math.max(from, start?.[0] ?? from);
+  const rest = { from: Math.max(from, start?.[0] ?? from), to };
+  return (await latestModelCalls(db, rest, CALLS_PER_SESSION_LIST)).from;
 }
 
-type SessionRow = Pick<Session, "calls" | "failures" | "hiddenFailures" | "unknownFailures"> & {
+type SessionRow = Pick<Session, "calls" | "modelCalls" | "failures" | "hiddenFailures" | "unknownFailures"> & {
   sessionId: string;
   first: number;
   last: number;
@@ -47,13 +50,21 @@ type SessionRow = Pick<Session, "calls" | "failures" | "hiddenFailures" | "unkno
 /** Each figure counts the session's calls within the filter. */
 export async function listSessions(db: Database, filter: Filter, order: SessionOrder, page: Page): Promise<Session[]> {
   const where = rawCondition(filter);
+  const isOfTools = [filter.tool, filter.tools, filter.mcpServer, filter.errorClass, filter.groupId].some(
+    (value) => value !== undefined,
+  );
+  const common = "sessionId, toUnixTimestamp64Milli(time) AS at, model, harnessVersion";
+  const modelCalls = `UNION ALL SELECT ${common}, 0, '', false FROM model_calls FINAL WHERE ${where.sql}`;
   const rows = await db.rows<SessionRow>(
-    `SELECT sessionId, toUnixTimestamp64Milli(min(time)) AS first, toUnixTimestamp64Milli(max(time)) AS last,
-      count() AS calls, countIf(errorClass != '' AND NOT hidden) AS failures, countIf(hidden) AS hiddenFailures,
+    `SELECT sessionId, argMin(at, (NOT isTool, at)) AS first, argMax(at, (isTool, at)) AS last,
+      countIf(isTool) AS calls, ${isOfTools ? "NULL" : "countIf(NOT isTool)"} AS modelCalls,
+      countIf(errorClass != '' AND NOT hidden) AS failures, countIf(hidden) AS hiddenFailures,
       countIf(errorClass = {unknown:String}) AS unknownFailures,
-      argMax(model, time) AS lastModel, argMax(harnessVersion, time) AS lastVersion
-    FROM tool_calls FINAL
-    WHERE ${where.sql}
+      argMax(model, (isTool, at)) AS lastModel, argMax(harnessVersion, (isTool, at)) AS lastVersion
+    FROM (
+      SELECT ${common}, 1 AS isTool, errorClass, hidden FROM tool_calls FINAL WHERE ${where.sql}
+      ${isOfTools ? "" : modelCalls}
+    )
     GROUP BY sessionId
     ORDER BY ${order === "failures" ? "failures + hiddenFailures DESC," : ""} last DESC, sessionId
     ${PAGE_SQL}`,

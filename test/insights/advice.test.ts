@@ -33,6 +33,11 @@ describe("traits", () => {
     ["apply_patch <<'END'\n*** Begin Patch\nEND", ["habit:patching files through the shell", "edit"]],
     ["uv run python -m mypy .", ["lint"]],
     ["npm run lint:fix", ["lint"]],
+    ["cargo test -p core", ["lint"]],
+    ["go test ./...", ["lint"]],
+    ["./gradlew :app:test", ["lint"]],
+    ["mvn -q test", ["lint"]],
+    ["pytest", []],
   ])("%j shows %j", (command, traits) => {
     expect(traitsOf("Bash", { command })).toEqual(["shell", ...traits]);
   });
@@ -98,7 +103,10 @@ test("a tool that is always offered and seldom used is priced, and one called wi
   ]);
   expect(advice.rarelyUsedTools[0]?.savedUsd).toBeCloseTo(0.099);
   expect(advice.unofferedTools).toEqual([{ tool: "rg", model: "m", calls: 2, sessions: 2 }]);
-  expect(advice.recommendations.map(({ title }) => title)).toContain("Load 1 tool on demand");
+  expect(advice.recommendations.slice(0, 2)).toMatchObject([
+    { title: "Load 1 tool on demand", savedTokens: 18_000, sessions: 9 },
+    { kind: "unoffered_tool", sessionIds: ["s8", "s9"], groupIds: [expect.any(String)] },
+  ]);
 });
 
 test("a failure is read again by each later request until the context is compacted", async () => {
@@ -175,9 +183,13 @@ test("switching model mid-conversation is charged its cache misses and errors", 
   const { runtime, get } = await insightApp({ settings: { prices: { b: { input: 11, cachedInput: 1, output: 0 } } } });
   const warm = request(1e6, {}, { cachedInputTokens: 9e5 });
   await runtime.send([
-    ...inSession("switched", [request(1e6, { model: "a" }), request(1e6), failed("edit"), warm, ok("edit")], {
-      model: "b",
-    }),
+    ...inSession(
+      "switched",
+      [request(1e6, { model: "a" }), request(1e6, {}, { cachedInputTokens: 0 }), failed("edit"), warm, ok("edit")],
+      {
+        model: "b",
+      },
+    ),
     ...inSession("steady", [request(1e6), ok("edit"), warm], { model: "b" }),
   ]);
   expect((await get("advice")).modelSwitches).toMatchObject([
@@ -191,6 +203,34 @@ test("switching model mid-conversation is charged its cache misses and errors", 
       failsOtherwise: { value: 0, of: 1 },
     },
   ]);
+});
+
+test("no advice rests on one session and its subagents, and what could not be checked is named", async () => {
+  const { runtime, get } = await insightApp();
+  const bad = times(12, () => [
+    failed("rg", "No such tool available: rg", "InvalidArguments"),
+    failed("apply_patch", "no match", "InvalidArguments"),
+    ok("edit"),
+    ok("read"),
+    ok("bash", { command: "cat a" }),
+  ]).flat();
+  await runtime.send([
+    ...inSession("a", bad, { model: "m" }),
+    ...inSession("child", bad, { model: "m", parentSessionId: "a" }),
+  ]);
+  const alone: Advice = await get("advice");
+  expect(alone.recommendations).toEqual([]);
+  expect(alone.notChecked.map(({ check }) => check)).toEqual([
+    "Rarely used tools",
+    "Turns with no action",
+    "Model switches",
+  ]);
+  await runtime.send(inSession("b", bad, { model: "m" }));
+  const { recommendations }: Advice = await get("advice");
+  expect(recommendations.slice(0, 4)).toMatchObject(
+    ["unoffered_tool", "context_rot", "edit_tool", "shell_habit"].map((kind) => ({ kind, sessionIds: ["a", "b"] })),
+  );
+  expect(recommendations[2]?.saving).toContain("36 failed edits");
 });
 
 test("a large range is narrowed to its latest calls, and a small one is left whole", async () => {

@@ -2,7 +2,8 @@ import { calcPrice } from "@pydantic/genai-prices";
 import { expect, test } from "vitest";
 import { describeSpend } from "../../src/cli/insights/describe-spend.ts";
 import type { Spend } from "../../src/model/spend.ts";
-import { inSession, insightApp, request } from "./support.ts";
+import { checkReasoningHistory } from "../../src/reasoning/history.ts";
+import { inSession, insightApp, request, times } from "./support.ts";
 
 const prices = { m: { input: 10, cachedInput: 1, cacheWrite: 20, output: 100 } };
 const sources = ({ bySource }: Spend, field: "tokens" | "costUsd") =>
@@ -89,7 +90,7 @@ test("spend divides by billing type and by source, with the opening of the reque
     ...inSession("child", [request(200, { context })], { model: "m", parentSessionId: "s" }),
   ]);
   const spend: Spend = await get("spend");
-  expect(spend).toMatchObject({ tokens: 1250, sessions: 1, cacheHitRate: 0.5 });
+  expect(spend).toMatchObject({ tokens: 1250, sessions: 1, cacheHitRate: 0.6, callsWithCacheCount: 1 });
   expect(spend.byBilling.map(({ tokens }) => tokens)).toEqual([50, 500, 600, 100]);
   const tokens = {
     system: 200,
@@ -126,4 +127,54 @@ test("a history that the provider holds is not blamed on the system prompt and t
   };
   await runtime.send(inSession("s", [exchange], { model: "m" }));
   expect(sources(await get("spend"), "tokens")).toEqual({ system: 100, unmeasured: 49_900 });
+});
+
+test("what was not reported is not counted as zero", async () => {
+  const { runtime, get } = await insightApp({ settings: { prices } });
+  await runtime.send([
+    ...inSession("priced", [request(100_000, { context: { user: 400_000 } })], { model: "m" }),
+    ...times(9, (n) => inSession(`unpriced${n}`, [request(100)], { model: "x" })).flat(),
+    ...inSession("cost-alone", [{ type: "model_call", costUsd: 3 }], { model: "y" }),
+    ...inSession("no-usage", [{ type: "model_call" }], { model: "gpt-4o" }),
+  ]);
+  const spend: Spend = await get("spend");
+  expect(spend).toMatchObject({
+    costUsd: 4,
+    sessions: 12,
+    sessionsWithCost: 2,
+    costPerSessionUsd: 2,
+    cacheHitRate: null,
+  });
+  expect(spend.byBilling.filter(({ costUsd }) => costUsd)).toMatchObject([
+    { type: "uncachedInput", costUsd: 1 },
+    { type: "unmeasured", costUsd: 3 },
+  ]);
+  expect(sources(spend, "costUsd")).toEqual({ user: 1, unmeasured: 3 });
+  expect(spend.byModel.at(-1)).toMatchObject({ model: "gpt-4o", price: "bundled", costUsd: null });
+  expect(describeSpend(spend)).toMatch(/gpt-4o +- +no usage/);
+});
+
+test("an input counted without its cache is kept, and a break is priced and leads to its session", async () => {
+  const { runtime, get } = await insightApp({ settings: { prices } });
+  const calls = [
+    request(1000, {}, { cachedInputTokens: 9000 }),
+    request(20_000, {}, { cachedInputTokens: 0, cacheWriteTokens: 20_000 }),
+  ];
+  await runtime.send([
+    ...inSession("s", calls, { model: "m", service: "chat" }),
+    ...inSession("t", calls, { model: "x", service: "chat" }),
+  ]);
+  await checkReasoningHistory(runtime);
+  const spend: Spend = await get("spend?model=m");
+  expect(spend).toMatchObject({ tokens: 30_000, cacheHitRate: 0.3, callsWithExcessCache: 1 });
+  expect(describeSpend(spend)).toContain("more cached tokens than input tokens");
+  const lost = { lostTokens: 10_000, lostUsd: expect.closeTo(0.19) };
+  expect((await get("cache")).cache).toMatchObject([
+    { model: "m", ...lost, causes: [{ ...lost, share: 1, latest: { sessionId: "s", eventId: "e1" } }] },
+    { model: "x", lostTokens: 10_000, lostUsd: null },
+  ]);
+  expect((await get("cache/breaks?eventId=e1")).breaks).toMatchObject([lost, { lostUsd: null }]);
+  expect((await get("sessions?model=m")).sessions).toMatchObject([{ id: "s", calls: 0, modelCalls: 2 }]);
+  expect((await get("sessions?tool=grep")).sessions).toEqual([]);
+  expect(await get("status")).toMatchObject({ services: ["chat"], models: ["m", "x"] });
 });

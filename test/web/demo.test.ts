@@ -10,7 +10,7 @@ const SECTIONS = {
   Releases: /against the older versions beside it/,
   "Error groups": /lineEnding/,
   Repairs: /Verified: 0 in/,
-  Sessions: /Sessions with tool calls/,
+  Sessions: /Sessions with tool or model calls/,
   "Reasoning and cache": /sent back without its reasoning/,
   Experiments: /more code kept/,
   Spend: /System prompt/,

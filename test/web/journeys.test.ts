@@ -204,7 +204,11 @@ browserTest("a session that made no tool call still shows the reasoning that it 
   const events = simulateExchanges({ sessionId: "talk", model: "gpt-5", times, damage: "dropped" });
   const { page, card, runtime } = await serving({ events });
   await checkReasoningHistory(runtime);
-  await page.goto("/sessions/talk");
+  await page.goto("/sessions");
+  await page.getByRole("link", { name: "talk" }).waitFor();
+  await page.goto("/reasoning");
+  await page.getByRole("link", { name: "Latest step" }).click();
+  await card("The step that lost reasoning").getByText("In step 1").waitFor();
   await card("Latest losses of reasoning").getByText("sent back without its reasoning").waitFor();
 });
 

@@ -1,5 +1,5 @@
 import { formatShare, formatUsd } from "../../insights/format.ts";
-import type { Advice, ContextRot } from "../../model/advice.ts";
+import type { Advice, ContextRot, Recommendation } from "../../model/advice.ts";
 import { formatEstimate } from "../../shared/estimate.ts";
 import { counted, formatCompact, formatCount, truncate } from "../../shared/format.ts";
 import { sumOf } from "../../shared/group-by.ts";
@@ -13,8 +13,25 @@ export function describeRecommendations({ recommendations, sampledFrom, toolCall
   if (recommendations.length === 0) return "";
   return [
     `Advice, from ${counted(toolCalls, "tool call")}${sampledFrom ? `, the latest (since ${sampledFrom})` : ""}`,
-    ...recommendations.map(({ title, detail }) => `  ${plain(title)}\n    ${plain(detail)}`),
+    ...recommendations.map(describeRecommendation),
   ].join("\n");
+}
+
+function describeRecommendation(advice: Recommendation): string {
+  const { title, detail, change, saving, sessions, sessionIds, groupIds } = advice;
+  const lines = [
+    detail,
+    `Change: ${change}`,
+    `Saves: ${saving}`,
+    `Seen in ${counted(sessions, "session")}, such as ${sessionIds.slice(0, 2).join(" and ")}`,
+    ...(groupIds.length > 0 ? [`Error groups: ${groupIds.join(", ")}`] : []),
+  ];
+  return [`  ${plain(title)}`, ...lines.map((line) => `    ${plain(line)}`)].join("\n");
+}
+
+function describeNotChecked({ notChecked, toolCalls, modelCalls }: Advice): string {
+  if (notChecked.length === 0 || toolCalls + modelCalls === 0) return "";
+  return ["Not checked", ...notChecked.map(({ check, needs }) => `  ${check}: send ${needs}.`)].join("\n");
 }
 
 export function describeAdvice(advice: Advice): string {
@@ -22,6 +39,7 @@ export function describeAdvice(advice: Advice): string {
   const edits = models.flatMap(({ model, editTools }) => editTools.map((edit) => ({ model, ...edit })));
   return [
     describeRecommendations(advice),
+    describeNotChecked(advice),
     shortTable("Tools always offered and rarely used (tokens are estimates)", advice.rarelyUsedTools, [
       TOOL,
       right("Sessions using it", ({ sessionsUsing }) => formatEstimate(sessionsUsing)),
@@ -43,6 +61,8 @@ export function describeAdvice(advice: Advice): string {
       right("Read again", ({ tokensReread }) => formatCompact(tokensReread)),
       right("Next call fails", ({ nextCallFails }) => formatEstimate(nextCallFails)),
     ]),
+    advice.contextRot.moreGroups > 0 &&
+      `  ${counted(advice.contextRot.moreGroups, "cheaper group")} beyond those: see "toolnines groups".`,
     shortTable("Edit tools", edits, [
       MODEL,
       TOOL,
@@ -61,7 +81,9 @@ export function describeAdvice(advice: Advice): string {
       MODEL,
       right("Switches", ({ switches }) => formatCount(switches)),
       right("Cache hits", (row) => `${formatShare(row.cacheHitRateAfter)} (${formatShare(row.cacheHitRateOtherwise)})`),
-      right("Extra cost", ({ extraUsd }) => formatUsd(extraUsd)),
+      right("Extra cost", (row) =>
+        row.cacheHitRateAfter === null || row.cacheHitRateOtherwise === null ? "-" : formatUsd(row.extraUsd),
+      ),
       right("Tool errors", (row) => `${formatEstimate(row.failsAfter)} (${formatEstimate(row.failsOtherwise)})`),
     ]),
   ]

@@ -1,4 +1,5 @@
 import { formatUsd } from "../../insights/format.ts";
+import { describeGaps, describePriceList, formatCost, partOf } from "../../insights/spend/coverage.ts";
 import { BILLING_LABELS, SOURCE_LABELS, type Spend } from "../../model/spend.ts";
 import { counted, formatCompact, formatCount, formatPercent, truncate } from "../../shared/format.ts";
 import { type Column, plain, shortTable } from "../output.ts";
@@ -6,16 +7,17 @@ import { type Column, plain, shortTable } from "../output.ts";
 type Amount = Pick<Spend, "tokens" | "costUsd"> & { estimated?: boolean };
 
 export function describeSpend(spend: Spend): string {
-  if (spend.tokens === 0 && !spend.costUsd) return "";
+  if (spend.calls === 0) return "";
   const amounts = (areTokensEstimated: boolean): Column<Amount>[] => [
     {
       heading: "Tokens",
-      cell: ({ tokens, estimated }) => `${estimated && areTokensEstimated ? "~" : ""}${formatCompact(tokens)}`,
+      cell: ({ tokens, estimated }) =>
+        tokens === 0 ? "-" : `${estimated && areTokensEstimated ? "~" : ""}${formatCompact(tokens)}`,
       alignRight: true,
     },
     {
       heading: "Cost",
-      cell: ({ costUsd, estimated }) => `${estimated && costUsd !== null ? "~" : ""}${formatUsd(costUsd)}`,
+      cell: (row) => `${row.estimated && row.costUsd !== null ? "~" : ""}${formatCost(row)}`,
       alignRight: true,
     },
     {
@@ -28,39 +30,36 @@ export function describeSpend(spend: Spend): string {
     tool ? `Results of ${truncate(tool, 36)}` : SOURCE_LABELS[source];
   return [
     describeTotals(spend),
-    shortTable("", spend.byBilling, [
-      { heading: "Billing type", cell: ({ type }) => BILLING_LABELS[type] },
-      ...amounts(false),
-    ]),
+    shortTable(
+      "",
+      spend.byBilling.filter(({ tokens, costUsd }) => tokens > 0 || costUsd),
+      [{ heading: "Billing type", cell: ({ type }) => BILLING_LABELS[type] }, ...amounts(false)],
+    ),
     shortTable("", spend.bySource, [{ heading: "Source (~ is an estimate)", cell: sourceName }, ...amounts(true)]),
     shortTable("", spend.byModel, [
       { heading: "Model", cell: ({ model }) => truncate(model, 36) },
       ...amounts(false),
       { heading: "Calls", cell: ({ calls }) => formatCount(calls), alignRight: true },
+      { heading: "With a cost", cell: ({ callsWithCost }) => formatCount(callsWithCost), alignRight: true },
       { heading: "Price", cell: ({ price }) => price },
     ]),
-  ].join("\n\n");
+  ]
+    .filter(Boolean)
+    .join("\n\n");
 }
 
-function describeTotals({
-  costUsd,
-  tokens,
-  calls,
-  sessions,
-  cacheHitRate,
-  unpriced,
-  callsWithoutUsage,
-}: Spend): string {
-  const cache = cacheHitRate === null ? "" : `; ${formatPercent(cacheHitRate)} of the input was cached`;
+function describeTotals(spend: Spend): string {
+  const { tokens, calls, sessions, cacheHitRate, costPerSessionUsd } = spend;
   return [
-    `Spend: ${formatUsd(costUsd)} for ${formatCompact(tokens)} tokens, in ${counted(calls, "model call")} and ` +
-      `${counted(sessions, "session")}${cache}.`,
-    unpriced.calls > 0 &&
-      plain(
-        `No price is known for ${truncate(unpriced.models.join(", "), 200)}, so the cost leaves out ` +
-          `${formatCompact(unpriced.tokens)} tokens. Add it under \`prices\` in the settings.`,
-      ),
-    callsWithoutUsage > 0 && `${counted(callsWithoutUsage, "call")} reported no usage.`,
+    `Spend: ${formatCost(spend)}${tokens > 0 ? ` and ${formatCompact(tokens)} tokens` : ""}, in ` +
+      `${counted(calls, "model call")} and ${counted(sessions, "session")}.`,
+    costPerSessionUsd !== null &&
+      `${formatUsd(costPerSessionUsd)} a session, over the ${partOf(spend.sessionsWithCost, sessions, "session")} ` +
+        "in which every call has a cost.",
+    cacheHitRate !== null &&
+      `${formatPercent(cacheHitRate)} of the input was cached, over ${partOf(spend.callsWithCacheCount, calls, "call")}.`,
+    ...describeGaps(spend).map(plain),
+    describePriceList(spend),
   ]
     .filter(Boolean)
     .join("\n");

@@ -25,8 +25,10 @@ const DESCRIBE: { [Name in keyof Insights]: (insight: Insights[Name]) => string 
   experiments: ({ experiments }) => describeExperiments(experiments) || "No event names an experiment.",
   evals: (evals) => describeEvals(evals) || "There are no eval results.",
   satisfaction: (satisfaction) => describeSatisfaction(satisfaction) || "There are no user messages.",
-  spend: (spend) => describeSpend(spend) || "No model call reported its usage.",
-  advice: (advice) => describeAdvice(advice) || "There are no calls to give advice on.",
+  spend: (spend) =>
+    describeSpend(spend) || "There are no model calls. Send model_call events with their usage or costUsd.",
+  advice: (advice) =>
+    describeAdvice(advice) || "There are no calls to give advice on. Send tool_call and model_call events.",
 };
 
 /** From the files if any are given, and else from the running service. Either way it covers all unless told less. */

@@ -1,14 +1,15 @@
+import { formatUsd } from "../../insights/format.ts";
+import { readCacheHealth } from "../../insights/spend/cache-costs.ts";
+import { partOf } from "../../insights/spend/coverage.ts";
 import type { Rate } from "../../model/clustered-rate.ts";
-import { CACHE_CAUSES } from "../../model/reasoning.ts";
+import { CACHE_CAUSES, CACHE_REMEDIES, WHERE_TO_LOOK } from "../../model/reasoning.ts";
 import { formatCount, formatPercent, truncate } from "../../shared/format.ts";
 import { ALL_TIME } from "../../shared/time.ts";
-import { type CacheHealth, listCacheHealth } from "../../store/cache.ts";
+import type { CacheHealth } from "../../store/cache.ts";
 import { listLosses, listPreserved, type PreservedReasoning, type ReasoningLoss } from "../../store/reasoning.ts";
 import { type Column, shortTable } from "../output.ts";
 import { scopeColumn } from "./scope-column.ts";
 import type { Section } from "./section.ts";
-
-const CAUSES_SHOWN = 3;
 
 type Release = Pick<CacheHealth, "service" | "environment" | "model" | "harnessVersion">;
 
@@ -32,40 +33,56 @@ const LOSS_COLUMNS: readonly Column<ReasoningLoss>[] = [
 
 const CACHE_COLUMNS: readonly Column<CacheHealth>[] = [
   { heading: "Calls", cell: ({ calls }) => formatCount(calls), alignRight: true },
-  { heading: "Hit rate", cell: ({ hitRate }) => formatPercent(hitRate.rate ?? 0), alignRight: true },
+  {
+    heading: "Hit rate",
+    cell: ({ hitRate }) => (hitRate.rate === null ? "-" : formatPercent(hitRate.rate)),
+    alignRight: true,
+  },
   {
     heading: "Cold misses",
     cell: ({ coldMisses, expectedHits }) =>
       expectedHits > 0 ? `${formatCount(coldMisses)} of ${formatCount(expectedHits)}` : "-",
   },
-  {
-    heading: "Tokens paid for again",
-    cell: ({ causes }) =>
-      causes
-        .slice(0, CAUSES_SHOWN)
-        .map(({ cause, lostTokens }) => `${formatCount(lostTokens)} ${CACHE_CAUSES[cause]}`)
-        .join(", "),
-  },
 ];
 
-export const reasoningSection: Section = async ({ store: { db } }) => {
+const CAUSE_COLUMNS: readonly Column<CacheHealth["causes"][number]>[] = [
+  { heading: "Cause", cell: ({ cause }) => CACHE_CAUSES[cause] },
+  { heading: "Tokens paid for again", cell: ({ lostTokens }) => formatCount(lostTokens), alignRight: true },
+  { heading: "Share", cell: ({ share }) => formatPercent(share), alignRight: true },
+  { heading: "Cost", cell: ({ lostUsd }) => formatUsd(lostUsd), alignRight: true },
+  { heading: "Over", cell: ({ pricedCalls, calls }) => partOf(pricedCalls || calls, calls, "call") },
+  { heading: "Latest session", cell: ({ latest }) => truncate(latest.sessionId, 36) },
+];
+
+export const reasoningSection: Section = async (runtime) => {
+  const { db } = runtime.store;
   const reasoning = await listLosses(db, ALL_TIME);
   const preserved = await listPreserved(db, ALL_TIME);
-  const cache = await listCacheHealth(db, ALL_TIME);
+  const cache = await readCacheHealth(runtime, ALL_TIME);
+  const causes = cache.flatMap((release) => release.causes.map((cause) => ({ ...release, ...cause })));
   return {
     data: { reasoning, preserved, cache },
     text: () =>
       [
         titled("Reasoning handed back to the model", preserved, PRESERVED_COLUMNS),
         titled("Reasoning lost, the newest first", reasoning, LOSS_COLUMNS),
-        titled("Prompt cache", cache, CACHE_COLUMNS),
+        eachOnce(reasoning.map(({ kind }) => `  ${kind}: ${WHERE_TO_LOOK[kind]}`)),
+        titled("Prompt cache, over the calls that gave a cache count", cache, CACHE_COLUMNS),
+        titled("What broke the cache", causes, CAUSE_COLUMNS),
+        eachOnce(causes.map(({ cause }) => `  ${CACHE_CAUSES[cause]}: ${CACHE_REMEDIES[cause]}`)),
       ]
         .filter(Boolean)
         .join("\n\n"),
   };
 };
 
-function titled<Row extends Release>(title: string, rows: readonly Row[], columns: readonly Column<Row>[]): string {
+const eachOnce = (lines: readonly string[]): string => [...new Set(lines)].join("\n");
+
+function titled<Row extends Release>(
+  title: string,
+  rows: readonly Row[],
+  columns: readonly Column<NoInfer<Row>>[],
+): string {
   return shortTable(title, rows, [...scopeColumn(rows), ...RELEASE_COLUMNS, ...columns]);
 }
 

@@ -3,7 +3,13 @@ import type { Advice, RarelyUsedTool } from "../../model/advice.ts";
 import { shareOf } from "../../shared/estimate.ts";
 import { groupBy, sumOf } from "../../shared/group-by.ts";
 import { iso } from "../../shared/time.ts";
-import { listSwitchFailures, listSwitchTotals, listTraitCounts, listTurnTotals } from "../../store/insights/habits.ts";
+import {
+  failuresBySession,
+  listSwitchFailures,
+  listSwitchTotals,
+  listTraitCounts,
+  listTurnTotals,
+} from "../../store/insights/habits.ts";
 import { listToolOffers, listUnofferedTools, type ToolOffer } from "../../store/insights/offered-tools.ts";
 import type { InsightFilter } from "../../store/insights/scope.ts";
 import { countModelCalls, latestModelCalls, latestToolCalls } from "../../store/recent.ts";
@@ -11,6 +17,7 @@ import type { InsightSource } from "../insight-source.ts";
 import { rateCardsFor } from "../spend/prices.ts";
 import { readContextRot } from "./context-rot.ts";
 import { modelHabits, modelSwitch } from "./model-habits.ts";
+import { notChecked } from "./not-checked.ts";
 import { recommend } from "./recommend.ts";
 
 /** Advice follows each session call by call. This many calls pin its shares down, and more would only take longer. */
@@ -41,17 +48,25 @@ export async function readAdvice(source: InsightSource, range: InsightFilter): P
     ...(tools.get(service) ?? []),
     ...offers.filter(({ services }) => services.includes(service)).map(({ tool }) => tool),
   ];
+  const unoffered = await listUnofferedTools(db, filter, rules.unofferedMessages);
+  const contextRot = await readContextRot(db, filter);
   const findings = {
     sampledFrom: filter.from > range.from ? iso(filter.from) : null,
     toolCalls: sumOf(counts, ({ calls }) => calls),
     modelCalls,
     rarelyUsedTools: offers.filter(isRarelyUsed).map(rarelyUsedTool),
-    unofferedTools: await listUnofferedTools(db, filter, rules.unofferedMessages),
-    contextRot: await readContextRot(db, filter),
+    unofferedTools: unoffered.map(({ tool, model, calls, sessions }) => ({ tool, model, calls, sessions })),
+    contextRot,
     models: modelHabits({ counts, turns, toolsOf, habits: rules.shellHabits }),
     modelSwitches: switches.map((totals) => modelSwitch(totals, switchFailures, cards)),
   };
-  return { recommendations: recommend(findings), ...findings };
+  const groups = await failuresBySession(
+    db,
+    filter,
+    contextRot.groups.map(({ groupId }) => groupId),
+  );
+  const sources = { counts, offers, unoffered, turns, switches, groups, toolsOf };
+  return { recommendations: recommend(findings, sources), notChecked: notChecked(findings, sources), ...findings };
 }
 
 function isRarelyUsed({ sessions, sessionsUsing, offers, requests }: ToolOffer): boolean {

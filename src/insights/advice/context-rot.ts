@@ -22,6 +22,7 @@ export async function readContextRot(db: Database, filter: InsightFilter): Promi
   const [failed, ok] = ["failed", "ok"].map((name) => totals.find(({ subject }) => subject === name));
   const failsAfterFailure = clusteredShare(failed?.next ?? NO_MOMENTS);
   const failsAfterSuccess = clusteredShare(ok?.next ?? NO_MOMENTS);
+  const groups = totals.filter((total) => total !== failed && total !== ok);
   return {
     failures: failed?.calls ?? 0,
     tokensLeft: failed?.tokensLeft ?? 0,
@@ -32,10 +33,8 @@ export async function readContextRot(db: Database, filter: InsightFilter): Promi
       failsAfterFailure.value !== null && failsAfterSuccess.value
         ? failsAfterFailure.value / failsAfterSuccess.value
         : null,
-    groups: totals
-      .filter((total) => total !== failed && total !== ok)
-      .slice(0, GROUPS_SHOWN)
-      .map(groupRot),
+    groups: groups.slice(0, GROUPS_SHOWN).map(groupRot),
+    moreGroups: Math.max(0, groups.length - GROUPS_SHOWN),
   };
 }
 

@@ -76,6 +76,7 @@ export function modelSwitch(
   const extraUncachedTokens = Math.max(0, Math.round(inputAfter * (cacheHitRateOtherwise ?? 0) - cachedAfter));
   // What missed the cache is written to it again. Where that is not billed apart, its rate is the uncached one.
   const [, cachedRate = 0, writeRate] = cards.findLast((card) => card.model === model)?.rates ?? [];
+  const isMeasured = inputAfter > 0 && cacheHitRateOtherwise !== null;
   const failed = failures.find((found) => found.model === model);
   return {
     model,
@@ -83,7 +84,7 @@ export function modelSwitch(
     cacheHitRateAfter: inputAfter > 0 ? cachedAfter / inputAfter : null,
     cacheHitRateOtherwise,
     extraUncachedTokens,
-    extraUsd: writeRate === undefined ? null : (extraUncachedTokens * (writeRate - cachedRate)) / 1e6,
+    extraUsd: writeRate === undefined || !isMeasured ? null : (extraUncachedTokens * (writeRate - cachedRate)) / 1e6,
     failsAfter: clusteredShare(failed?.after ?? NO_MOMENTS),
     failsOtherwise: clusteredShare(failed?.otherwise ?? NO_MOMENTS),
   };

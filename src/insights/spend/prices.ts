@@ -6,7 +6,10 @@ import type { InsightSource } from "../insight-source.ts";
 import type { InsightSettings } from "../settings.ts";
 
 type CalcPrice = typeof import("@pydantic/genai-prices").calcPrice;
-type Prices = Pick<RateCard, "origin" | "rates" | "longAbove" | "longRates">;
+type Prices = Pick<RateCard, "origin" | "listedAs" | "rates" | "longAbove" | "longRates">;
+
+/** The package states no date of its own, so its version is pinned, and this is the day of that release. */
+export const PRICE_LIST = { name: "genai-prices", version: "0.1.13", date: "2026-10-15" };
 
 /** A few providers charge less at night. A day is priced at its noon, UTC. */
 const PRICED_AT_MS = 12 * HOUR_MS;
@@ -40,25 +43,35 @@ function configuredPrices(table: InsightSettings["prices"], model: string): Pric
   return { origin: "settings", rates, longAbove: 0, longRates: rates };
 }
 
-function bundledPrices(calcPrice: CalcPrice, model: string, time: number): Prices | undefined {
+export function bundledPrices(calcPrice: CalcPrice, model: string, time: number): Prices | undefined {
   for (const [id, options] of spellings(model)) {
-    const price = calcPrice({}, id, { ...options, timestamp: new Date(time) })?.model_price;
+    const found = calcPrice({}, id, { ...options, timestamp: new Date(time) });
     // The library also lists models that it has no price for, and gives their cost as 0.
-    if (price?.input_mtok !== undefined) return fromLibrary(price);
+    if (found?.model_price.input_mtok === undefined) continue;
+    return { ...fromLibrary(found.model_price), listedAs: `${found.provider.id}/${found.model.id}` };
   }
   return undefined;
 }
 
-/** The name as it is, as a router writes it (`openai/gpt-4o`), and as Bedrock does (`us.anthropic.claude-…`). */
-function spellings(model: string): [string, PriceOptions][] {
-  if (!model.includes("/")) return [[model, {}], ...(model.includes(":") ? [bedrock(model)] : [])];
-  return [
-    [model.slice(model.indexOf("/") + 1), { providerId: model.slice(0, model.indexOf("/")) }],
-    [model, { providerId: "openrouter" }],
-  ];
-}
+/** `anthropic.claude-…`, with or without a region before it, alone or at the end of an ARN or a router's path. */
+const BEDROCK_NAME = /(?:^|^(?:arn:aws|[\w-]*bedrock).*\/)((?:[a-z-]+\.){1,2}[a-z][^/]*)$/;
+/** `models/gemini-…` of the Gemini API, and `…/publishers/google/models/gemini-…` of Vertex AI. */
+const GOOGLE_NAME = /(?:^|^(?:gemini|google)\/|publishers\/[^/]+\/)models\/([^/]+)$/;
 
-const bedrock = (model: string): [string, PriceOptions] => [model, { providerId: "aws" }];
+/** The library knows each provider's aliases. It only needs to be told whose name this is, without the path. */
+function spellings(model: string): [string, PriceOptions][] {
+  const [onBedrock, onGoogle] = [BEDROCK_NAME, GOOGLE_NAME].map((pattern) => pattern.exec(model)?.[1]);
+  if (onGoogle) return [[onGoogle, { providerId: "google" }]];
+  const slash = model.indexOf("/");
+  const asWritten: [string, PriceOptions][] =
+    slash < 0
+      ? [[model, {}]]
+      : [
+          [model.slice(slash + 1), { providerId: model.slice(0, slash) }],
+          [model, { providerId: "openrouter" }],
+        ];
+  return onBedrock ? [[onBedrock, { providerId: "aws" }], ...asWritten] : asWritten;
+}
 
 type Price = ModelPrice["input_mtok"];
 

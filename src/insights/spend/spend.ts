@@ -1,16 +1,17 @@
 import { BILLING_TYPES, type BillingType, type Spend } from "../../model/spend.ts";
 import { type Group, groupBy, sumOf } from "../../shared/group-by.ts";
+import type { RateCard } from "../../store/insights/priced-calls.ts";
 import type { InsightFilter } from "../../store/insights/scope.ts";
 import {
-  countSessions,
   listSourceShares,
   listSpendCells,
+  readSessionSpend,
   type SourceShare,
   type SpendCell,
 } from "../../store/insights/spend.ts";
 import { latestModelCalls } from "../../store/recent.ts";
 import type { InsightSource } from "../insight-source.ts";
-import { rateCardsFor } from "./prices.ts";
+import { PRICE_LIST, rateCardsFor } from "./prices.ts";
 
 /** The split by source reads each call's context sizes, and is an estimate in any case. Totals are always exact. */
 const SOURCE_SAMPLE_CALLS = 20_000;
@@ -26,29 +27,36 @@ export async function readSpend(source: InsightSource, filter: InsightFilter): P
   const sample = calls > SOURCE_SAMPLE_CALLS ? await latestModelCalls(db, filter, SOURCE_SAMPLE_CALLS) : filter;
   const shares = calls > 0 ? await listSourceShares(db, sample, cards) : [];
   const unpriced = cells.filter((cell) => !isPriced(cell) && cell.callsWithUsage > 0);
+  const countedInput = sumOf(cells, (cell) => cell.countedInput);
   return {
     calls,
-    sessions: calls > 0 ? await countSessions(db, filter) : 0,
+    ...(calls > 0
+      ? await readSessionSpend(db, filter, cards)
+      : { sessions: 0, sessionsWithCost: 0, costPerSessionUsd: null }),
     ...amountOf(cells),
-    cacheHitRate: inputOf(cells) > 0 ? tokensOf(cells, "cachedInput") / inputOf(cells) : null,
+    ...coverageOf(cells),
+    cacheHitRate: countedInput > 0 ? sumOf(cells, (cell) => cell.countedCached) / countedInput : null,
     callsWithoutUsage: calls - sumOf(cells, ({ callsWithUsage }) => callsWithUsage),
+    callsWithPartialUsage: sumOf(cells, (cell) => cell.callsWithPartialUsage),
+    callsWithExcessCache: sumOf(cells, (cell) => cell.callsWithExcessCache),
+    priceList: PRICE_LIST,
     unpriced: {
       calls: sumOf(unpriced, ({ callsWithUsage }) => callsWithUsage),
       tokens: amountOf(unpriced).tokens,
       models: [...new Set(unpriced.map(({ model }) => model))].sort(),
     },
-    byBilling: BILLING_TYPES.map((type, index) => ({
-      type,
-      tokens: tokensOf(cells, type),
-      costUsd: cells.some(isPriced) ? sumOf(cells, ({ costs }) => costs[index] ?? 0) : null,
-      estimated: cells.some(({ price }) => price === "reported"),
-    })),
+    byBilling: byBilling(cells),
     bySource: bySource(cells, shares),
     sourceSampleCalls: sample.from > filter.from ? SOURCE_SAMPLE_CALLS : calls,
     byModel: groupBy(cells, ({ model }) => model)
-      .map(modelSpend)
+      .map((own) => modelSpend(own, cards))
       .sort(dearestFirst),
-    byDay: groupBy(cells, ({ day }) => day).map((day) => ({ day: day[0].day, calls: callsOf(day), ...amountOf(day) })),
+    byDay: groupBy(cells, ({ day }) => day).map((day) => ({
+      day: day[0].day,
+      calls: callsOf(day),
+      ...amountOf(day),
+      ...coverageOf(day),
+    })),
   };
 }
 
@@ -59,6 +67,7 @@ const callsOf = (cells: Cells): number => sumOf(cells, ({ calls }) => calls);
 const tokensOf = (cells: Cells, type: BillingType): number =>
   sumOf(cells, ({ tokens }) => tokens[BILLING_TYPES.indexOf(type)] ?? 0);
 const inputOf = (cells: Cells): number => amountOf(cells).tokens - tokensOf(cells, "output");
+const unmeasuredOf = (cells: Cells): number => sumOf(cells, ({ unmeasuredUsd }) => unmeasuredUsd);
 const dearestFirst = (a: Amount, b: Amount): number => (b.costUsd ?? 0) - (a.costUsd ?? 0) || b.tokens - a.tokens;
 
 function amountOf(cells: Cells): Amount {
@@ -68,40 +77,76 @@ function amountOf(cells: Cells): Amount {
   };
 }
 
-function modelSpend(cells: Group<SpendCell>): Spend["byModel"][number] {
+function coverageOf(cells: Cells): Pick<Spend, "callsWithCost" | "callsWithCacheCount"> {
+  return {
+    callsWithCost: callsOf(cells.filter(isPriced)),
+    callsWithCacheCount: sumOf(cells, (cell) => cell.callsWithCacheCount),
+  };
+}
+
+function byBilling(cells: Cells): Spend["byBilling"] {
+  const rows = BILLING_TYPES.map((type, index) => {
+    const tokens = tokensOf(cells, type);
+    const priced = cells.filter(isPriced);
+    const hasCost = priced.length > 0 && (tokens === 0 || tokensOf(priced, type) > 0);
+    return {
+      type,
+      tokens,
+      costUsd: hasCost ? sumOf(cells, ({ costs }) => costs[index] ?? 0) : null,
+      estimated: cells.some(({ price, callsWithUsage }) => price === "reported" && callsWithUsage > 0),
+    };
+  });
+  const costUsd = unmeasuredOf(cells);
+  return costUsd > 0 ? [...rows, { type: "unmeasured", tokens: 0, costUsd, estimated: false }] : rows;
+}
+
+function modelSpend(cells: Group<SpendCell>, cards: readonly RateCard[]): Spend["byModel"][number] {
+  const card = cards.findLast(({ model }) => model === cells[0].model);
   const [commonest] = groupBy(cells.filter(isPriced), ({ price }) => price).sort((a, b) => callsOf(b) - callsOf(a));
   return {
     model: cells[0].model,
     calls: callsOf(cells),
     ...amountOf(cells),
+    ...coverageOf(cells),
+    callsWithUsage: sumOf(cells, (cell) => cell.callsWithUsage),
     inputTokens: inputOf(cells),
     cachedInputTokens: tokensOf(cells, "cachedInput"),
     cacheWriteTokens: tokensOf(cells, "cacheWrite"),
     outputTokens: tokensOf(cells, "output"),
     reasoningTokens: sumOf(cells, ({ reasoningTokens }) => reasoningTokens),
-    price: commonest?.[0].price ?? "none",
+    price: commonest?.[0].price ?? card?.origin ?? "none",
+    listedAs: card?.listedAs ?? null,
   };
 }
 
 /** The sample's shares, scaled so that the sources add up to the exact totals. */
 function bySource(cells: Cells, sampled: readonly SourceShare[]): Spend["bySource"] {
-  const own = amountOf(cells.filter(({ isSubagent }) => !isSubagent));
+  const ownCells = cells.filter(({ isSubagent }) => !isSubagent);
+  const own = amountOf(ownCells);
+  const measured = ownCells.filter((cell) => isPriced(cell) && cell.tokens.some(Boolean));
+  const measuredUsd = sumOf(measured, ({ costs }) => sumOf(costs, (cost) => cost));
   const subagents = amountOf(cells.filter(({ isSubagent }) => isSubagent));
   const shares: readonly SourceShare[] =
     sampled.length > 0 ? foldRareTools(sampled) : [{ source: "unmeasured", tool: "", tokens: 1, costUsd: 1 }];
   const [allTokens, allCost] = [sumOf(shares, ({ tokens }) => tokens), sumOf(shares, ({ costUsd }) => costUsd)];
-  const rows = shares.map(({ source, tool, tokens, costUsd }) => {
+  const rows = shares.map(({ source, tool, tokens, costUsd }): Spend["bySource"][number] => {
     const costShare = allCost > 0 ? costUsd / allCost : tokens / allTokens;
     // A source that only unpriced models met has tokens and no cost, which must not read as free.
-    const isUnpriced = own.costUsd === null || (costShare === 0 && !cells.every(isPriced));
+    const isUnpriced = measured.length === 0 || (costShare === 0 && !cells.every(isPriced));
     return {
       source,
       tool: tool || null,
       tokens: Math.round((own.tokens * tokens) / allTokens),
-      costUsd: isUnpriced ? null : (own.costUsd ?? 0) * costShare,
+      costUsd: isUnpriced ? null : measuredUsd * costShare,
       estimated: true,
     };
   });
+  const unmeasuredUsd = unmeasuredOf(ownCells);
+  if (unmeasuredUsd > 0) {
+    const row = rows.find(({ source }) => source === "unmeasured");
+    if (row) row.costUsd = (row.costUsd ?? 0) + unmeasuredUsd;
+    else rows.push({ source: "unmeasured", tool: null, tokens: 0, costUsd: unmeasuredUsd, estimated: false });
+  }
   return [...rows, { source: "subagents" as const, tool: null, ...subagents, estimated: false }]
     .filter(({ tokens, costUsd }) => tokens > 0 || (costUsd ?? 0) > 0)
     .sort(dearestFirst);

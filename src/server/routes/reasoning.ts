@@ -1,11 +1,6 @@
 import { z } from "zod";
-import {
-  cacheBreakSchema,
-  cacheCauseSchema,
-  cacheHealthSchema,
-  listCacheBreaks,
-  listCacheHealth,
-} from "../../store/cache.ts";
+import { readCacheBreaks, readCacheHealth } from "../../insights/spend/cache-costs.ts";
+import { cacheBreakSchema, cacheCauseSchema, cacheHealthSchema } from "../../store/cache.ts";
 import type { CallFilter } from "../../store/model-call-sql.ts";
 import { listLosses, listPreserved, preservedReasoningSchema, reasoningLossSchema } from "../../store/reasoning.ts";
 import { labelField } from "../call-filter.ts";
@@ -14,7 +9,14 @@ import { filterQuery, type Routes, withRange } from "../route.ts";
 
 const querystring = filterQuery.omit({ tool: true }).extend({ sessionId: z.string().optional(), ...labelField });
 
-export const reasoningRoutes: Routes = (app, { store: { db }, clock, identifiers }) => {
+const stepQuery = querystring.extend({ eventId: z.string().optional().describe("Only those of this model call") });
+
+export const reasoningRoutes: Routes = (app, runtime) => {
+  const {
+    store: { db },
+    clock,
+    identifiers,
+  } = runtime;
   const filterOf = <Query extends z.infer<typeof querystring>>(query: Query): Query & CallFilter => ({
     ...withRange(query, clock()),
     sessionId: query.sessionId && identifiers.session(query.sessionId),
@@ -22,7 +24,7 @@ export const reasoningRoutes: Routes = (app, { store: { db }, clock, identifiers
 
   listRoute(app, "/api/v1/reasoning", {
     summary: "Each step whose reasoning was not handed back, the newest first",
-    query: querystring,
+    query: stepQuery,
     name: "reasoning",
     row: reasoningLossSchema,
     list: ({ query }, page) => listLosses(db, filterOf(query), page),
@@ -41,14 +43,14 @@ export const reasoningRoutes: Routes = (app, { store: { db }, clock, identifiers
     query: querystring,
     name: "cache",
     row: cacheHealthSchema,
-    list: ({ query }, page) => listCacheHealth(db, filterOf(query), page),
+    list: ({ query }, page) => readCacheHealth(runtime, filterOf(query), page),
   });
 
   listRoute(app, "/api/v1/cache/breaks", {
     summary: "Each call that should have hit the prompt cache and did not, with the cause, the newest first",
-    query: querystring.extend({ cause: cacheCauseSchema.optional() }),
+    query: stepQuery.extend({ cause: cacheCauseSchema.optional() }),
     name: "breaks",
     row: cacheBreakSchema,
-    list: ({ query }, page) => listCacheBreaks(db, filterOf(query), page),
+    list: ({ query }, page) => readCacheBreaks(runtime, filterOf(query), page),
   });
 };

@@ -3,7 +3,9 @@ import { TRAITS } from "../../model/traits.ts";
 import type { Moments } from "../../shared/estimate.ts";
 import type { Database } from "../database.ts";
 import { rawCondition } from "../filter.ts";
-import { type InsightFilter, momentsSql } from "./scope.ts";
+import { WHOLE_INPUT_SQL } from "../model-call-sql.ts";
+import { ROOT_SESSION_SQL } from "../traffic.ts";
+import { type BySession, bySessionSql, type InsightFilter, momentsSql } from "./scope.ts";
 
 export interface TraitCount {
   service: string;
@@ -14,23 +16,48 @@ export interface TraitCount {
   /** Calls that the user refused or cancelled say nothing of the tool or the model. */
   aborted: number;
   failures: number;
+  /** Only for calls that show a shell habit. */
+  habitsBySession: BySession;
+  failuresBySession: BySession;
+  groupIds: string[];
 }
 
 export function listTraitCounts(db: Database, filter: InsightFilter): Promise<TraitCount[]> {
   const { sql, params } = rawCondition(filter);
+  const isFailure = "(errorClass NOT IN ('', 'UserAborted'))";
+  const isHabit = `arrayExists(trait -> startsWith(trait, '${TRAITS.habit}'), traits)`;
   return db.rows(
     `SELECT service, model, tool, traits, count() AS calls,
-      countIf(errorClass = 'UserAborted') AS aborted, countIf(errorClass != '') - aborted AS failures
+      countIf(errorClass = 'UserAborted') AS aborted, countIf(errorClass != '') - aborted AS failures,
+      ${bySessionSql(ROOT_SESSION_SQL, isHabit)} AS habitsBySession,
+      ${bySessionSql(ROOT_SESSION_SQL, isFailure)} AS failuresBySession, topKIf(5)(groupId, ${isFailure}) AS groupIds
     FROM tool_calls FINAL WHERE ${sql}
     GROUP BY service, model, tool, traits ORDER BY calls DESC, model, tool`,
     params,
   );
 }
 
+export async function failuresBySession(
+  db: Database,
+  filter: InsightFilter,
+  groupIds: readonly string[],
+): Promise<Map<string, BySession>> {
+  if (groupIds.length === 0) return new Map();
+  const { sql, params } = rawCondition(filter);
+  const rows = await db.rows<{ groupId: string; sessions: BySession }>(
+    `SELECT groupId, ${bySessionSql(ROOT_SESSION_SQL, "1")} AS sessions
+    FROM tool_calls FINAL WHERE ${sql} AND groupId IN {groupIds:Array(String)} GROUP BY groupId`,
+    { ...params, groupIds },
+  );
+  return new Map(rows.map(({ groupId, sessions }) => [groupId, sessions]));
+}
+
 export interface TurnTotals {
   agent: string;
   idle: Moments;
   unchecked: Moments;
+  idleBySession: BySession;
+  uncheckedBySession: BySession;
 }
 
 /**
@@ -40,27 +67,31 @@ export interface TurnTotals {
 export function listTurnTotals(db: Database, filter: InsightFilter): Promise<TurnTotals[]> {
   const { sql, params } = rawCondition({ ...filter, model: undefined });
   return db.rows(
-    `SELECT agent, ${momentsSql("idleTurns", "turns")} AS idle, ${momentsSql("uncheckedTurns", "editTurns")} AS unchecked
+    `SELECT agent, ${momentsSql("idleTurns", "turns")} AS idle, ${momentsSql("uncheckedTurns", "editTurns")} AS unchecked,
+      ${bySessionSql("session", "idleTurns")} AS idleBySession, ${bySessionSql("session", "uncheckedTurns")} AS uncheckedBySession
     FROM (
-      SELECT agent, countIf(isBounded) AS turns, countIf(isBounded AND NOT acted) AS idleTurns,
+      SELECT agent, rootId AS session, countIf(isBounded) AS turns, countIf(isBounded AND NOT acted) AS idleTurns,
         countIf(lastEdit > greatest(lastLint, lastUnseen)) AS uncheckedTurns,
         countIf(lastEdit > 0 AND lastLint >= lastEdit) + uncheckedTurns AS editTurns
       FROM (
-        SELECT session, argMaxIf(model, position, NOT starts) AS agent, max(starts OR ends) AS isBounded, max(acts) AS acted,
+        SELECT any(root) AS rootId, argMaxIf(model, position, NOT starts) AS agent,
+          max(starts OR ends) AS isBounded, max(acts) AS acted,
           maxIf(position, edits) AS lastEdit, maxIf(position, lints) AS lastLint, maxIf(position, unseen) AS lastUnseen
         FROM (
           SELECT *, row_number() OVER soFar AS position, sum(starts + ends) OVER soFar - ends AS turn
           FROM (
-            SELECT cityHash64(sessionId) AS session, time, id, model, 0 AS starts, 0 AS ends, 1 AS acts,
+            SELECT cityHash64(sessionId) AS session, ${ROOT_SESSION_SQL} AS root, time, id, model,
+              0 AS starts, 0 AS ends, 1 AS acts,
               errorClass = '' AND has(traits, '${TRAITS.edit}') AS edits, has(traits, '${TRAITS.lint}') AS lints,
               has(traits, '${TRAITS.unseen}') AS unseen
             FROM tool_calls FINAL WHERE ${sql}
             UNION ALL
-            SELECT cityHash64(sessionId), time, id, model, 0, (JSONExtractRaw(body, 'toolsCalled') AS called) = '[]',
+            SELECT cityHash64(sessionId), ${ROOT_SESSION_SQL}, time, id, model,
+              0, (JSONExtractRaw(body, 'toolsCalled') AS called) = '[]',
               called NOT IN ('', '[]'), 0, 0, 0
             FROM model_calls FINAL WHERE ${sql}
             UNION ALL
-            SELECT cityHash64(sessionId), time, id, model, 1, 0, 0, 0, 0, 0
+            SELECT cityHash64(sessionId), ${ROOT_SESSION_SQL}, time, id, model, 1, 0, 0, 0, 0, 0
             FROM other_events FINAL WHERE type = 'user_message' AND ${sql}
           )
           WINDOW soFar AS (PARTITION BY session ORDER BY time, starts DESC, ends, id ROWS UNBOUNDED PRECEDING)
@@ -77,6 +108,7 @@ export function listTurnTotals(db: Database, filter: InsightFilter): Promise<Tur
 export interface SwitchTotals {
   model: string;
   switches: number;
+  switchesBySession: BySession;
   inputAfter: number;
   cachedAfter: number;
   inputOtherwise: number;
@@ -85,14 +117,16 @@ export interface SwitchTotals {
 
 const NAMED = `model != '${UNKNOWN_MODEL}'`;
 
-/** A session's first request finds no cache either way, so it is on neither side. */
+/** A session's first request finds no cache either way, so it is on neither side. Nor is one with no cache count. */
 export function listSwitchTotals(db: Database, filter: InsightFilter): Promise<SwitchTotals[]> {
   const { sql, params } = rawCondition({ ...filter, model: undefined });
   return db.rows(
     `SELECT model, countIf(isSwitch) AS switches, sumIf(input, isSwitch) AS inputAfter, sumIf(cached, isSwitch) AS cachedAfter,
-      sumIf(input, NOT isSwitch) AS inputOtherwise, sumIf(cached, NOT isSwitch) AS cachedOtherwise
+      sumIf(input, NOT isSwitch) AS inputOtherwise, sumIf(cached, NOT isSwitch) AS cachedOtherwise,
+      ${bySessionSql("root", "isSwitch")} AS switchesBySession
     FROM (
-      SELECT model, ifNull(inputTokens, 0) AS input, least(input, ifNull(cachedInputTokens, 0)) AS cached,
+      SELECT model, ${ROOT_SESSION_SQL} AS root,
+        if(cachedInputTokens IS NULL, 0, ifNull(${WHOLE_INPUT_SQL}, 0)) AS input, least(input, ifNull(cachedInputTokens, 0)) AS cached,
         previous != model AS isSwitch,
         lagInFrame(toString(model)) OVER (PARTITION BY sessionId ORDER BY time, id) AS previous
       FROM model_calls FINAL WHERE ${sql} AND ${NAMED}

@@ -1,8 +1,9 @@
 import type { UnofferedTool } from "../../model/advice.ts";
 import type { Database } from "../database.ts";
 import { rawCondition } from "../filter.ts";
+import { ROOT_SESSION_SQL } from "../traffic.ts";
 import { pricedCalls, type RateCard } from "./priced-calls.ts";
-import { CHARACTERS_PER_TOKEN, type InsightFilter } from "./scope.ts";
+import { type BySession, bySessionSql, CHARACTERS_PER_TOKEN, type InsightFilter } from "./scope.ts";
 
 const TOOLS_LISTED = 1000;
 const OFFERED = "JSONExtract(body, 'toolsOffered', 'Map(String, UInt64)')";
@@ -18,6 +19,9 @@ export interface ToolOffer {
   requests: number;
   definitionTokens: number;
   unusedTokens: number;
+  /** The sessions that paid for it and never used it, each with its subagents, and a few of them. */
+  unusedIn: number;
+  unusedInIds: string[];
   /** Definitions open the request, so they are billed as cached whenever anything is. */
   unusedUsd: number | null;
 }
@@ -28,13 +32,15 @@ export function listToolOffers(db: Database, filter: InsightFilter, cards: reado
     `SELECT tool, groupUniqArray(service) AS services, count() AS sessions,
       countIf(isUsed) AS sessionsUsing, sum(times) AS offers, sum(chances) AS requests,
       round(sum(tokens) / offers) AS definitionTokens, round(sumIf(tokens, NOT isUsed)) AS unusedTokens,
-      sumIf(usd, NOT isUsed) AS unusedUsd
+      sumIf(usd, NOT isUsed) AS unusedUsd,
+      uniqExactIf(rootId, NOT isUsed) AS unusedIn, arraySort(groupUniqArrayIf(5)(rootId, NOT isUsed)) AS unusedInIds
     FROM (
-      SELECT service, sessionId, offer.1 AS tool, sum(alike) AS times, any(sessionRequests) AS chances,
+      SELECT service, sessionId, any(root) AS rootId, offer.1 AS tool, sum(alike) AS times, any(sessionRequests) AS chances,
         sum(alike * offer.2) / ${CHARACTERS_PER_TOKEN} AS tokens, sum(rates * offer.2) / ${CHARACTERS_PER_TOKEN} AS usd,
         has(any(named), tool) OR (sessionId, tool) IN (SELECT sessionId, tool FROM tool_calls WHERE ${rawCondition(filter).sql}) AS isUsed
       FROM (
         SELECT service, sessionId, JSONExtractRaw(body, 'toolsOffered') AS offered, count() AS alike,
+          any(${ROOT_SESSION_SQL}) AS root,
           sum(if(cached > 0, cachedCost / cached, (uncachedCost + writtenCost) / greatest(1, input))) AS rates,
           sum(alike) OVER (PARTITION BY sessionId) AS sessionRequests,
           groupUniqArrayArray(groupUniqArrayArray(${CALLED})) OVER (PARTITION BY sessionId) AS named
@@ -49,23 +55,27 @@ export function listToolOffers(db: Database, filter: InsightFilter, cards: reado
   );
 }
 
+export type UnofferedCalls = UnofferedTool & { callsBySession: BySession; groupIds: string[] };
+
 /** A call shows as unoffered in the request that made it, in the error that it got, or in both: it counts once. */
 export function listUnofferedTools(
   db: Database,
   filter: InsightFilter,
   messages: readonly string[],
-): Promise<UnofferedTool[]> {
+): Promise<UnofferedCalls[]> {
   const { sql, params } = rawCondition(filter);
   return db.rows(
-    `SELECT tool, model, sum(found) AS calls, count() AS sessions
+    `SELECT tool, model, sum(found) AS calls, count() AS sessions,
+      ${bySessionSql("rootId", "found")} AS callsBySession, groupUniqArrayArray(5)(groups) AS groupIds
     FROM (
-      SELECT sessionId, tool, model, greatest(countIf(isRequest), countIf(NOT isRequest)) AS found
+      SELECT any(root) AS rootId, tool, model, greatest(countIf(isRequest), countIf(NOT isRequest)) AS found,
+        groupUniqArrayIf(failure, NOT isRequest) AS groups
       FROM (
-        SELECT sessionId, model, 1 AS isRequest,
+        SELECT sessionId, ${ROOT_SESSION_SQL} AS root, '' AS failure, model, 1 AS isRequest,
           arrayJoin(arrayFilter(name -> NOT mapContains(${OFFERED}, name), ${CALLED})) AS tool
         FROM model_calls FINAL WHERE ${sql} AND JSONHas(body, 'toolsOffered')
         UNION ALL
-        SELECT sessionId, model, 0, tool FROM tool_calls FINAL
+        SELECT sessionId, ${ROOT_SESSION_SQL}, toString(groupId), model, 0, tool FROM tool_calls FINAL
         WHERE ${sql} AND errorClass IN ('InvalidArguments', 'Unknown')
           AND multiSearchAnyCaseInsensitive(substring(errorMessage, 1, 200), {messages:Array(String)})
       )

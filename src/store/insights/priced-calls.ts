@@ -1,5 +1,6 @@
 import type { Database } from "../database.ts";
 import { rawCondition, type Sql } from "../filter.ts";
+import { HAS_EXCESS_CACHE_SQL, WHOLE_INPUT_SQL } from "../model-call-sql.ts";
 import type { InsightFilter } from "./scope.ts";
 
 /** Keeps the rate cards within what a ClickHouse server takes as one parameter. */
@@ -20,6 +21,8 @@ export interface RateCard {
   /** Epoch milliseconds. */
   since: number;
   origin: "settings" | "bundled";
+  /** The provider and model whose entry in the bundled list this is. */
+  listedAs?: string;
   rates: Rates;
   longAbove: number;
   longRates: Rates;
@@ -53,10 +56,13 @@ export function pricedCallsSql(condition: string, cardsJson: string): string {
       time, sessionId, id, parentSessionId, userHash, service, environment, model, harnessVersion,
       experiments, backfill, receivedAt, durationMs, body, costUsd, toUnixTimestamp64Milli(time) AS calledAt,
       inputTokens IS NOT NULL OR outputTokens IS NOT NULL AS hasUsage,
+      inputTokens IS NOT NULL AND outputTokens IS NOT NULL AS hasWholeUsage,
+      inputTokens IS NOT NULL AND cachedInputTokens IS NOT NULL AS hasCacheCount,
+      ${HAS_EXCESS_CACHE_SQL} AS hasExcessCache,
       ifNull(cachedInputTokens, 0) AS cached,
       ifNull(cacheWriteTokens, 0) AS written,
       least(cacheWrite1hTokens, written) AS writtenForAnHour,
-      greatest(ifNull(inputTokens, 0), cached + written) AS input,
+      ifNull(${WHOLE_INPUT_SQL}, cached + written) AS input,
       toUInt64(input - cached - written) AS uncached,
       ifNull(reasoningTokens, 0) AS reasoning,
       greatest(ifNull(outputTokens, 0), reasoning) AS output
@@ -65,7 +71,7 @@ export function pricedCallsSql(condition: string, cardsJson: string): string {
     SELECT counted.*, input > longAbove AS isLong,
       ${charge("uncached", 1)} AS uncachedList, ${charge("cached", 2)} AS cachedList,
       ${charge("(written - writtenForAnHour)", 3)} + ${charge("writtenForAnHour", 5)} AS writtenList,
-      ${charge("output", 4)} AS outputList,
+      ${charge("output", 4)} AS outputList, ${charge("1", 2)} AS cachedTokenList,
       multiIf(costUsd IS NOT NULL, 'reported', origin != '' AND hasUsage, origin, 'none') AS price
     FROM (${counted}) AS counted
     ASOF LEFT JOIN (

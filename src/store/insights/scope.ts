@@ -23,3 +23,10 @@ export const CHARACTERS_PER_TOKEN = 4;
 
 /** A session's id as a number that JavaScript holds exactly, so that thousands of them fit in one parameter. */
 export const sessionKey = (column: string): string => `bitShiftRight(cityHash64(${column}), 11)`;
+
+/** A count for each session that has one, with its subagents' included. */
+export type BySession = Record<string, number>;
+
+/** An aggregate that gives a `BySession`. */
+export const bySessionSql = (session: string, count: string): string =>
+  `sumMapIf([${session}], [toUInt64(${count})], ${count} > 0)::Map(String, UInt64)`;

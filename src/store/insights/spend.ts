@@ -1,6 +1,5 @@
 import type { Source, Spend } from "../../model/spend.ts";
-import type { Database } from "../database.ts";
-import { rawCondition } from "../filter.ts";
+import { type Database, onlyRow } from "../database.ts";
 import { ROOT_SESSION_SQL } from "../traffic.ts";
 import { pricedCalls, type RateCard } from "./priced-calls.ts";
 import { CHARACTERS_PER_TOKEN, type InsightFilter } from "./scope.ts";
@@ -12,6 +11,14 @@ export interface SpendCell {
   isSubagent: boolean;
   calls: number;
   callsWithUsage: number;
+  callsWithPartialUsage: number;
+  callsWithCacheCount: number;
+  callsWithExcessCache: number;
+  /** Of the calls with a cache count. */
+  countedInput: number;
+  countedCached: number;
+  /** Reported for calls with no tokens to divide it by. */
+  unmeasuredUsd: number;
   reasoningTokens: number;
   /** Each by billing type, in the order of BILLING_TYPES. */
   tokens: number[];
@@ -24,6 +31,10 @@ export function listSpendCells(db: Database, filter: InsightFilter, cards: reado
   return db.rows(
     `SELECT toDate(time) AS day, model, price, toBool(parentSessionId != '') AS isSubagent,
       count() AS calls, countIf(hasUsage) AS callsWithUsage, sum(reasoning) AS reasoningTokens,
+      countIf(hasUsage AND NOT hasWholeUsage) AS callsWithPartialUsage, countIf(hasCacheCount) AS callsWithCacheCount,
+      countIf(hasExcessCache) AS callsWithExcessCache,
+      sumIf(input, hasCacheCount) AS countedInput, sumIf(cached, hasCacheCount) AS countedCached,
+      ifNull(sumIf(cost, input + output = 0), 0) AS unmeasuredUsd,
       [sum(output), sum(uncached), sum(cached), sum(written)] AS tokens,
       arrayMap(total -> ifNull(total, 0), [sum(outputCost), sum(uncachedCost), sum(cachedCost), sum(writtenCost)]) AS costs,
       ifNull(sum(cost), 0) AS costUsd
@@ -33,13 +44,24 @@ export function listSpendCells(db: Database, filter: InsightFilter, cards: reado
   );
 }
 
-export async function countSessions(db: Database, filter: InsightFilter): Promise<number> {
-  const { sql, params } = rawCondition(filter);
-  const [[sessions = 0] = []] = await db.tuples<[number]>(
-    `SELECT uniqExact(cityHash64(${ROOT_SESSION_SQL})) FROM model_calls WHERE ${sql}`,
+export type SessionSpend = Pick<Spend, "sessions" | "sessionsWithCost" | "costPerSessionUsd">;
+
+/** A session whose cost is known only in part would pull the mean down, so it is left out. */
+export function readSessionSpend(
+  db: Database,
+  filter: InsightFilter,
+  cards: readonly RateCard[],
+): Promise<SessionSpend> {
+  const { sql, params } = pricedCalls(filter, cards);
+  return onlyRow(
+    db,
+    `SELECT count() AS sessions, count(wholeCost) AS sessionsWithCost, avgOrNull(wholeCost) AS costPerSessionUsd
+    FROM (
+      SELECT if(count(cost) = count(), sum(cost), NULL) AS wholeCost
+      FROM ${sql} GROUP BY cityHash64(${ROOT_SESSION_SQL})
+    )`,
     params,
   );
-  return sessions;
 }
 
 export interface SourceShare {

@@ -3,6 +3,8 @@ import { formatUsd } from "../../../insights/format.ts";
 import type { ContextRot, RarelyUsedTool, UnofferedTool } from "../../../model/advice.ts";
 import { counted, formatCompact, formatCount } from "../../../shared/format.ts";
 import { Card, Stat, Stats } from "../../ui/card.tsx";
+import { FirstRows } from "../../ui/first-rows.tsx";
+import { ViewLink } from "../../ui/links.tsx";
 import { formatBasis, formatEstimate, ShareCell } from "../../ui/share.tsx";
 import { Table } from "../../ui/table.tsx";
 import { GroupTitle } from "../groups/group-table.tsx";
@@ -55,7 +57,7 @@ export function UnofferedTools({ tools }: { tools: readonly UnofferedTool[] }): 
         keyOf={({ tool, model }) => JSON.stringify([tool, model])}
         columns={[
           { heading: "Tool", kind: "main", cell: ({ tool }) => tool },
-          { heading: "Model", cell: ({ model }) => model },
+          { heading: "Model", cell: ({ model }) => <p className="wraps">{model}</p> },
           { heading: "Calls", kind: "number", cell: ({ calls }) => formatCount(calls) },
           { heading: "Sessions", kind: "number", optional: true, cell: ({ sessions }) => formatCount(sessions) },
         ]}
@@ -71,6 +73,7 @@ export function ContextRotCard({
   failsAfterFailure,
   failsAfterSuccess,
   groups,
+  moreGroups,
 }: ContextRot): ReactNode {
   if (failures === 0) return null;
   return (
@@ -89,21 +92,32 @@ export function ContextRotCard({
           {formatEstimate(failsAfterSuccess.value)}
         </Stat>
       </Stats>
-      <Table
-        rows={groups.slice(0, MAX_GROUPS)}
-        keyOf={({ groupId }) => groupId}
-        columns={[
-          { heading: "Error", kind: "main", cell: (row) => <GroupTitle group={{ ...row, id: row.groupId }} /> },
-          { heading: "Calls", kind: "number", optional: true, cell: (row) => formatCount(row.failures) },
-          { heading: "Read again", kind: "number", cell: (row) => `≈ ${formatCompact(row.tokensReread)}` },
-          {
-            heading: "Next call fails",
-            kind: "number",
-            optional: true,
-            cell: (row) => <ShareCell {...row.nextCallFails} />,
-          },
-        ]}
-      />
+      <FirstRows rows={groups} limit={MAX_GROUPS}>
+        {(rows) => (
+          <>
+            <Table
+              rows={rows}
+              keyOf={({ groupId }) => groupId}
+              columns={[
+                { heading: "Error", kind: "main", cell: (row) => <GroupTitle group={{ ...row, id: row.groupId }} /> },
+                { heading: "Calls", kind: "number", optional: true, cell: (row) => formatCount(row.failures) },
+                { heading: "Read again", kind: "number", cell: (row) => `≈ ${formatCompact(row.tokensReread)}` },
+                {
+                  heading: "Next call fails",
+                  kind: "number",
+                  optional: true,
+                  cell: (row) => <ShareCell {...row.nextCallFails} />,
+                },
+              ]}
+            />
+            {rows.length === groups.length && moreGroups > 0 && (
+              <p className="card-foot">
+                <ViewLink to="/groups">{counted(moreGroups, "cheaper group")} not listed here</ViewLink>
+              </p>
+            )}
+          </>
+        )}
+      </FirstRows>
     </Card>
   );
 }

@@ -9,7 +9,7 @@ import { Table } from "../../ui/table.tsx";
 function editTools({ editTools: tools }: ModelHabits): ReactNode {
   if (tools.length === 0) return "–";
   return tools.map(({ tool, format, failureRate }) => (
-    <p key={`${tool} ${format}`} title={format}>
+    <p key={`${tool} ${format}`} title={format} className="wraps">
       {tool} <b>{formatEstimate(failureRate.value)}</b> <span className="note">{formatBasis(failureRate)}</span>
     </p>
   ));
@@ -18,7 +18,7 @@ function editTools({ editTools: tools }: ModelHabits): ReactNode {
 function shellHabits({ shellHabits: habits, shellCalls }: ModelHabits): ReactNode {
   if (habits.length === 0) return "–";
   return habits.map(({ habit, instead, calls }) => (
-    <p key={habit} title={`Instead: ${instead}`}>
+    <p key={habit} title={`Instead: ${instead}`} className="wraps">
       {habit} <b>{formatCount(calls)}</b> <span className="note">of {formatCompact(shellCalls)}</span>
     </p>
   ));
@@ -36,18 +36,24 @@ export function Habits({ models }: { models: readonly ModelHabits[] }): ReactNod
           { heading: "Edits that fail", cell: editTools },
           { heading: "Shell where a tool exists", cell: shellHabits },
           {
-            heading: "Edits with no lint check",
+            heading: "Unchecked edits",
             kind: "number",
             cell: ({ uncheckedEdits }) => <ShareCell {...uncheckedEdits} />,
           },
-          { heading: "Turns with no action", kind: "number", cell: ({ idleTurns }) => <ShareCell {...idleTurns} /> },
+          { heading: "Idle turns", kind: "number", cell: ({ idleTurns }) => <ShareCell {...idleTurns} /> },
         ]}
       />
     </Card>
   );
 }
 
-function extraCost({ extraUncachedTokens, extraUsd }: ModelSwitch): ReactNode {
+function extraCost({
+  extraUncachedTokens,
+  extraUsd,
+  cacheHitRateAfter,
+  cacheHitRateOtherwise,
+}: ModelSwitch): ReactNode {
+  if (cacheHitRateAfter === null || cacheHitRateOtherwise === null) return "–";
   return (
     <>
       <b>≈ {formatCompact(extraUncachedTokens)} tokens</b>
@@ -72,9 +78,9 @@ export function Switches({ switches }: { switches: readonly ModelSwitch[] }): Re
         columns={[
           { heading: "Switched to", kind: "main", cell: ({ model }) => model },
           { heading: "Switches", kind: "number", cell: (row) => formatCount(row.switches) },
-          { heading: "Cache hits just after", kind: "number", cell: hits },
+          { heading: "Cache hits after", kind: "number", cell: hits },
           { heading: "Extra uncached", kind: "number", cell: extraCost },
-          { heading: "Calls failing after", kind: "number", cell: ({ failsAfter }) => <ShareCell {...failsAfter} /> },
+          { heading: "Failing after", kind: "number", cell: ({ failsAfter }) => <ShareCell {...failsAfter} /> },
           { heading: "Otherwise", kind: "number", cell: ({ failsOtherwise }) => <ShareCell {...failsOtherwise} /> },
         ]}
       />

@@ -30,6 +30,7 @@ const SHOWN = [
 export function SessionPage(): ReactNode {
   const id = usePathName();
   const { get } = useView();
+  const step = get("step");
   const listed = useApi<TimelinePage>(path`sessions/${id}/calls`, {
     ...usePage(CALLS_PER_PAGE),
     subagents: true,
@@ -42,6 +43,7 @@ export function SessionPage(): ReactNode {
         {({ totals, ...page }) => (
           <>
             {totals && <Totals {...totals} />}
+            {step && <ModelFaults key={step} sessionId={id} eventId={step} />}
             <ModelFaults sessionId={id} />
             {totals ? (
               <Timeline {...page} totals={totals} />
@@ -104,16 +106,16 @@ function Timeline({
   );
 }
 
-/** Shown only for a session that lost reasoning or broke the cache. */
-function ModelFaults({ sessionId }: { sessionId: string }): ReactNode {
-  const filter = { sessionId, ...rangeParams(ALL_TIME) };
+/** Shown only for a session that lost reasoning or broke the cache. With `eventId`, for that model call alone. */
+function ModelFaults({ sessionId, eventId }: { sessionId: string; eventId?: string }): ReactNode {
+  const filter = { sessionId, eventId, ...rangeParams(ALL_TIME) };
   const hasLosses = Boolean(useLosses(filter).data?.reasoning.length);
   const hasBreaks = Boolean(useBreaks(filter).data?.breaks.length);
   if (!hasLosses && !hasBreaks) return null;
   return (
     <div className="columns">
-      {hasLosses && <Losses filter={filter} />}
-      {hasBreaks && <Breaks filter={filter} />}
+      {hasLosses && <Losses filter={filter} title={eventId && "The step that lost reasoning"} />}
+      {hasBreaks && <Breaks filter={filter} title={eventId && "The step that broke the cache"} />}
     </div>
   );
 }

@@ -1,7 +1,7 @@
 import { Bug } from "lucide-react";
 import type { ReactNode } from "react";
 import { hiddenNote } from "../../../model/failure-counts.ts";
-import { formatCount, formatDuration } from "../../../shared/format.ts";
+import { counted, formatCount, formatDuration } from "../../../shared/format.ts";
 import type { Session } from "../../../store/sessions.ts";
 import { path } from "../../api/client.ts";
 import { type Listed, useApi } from "../../api/use-api.ts";
@@ -40,7 +40,16 @@ const COLUMNS: Column<Session>[] = [
   },
   { heading: "Model", optional: true, cell: ({ model }) => model },
   { heading: "Harness", optional: true, cell: ({ harnessVersion }) => harnessVersion ?? "–" },
-  { heading: "Calls", kind: "number", cell: ({ calls }) => formatCount(calls) },
+  {
+    heading: "Calls",
+    kind: "number",
+    cell: ({ calls, modelCalls }) => (
+      <>
+        {formatCount(calls)}
+        {calls === 0 && <p className="note">{counted(modelCalls ?? 0, "model call")}</p>}
+      </>
+    ),
+  },
   {
     heading: "Failed",
     kind: "number",
@@ -69,7 +78,7 @@ export function SessionsPage(): ReactNode {
     <Page title="Sessions" filters={FILTERS}>
       {listed.data && <StuckSessions from={cutAt ?? filter.from} />}
       <Card
-        title="Sessions with tool calls"
+        title="Sessions with tool or model calls"
         note={
           cutAt && (
             <>
