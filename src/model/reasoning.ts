@@ -72,7 +72,9 @@ export const CACHE_REMEDIES: Record<CacheCause, string> = {
   idle: "Ask for a longer cache lifetime where users or tools often take longer than the present one.",
   below_minimum: "Prompts this short are not cached by this model, and cost little.",
   no_breakpoint: "Put a cache breakpoint on the last message of each request.",
-  unexplained: "Nothing that the harness sent explains it. Look at the provider's status and at any gateway's routing.",
+  unexplained:
+    "Token counts alone cannot show a changed prompt, so send calls through the SDK or as model_exchange events. " +
+    "If they already are, look at the provider's status and at any gateway's routing.",
 };
 
 /** For a call that goes on from an earlier one, and so should have hit the cache. */

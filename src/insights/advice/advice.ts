@@ -70,7 +70,7 @@ export async function readAdvice(source: InsightSource, range: InsightFilter): P
 }
 
 function isRarelyUsed({ sessions, sessionsUsing, offers, requests }: ToolOffer): boolean {
-  return offers >= ALWAYS_OFFERED_SHARE * requests && sessionsUsing / sessions < RARE_SESSION_SHARE;
+  return sessions > 1 && offers >= ALWAYS_OFFERED_SHARE * requests && sessionsUsing / sessions < RARE_SESSION_SHARE;
 }
 
 function rarelyUsedTool(offer: ToolOffer): RarelyUsedTool {

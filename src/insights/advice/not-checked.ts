@@ -1,7 +1,7 @@
 import { UNKNOWN_MODEL } from "../../events/common.ts";
 import type { Advice } from "../../model/advice.ts";
 import { TRAITS } from "../../model/traits.ts";
-import type { Findings, Sources } from "./recommend.ts";
+import { type Findings, MIN_SESSIONS, type Sources } from "./recommend.ts";
 
 /** The checks that had nothing to look at, whose silence must not read as a pass. */
 export function notChecked(
@@ -11,7 +11,11 @@ export function notChecked(
   const named = models.filter(({ model }) => model !== UNKNOWN_MODEL);
   const seesCommands = counts.some(({ traits }) => traits.includes(TRAITS.shell) && !traits.includes(TRAITS.unseen));
   const checks: [check: string, hasRun: boolean, needs: string][] = [
-    ["Rarely used tools", offers.length > 0, "model_call events with toolsOffered"],
+    [
+      "Rarely used tools",
+      offers.some(({ sessions }) => sessions >= MIN_SESSIONS),
+      `model_call events with toolsOffered, from ${MIN_SESSIONS} sessions or more`,
+    ],
     ["Context rot", toolCalls > 0, "tool_call events with a sessionId"],
     ["Edit tools", named.some(({ editTools }) => editTools.length > 0), "calls of edit tools, with their model"],
     ["Shell habits", named.length > 0 && seesCommands, "shell calls with their arguments and model"],

@@ -11,7 +11,7 @@ import { formatUsd } from "../format.ts";
 import { type Evidence, evidenceOf } from "./evidence.ts";
 
 // The tables hold everything that was measured. A recommendation also needs enough of it to be worth acting on.
-const MIN_SESSIONS = 5;
+export const MIN_SESSIONS = 5;
 const MIN_HABIT_CALLS = 3;
 const MIN_HABIT_SHARE = 0.02;
 /** The shares that the interval must lie above. Some turns rightly need no lint check, and some are only questions. */

@@ -92,7 +92,7 @@ export function ContextRotCard({
           {formatEstimate(failsAfterSuccess.value)}
         </Stat>
       </Stats>
-      <FirstRows rows={groups} limit={MAX_GROUPS}>
+      <FirstRows rows={groups} limit={MAX_GROUPS} total={groups.length + moreGroups}>
         {(rows) => (
           <>
             <Table
