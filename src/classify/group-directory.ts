@@ -1,9 +1,8 @@
 import type { Scope } from "../events/common.ts";
 import { UNKNOWN } from "../events/error-classes.ts";
-import { stableId } from "../shared/digest.ts";
 import { BY_DECISION, type Classification } from "./classify.ts";
 import { type Fingerprint, OVERFLOW_FINGERPRINT } from "./fingerprint.ts";
-import type { Link } from "./plan-links.ts";
+import { type GroupLinks, overflowGroupId } from "./group-links.ts";
 
 /** One tool that fails in endless ways must leave room for the others' bugs. */
 const SHARE_OF_ONE_TOOL = 1 / 4;
@@ -18,21 +17,17 @@ export interface Placement extends Classification, Fingerprint {
   groupId: string;
 }
 
-/** The id of the group that a fingerprint starts, unless it is linked to an older one. */
-export function ownGroupId({ service, environment }: Scope, fingerprint: string): string {
-  return stableId(service, environment, fingerprint);
-}
-
 /** Finds each failure's group, within the limit on groups, and applies what users have decided of it. */
 export class GroupDirectory {
   /** Classes by group id. */
   decisions: ReadonlyMap<string, string> = new Map();
   readonly #maxGroups: number;
-  readonly #links: ReadonlyMap<string, Link>;
-  readonly #known = new Set<string>();
+  #links: GroupLinks;
+  readonly #known = new Map<string, KnownGroup>();
+  readonly #hasGroup = (id: string): boolean => this.#known.has(id) || this.decisions.has(id);
   readonly #counts = new Map<string, number>();
 
-  constructor(maxGroups: number, links: ReadonlyMap<string, Link>) {
+  constructor(maxGroups: number, links: GroupLinks) {
     this.#maxGroups = maxGroups;
     this.#links = links;
   }
@@ -41,14 +36,19 @@ export class GroupDirectory {
   reset(groups: readonly KnownGroup[]): void {
     this.#known.clear();
     this.#counts.clear();
-    for (const group of groups) this.#add(group);
+    for (const group of groups) if (!this.#links.merges.has(group.id)) this.#add(group);
+  }
+
+  /** Groups that were merged away give their room back. */
+  relink(links: GroupLinks): void {
+    this.#links = links;
+    this.reset([...this.#known.values()]);
   }
 
   place({ service, environment }: Scope, failure: Classification & Fingerprint & { tool: string }): Placement {
     const { tool, errorClass, rule, fingerprint } = failure;
-    const ownId = ownGroupId({ service, environment }, fingerprint);
-    const link = this.#links.get(ownId);
-    const [groupId, title] = [link?.groupId ?? ownId, link?.title || failure.title];
+    const own = { service, environment, tool, fingerprint, title: failure.title };
+    const { groupId, title } = this.#links.find(own, this.#hasGroup);
     const decided = this.decisions.get(groupId);
     if (decided) return { errorClass: decided, rule: BY_DECISION, fingerprint, title, groupId };
     if (this.#known.has(groupId) || this.#admit({ id: groupId, service, environment, tool, errorClass })) {
@@ -59,7 +59,7 @@ export class GroupDirectory {
       rule,
       fingerprint: OVERFLOW_FINGERPRINT,
       title: "Other errors, past the limit on groups",
-      groupId: stableId(service, environment, OVERFLOW_FINGERPRINT, tool, errorClass),
+      groupId: overflowGroupId(own, errorClass),
     };
   }
 
@@ -71,7 +71,7 @@ export class GroupDirectory {
   }
 
   #add(group: KnownGroup): void {
-    this.#known.add(group.id);
+    this.#known.set(group.id, group);
     for (const budget of budgetsOf(group)) this.#counts.set(budget, (this.#counts.get(budget) ?? 0) + 1);
   }
 }

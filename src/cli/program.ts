@@ -5,6 +5,7 @@ import { addConnectCommands } from "./commands/connect.ts";
 import { addDataCommands } from "./commands/data.ts";
 import { addDemoCommands } from "./commands/demo.ts";
 import { addGateCommand } from "./commands/gate.ts";
+import { addGroupCommands } from "./commands/groups.ts";
 import { addImportCommands } from "./commands/import.ts";
 import { addInsightCommands } from "./commands/insights.ts";
 import { addNotifyCommands } from "./commands/notify.ts";
@@ -24,6 +25,7 @@ const COMMANDS = [
   addConnectCommands,
   addRuleCommands,
   addToolCommands,
+  addGroupCommands,
   addAlertCommands,
   addGateCommand,
   addNotifyCommands,

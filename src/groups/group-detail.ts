@@ -2,7 +2,7 @@ import { z } from "zod";
 import { DAY_MS, HOUR_MS, iso, MINUTE_MS, type TimeRange } from "../shared/time.ts";
 import { listFailures, storedCallSchema } from "../store/calls.ts";
 import { type Group, groupSchema, groupShareSchema, listGroupCounts, listGroupShares } from "../store/groups.ts";
-import { DECISIONS } from "../store/groups-state.ts";
+import { DECISIONS, MERGES } from "../store/groups-state.ts";
 import type { Store } from "../store/store.ts";
 
 const SAMPLES = 10;
@@ -17,6 +17,7 @@ export const groupDetailSchema = z.object({
     .object({ errorClass: z.string(), note: z.string(), decidedAt: z.iso.datetime() })
     .nullable()
     .describe("The class that a user gave it"),
+  mergedInto: z.string().nullable().describe("The group that takes its errors now, if only old totals are left here"),
   stepMs: z.number(),
   series: z.array(z.object({ time: z.iso.datetime(), count: z.number() })).describe("Steps with no call are left out"),
   byModel: z.array(groupShareSchema),
@@ -48,6 +49,7 @@ export async function describeGroup({ db, records }: Store, group: Group, asked:
     decision: decision?.errorClass
       ? { errorClass: decision.errorClass, note: decision.note, decidedAt: iso(decision.decidedAt) }
       : null,
+    mergedInto: (await records.get(MERGES, group.id))?.intoId ?? null,
     stepMs,
     series: await listGroupCounts(db, life, stepMs),
     ...(await listGroupShares(db, group, asked)),

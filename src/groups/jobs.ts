@@ -11,11 +11,10 @@ import {
   type ReclassifyRequest,
 } from "../store/groups-state.ts";
 import { put } from "../store/records.ts";
+import { HEARD_BY_ALL_MS } from "./decisions.ts";
 import type { GroupDependencies } from "./dependencies.ts";
 import { applyDecision, createClassifier, moveSealedAlong, reclassifyStep, sumChanges } from "./reclassify.ts";
 
-/** Other processes hear of a decision or of new rules within 10 s, and until then store the old class. */
-const HEARD_BY_ALL_MS = 15 * SECOND_MS;
 /** A long reclassification goes on in the next run, so that it holds up no shutdown. */
 const STEPS_PER_RUN = 20;
 

@@ -114,18 +114,18 @@ export async function moveSealedAlong(store: Store, filter: Filter, changes: rea
   }
 }
 
+export async function reclassifyGroup(store: Store, config: ClassifySettings, groupId: string): Promise<void> {
+  const classifier = await createClassifier(store, config, loadRules(config));
+  await store.rollups.refresh();
+  let from: number | undefined = ALL_TIME.from;
+  while (from !== undefined) from = (await reclassifyStep(store, classifier, { ...ALL_TIME, from, groupId }))?.doneUpTo;
+}
+
 /** Makes a group's stored calls and totals agree with a decision, or with the rules once it is withdrawn. */
 export async function applyDecision(store: Store, config: ClassifySettings, decision: Decision): Promise<void> {
   const { groupId, errorClass } = decision;
-  if (errorClass) {
-    await correctGroup(store.db, groupId, { errorClass, rule: BY_DECISION });
-  } else {
-    const classifier = await createClassifier(store, config, loadRules(config));
-    await store.rollups.refresh();
-    let from: number | undefined = ALL_TIME.from;
-    while (from !== undefined)
-      from = (await reclassifyStep(store, classifier, { ...ALL_TIME, from, groupId }))?.doneUpTo;
-  }
+  if (errorClass) await correctGroup(store.db, groupId, { errorClass, rule: BY_DECISION });
+  else await reclassifyGroup(store, config, groupId);
   await store.rollups.refresh();
 
   const [group] = await listSealedGroups(store, { ...ALL_TIME, groupId });

@@ -3,10 +3,12 @@ import { loadRules } from "../classify/load-rules.ts";
 import { createTraitFinder } from "../classify/traits.ts";
 import type { ToolCall } from "../events/tool-call.ts";
 import { loadDecidedClasses } from "../groups/decisions.ts";
-import { loadLinks } from "../groups/link-groups.ts";
+import { loadLinks, readLinks } from "../groups/link-groups.ts";
+import { serial } from "../shared/serial.ts";
 import { DAY_MS, floorTo } from "../shared/time.ts";
 import { listRecentGroups } from "../store/groups-history.ts";
-import { RECLASSIFY_REQUESTS } from "../store/groups-state.ts";
+import { LINKS, MERGES, RECLASSIFY_REQUESTS, TEMPLATES } from "../store/groups-state.ts";
+import { onRecordChanges } from "../store/record-changes.ts";
 import type { CommonColumns, FailureColumns, ToolCallRow } from "../store/rows.ts";
 import { type CallDetails, createCallReader } from "./call-details.ts";
 import type { DescribedFailure } from "./failure.ts";
@@ -35,6 +37,11 @@ export async function createToolCallRows({ config, store, redact }: RowParts): P
   groups.reset(await listRecentGroups(store.db, COUNTED_DAYS));
   let [countedOn, today] = [0, 0];
   let arrivals = 0;
+  const relink = onRecordChanges(store.db, [LINKS, MERGES, TEMPLATES], DAY_MS, async () =>
+    groups.relink(await readLinks(store.records)),
+  );
+  // A slow reading must not land after a later one.
+  const inTurn = serial();
 
   function failureColumns(failure: DescribedFailure, common: CommonColumns, details: CallDetails): FailureColumns {
     today = floorTo(common.receivedAt, DAY_MS);
@@ -77,6 +84,7 @@ export async function createToolCallRows({ config, store, redact }: RowParts): P
     },
     async refresh() {
       groups.decisions = await loadDecidedClasses(store.records);
+      await inTurn(() => relink(today));
       if (today > countedOn) {
         groups.reset(await listRecentGroups(store.db, COUNTED_DAYS));
         countedOn = today;

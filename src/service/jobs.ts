@@ -1,7 +1,9 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { alertJobs } from "../alerts/jobs.ts";
 import { type ErasureDependencies, erasureJob } from "../data/erasure.ts";
 import { type RetentionDependencies, retentionJob } from "../data/retention.ts";
 import { groupJobs } from "../groups/jobs.ts";
+import { regroupJob } from "../groups/learn-templates.ts";
 import { insightJobs } from "../insights/jobs.ts";
 import { otlpJobs } from "../intake/otlp/jobs.ts";
 import { rateCardJobs } from "../metrics/rate-cards.ts";
@@ -13,12 +15,31 @@ import type { Runtime } from "./runtime.ts";
 
 const AREAS = [otlpJobs, groupJobs, reasoningJobs, alertJobs, outboundJobs, insightJobs, rateCardJobs];
 
+/** The jobs that act on new groups, and how long each waits for merging. A page is worth more than a tidy one. */
+const WAIT_FOR_MERGES_MS: Record<string, number> = { alerts: 10 * SECOND_MS, repairs: MINUTE_MS };
+
+/** Otherwise each word of a message that varies could get an alert and an issue before its group is merged. */
+function afterMerging(job: Job, regroup: Job): Job {
+  const waitMs = WAIT_FOR_MERGES_MS[job.name];
+  if (waitMs === undefined) return job;
+  return {
+    ...job,
+    async run(now) {
+      // A failure is logged when the merging runs as its own job.
+      await Promise.race([regroup.run(now).catch(() => undefined), sleep(waitMs, undefined, { ref: false })]);
+      await job.run(now);
+    },
+  };
+}
+
 /** What the one active evaluator does. Made anew whenever a process takes that role, so state starts from the store. */
 export function evaluatorJobs(runtime: Runtime): Job[] {
   const { store } = runtime;
+  const regroup = regroupJob(runtime);
   return [
     { name: "rollups", everyMs: 2 * SECOND_MS, busyShare: 0.1, run: () => store.rollups.refresh() },
-    ...AREAS.flatMap((jobs) => jobs(runtime)),
+    regroup,
+    ...AREAS.flatMap((jobs) => jobs(runtime)).map((job) => afterMerging(job, regroup)),
   ];
 }
 

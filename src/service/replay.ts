@@ -1,3 +1,4 @@
+import { regroupJob } from "../groups/learn-templates.ts";
 import { evaluateHistory } from "../alerts/history.ts";
 import type { FileBatch } from "../intake/files/read-files.ts";
 import { checkReasoningHistory } from "../reasoning/history.ts";
@@ -53,6 +54,7 @@ export async function replayBatches(
   await earlier;
   await insert(blocks);
   await runtime.store.rollups.refresh();
+  await regroupJob(runtime).run(runtime.clock());
   await checkReasoningHistory(runtime);
   await evaluateHistory(runtime);
   return counts;

@@ -26,26 +26,67 @@ const linkSchema = z.object({
   groupId: z.string(),
   /** The title of a group that holds several fingerprints, none of whose own titles would be true of it. */
   title: z.string().default(""),
+  /** A user split it off, so no template merges its group. */
+  isPinned: z.boolean().default(false),
 });
 
-/** Points a fingerprint, named by the id that its own group would have, to a group that is older than it. */
+/** Points a fingerprint, named by the id that its own group would have, to its group, whatever template it fits. */
 export const LINKS: RecordKind<z.infer<typeof linkSchema>> = {
   name: "group_link",
   schema: linkSchema,
   id: ({ ownId }) => ownId,
 };
 
-/** A group whose errors now go to another, so that its silence says nothing of a fix. */
-export const MERGES: RecordKind<{ groupId: string; intoId: string }> = {
-  name: "group_merge",
-  schema: z.object({ groupId: z.string(), intoId: z.string() }),
-  id: ({ groupId }) => groupId,
+const mergeSchema = z.object({
+  groupId: z.string(),
+  intoId: z.string(),
+  /** That of the group which lives on, when a user merged them. */
+  title: z.string().default(""),
+  origin: z.enum(["upgrade", "template", "request"]).default("upgrade"),
+  at: z.number().default(0),
+});
+export type StoredMerge = z.infer<typeof mergeSchema>;
+
+/** A group whose errors now go to another, so that its silence says nothing of a fix. A split removes it. */
+export const MERGES: RecordKind<StoredMerge> = { name: "group_merge", schema: mergeSchema, id: ({ groupId }) => groupId };
+
+const ofTool = z.object({ id: z.string(), service: z.string(), environment: z.string(), tool: z.string() });
+
+const templateSchema = ofTool.extend({
+  title: z.string(),
+  groupId: z.string(),
+  /** A user split its group up. The record stays, so that it is not learned again. */
+  isRejected: z.boolean(),
+});
+
+/** Written by the evaluator, and rejected by the API. */
+export const TEMPLATES: RecordKind<z.infer<typeof templateSchema>> = {
+  name: "group_template",
+  schema: templateSchema,
+  id: ({ id }) => id,
+  isActive: ({ isRejected }) => !isRejected,
+};
+
+const regroupingSchema = ofTool.extend({
+  action: z.enum(["merge", "split"]),
+  groupId: z.string(),
+  at: z.number(),
+  isStarted: z.boolean(),
+});
+export type Regrouping = z.infer<typeof regroupingSchema>;
+
+/** A queue of the groups whose stored calls have yet to follow a merge or a split. */
+export const REGROUPINGS: RecordKind<Regrouping> = {
+  name: "regrouping",
+  schema: regroupingSchema,
+  id: ({ id }) => id,
+  time: ({ at }) => at,
 };
 
 /** As much of the repairs as tells which groups have one. A group's repair has the group's id. Only for reading. */
-export const REPAIR_STATES: RecordKind<{ id: string; state: string }> = {
+export const REPAIR_STATES: RecordKind<{ id: string; state: string; filing?: unknown }> = {
   name: "repair",
-  schema: z.object({ id: z.string(), state: z.string() }),
+  schema: z.object({ id: z.string(), state: z.string(), filing: z.unknown().optional() }),
   id: ({ id }) => id,
 };
 

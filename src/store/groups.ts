@@ -2,7 +2,7 @@ import { z } from "zod";
 import { OVERFLOW_FINGERPRINT } from "../classify/fingerprint.ts";
 import { ALL_TIME, iso, type TimeRange } from "../shared/time.ts";
 import type { Database } from "./database.ts";
-import { EVERY_ROW, type Filter, PAGE_SQL, type Page, rollupRows } from "./filter.ts";
+import { EVERY_ROW, type Filter, PAGE_SQL, type Page, rawCondition, rollupRows } from "./filter.ts";
 
 export const groupSchema = z.object({
   id: z.string().describe("Outlasts a change of class, of rules and of the way that fingerprints are made"),
@@ -28,8 +28,6 @@ export const GROUP_ORDERS = ["count", "sessions", "lastSeen", "firstSeen"] as co
 const ORDER_SQL = { count: "total", sessions: "sessions", lastSeen: "last", firstSeen: "first" } as const;
 
 export interface GroupFilter extends Filter {
-  /** Text that the title or the tool's name must hold, in any case, or else the group's id or fingerprint. */
-  search?: string | undefined;
   /** Descending. By count when absent. */
   sort?: (typeof GROUP_ORDERS)[number] | undefined;
 }
@@ -61,11 +59,9 @@ export async function listGroups(db: Database, filter: GroupFilter, page: Page =
     FROM ${source.sql}
     WHERE groupId != ''
     GROUP BY groupId
-    HAVING positionCaseInsensitiveUTF8(concat(toolName, ' ', heading), {search:String}) > 0
-      OR id = {search:String} OR print = {search:String}
     ORDER BY ${ORDER_SQL[filter.sort ?? "count"]} DESC, id
     ${PAGE_SQL}`,
-    { ...source.params, ...page, search: filter.search?.trim() ?? "" },
+    { ...source.params, ...page },
   );
   return rows.map((row) => ({
     id: row.id,
@@ -85,6 +81,17 @@ export async function listGroups(db: Database, filter: GroupFilter, page: Page =
     models: row.models,
     overflow: row.print === OVERFLOW_FINGERPRINT,
   }));
+}
+
+/** The ids of the groups with a stored message that holds this text, in any case. */
+export async function listGroupsSaying(db: Database, filter: Filter, text: string): Promise<string[]> {
+  const where = rawCondition(filter);
+  const rows = await db.tuples<[string]>(
+    `SELECT DISTINCT groupId FROM tool_calls FINAL
+    WHERE ${where.sql} AND groupId != '' AND positionCaseInsensitiveUTF8(errorMessage, {text:String}) > 0`,
+    { ...where.params, text },
+  );
+  return rows.flat();
 }
 
 /** A group with the figures of its whole life. */

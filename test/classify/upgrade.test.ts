@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ownGroupId } from "../../src/classify/group-directory.ts";
+import { ownGroupId } from "../../src/classify/group-links.ts";
 import { readCodexOutput } from "../../src/intake/files/formats/codex-output.ts";
 import { splitError } from "../../src/intake/otlp/dialects/langchain.ts";
 import { parseEvent } from "../../src/intake/parse-event.ts";
@@ -49,7 +49,7 @@ test("after an upgrade, errors that were going on stay in groups that exist, whe
     [idOf(RELEASED.untouched)]: [2, "shard <n> is cold"],
     [groups.find(({ title }) => title.startsWith("make"))?.id]: [1, "make exited with code 1"],
   });
-  expect(await store.records.list(MERGES)).toEqual([
+  expect(await store.records.list(MERGES)).toMatchObject([
     { groupId: idOf(RELEASED.pod), intoId: idOf(RELEASED.podWithIssue) },
   ]);
 });
