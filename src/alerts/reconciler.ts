@@ -12,6 +12,7 @@ import { describeProblem, groupAtFiring } from "./describe.ts";
 import { matchAlerts } from "./identity.ts";
 import type { AlertKind } from "./kind.ts";
 import { noteEvaluation, PROGRESS, PROGRESS_ID } from "./progress.ts";
+import { reasonOfRegrouping } from "./regrouped.ts";
 import { type DetectionSettings, isTurnedOff } from "./settings.ts";
 import { dueForDescription, isTooSoonToEnd, nextAlert, reasonToWithdraw } from "./transitions.ts";
 
@@ -83,7 +84,9 @@ export class Reconciler {
     const matched = new Set(matches.values());
     for (const alert of stored.filter((one) => one.resolvedAt === null && !matched.has(one))) {
       const kind = this.#kinds.get(alert.kind);
-      const reason = kind && reasonToWithdraw(alert, kind, settings, settledUpTo, downtime);
+      const reason =
+        kind &&
+        ((await reasonOfRegrouping(records, alert)) ?? reasonToWithdraw(alert, kind, settings, settledUpTo, downtime));
       if (reason) alerts.set(alert.id, resolveAlert(alert, reason, now));
     }
     const unchanged = new Set(stored);

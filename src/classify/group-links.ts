@@ -79,7 +79,10 @@ export class GroupLinks {
     const link = this.#links.get(ownId);
     if (link) return { groupId: link.groupId, title: link.title || failure.title };
     const templates = this.merges.has(ownId) || hasGroup(ownId) ? undefined : this.#templates.get(keyOf(failure));
-    return { groupId: templates?.find(({ matches }) => matches(failure.title))?.groupId ?? ownId, title: failure.title };
+    return {
+      groupId: templates?.find(({ matches }) => matches(failure.title))?.groupId ?? ownId,
+      title: failure.title,
+    };
   }
 
   find(failure: ToolScope & Fingerprint, hasGroup: (id: string) => boolean): { groupId: string; title: string } {

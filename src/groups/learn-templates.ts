@@ -78,7 +78,15 @@ async function learn({ store }: GroupDependencies, scope: ToolScope, now: number
     plans.flatMap(({ template: title, intoId, groupIds, leftOutIds }) => [
       ...(templates.some((known) => known.title === title)
         ? []
-        : [put(TEMPLATES, { id: stableId(service, environment, tool, title), ...where, title, groupId: intoId, isRejected: false })]),
+        : [
+            put(TEMPLATES, {
+              id: stableId(service, environment, tool, title),
+              ...where,
+              title,
+              groupId: intoId,
+              isRejected: false,
+            }),
+          ]),
       ...groupIds.map((groupId) => put(MERGES, { groupId, intoId, title: "", origin: "template", at: now })),
       ...leftOutIds
         .filter((id) => !linkedIds.has(id))

@@ -9,7 +9,7 @@ import { listGroupParts } from "../store/groups-parts.ts";
 import { LINKS, MERGES, REGROUPINGS, type Regrouping, TEMPLATES } from "../store/groups-state.ts";
 import { put, type RecordChange, remove } from "../store/records.ts";
 import type { GroupDependencies } from "./dependencies.ts";
-import { loadMerges, loadPriorities, readLinks, REPAIR_UNDER_WAY } from "./link-groups.ts";
+import { loadMerges, loadPriorities, REPAIR_UNDER_WAY, readLinks } from "./link-groups.ts";
 import { applyRegroupings, identify, MAX_PARTS } from "./move-calls.ts";
 
 export const groupWordingSchema = z.object({
@@ -30,7 +30,10 @@ export async function listWordings(db: Database, group: Group, limit: number): P
 }
 
 /** Gives the id of the group that lives on: the first, unless another has a repair further along, whose issue must last. */
-export async function mergeGroups(dependencies: GroupDependencies, named: readonly [Group, ...Group[]]): Promise<string> {
+export async function mergeGroups(
+  dependencies: GroupDependencies,
+  named: readonly [Group, ...Group[]],
+): Promise<string> {
   const { records } = dependencies.store;
   const [first] = named;
   refuseOverflow(named);

@@ -30,7 +30,9 @@ function hasWordingOf(title: string, text: string): boolean {
 }
 
 /** Tells whether a group is the one meant by an id, a fingerprint, words of a title, or an error as it was pasted. */
-export function searchMatcher(search: string): (group: Pick<Group, "id" | "fingerprint" | "tool" | "title">) => boolean {
+export function searchMatcher(
+  search: string,
+): (group: Pick<Group, "id" | "fingerprint" | "tool" | "title">) => boolean {
   const failure = { tool: "", message: search, type: "", code: "", stack: "" };
   const own = fingerprintOf(readError(failure), { code: "", program: "", declaredClass: "" });
   const [typed, masked] = [search.replace(/\s+/g, " ").toLowerCase(), withoutNotes(own.title).toLowerCase()];

@@ -88,6 +88,11 @@ export function afterFailure(delivery: Delivery, failure: SendFailure, now: numb
   return { ...noted, state: "pending", dueAt: now + Math.max(backOffMs, pauseMs) };
 }
 
+/** Its attempts stay counted, since one of them may have arrived. */
+export function triedAgain(delivery: Delivery, now: number): Delivery {
+  return { ...delivery, state: "pending", dueAt: now, finishedAt: null, error: null, mend: null };
+}
+
 /** The failure that stands in for a try, once the delivery is too old to send. */
 export function expiryOf({ expiresAt, error }: Delivery, now: number): SendFailure | undefined {
   if (expiresAt === null || now < expiresAt) return undefined;

@@ -44,6 +44,7 @@ export function newRepair({ problem, since }: Episode, origin: Repair["origin"],
     exposure: null,
     disprovedVersions: [],
     otherGroupIds: [],
+    setAside: null,
     history: [],
     newsCount: 0,
   };
@@ -92,15 +93,15 @@ export function afterAlert(repair: Repair, alert: Alert, now: number): Repair {
 function closed(repair: Repair, closedAt: number, text: string, now: number): Repair {
   const summary = "Waiting for traffic.";
   const verification = { closedAt: iso(closedAt), verifiedAt: null, calls: 0, failures: 0, expected: 0, summary };
-  return withHistoryEntry({ ...repair, state: "verifying", verification }, "closed", text, now);
+  return withHistoryEntry({ ...repair, state: "verifying", verification, setAside: null }, "closed", text, now);
 }
 
 export function declined(repair: Repair, event: string, text: string, now: number): Repair {
-  return withHistoryEntry({ ...repair, state: "declined", verification: null }, event, text, now);
+  return withHistoryEntry({ ...repair, state: "declined", verification: null, setAside: null }, event, text, now);
 }
 
 function openAgain(repair: Repair, event: string, text: string, now: number): Repair {
-  return withHistoryEntry({ ...repair, state: "open", verification: null }, event, text, now);
+  return withHistoryEntry({ ...repair, state: "open", verification: null, setAside: null }, event, text, now);
 }
 
 export function afterRequest(known: Repair | undefined, request: RepairRequest, now: number): Repair {
@@ -109,6 +110,12 @@ export function afterRequest(known: Repair | undefined, request: RepairRequest, 
   if (!known) {
     const repair = { ...newRepair(request, origin, action === "open" ? text : OPENED_ON_REQUEST, now), isRequested };
     return action === "open" ? repair : afterRequest(repair, request, now);
+  }
+  if (action === "retry") return known;
+  if (action === "reopen") {
+    // A fix that someone has disowned gets a new round, and so a new agent.
+    const round = known.round + Number(known.verification !== null);
+    return known.state === "open" ? known : openAgain({ ...known, round }, "restored", text, now);
   }
   // Ending it withdraws an issue that has yet to be filed.
   const ending = known.seenIssue === null ? { ...known, filing: null } : known;
@@ -127,6 +134,8 @@ export function afterIssue(repair: Repair, issue: Issue, now: number): Repair {
   const filing = { tracker: issue.tracker, project: issue.project, at: repair.filing?.at ?? now };
   let next: Repair = { ...repair, seenIssue, filing };
   if (repair.seenIssue === null) next = withHistoryEntry(next, "filed", `Filed as ${issue.key}.`, now, issue.url);
+  // Its group is another's now, so whatever is done with its issue only tidies up.
+  if (repair.setAside?.reason === "merged") return next;
   if (issue.state === "declined") return declined(next, "declined", `${issue.key} was closed as not planned.`, now);
   if (issue.state === "closed") {
     // One that ended while its issue was open, by being reclassed, has no fix to verify: the close only tidies up.

@@ -118,6 +118,15 @@ export const repairSchema = problemSchema.extend({
   disprovedVersions: z.array(z.string()).default([]),
   /** The groups of those forms. */
   otherGroupIds: z.array(z.string()).default([]),
+  /** Why it was declined with no person asking, and what it goes back to when that is undone. */
+  setAside: z
+    .object({
+      reason: z.enum(["reclassified", "merged"]),
+      state: repairStateSchema,
+      verification: verificationSchema.nullable(),
+    })
+    .nullable()
+    .default(null),
   history: z.array(historyEntrySchema).describe("The oldest first"),
   /** How many entries there have ever been; `history` keeps the latest. */
   newsCount: z.number(),
@@ -133,7 +142,7 @@ export const REPAIR: RecordKind<Repair> = {
 };
 
 const requestSchema = z.object({
-  action: z.enum(["open", "close", "decline"]),
+  action: z.enum(["open", "close", "decline", "reopen", "retry"]),
   problem: problemSchema,
   origin: originSchema,
   at: z.number(),

@@ -32,8 +32,10 @@ export function issuesToFile({ repairs, issues, config, now }: Backlog): Dispatc
     if (filing && (issues.has(id) || trackerNames(settings).includes(filing.tracker))) return filing.at;
     return settings.dryRun ? dryRunAt(repair) : Number.NaN;
   }
-  let remaining =
-    settings.dailyCap - repairs.filter((repair) => !repair.isRequested && now - filedAt(repair) < DAY_MS).length;
+  // One bug takes one place, however many groups it had before they were merged.
+  const takesPlace = (repair: Repair): boolean =>
+    !repair.isRequested && repair.setAside?.reason !== "merged" && now - filedAt(repair) < DAY_MS;
+  let remaining = settings.dailyCap - repairs.filter(takesPlace).length;
   // One that has not happened for a week, while it waited for the cap or for a tracker, is not worth an issue.
   const isLive = (repair: Repair): boolean =>
     repair.isRequested || repair.harm.failures > 0 || now - repair.createdAt < DAY_MS;

@@ -1,3 +1,4 @@
+import type { Merge } from "../classify/group-links.ts";
 import { UNKNOWN } from "../events/error-classes.ts";
 import { ALERT, type Alert } from "../model/alert.ts";
 import { ERROR_GROUP, type Repair } from "../model/repair.ts";
@@ -9,7 +10,7 @@ import { DAY_MS } from "../shared/time.ts";
 import type { Records } from "../store/records.ts";
 import { recordsById } from "../store/records-by-id.ts";
 import type { RepairDependencies } from "./dependencies.ts";
-import { episodeOfAlert, leadingGroupIds, repairOfAlert, unknownEpisodes } from "./problems.ts";
+import { episodeOfAlert, leadingGroups, repairOfAlert, unknownEpisodes } from "./problems.ts";
 
 /** Those that fire, those that came and went while the service was down, and those whose end a repair waits for. */
 async function alertsToRead(records: Records, repairs: readonly Repair[], now: number): Promise<Alert[]> {
@@ -28,6 +29,7 @@ async function alertsToRead(records: Records, repairs: readonly Repair[], now: n
 export async function takeAlerts(
   dependencies: RepairDependencies,
   repairs: Map<string, Repair>,
+  merges: ReadonlyMap<string, Merge>,
   now: number,
 ): Promise<void> {
   const alerts = await alertsToRead(dependencies.store.records, [...repairs.values()], now);
@@ -36,13 +38,14 @@ export async function takeAlerts(
   for (const alert of alerts) {
     // One that ended under a silence stays silenced.
     const mayOpen = !alert.backfill && !silenceOf(alert, silences, Date.parse(alert.resolvedAt ?? "") || now);
-    const groupIds = leadingGroupIds(alert);
+    const groups = leadingGroups(alert, merges);
+    const groupIds = groups.map(({ id }) => id);
     const episode = episodeOfAlert(alert);
     const known = repairOfAlert([...repairs.values()], alert);
     const isWanted =
       alert.errorClass !== UNKNOWN && dependencies.config.repair.also.some((match) => matches(match, alert));
-    const newGroupIds = groupIds.filter((id) => mayOpen && !repairs.has(id));
-    const unknown = await unknownEpisodes(dependencies.store.db, newGroupIds);
+    const newGroups = groups.filter(({ id }) => mayOpen && !repairs.has(id));
+    const unknown = await unknownEpisodes(dependencies.store.db, newGroups, alert.severity === "critical");
     for (const one of [...unknown, ...(mayOpen && isWanted && !known ? [episode] : [])]) {
       repairs.set(one.problem.id, newRepair(one, "alert", "Opened by an alert.", now));
     }

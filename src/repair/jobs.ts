@@ -4,6 +4,7 @@ import { AGENT_RUN, ISSUE, REPAIR_REQUEST } from "../model/repair.ts";
 import type { Sender } from "../outbox/outbox.ts";
 import type { Job } from "../shared/job.ts";
 import { SECOND_MS } from "../shared/time.ts";
+import { DECISIONS, REGROUPINGS } from "../store/groups-state.ts";
 import { onRecordChanges } from "../store/record-changes.ts";
 import { agentSender } from "./agents/agent-sender.ts";
 import type { Announcer, RepairDependencies } from "./dependencies.ts";
@@ -17,7 +18,7 @@ const REPLAN_EVERY_MS = 15 * SECOND_MS;
 
 export function repairJobs(dependencies: RepairDependencies, announcer: Announcer): Job[] {
   const { config, store } = dependencies;
-  const inputs = [ALERT, REPAIR_REQUEST, ISSUE, AGENT_RUN];
+  const inputs = [ALERT, REPAIR_REQUEST, ISSUE, AGENT_RUN, DECISIONS, REGROUPINGS];
   const plan = onRecordChanges(store.db, inputs, REPLAN_EVERY_MS, repairPlanner(dependencies, announcer));
   return [
     { name: "repairs", everyMs: 2 * SECOND_MS, run: plan },

@@ -1,24 +1,33 @@
 import { isDeepStrictEqual } from "node:util";
+import { currentGroupId } from "../classify/group-links.ts";
+import { loadMerges } from "../groups/link-groups.ts";
 import { ALERT } from "../model/alert.ts";
-import { DELIVERY, type Delivery, newDelivery } from "../model/delivery.ts";
+import { DELIVERY, type Delivery, newDelivery, triedAgain } from "../model/delivery.ts";
 import { AGENT_RUN, ISSUE, REPAIR, REPAIR_REQUEST, type Repair } from "../model/repair.ts";
+import { setAsideOf } from "../model/repair-group.ts";
 import { afterAgentRun, afterAlert, afterIssue, afterRequest } from "../model/repair-lifecycle.ts";
 import { MINUTE_MS } from "../shared/time.ts";
+import type { StoredMerge } from "../store/groups-state.ts";
 import { put, remove } from "../store/records.ts";
 import type { Announcer, RepairDependencies } from "./dependencies.ts";
 import { agentsToLaunch, issuesToFile } from "./dispatch.ts";
+import { followGroup, listChangedGroups } from "./follow-group.ts";
 import { takeAlerts } from "./from-alerts.ts";
 import { takeSchemaChanges } from "./from-schema-changes.ts";
 import { withOriginalNoted } from "./other-forms.ts";
 import { repairOfJumpedGroup } from "./problems.ts";
 import { review, reviewEveryMs } from "./review.ts";
+import { listUndelivered } from "./undelivered.ts";
 import { isBriefStale, issueComments, threadUpdates } from "./updates.ts";
 
 /** Keeps a start with many repairs from holding up the issue for a new one. */
 const REVIEWS_PER_RUN = 10;
 const SCHEMAS_EVERY_MS = 5 * MINUTE_MS;
+/** On a server, a group's totals follow a change of its class within about this long. */
+const SETTLING_MS = MINUTE_MS;
 
 type RepairsById = Map<string, Repair>;
+type Merges = ReadonlyMap<string, StoredMerge>;
 
 /** The one writer of repairs. A run saves what it decides together with the deliveries that follow from it. */
 export function repairPlanner(dependencies: RepairDependencies, announcer: Announcer): (now: number) => Promise<void> {
@@ -26,8 +35,20 @@ export function repairPlanner(dependencies: RepairDependencies, announcer: Annou
   const { records } = dependencies.store;
   const reviewedAt = new Map<string, number>();
   let schemasReadAt = 0;
+  let followedAt = 0;
 
-  async function reviewDue(repairs: RepairsById, stored: RepairsById, now: number): Promise<void> {
+  /** Takes up what was done to groups since the last run, which does not wait for a repair's next review. */
+  async function followChanges(repairs: RepairsById, merges: Merges, now: number): Promise<void> {
+    const changedIds = await listChangedGroups(records, merges, followedAt - SETTLING_MS);
+    for (const repair of repairs.values()) {
+      const isMergeNews = merges.has(repair.id) !== (repair.setAside?.reason === "merged");
+      if (isMergeNews || changedIds.has(repair.id))
+        repairs.set(repair.id, await followGroup(dependencies, repair, merges, now));
+    }
+    followedAt = now;
+  }
+
+  async function reviewDue(repairs: RepairsById, stored: RepairsById, merges: Merges, now: number): Promise<void> {
     // A new problem of a tool may be its closed one in another form, which has to be known before an issue is filed.
     const newTools = new Set([...repairs.values()].filter(({ id }) => !stored.has(id)).map(({ tool }) => tool));
     const hasChanged = ({ id, state, alertIds, tool, schemaChanges }: Repair): boolean =>
@@ -36,17 +57,21 @@ export function repairPlanner(dependencies: RepairDependencies, announcer: Annou
       schemaChanges.length !== stored.get(id)?.schemaChanges.length ||
       (state === "verifying" && newTools.has(tool));
     const lastReview = ({ id }: Repair): number => reviewedAt.get(id) ?? 0;
-    const watched = [...repairs.values()].filter(({ state }) => state !== "declined");
+    const watched = [...repairs.values()].filter(
+      (repair) => repair.state !== "declined" || setAsideOf(repair)?.reason === "reclassified",
+    );
     const due = watched
       .filter((repair) => !hasChanged(repair) && Math.abs(now - lastReview(repair)) >= reviewEveryMs(repair, now))
       .sort((a, b) => lastReview(a) - lastReview(b));
     for (const repair of [...watched.filter(hasChanged), ...due.slice(0, REVIEWS_PER_RUN)]) {
       reviewedAt.set(repair.id, now);
       // One repair whose traffic cannot be read must not stop the rest.
-      await review(dependencies, repair, now).then(
-        (reviewed) => repairs.set(repair.id, reviewed),
-        (error: unknown) => log.error({ repair: repair.id, err: error }, "a repair could not be reviewed"),
-      );
+      await followGroup(dependencies, repair, merges, now)
+        .then((current) => review(dependencies, current, now))
+        .then(
+          (reviewed) => repairs.set(repair.id, reviewed),
+          (error: unknown) => log.error({ repair: repair.id, err: error }, "a repair could not be reviewed"),
+        );
     }
   }
 
@@ -70,6 +95,7 @@ export function repairPlanner(dependencies: RepairDependencies, announcer: Annou
     const requests = (await records.list(REPAIR_REQUEST)).reverse();
     const stored = new Map((await records.list(REPAIR)).map((repair) => [repair.id, repair]));
     const issues = new Map((await records.list(ISSUE)).map((issue) => [issue.repairId, issue]));
+    const merges = await loadMerges(records);
     const repairs = new Map(stored);
     const deliveries: Delivery[] = [];
     const update = (id: string, change: (repair: Repair) => Repair): void => {
@@ -85,20 +111,34 @@ export function repairPlanner(dependencies: RepairDependencies, announcer: Annou
         log.error({ err: error }, "changes of schema could not be looked for"),
       );
     }
+    await followChanges(repairs, merges, now);
     for (const request of requests) {
       const { id } = request.problem;
+      // Its group was merged while it waited.
+      if (
+        request.action === "open" &&
+        !repairs.has(id) &&
+        currentGroupId(merges, id) !== id &&
+        request.origin !== "request"
+      )
+        continue;
       const repair = afterRequest(repairs.get(id) ?? repairOfJumpedGroup([...repairs.values()], id), request, now);
       const alert = request.alertId && (await records.get(ALERT, request.alertId));
       repairs.set(repair.id, alert ? afterAlert(repair, alert, now) : repair);
+      if (request.action === "retry") {
+        const undelivered = await listUndelivered(records, [repair], issues);
+        deliveries.push(...undelivered.map((delivery) => triedAgain(delivery, now)));
+        continue;
+      }
       if (request.origin !== "request" || !repair.filing || issues.has(repair.id)) continue;
       // Asking again is the way to retry an issue that the tracker refused.
       const retry = { destination: repair.filing.tracker, subject: repair.id, sequence: request.at, reason: "filed" };
       deliveries.push(newDelivery(retry, now));
     }
-    await takeAlerts(dependencies, repairs, now);
+    await takeAlerts(dependencies, repairs, merges, now);
     for (const run of await records.list(AGENT_RUN)) update(run.repairId, (repair) => afterAgentRun(repair, run, now));
     for (const issue of issues.values()) update(issue.repairId, (repair) => afterIssue(repair, issue, now));
-    await reviewDue(repairs, stored, now);
+    await reviewDue(repairs, stored, merges, now);
     const originals = [...repairs.values()].filter(({ otherGroupIds }) => otherGroupIds.length > 0);
     for (const id of originals.flatMap(({ otherGroupIds }) => otherGroupIds))
       update(id, (repair) => withOriginalNoted(repair, originals, now));

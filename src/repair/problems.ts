@@ -1,9 +1,11 @@
 import { kindNamed } from "../alerts/kinds/index.ts";
 import { REASONING_DROPPED } from "../alerts/kinds/reasoning-dropped.ts";
+import { currentGroupId, type Merge } from "../classify/group-links.ts";
 import { UNKNOWN } from "../events/error-classes.ts";
 import type { Finding } from "../model/alert.ts";
 import { type Episode, ERROR_GROUP, isUnknownGroup, type Problem, type Repair } from "../model/repair.ts";
 import { stableId } from "../shared/digest.ts";
+import { groupBy, sumOf } from "../shared/group-by.ts";
 import type { Database } from "../store/database.ts";
 import { findGroup, type Group } from "../store/groups.ts";
 import type { Cell, Target } from "../store/repair-evidence.ts";
@@ -53,18 +55,30 @@ export function episodeOfAlert(alert: Finding): Episode {
   };
 }
 
-/** The ids of the groups that make up an alert on Unknown errors. Each is a bug of its own. */
-export function leadingGroupIds({ errorClass, groups }: Finding): string[] {
+type CountedGroup = Pick<Finding["groups"][number], "id" | "count">;
+
+/** The groups that make up an alert on Unknown errors, as they are after any merges. Each is a bug of its own. */
+export function leadingGroups({ errorClass, groups }: Finding, merges: ReadonlyMap<string, Merge>): CountedGroup[] {
   if (errorClass !== UNKNOWN) return [];
-  const total = groups.reduce((sum, { count }) => sum + count, 0);
-  return groups.filter(({ count }, index) => index === 0 || count >= MIN_SHARE * total).map(({ id }) => id);
+  const current = groups.map(({ id, count }) => ({ id: currentGroupId(merges, id), count }));
+  const total = sumOf(current, ({ count }) => count);
+  return groupBy(current, ({ id }) => id)
+    .map((own) => ({ id: own[0].id, count: sumOf(own, ({ count }) => count) }))
+    .filter(({ count }, index) => index === 0 || count >= MIN_SHARE * total);
 }
 
-export async function unknownEpisodes(db: Database, groupIds: readonly string[]): Promise<Episode[]> {
+/** Errors from past the limit on groups may be unrelated, so they get one repair only `withOverflow`. */
+export async function unknownEpisodes(
+  db: Database,
+  groups: readonly CountedGroup[],
+  withOverflow: boolean,
+): Promise<Episode[]> {
   const episodes: Episode[] = [];
-  for (const id of groupIds) {
+  for (const { id, count } of groups) {
     const group = await findGroup(db, id);
-    if (group && !group.overflow && group.errorClass === UNKNOWN) episodes.push(episodeOfGroup(group));
+    if (group?.errorClass !== UNKNOWN) continue;
+    // A template that was learned since the alert counted them may have taken most of them.
+    if (!group.overflow || (withOverflow && 2 * group.count > count)) episodes.push(episodeOfGroup(group));
   }
   return episodes;
 }

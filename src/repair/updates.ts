@@ -12,9 +12,11 @@ const FOR_THE_ISSUE = [
   "reopened",
   "reclassified",
   "merged",
+  "restored",
+  "watched_again",
   "duplicate",
 ];
-const FOR_THE_THREAD = ["filed", "agent_ended", "verified", "reopened"];
+const FOR_THE_THREAD = ["filed", "agent_ended", "verified", "reopened", "restored"];
 
 /** An entry of a repair's history, ready to be delivered. */
 export type RepairUpdate = Pick<Delivery, "sequence" | "reason" | "note">;

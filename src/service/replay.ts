@@ -1,5 +1,5 @@
-import { regroupJob } from "../groups/learn-templates.ts";
 import { evaluateHistory } from "../alerts/history.ts";
+import { regroupJob } from "../groups/learn-templates.ts";
 import type { FileBatch } from "../intake/files/read-files.ts";
 import { checkReasoningHistory } from "../reasoning/history.ts";
 import { type Block, COLUMNS, encodeRows } from "../store/encode-rows.ts";

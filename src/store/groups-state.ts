@@ -48,7 +48,11 @@ const mergeSchema = z.object({
 export type StoredMerge = z.infer<typeof mergeSchema>;
 
 /** A group whose errors now go to another, so that its silence says nothing of a fix. A split removes it. */
-export const MERGES: RecordKind<StoredMerge> = { name: "group_merge", schema: mergeSchema, id: ({ groupId }) => groupId };
+export const MERGES: RecordKind<StoredMerge> = {
+  name: "group_merge",
+  schema: mergeSchema,
+  id: ({ groupId }) => groupId,
+};
 
 const ofTool = z.object({ id: z.string(), service: z.string(), environment: z.string(), tool: z.string() });
 

@@ -11,6 +11,12 @@ import { plain, print, printJson, table } from "../output.ts";
 
 const pathOf = (id: string, rest: string): string => `/api/v1/repairs/${encodeURIComponent(id.trim())}/${rest}`;
 
+const ACTIONS = {
+  reopen: "reopen a task, and its issue",
+  file: "file a task's issue now, whatever the daily cap",
+  retry: "send again what the tracker did not take",
+};
+
 export function addRepairCommands(program: Command): void {
   const repair = program.command("repair").description("work with repair tasks");
   serviceCommand(repair, "list", "list repair tasks, the open and most harmful first")
@@ -28,6 +34,11 @@ export function addRepairCommands(program: Command): void {
     .argument("<id>", "the repair")
     .option("--not-planned", "decline it, and watch no further")
     .action(close);
+  for (const [action, description] of Object.entries(ACTIONS)) {
+    serviceCommand(repair, action, description)
+      .argument("<id>", "the repair")
+      .action((id, options) => act(action, id, options));
+  }
   serviceCommand(program, "sweep", "find the week's new and spiking errors, give them tasks and post the digest")
     .option("--dry-run", "only print what it finds")
     .action(sweep);
@@ -89,6 +100,14 @@ async function close(id: string, { url, json, notPlanned }: ServiceOptions & { n
   const body = { as: notPlanned ? "declined" : "fixed" };
   const repair = await new ServiceClient(url).json<RepairView>("POST", pathOf(id, "close"), { body });
   if (json) printJson(repair);
+  else print(`Repair ${repair.id} is ${repair.state}.`);
+}
+
+async function act(action: string, id: string, { url, json }: ServiceOptions): Promise<void> {
+  const repair = await new ServiceClient(url).json<RepairView>("POST", pathOf(id, action), { body: {} });
+  if (json) printJson(repair);
+  else if (action === "retry") print("It will be sent again now.");
+  else if (action === "file") print(repair.issue ? `It is filed: ${repair.issue.url}` : "Its issue will be filed now.");
   else print(`Repair ${repair.id} is ${repair.state}.`);
 }
 

@@ -60,16 +60,17 @@ export function trackerSender(name: TrackerName, dependencies: RepairDependencie
     }
     const { text, url } = dependencies.redactStored(delivery.note);
     const comment = url ? `${prose(text)} <${new URL(url).href}>` : prose(text);
-    if (delivery.reason !== "reopened") {
+    if (delivery.reason !== "reopened" && delivery.reason !== "restored") {
       await tracker.comment(issue, comment, delivery);
       return [];
     }
-    // Someone may have declined it, or fixed it anew, since the last poll.
+    // Someone may have declined it, or fixed it anew, since the last poll. Only a person overrules a decline.
     const current = await tracker.stateOf(issue);
     const isSuperseded =
-      current.state === "declined" || (current.state === "closed" && (current.closedAt ?? 0) > delivery.createdAt);
+      (current.state === "declined" && delivery.reason === "reopened") ||
+      (current.state === "closed" && (current.closedAt ?? 0) > delivery.createdAt);
     if (isSuperseded) return [put(ISSUE, { ...issue, ...current })];
-    if (current.state === "closed") await tracker.reopen(issue);
+    if (current.state !== "open") await tracker.reopen(issue);
     await tracker.comment(issue, comment, delivery);
     return [put(ISSUE, { ...issue, state: "open", closedAt: null })];
   }

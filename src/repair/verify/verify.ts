@@ -11,10 +11,10 @@ import type { RepairDependencies } from "../dependencies.ts";
 import { measureExposure } from "../investigate.ts";
 import { callRowsOf, measureOf, measurePast, type PastTraffic } from "../measure.ts";
 import { mustVanish, targetOf } from "../problems.ts";
-import { assessFix, withSlice } from "./assess-fix.ts";
+import { AWAITING_RELEASE, assessFix, withSlice } from "./assess-fix.ts";
 import { fromTotals } from "./exposure.ts";
 import { missingToolText } from "./missing-tool.ts";
-import { callsThatMayHoldFix, withDisproved } from "./versions.ts";
+import { callsThatMayHoldFix, sameVersionText, withDisproved } from "./versions.ts";
 
 /** The detectors need about this much traffic to notice that a tool is slow. */
 export const CALLS_WITHOUT_ALERT = 1000;
@@ -57,7 +57,11 @@ export async function verify(
   });
   const mayBeMissing = !isVerified && assessment.outcome !== "failing" && (!versions || candidates.length === 0);
   const missing = mayBeMissing && (await missingTool(db, repair, { ...past, before }, { from: closeMinute, to: now }));
-  return { exposure, assessment: missing ? { ...assessment, outcome: "waiting", summary: missing } : assessment };
+  if (missing) return { exposure, assessment: { ...assessment, outcome: "waiting", summary: missing } };
+  // Some failures of an expected class are usual, so they go on only if the assessment found too many.
+  const goesOn = !canFail && (isBug || (assessment.summary === AWAITING_RELEASE && assessment.failures > 0));
+  const note = goesOn ? sameVersionText(after) : "";
+  return { exposure, assessment: { ...assessment, summary: assessment.summary + note } };
 }
 
 async function missingTool(

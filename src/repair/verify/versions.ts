@@ -1,4 +1,4 @@
-import { truncate } from "../../shared/format.ts";
+import { counted, truncate } from "../../shared/format.ts";
 import { groupBy, sumOf } from "../../shared/group-by.ts";
 import type { Cell } from "../../store/repair-evidence.ts";
 
@@ -87,4 +87,15 @@ export function onVersions(cells: readonly { version: string }[]): string {
   const versions = [...new Set(cells.map(({ version }) => truncate(version, 40)).filter(Boolean))];
   const more = versions.length > 3 ? ` and ${versions.length - 3} more` : "";
   return versions.length > 0 ? ` on harness ${versions.slice(0, 3).join(", ")}${more}` : "";
+}
+
+/** For the calls since the close, when none is of a later version. A fix that kept its number would never be disproved. */
+export function sameVersionText(after: readonly Cell[]): string {
+  const failing = after.filter(({ failures }) => failures > 0);
+  if (failing.length === 0) return "";
+  const failures = counted(
+    sumOf(failing, (cell) => cell.failures),
+    "failure",
+  );
+  return ` It goes on failing${onVersions(failing)}: ${failures} since the close. If the fix went out without a new version, it has not worked, so reopen the repair.`;
 }

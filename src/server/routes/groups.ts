@@ -1,13 +1,17 @@
 import { z } from "zod";
+import { currentGroupId } from "../../classify/group-links.ts";
 import { errorClasses } from "../../classify/settings.ts";
 import { UNKNOWN } from "../../events/error-classes.ts";
 import { describeGroup, errorClassSchema, groupDetailSchema } from "../../groups/group-detail.ts";
+import { loadMerges } from "../../groups/link-groups.ts";
+import { groupWordingSchema, listWordings, mergeGroups, splitGroup } from "../../groups/merge-requests.ts";
 import {
   decideClass,
   describeRequest,
   reclassificationSchema,
   requestReclassification,
 } from "../../groups/requests.ts";
+import { searchGroups } from "../../groups/search.ts";
 import { readInvalidArguments } from "../../insights/arguments/invalid-arguments.ts";
 import { costsOfGroups, endOfRecords } from "../../insights/cost/cost.ts";
 import { groupCostSchema } from "../../model/cost.ts";
@@ -21,13 +25,17 @@ import { callFilter, callQuery } from "../call-filter.ts";
 import { listRoute, readRoute } from "../read-routes.ts";
 import { type Routes, rangeQuery } from "../route.ts";
 
+const MAX_NAMED = 100;
 const params = z.object({ id: z.string().min(1) });
 
 export const groupRoutes: Routes = (app, runtime, { mode }) => {
   const { store, config, clock } = runtime;
 
+  /** The id of a group that was merged leads to the one that has its calls. */
   async function groupOf(id: string): Promise<Group> {
-    const group = await findGroup(store.db, id);
+    const group =
+      (await findGroup(store.db, id)) ??
+      (await findGroup(store.db, currentGroupId(await loadMerges(store.records), id)));
     if (!group) throw new UserError(`There is no error group ${id}.`, 404);
     return group;
   }
@@ -52,12 +60,16 @@ export const groupRoutes: Routes = (app, runtime, { mode }) => {
     summary: "Error groups, the largest first",
     query: callQuery.extend({
       errorClass: z.string().optional(),
-      search: z.string().optional().describe("Text in the title or the tool's name, or an id or a fingerprint"),
+      search: z
+        .string()
+        .optional()
+        .describe("An error's own text, words of a title or a tool's name, an id or a fingerprint"),
       sort: z.enum(GROUP_ORDERS).optional().describe("Descending; by count when absent"),
     }),
     name: "groups",
     row: groupSchema,
-    list: async (request, page) => listGroups(store.db, await callFilter(runtime, request), page),
+    list: async (request, page) =>
+ searchGroups(store.db, await callFilter(runtime, request), request.query.search ?? "", page),
   });
 
   readRoute(app, "/api/v1/groups/:id", {
@@ -131,6 +143,62 @@ export const groupRoutes: Routes = (app, runtime, { mode }) => {
     async ({ params }) => {
       await decideClass(runtime, await groupOf(params.id), null);
       return detailOf(params.id);
+    },
+  );
+
+  listRoute(app, "/api/v1/groups/:id/wordings", {
+    summary: "The different errors that a group holds, the most frequent first",
+    params,
+    name: "wordings",
+    row: groupWordingSchema,
+    async list({ params }, { limit, offset }) {
+      const group = await groupOf(params.id);
+      return group.overflow ? [] : (await listWordings(store.db, group, offset + limit)).slice(offset);
+    },
+  });
+
+  app.post(
+    "/api/v1/groups/:id/merge",
+    {
+      config: { access: "admin" },
+      schema: {
+        summary: "Make one group of this and others of its tool, with one repair",
+        params,
+        body: z.strictObject({ groupIds: z.array(z.string().min(1)).min(1).max(MAX_NAMED) }),
+        response: {
+          200: z.object({
+            groupId: z.string().describe("This one, unless another has a repair that is further along"),
+          }),
+        },
+      },
+    },
+    async ({ params, body }) => {
+      const groups: [Group, ...Group[]] = [await groupOf(params.id)];
+      for (const id of body.groupIds) groups.push(await groupOf(id));
+      return { groupId: await mergeGroups(runtime, groups) };
+    },
+  );
+
+  app.post(
+    "/api/v1/groups/:id/split",
+    {
+      config: { access: "admin" },
+      schema: {
+        summary: "Give some or all of a group's wordings their own groups",
+        params,
+        body: z.union(
+          [
+            z.strictObject({ fingerprints: z.array(z.string().min(1)).min(1).max(MAX_NAMED) }),
+            z.strictObject({ all: z.literal(true) }),
+          ],
+          { error: `expected {fingerprints} with 1 to ${MAX_NAMED} of them, or {all: true}` },
+        ),
+        response: { 200: z.object({ groupIds: z.array(z.string()) }) },
+      },
+    },
+    async ({ params, body }) => {
+      const fingerprints = "fingerprints" in body ? body.fingerprints : undefined;
+      return { groupIds: await splitGroup(runtime, await groupOf(params.id), fingerprints) };
     },
   );
 

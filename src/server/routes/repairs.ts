@@ -8,14 +8,29 @@ import { briefMarkdown } from "../../repair/brief/markdown.ts";
 import { listRepairs } from "../../repair/list.ts";
 import { reproductionMarkdown } from "../../repair/reproduce/markdown.ts";
 import { reproductionSchema } from "../../repair/reproduce/reproduction.ts";
-import { closeRepair, findRepair, repairToDescribe, requestRepairs } from "../../repair/requests.ts";
+import {
+  closeRepair,
+  fileRepair,
+  findRepair,
+  reasonNotToFile,
+  reopenRepair,
+  repairToDescribe,
+  requestRepairs,
+  retryRepair,
+} from "../../repair/requests.ts";
 import { changesOfSweep, findSweep } from "../../repair/sweep/sweep.ts";
-import { repairViewSchema, viewOfRepair, viewsOf } from "../../repair/view.ts";
+import { repairDetailSchema, repairViewSchema, viewOfRepair, viewsOf } from "../../repair/view.ts";
 import { UserError } from "../../shared/errors.ts";
 import { listRoute, readRoute } from "../read-routes.ts";
 import type { Routes } from "../route.ts";
 
 const params = z.object({ id: z.string() });
+
+const ACTIONS = [
+  { action: "reopen", summary: "Reopen a repair, and its issue", act: reopenRepair },
+  { action: "file", summary: "File a repair's issue now. The daily cap does not apply.", act: fileRepair },
+  { action: "retry", summary: "Send again the issue and comments that the tracker did not take", act: retryRepair },
+];
 
 export const repairRoutes: Routes = (app, runtime) => {
   const { records } = runtime.store;
@@ -52,11 +67,12 @@ export const repairRoutes: Routes = (app, runtime) => {
   readRoute(app, "/api/v1/repairs/:id", {
     summary: "One repair. That of an error group has the group's id.",
     params,
-    answer: repairViewSchema,
+    answer: repairDetailSchema,
     async read({ params: { id } }) {
       const repair = await findRepair(runtime, id);
       if (!repair) throw new UserError(`No repair has the id "${id}"`, 404);
-      return viewOfRepair(records, repair);
+      const canBeFiled = !repair.filing && !repair.isRequested && !reasonNotToFile(repair, runtime.config);
+      return { ...(await viewOfRepair(records, repair)), canBeFiled };
     },
   });
 
@@ -98,6 +114,14 @@ export const repairRoutes: Routes = (app, runtime) => {
     },
     async ({ params: { id }, body }) => viewOfRepair(records, await closeRepair(runtime, id, body.as)),
   );
+
+  for (const { action, summary, act } of ACTIONS) {
+    app.post(
+      `/api/v1/repairs/:id/${action}`,
+      { config: { access: "admin" }, schema: { summary, params, response: { 200: repairViewSchema } } },
+      async ({ params: { id } }) => viewOfRepair(records, await act(runtime, id)),
+    );
+  }
 
   app.post(
     "/api/v1/sweeps",

@@ -24,6 +24,7 @@ import { CallDetails } from "../sessions/call-details.tsx";
 import { ClassCard } from "./class-card.tsx";
 import { CostCard } from "./cost.tsx";
 import { FaultsCard } from "./invalid-arguments.tsx";
+import { WordingsCard } from "./wordings.tsx";
 
 export function GroupPage(): ReactNode {
   const { id = "" } = useParams();
@@ -35,14 +36,14 @@ export function GroupPage(): ReactNode {
       filters={[]}
     >
       <Loaded query={detail} height={480}>
-        {(loaded) => <Group {...loaded} />}
+        {(loaded) => <Group {...loaded} wasMerged={loaded.group.id !== id && !detail.isPlaceholderData} />}
       </Loaded>
     </Page>
   );
 }
 
-function Group(detail: GroupDetail): ReactNode {
-  const { group, decision, series, samples, byModel, byVersion } = detail;
+function Group(detail: GroupDetail & { wasMerged: boolean }): ReactNode {
+  const { group, decision, mergedInto, series, samples, byModel, byVersion } = detail;
   const { range, get, href } = useView();
   // A link from an old message names no range, and should still show something.
   if (Date.parse(group.lastSeen) < range.from && range.key !== "all" && !get("range") && !get("from")) {
@@ -60,6 +61,12 @@ function Group(detail: GroupDetail): ReactNode {
           </div>
           <h2>{group.title}</h2>
           {group.overflow && <p className="muted">Unrelated errors that came past the limit on groups.</p>}
+          {detail.wasMerged && <p className="muted">The group in this link was merged into this one.</p>}
+          {mergedInto && (
+            <p className="muted">
+              Its errors are now counted in <ViewLink to={path`/groups/${mergedInto}`}>another group</ViewLink>.
+            </p>
+          )}
         </div>
       </div>
       <Stats>
@@ -88,6 +95,7 @@ function Group(detail: GroupDetail): ReactNode {
         <div className="stack">
           <GroupRepair group={group} />
           {!group.overflow && <ClassCard group={group} decision={decision} />}
+          {!group.overflow && !mergedInto && <WordingsCard group={group} />}
           <Shares title="By harness version" shares={byVersion} />
           <Shares title="By model" shares={byModel} />
         </div>

@@ -7,13 +7,14 @@ import {
   FilePlus2,
   GitMerge,
   Hourglass,
+  RefreshCw,
   RotateCcw,
   ShieldCheck,
   Wrench,
 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { RepairState } from "../../../model/repair.ts";
-import type { RepairView } from "../../../repair/view.ts";
+import type { RepairDetail, RepairView } from "../../../repair/view.ts";
 import { SECOND_MS } from "../../../shared/time.ts";
 import type { Group } from "../../../store/groups.ts";
 import { path } from "../../api/client.ts";
@@ -45,6 +46,8 @@ const EVENT_STYLES: Record<string, Pick<Step, "icon" | "tone">> = {
   declined: { icon: Ban },
   verified: { icon: ShieldCheck, tone: "good" },
   recurred: { icon: RotateCcw, tone: "warn" },
+  restored: { icon: RotateCcw, tone: "warn" },
+  merged: { icon: GitMerge },
   reopened: { icon: RotateCcw, tone: "bad" },
 };
 
@@ -56,11 +59,9 @@ export function RepairBadge({ state }: { state: RepairState }): ReactNode {
   );
 }
 
-export function RepairCard({ repair }: { repair: RepairView }): ReactNode {
-  const { id, state, history, issue, agent, verification } = repair;
+export function RepairCard({ repair }: { repair: RepairView & Partial<RepairDetail> }): ReactNode {
+  const { state, history, issue, agent, verification, undelivered } = repair;
   const { mode } = useStatus();
-  const change = useChange();
-  const close = (as: string) => () => change.mutate({ route: path`repairs/${id}/close`, body: { as } });
   const steps: Step[] = [
     ...history.map(({ at, event, text, url }) => ({
       icon: CircleDot,
@@ -86,21 +87,47 @@ export function RepairCard({ repair }: { repair: RepairView }): ReactNode {
             }}
           />
         )}
-        {state === "open" && !issue && mode !== "replay" && (
-          <AdminOnly>
-            <div className="row">
-              <button type="button" className="button" disabled={change.isPending} onClick={close("fixed")}>
-                <CircleCheck size={14} /> Mark as fixed
-              </button>
-              <button type="button" className="button" disabled={change.isPending} onClick={close("declined")}>
-                <Ban size={14} /> Decline
-              </button>
-            </div>
-          </AdminOnly>
+        {undelivered && (
+          <p className="callout warn" role="alert">
+            {inWords(undelivered.destination)} did not take {undelivered.reason === "filed" ? "the issue" : "a comment"}
+            : {undelivered.error} {undelivered.mend}
+          </p>
         )}
-        <ChangeProblem change={change} />
+        {mode !== "replay" && <RepairButtons repair={repair} />}
       </div>
     </Card>
+  );
+}
+
+function RepairButtons({ repair }: { repair: RepairView & Partial<RepairDetail> }): ReactNode {
+  const { id, state, issue, undelivered, canBeFiled, isMerged } = repair;
+  const change = useChange();
+  const canClose = state === "open" && !issue;
+  const actions = [
+    undelivered && { label: "Retry delivery", icon: RefreshCw, action: "retry", body: {} },
+    canBeFiled && { label: "File it now", icon: FilePlus2, action: "file", body: {} },
+    canClose && { label: "Mark as fixed", icon: CircleCheck, action: "close", body: { as: "fixed" } },
+    canClose && { label: "Decline", icon: Ban, action: "close", body: { as: "declined" } },
+    state !== "open" && !isMerged && { label: "Reopen", icon: RotateCcw, action: "reopen", body: {} },
+  ].filter((one) => !!one);
+  if (actions.length === 0) return null;
+  return (
+    <AdminOnly>
+      <div className="row">
+        {actions.map(({ label, icon: Icon, action, body }) => (
+          <button
+            key={label}
+            type="button"
+            className="button"
+            disabled={change.isPending}
+            onClick={() => change.mutate({ route: path`repairs/${id}/${action}`, body })}
+          >
+            <Icon size={14} /> {label}
+          </button>
+        ))}
+      </div>
+      <ChangeProblem change={change} />
+    </AdminOnly>
   );
 }
 
@@ -139,7 +166,7 @@ export function GroupRepair({ group }: { group: Group }): ReactNode {
   );
   return (
     <Loaded query={repair} height={120}>
-      {(found) => (found ? <RepairCard repair={found} /> : !group.overflow && none)}
+      {(found) => (found ? <RepairCard repair={found} /> : none)}
     </Loaded>
   );
 }
