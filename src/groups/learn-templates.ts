@@ -43,7 +43,13 @@ export function regroupJob(dependencies: GroupDependencies): Job {
     for (const { groupId } of fresh) seenIds.add(groupId);
     mark = settledAt;
   }
-  return { name: "regroup", everyMs: 5 * SECOND_MS, run: (now) => inTurn(() => run(now)) };
+  return {
+    name: "regroup",
+    everyMs: 5 * SECOND_MS,
+    run: (now) => inTurn(() => run(now)),
+    // A run that another job began, and gave up waiting for, must end too.
+    stop: () => inTurn(async () => undefined),
+  };
 }
 
 /** Saves the merges that one tool's groups call for, and tells whether there were any. */

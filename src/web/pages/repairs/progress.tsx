@@ -88,7 +88,7 @@ export function RepairCard({ repair }: { repair: RepairView & Partial<RepairDeta
           />
         )}
         {undelivered && (
-          <p className="callout warn" role="alert">
+          <p className="callout problem" role="alert">
             {inWords(undelivered.destination)} did not take {undelivered.reason === "filed" ? "the issue" : "a comment"}
             : {undelivered.error} {undelivered.mend}
           </p>
