@@ -132,7 +132,12 @@ export const TOOLS: readonly Tool[] = [
     description:
       "Error groups, the largest first. A group is the failures of one tool with one cause. `hiddenCount` of them were reported as ok.",
     path: "groups",
-    input: { search: text("Text in the title or the tool's name"), errorClass, ...filter, ...page(20) },
+    input: {
+      search: text("An error's own text, or words of a title or a tool's name"),
+      errorClass,
+      ...filter,
+      ...page(20),
+    },
   },
   {
     name: "get_group",

@@ -69,7 +69,7 @@ export const groupRoutes: Routes = (app, runtime, { mode }) => {
     name: "groups",
     row: groupSchema,
     list: async (request, page) =>
- searchGroups(store.db, await callFilter(runtime, request), request.query.search ?? "", page),
+      searchGroups(store.db, await callFilter(runtime, request), request.query.search ?? "", page),
   });
 
   readRoute(app, "/api/v1/groups/:id", {

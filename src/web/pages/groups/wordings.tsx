@@ -6,10 +6,11 @@ import { counted } from "../../../shared/format.ts";
 import type { Group } from "../../../store/groups.ts";
 import { path } from "../../api/client.ts";
 import { type Listed, SLOW_REFRESH_MS, useApi, useChange } from "../../api/use-api.ts";
+import { AdminOnly } from "../../ui/admin-only.tsx";
 import { Card } from "../../ui/card.tsx";
 import { Dialog } from "../../ui/controls.tsx";
 import { ChangeProblem, Loaded } from "../../ui/states.tsx";
-import { useView } from "../../view/view.ts";
+import { useStatus, useView } from "../../view/view.ts";
 
 const SHOWN = 8;
 
@@ -26,6 +27,7 @@ export function WordingsCard({ group }: { group: Group }): ReactNode {
     change.mutate({ route: path`groups/${group.id}/split`, body }, { onSettled: close });
   const { wordings = [], nextOffset = null } = listed.data ?? {};
   const hasSeveral = wordings.length > 1;
+  if (!useStatus().isAdmin && !hasSeveral) return null;
   return (
     <Card title="Grouping" note={hasSeveral ? "These wordings count as one error" : "Is another group the same error?"}>
       <div className="stack tight">
@@ -36,30 +38,34 @@ export function WordingsCard({ group }: { group: Group }): ReactNode {
               <div className="row spread">
                 <span className="note">{counted(count, "call")}</span>
                 {!isFirst && (
-                  <button
-                    type="button"
-                    className="button quiet"
-                    aria-label={`Split off ${title}`}
-                    disabled={change.isPending}
-                    onClick={split({ fingerprints: [fingerprint] })}
-                  >
-                    <Split size={14} /> Split off
-                  </button>
+                  <AdminOnly>
+                    <button
+                      type="button"
+                      className="button quiet"
+                      aria-label={`Split off ${title}`}
+                      disabled={change.isPending}
+                      onClick={split({ fingerprints: [fingerprint] })}
+                    >
+                      <Split size={14} /> Split off
+                    </button>
+                  </AdminOnly>
                 )}
               </div>
             </div>
           ))}
         {nextOffset !== null && <p className="note">These are the {SHOWN} most frequent.</p>}
-        <div className="row">
-          <button type="button" className="button" onClick={() => setDialog("merge")}>
-            <Merge size={14} /> Merge with…
-          </button>
-          {hasSeveral && (
-            <button type="button" className="button" onClick={() => setDialog("split")}>
-              <Split size={14} /> Split all…
+        <AdminOnly>
+          <div className="row">
+            <button type="button" className="button" onClick={() => setDialog("merge")}>
+              <Merge size={14} /> Merge with…
             </button>
-          )}
-        </div>
+            {hasSeveral && (
+              <button type="button" className="button" onClick={() => setDialog("split")}>
+                <Split size={14} /> Split all…
+              </button>
+            )}
+          </div>
+        </AdminOnly>
         <ChangeProblem change={change} />
       </div>
       {dialog === "merge" && <MergeDialog group={group} onClose={close} />}
