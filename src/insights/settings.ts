@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { METRIC_NAMES } from "../model/experiment.ts";
 import type { SettingsOf } from "../shared/settings.ts";
 
 const UNIT_SECONDS: Record<string, number> = { m: 60, h: 3600, d: 86_400 };
@@ -13,12 +14,19 @@ const intervalSeconds = z
 const perMillion = z.number().min(0).max(1e6);
 
 const experiment = z.strictObject({
-  control: z.coerce.string().default("control").describe("The variant that the others are compared with"),
+  control: z.coerce
+    .string()
+    .optional()
+    .describe("The variant that the others are compared with; when absent, `control` or another usual name"),
   weights: z
     .record(z.string(), z.number().positive())
     .optional()
     .describe("The intended split between the variants; an even one when absent"),
   margin: z.number().gt(0).lt(1).default(0.01).describe("The loss of quality that still counts as no worse"),
+  guardrails: z
+    .partialRecord(z.enum(METRIC_NAMES), z.number().min(0))
+    .optional()
+    .describe("By metric, how much worse it may get in a variant that wins: `cost: 0.1` allows 10% more"),
   alertOnHarm: z.boolean().default(true).describe("Raise `experiment_harm` when a variant is worse on quality"),
 });
 export type ExperimentSettings = z.output<typeof experiment>;

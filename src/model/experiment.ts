@@ -21,6 +21,8 @@ export interface Metric {
   role: "errors" | "outcome" | "efficiency" | "explanation";
   /** What follows the percentage when it fell, and when it rose. */
   words: readonly [fell: string, rose: string];
+  /** What a harness must send for it, where that is not said of another metric. */
+  needs?: string;
 }
 
 export const METRICS: Record<MetricName, Metric> = {
@@ -30,6 +32,7 @@ export const METRICS: Record<MetricName, Metric> = {
     higherIsBetter: false,
     role: "errors",
     words: ["fewer tool errors", "more tool errors"],
+    needs: "tool calls",
   },
   unknown_error_rate: {
     label: "Unknown error rate",
@@ -44,6 +47,7 @@ export const METRICS: Record<MetricName, Metric> = {
     higherIsBetter: true,
     role: "outcome",
     words: ["less code kept", "more code kept"],
+    needs: "code_change events, checked by toolnines keep-rate",
   },
   satisfaction: {
     label: "Satisfaction",
@@ -51,6 +55,7 @@ export const METRICS: Record<MetricName, Metric> = {
     higherIsBetter: true,
     role: "outcome",
     words: ["lower satisfaction", "higher satisfaction"],
+    needs: "user_message events with a score, or a judge",
   },
   cost: {
     label: "Cost per session",
@@ -58,6 +63,7 @@ export const METRICS: Record<MetricName, Metric> = {
     higherIsBetter: false,
     role: "efficiency",
     words: ["cheaper", "more expensive"],
+    needs: "model calls with costUsd, or with usage and a priced model",
   },
   tokens: {
     label: "Tokens per session",
@@ -65,6 +71,7 @@ export const METRICS: Record<MetricName, Metric> = {
     higherIsBetter: false,
     role: "efficiency",
     words: ["fewer tokens", "more tokens"],
+    needs: "model calls with usage",
   },
   latency: {
     label: "Latency per session",
@@ -72,6 +79,7 @@ export const METRICS: Record<MetricName, Metric> = {
     higherIsBetter: false,
     role: "efficiency",
     words: ["faster", "slower"],
+    needs: "durationMs on calls",
   },
   tool_calls: {
     label: "Tool calls per session",
@@ -86,6 +94,7 @@ export const METRICS: Record<MetricName, Metric> = {
     higherIsBetter: true,
     role: "explanation",
     words: ["fewer cache hits", "more cache hits"],
+    needs: "usage.cachedInputTokens on model calls",
   },
 };
 
@@ -94,4 +103,32 @@ export interface Arm {
   variant: string;
   units: number;
   metrics: Record<MetricName, Moments>;
+}
+
+/** Measured for the guardrails alone. */
+export const SIGNAL_NAMES = [
+  "sessions_per_unit",
+  "successful_calls",
+  "expected_error_rate",
+  "hidden_failure_rate",
+  "empty_result_rate",
+] as const;
+export type SignalName = (typeof SIGNAL_NAMES)[number];
+
+/** The failed calls, over all calls, of one tool or one model. */
+export interface SliceErrors {
+  dimension: "tool" | "model";
+  value: string;
+  errors: Moments;
+}
+
+/** An arm with all that the guardrails look at. */
+export interface ObservedArm extends Arm {
+  sessions: number;
+  signals: Record<SignalName, Moments>;
+  /** The sessions that have data for each metric, over all sessions. */
+  coverage: Record<MetricName, Moments>;
+  slices: SliceErrors[];
+  /** Its Unknown error groups. */
+  groups: { id: string; title: string; calls: number; units: number }[];
 }

@@ -63,11 +63,19 @@ export function clusteredShare(moments: Moments, mostTrials = moments.x): Estima
   return { value, ...wilsonInterval(value * effectiveTrials, effectiveTrials), of: x };
 }
 
-/** Student's two-sided 95% quantile, by its series in 1/df: within 3% from two degrees of freedom on. */
-export function studentQuantile95(degreesOfFreedom: number): number {
-  const inverse = 1 / Math.max(1, degreesOfFreedom);
-  return 1.96 + 2.372 * inverse + 2.823 * inverse ** 2 + 2.556 * inverse ** 3 + 1.59 * inverse ** 4;
+/** Student's quantile for the tail that `z` leaves of a normal, by Fisher's series in 1/df: within 3% from two degrees on. */
+export function studentQuantile(z: number, degreesOfFreedom: number): number {
+  const terms = [
+    z,
+    (z ** 3 + z) / 4,
+    (5 * z ** 5 + 16 * z ** 3 + 3 * z) / 96,
+    (3 * z ** 7 + 19 * z ** 5 + 17 * z ** 3 - 15 * z) / 384,
+    (79 * z ** 9 + 776 * z ** 7 + 1482 * z ** 5 - 1920 * z ** 3 - 945 * z) / 92_160,
+  ];
+  return terms.reduce((total, term, power) => total + term / Math.max(1, degreesOfFreedom) ** power, 0);
 }
+
+export const studentQuantile95 = (degreesOfFreedom: number): number => studentQuantile(1.96, degreesOfFreedom);
 
 /** Where the intervals are tightest. They hold at every size, and are less than a fifth wider from 500 to a million. */
 const TUNED_FOR_UNITS = 2000;

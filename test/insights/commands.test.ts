@@ -33,6 +33,7 @@ test("the gate passes noise, and fails on lower scores or on more tool errors", 
   expect(JSON.parse(worse.stdout).regressions).toEqual([
     "candidate scores lower on default",
     "candidate has 900% more tool errors",
+    "in candidate, grep fails 20 of 40 calls, against 2 of 40",
   ]);
 });
 

@@ -46,7 +46,16 @@ test("every metric is worked out from a session's events, resent or not, and its
     cache_hit_rate: [0.5, 0.25],
   });
   expect(experiment).toMatchObject({ variants: [{ units: 1, sessions: 1 }, { units: 1 }], warnings: [] });
-  expect(experiment.verdicts).toMatchObject([{ variant: "on", verdict: "too_early" }]);
+  expect(experiment.verdicts).toMatchObject([
+    {
+      variant: "on",
+      verdict: "too_early",
+      slices: expect.arrayContaining([
+        expect.objectContaining({ value: "grep", controlCalls: 2, controlFailures: 1, calls: 4, failures: 3 }),
+      ]),
+      newGroups: [{ title: expect.stringContaining("?"), calls: 2, units: 1, significant: false }],
+    },
+  ]);
 });
 
 test("the unit is the user, and one seen in two variants is left out with a warning", async () => {
@@ -69,10 +78,10 @@ test("the unit is the user, and one seen in two variants is left out with a warn
 });
 
 test("an unplanned split, a missing control and a missing price are warned of, and settings mend the first two", async () => {
-  const settings = { experiments: { planned: { control: "off", weights: { off: 9, on: 1 } } } };
+  const settings = { experiments: { planned: { control: "old", weights: { old: 9, on: 1 } } } };
   const { runtime, get } = await insightApp({ settings });
   const sessions = times(400, (n) => {
-    const variant = n % 10 === 0 ? "on" : "off";
+    const variant = n % 10 === 0 ? "on" : "old";
     return inSession(`s${n}`, [request(100)], {
       model: "home-made",
       experiments: { planned: variant, constructor: variant },
@@ -84,6 +93,30 @@ test("an unplanned split, a missing control and a missing price are warned of, a
   expect(await warnings("constructor")).toEqual(["no_control", "sample_ratio_mismatch", "unpriced_models"]);
   expect(await warnings("planned")).toEqual(["unpriced_models"]);
   expect(valuesOf((await get("experiments?name=planned")).experiments[0].comparisons)).toEqual({ tokens: [100, 100] });
+});
+
+test("errors that are hidden or swallowed, and sessions with no price, are read from the events", async () => {
+  const { runtime, get } = await insightApp({ settings: { prices } });
+  const sessions = times(400, (n) => {
+    const isOn = n % 2 === 1;
+    const last = isOn ? { ...ok("grep"), resultSize: 0 } : failed("grep");
+    const edit = isOn && n % 5 === 0 ? { ...ok("edit"), hiddenError: { message: "lost" } } : ok("edit");
+    const calls = [{ ...ok("grep"), resultSize: 90 }, last, edit];
+    const asked = request(1e6, { model: n < 40 ? "m" : "home-made" });
+    return inSession(`s${n}`, [...calls, asked], inVariant(isOn ? "true" : "false"));
+  });
+  await runtime.send(sessions.flat());
+  const [{ control, variants, comparisons, verdicts }] = (await get("experiments")).experiments;
+  expect(control).toBe("false");
+  expect(variants[0]).toMatchObject({ sessions: 200, measuredSessions: { cost: 20, tokens: 200, keep_rate: 0 } });
+  expect(valuesOf(comparisons).cost).toEqual([2, 2]);
+  expect(verdicts).toMatchObject([{ verdict: "worse", trusted: false }]);
+  expect(verdicts[0].guardrails.filter(({ status }) => status === "failed").map(({ kind }) => kind)).toEqual([
+    "hidden_failures",
+    "empty_results",
+    "tools_and_models",
+    "new_errors",
+  ]);
 });
 
 const harmfulTraffic = (start: number, count: number, variants = ["control", "on"]) =>

@@ -132,7 +132,10 @@ describe("verdicts", () => {
       times(units, () => session(random, effect)),
     );
     const quantile = anyNumberOfLooks(1);
-    return verdictOf({ control, arm, quantile, margin: 0.01, elapsedMs: DAY_MS }, compareArms(control, arm, quantile));
+    return verdictOf({ control, arm, quantile, margin: 0.01, elapsedMs: DAY_MS }, compareArms(control, arm, quantile), {
+      guardrails: [],
+      evals: [],
+    });
   }
 
   test.each([

@@ -1,6 +1,7 @@
 import type { FoundProblem } from "../../detect/problem.ts";
 import type { CommonSettings } from "../../detect/settings.ts";
 import { anyNumberOfLooks, compareArms } from "../../insights/experiments/compare-arms.ts";
+import { controlOf } from "../../insights/experiments/control.ts";
 import { storedExperiments } from "../../insights/experiments/experiments.ts";
 import { dueLook, type Look } from "../../insights/experiments/looks.ts";
 import type { Comparison } from "../../insights/experiments/schema.ts";
@@ -89,7 +90,7 @@ function queryExperiments(dependencies: DetectorDependencies): ProblemQuery<Harm
         const [{ service, environment, look }] = group;
         const names = group.length <= MAX_NAMES_PER_QUERY ? group.map(({ name }) => name) : undefined;
         const filter = { from: 0, to: Math.min(now, look.step + STEP_MS), service, environment, names };
-        const stored = await storedExperiments(dependencies, filter);
+        const stored = await storedExperiments(dependencies, filter, "metrics");
         const openSubjects = open
           .filter((one) => one.service === service && one.environment === environment)
           .map(({ subject }) => subject);
@@ -122,7 +123,11 @@ function findHarm(
   settings: ExperimentSettings,
   openSubjects: readonly FoundProblem["subject"][],
 ): FoundProblem<Harm>[] {
-  const control = arms.find(({ variant }) => variant === settings.control);
+  const controlName = controlOf(
+    arms.map(({ variant }) => variant),
+    settings.control,
+  );
+  const control = arms.find(({ variant }) => variant === controlName);
   if (!control) return [];
   const quantile = anyNumberOfLooks(arms.length - 1);
   return arms.flatMap((arm) => {

@@ -30,7 +30,11 @@ export function addInsightCommands(program: Command): void {
     .description("compare a candidate run with a baseline on evals and tool errors, to gate CI")
     .argument("[path...]", "the baseline and the candidate, each a file or folder; with --experiment, any files")
     .option("--experiment <name>", "compare this experiment's variants, in the files or else in the running service")
-    .option("--fail-on-regression", "exit with 1 when evals or tool errors are clearly worse")
+    .option(
+      "--fail-on-regression",
+      "exit with 1 when evals, tool errors or one tool are clearly worse, or on a new Unknown error",
+    )
+    .option("--markdown <file>", "also write a summary for a pull request to this file")
     .action(async (paths, options) => (await import("../insights/compare.ts")).compare(paths, options));
   withScope(withRange(compare));
 

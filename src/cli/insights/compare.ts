@@ -1,7 +1,16 @@
+import { writeFile } from "node:fs/promises";
 import type { Event } from "../../events/event.ts";
 import { compareEvals } from "../../insights/evals/evals.ts";
-import { type Gate, gapsIn, gateOf, hasEvidence } from "../../insights/evals/gate.ts";
-import { compareArms, oneLook } from "../../insights/experiments/compare-arms.ts";
+import {
+  compareRuns,
+  type Gate,
+  gapsIn,
+  gateOf,
+  hasEvidence,
+  stoppedCalling,
+  trafficOf,
+} from "../../insights/evals/gate.ts";
+import { controlOf, missingControl } from "../../insights/experiments/control.ts";
 import { storedExperiments } from "../../insights/experiments/experiments.ts";
 import type { Insights } from "../../insights/readers.ts";
 import { settingsOf } from "../../insights/settings.ts";
@@ -11,20 +20,41 @@ import { UserError } from "../../shared/errors.ts";
 import { counted } from "../../shared/format.ts";
 import { ALL_TIME } from "../../shared/time.ts";
 import { listVariantScores } from "../../store/insights/evals.ts";
-import { plain, print, printJson } from "../output.ts";
-import { comparisonTable, describeEvalComparison } from "./describe-experiments.ts";
+import { print, printJson } from "../output.ts";
+import { describeGate } from "./describe-gate.ts";
 import type { FileInput } from "./from-files.ts";
+import { gateMarkdown, refusalMarkdown } from "./gate-markdown.ts";
 import { type InsightOptions, readInsight } from "./show-insight.ts";
 
 export interface CompareOptions extends InsightOptions {
   experiment?: string;
   failOnRegression?: boolean;
+  markdown?: string;
 }
 
 /** Two runs are compared as the two variants of an experiment of this name. */
 const RUNS = "baseline-and-candidate";
 
 export async function compare(paths: string[], options: CompareOptions): Promise<void> {
+  const gate = await readGate(paths, options).catch(async (error: unknown) => {
+    // Otherwise the summary of an earlier run could be posted for this one.
+    if (error instanceof Error) await writeSummary(options.markdown, refusalMarkdown(error.message));
+    throw error;
+  });
+  if (options.json) printJson(gate);
+  else print(describeGate(gate));
+  await writeSummary(options.markdown, gateMarkdown(gate));
+  if (gate.regressed && options.failOnRegression) process.exitCode = 1;
+}
+
+async function writeSummary(path: string | undefined, markdown: string): Promise<void> {
+  if (path === undefined) return;
+  await writeFile(path, markdown).catch((error: Error) => {
+    throw new UserError(`The summary cannot be written to ${path}: ${error.message}`);
+  });
+}
+
+async function readGate(paths: string[], options: CompareOptions): Promise<Gate> {
   const gate = await (paths.length > 0 ? gateOfFiles(paths, options) : gateOfService(options));
   if (!hasEvidence(gate)) {
     throw new UserError(
@@ -33,20 +63,14 @@ export async function compare(paths: string[], options: CompareOptions): Promise
         (options.experiment ? ` Check that events name the experiment "${options.experiment}" and its control.` : ""),
     );
   }
-  if (options.json) printJson(gate);
-  else print(describeGate(gate));
-  if (gate.regressed && options.failOnRegression) process.exitCode = 1;
+  return gate;
 }
 
-/** A service's experiment is still running and may be asked about again, so its sequential intervals apply. */
 async function gateOfService(options: CompareOptions): Promise<Gate> {
   const name = options.experiment;
   if (!name) throw new UserError("Give a baseline and a candidate to compare, or name an --experiment.");
   const { experiments } = await readInsight("experiments", [], { ...options, name });
-  return gateOf(
-    evalsOf(await readInsight("evals", [], options), name),
-    experiments.flatMap(({ comparisons }) => comparisons),
-  );
+  return gateOf(evalsOf(await readInsight("evals", [], options), name), experiments.map(trafficOf));
 }
 
 const evalsOf = ({ comparisons }: Pick<Insights["evals"], "comparisons">, name: string): Gate["evals"] =>
@@ -92,28 +116,22 @@ async function gateOfStore(runtime: Runtime, options: CompareOptions): Promise<G
     to,
     ...(options.experiment && { service: options.service, environment: options.environment }),
   };
-  const { control } = settingsOf(runtime.config, name);
-  const comparisons = (await storedExperiments(runtime, { ...filter, names: [name] })).flatMap(({ arms }) => {
-    const baseline = arms.find(({ variant }) => variant === control);
-    return arms.flatMap((arm) => (baseline && arm !== baseline ? compareArms(baseline, arm, oneLook) : []));
-  });
+  const experiments = await storedExperiments(runtime, { ...filter, names: [name] }, "everything");
   const scores = (await listVariantScores(runtime.store.db, filter)).filter(({ experiment }) => experiment === name);
-  const gaps = variantsIn([...scores, ...comparisons]).flatMap((variant) => gapsIn(scores, control, variant));
-  return gateOf(evalsOf({ comparisons: await compareEvals(runtime, filter) }, name), comparisons, gaps);
-}
-
-const variantsIn = (rows: readonly { variant: string }[]): string[] => [...new Set(rows.map(({ variant }) => variant))];
-
-function describeGate({ regressions, evals, comparisons }: Gate): string {
-  return [
-    ...variantsIn([...evals, ...comparisons]).map((variant) => {
-      const measured = comparisons.filter((found) => found.variant === variant);
-      return [
-        plain(`${variant} against the control, with 95% intervals`),
-        ...evals.filter((found) => found.variant === variant).map(describeEvalComparison),
-        ...(measured.length > 0 ? [comparisonTable(measured)] : []),
-      ].join("\n");
-    }),
-    plain(regressions.length > 0 ? `Regression: ${regressions.join("; ")}.` : "No regression was shown."),
-  ].join("\n\n");
+  const variants = [...new Set([...scores, ...experiments.flatMap(({ arms }) => arms)].map(({ variant }) => variant))];
+  const configured = settingsOf(runtime.config, name).control;
+  const control = controlOf(variants, configured);
+  if (options.experiment && variants.length > 0 && !variants.includes(control)) {
+    throw new UserError(missingControl(name, variants, configured));
+  }
+  const traffic = experiments.flatMap(({ arms }) => {
+    const baseline = arms.find(({ variant }) => variant === control);
+    return arms.flatMap((arm) => (baseline && arm !== baseline ? [compareRuns(baseline, arm)] : []));
+  });
+  const arms = experiments.flatMap((experiment) => experiment.arms);
+  const gaps = variants.flatMap((variant) => [
+    ...gapsIn(scores, control, variant),
+    ...stoppedCalling(arms, control, variant),
+  ]);
+  return gateOf(evalsOf({ comparisons: await compareEvals(runtime, filter) }, name), traffic, gaps);
 }

@@ -1,10 +1,12 @@
 import type { Evals } from "../../insights/evals/evals.ts";
 import type { EvalComparison } from "../../insights/evals/schema.ts";
-import type { Comparison, Experiment } from "../../insights/experiments/schema.ts";
+import { describeCoverage, describeUnmeasured } from "../../insights/experiments/coverage.ts";
+import type { Comparison, Experiment, Guardrail, NewGroup, Slice } from "../../insights/experiments/schema.ts";
+import { sliceResult } from "../../insights/experiments/slices.ts";
 import { formatUsd } from "../../insights/format.ts";
 import { METRICS } from "../../model/experiment.ts";
 import { formatCompact, formatCount, formatPercent, truncate } from "../../shared/format.ts";
-import { type Column, plain, table } from "../output.ts";
+import { type Column, plain, shortTable, table } from "../output.ts";
 
 const signed = (change: number): string => `${change < 0 ? "" : "+"}${(change * 100).toFixed(1)}%`;
 
@@ -22,7 +24,7 @@ function interval({ low, high, value, controlValue }: Comparison): string {
   return low > -1 ? `${signed(low)} or more` : "too little data";
 }
 
-const COMPARISON_COLUMNS: readonly Column<Comparison>[] = [
+export const COMPARISON_COLUMNS: readonly Column<Comparison>[] = [
   { heading: "Metric", cell: ({ metric }) => METRICS[metric].label },
   { heading: "Control", cell: (row) => amount(row, row.controlValue), alignRight: true },
   { heading: "Variant", cell: (row) => amount(row, row.value), alignRight: true },
@@ -32,8 +34,42 @@ const COMPARISON_COLUMNS: readonly Column<Comparison>[] = [
   { heading: "", cell: ({ direction }) => direction ?? "" },
 ];
 
-export function comparisonTable(comparisons: readonly Comparison[]): string {
-  return table(comparisons, COMPARISON_COLUMNS);
+const failuresOf = (failures: number, calls: number): string =>
+  calls > 0 ? `${formatCount(failures)} of ${formatCount(calls)}` : "no calls";
+
+/** What follows a slice's name. */
+export const SLICE_COLUMNS: readonly Column<Slice>[] = [
+  { heading: "Failed in control", cell: (row) => failuresOf(row.controlFailures, row.controlCalls), alignRight: true },
+  { heading: "In variant", cell: (row) => failuresOf(row.failures, row.calls), alignRight: true },
+  { heading: "Result", cell: sliceResult },
+];
+
+/** What follows a new group's title. */
+export const NEW_GROUP_COLUMNS: readonly Column<NewGroup>[] = [
+  { heading: "Calls", cell: ({ calls }) => formatCount(calls), alignRight: true },
+  { heading: "Units", cell: ({ units }) => formatCount(units), alignRight: true },
+  { heading: "Result", cell: ({ significant }) => (significant ? "new" : "too rare to tell from chance") },
+];
+
+export function sliceTables(slices: readonly Slice[], newGroups: readonly NewGroup[]): string[] {
+  return [
+    shortTable("  Tool errors, allowing for how many were looked at", slices, [
+      { heading: "Of", cell: ({ dimension, value }) => `${dimension} ${truncate(value, 40)}` },
+      ...SLICE_COLUMNS,
+    ]),
+    shortTable("  Unknown errors that the control does not have", newGroups, [
+      { heading: "Error", cell: ({ title }) => truncate(title, 60) },
+      ...NEW_GROUP_COLUMNS,
+    ]),
+  ].filter(Boolean);
+}
+
+/** Those that failed are in the summary. */
+function describeGuardrails(guardrails: readonly Guardrail[]): string[] {
+  return (["failed", "unchecked", "passed"] as const).flatMap((status) => {
+    const kinds = guardrails.filter((one) => one.status === status).map(({ kind }) => kind.replaceAll("_", " "));
+    return kinds.length > 0 ? [`  Guardrails ${status}: ${kinds.join(", ")}.`] : [];
+  });
 }
 
 export function describeExperiments(experiments: readonly Experiment[]): string {
@@ -55,18 +91,35 @@ function describeExperiment(experiment: Experiment, withScope: boolean): string 
   return [
     plain(`Experiment ${name}${withScope ? ` in ${service}/${environment}` : ""} (units: ${split})`),
     ...warnings.map(({ message }) => plain(`  Warning: ${message}`)),
-    ...verdicts.flatMap(({ variant, summary }) => [
+    ...verdicts.flatMap(({ variant, summary, guardrails, slices, newGroups }) => [
       plain(`  ${variant} against ${experiment.control}. ${summary}`),
-      comparisonTable(comparisons.filter((comparison) => comparison.variant === variant)),
+      table(
+        comparisons.filter((comparison) => comparison.variant === variant),
+        [
+          ...COMPARISON_COLUMNS,
+          { heading: "Covers", cell: ({ metric }) => describeCoverage(experiment, variant, metric) },
+        ],
+      ),
+      ...describeUnmeasured(experiment, variant).map((line) => plain(`  ${line}`)),
+      ...describeGuardrails(guardrails),
+      ...sliceTables(
+        slices.filter(({ direction }) => direction !== null),
+        newGroups,
+      ),
       ...evals.filter((result) => result.variant === variant).map(describeEvalComparison),
     ]),
   ].join("\n");
 }
 
-export function describeEvalComparison({ suite, summary, unpairedTasks, largestRegressions }: EvalComparison): string {
+export function describeEvalComparison(comparison: EvalComparison): string {
+  const { suite, summary, unpairedTasks, largestRegressions, regressedTasks } = comparison;
+  const rest = regressedTasks - largestRegressions.length;
   const unpaired = unpairedTasks > 0 ? ` Run on one side only, and left out: ${formatCount(unpairedTasks)}.` : "";
   const regressions = largestRegressions.map(({ task }) => truncate(task, 40)).join(", ");
-  const lines = [`  Offline, ${suite}. ${summary}${unpaired}`, regressions && `    Fell most: ${regressions}`];
+  const lines = [
+    `  Offline, ${suite}. ${summary}${unpaired}`,
+    regressions && `    Fell most: ${regressions}${rest > 0 ? `, and ${formatCount(rest)} more` : ""}`,
+  ];
   return lines.filter(Boolean).map(plain).join("\n");
 }
 

@@ -2,6 +2,7 @@ import { clusteredShare } from "../../shared/estimate.ts";
 import { groupBy } from "../../shared/group-by.ts";
 import { listSuiteTotals, listVariantScores } from "../../store/insights/evals.ts";
 import type { InsightFilter } from "../../store/insights/scope.ts";
+import { controlOf, missingControl } from "../experiments/control.ts";
 import type { InsightSource } from "../insight-source.ts";
 import { settingsOf } from "../settings.ts";
 import { comparePaired } from "./paired.ts";
@@ -10,12 +11,18 @@ import type { EvalComparison, EvalScore } from "./schema.ts";
 /** Each variant against its experiment's control, suite by suite. */
 export async function compareEvals({ store, config }: InsightSource, filter: InsightFilter): Promise<EvalComparison[]> {
   const stored = await listVariantScores(store.db, filter);
-  return groupBy(stored, ({ service, experiment, suite }) => [service, experiment, suite]).flatMap((variants) => {
-    const { control } = settingsOf(config, variants[0].experiment);
-    const controlScores = new Map(variants.find(({ variant }) => variant === control)?.scores);
-    return variants
+  return groupBy(stored, ({ service, experiment }) => [service, experiment]).flatMap((results) => {
+    const [{ experiment }] = results;
+    const variants = [...new Set(results.map(({ variant }) => variant))];
+    const configured = settingsOf(config, experiment).control;
+    const control = controlOf(variants, configured);
+    const noControl = variants.includes(control) ? {} : { summary: missingControl(experiment, variants, configured) };
+    return results
       .filter(({ variant }) => variant !== control)
-      .map(({ scores, ...names }) => ({ ...names, control, ...comparePaired(controlScores, new Map(scores)) }));
+      .map(({ scores, ...names }) => {
+        const baseline = results.find(({ suite, variant }) => suite === names.suite && variant === control);
+        return { ...names, control, ...comparePaired(new Map(baseline?.scores), new Map(scores)), ...noControl };
+      });
   });
 }
 

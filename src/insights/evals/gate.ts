@@ -1,38 +1,114 @@
+import type { Arm, ObservedArm } from "../../model/experiment.ts";
 import { counted, formatCount } from "../../shared/format.ts";
+import { sumOf } from "../../shared/group-by.ts";
 import type { VariantScores } from "../../store/insights/evals.ts";
-import { MIN_UNITS_FOR_ONE_LOOK } from "../experiments/compare-arms.ts";
-import type { Comparison } from "../experiments/schema.ts";
-import { describeChange } from "../experiments/verdict.ts";
-import { MIN_TASKS_FOR_SIGNIFICANCE } from "./paired.ts";
+import { compareArms, MIN_UNITS_FOR_ONE_LOOK, oneLookAt } from "../experiments/compare-arms.ts";
+import type { Comparison, Experiment, NewGroup, Slice } from "../experiments/schema.ts";
+import { compareSlices, describeNewGroup, describeSlice, findNewGroups } from "../experiments/slices.ts";
+import { describeChange, doubtsOf } from "../experiments/verdict.ts";
+import { MAX_MISSING_SHARE, MIN_TASKS_FOR_SIGNIFICANCE } from "./paired.ts";
 import type { EvalComparison } from "./schema.ts";
 
-/** Room for a few tasks that a change retires or renames. */
-const MAX_MISSING_SHARE = 0.1;
+// Each error rate may fail an unchanged harness 1 time in 40. Half of that goes to the rate over all tools, which is a
+// 97.5% interval. The other half goes, with some to spare, to the single tools and to the new Unknown groups.
+const POOLED_QUANTILE = 2.241;
+const FALSE_TOOL_RATE = 0.0075;
+const FALSE_GROUP_RATE = 0.005;
 
-export interface Gate {
+type OfVariant<Row> = Row & { variant: string };
+
+/** What the tool calls of the variants show. */
+export interface Traffic {
+  comparisons: Comparison[];
+  tools: OfVariant<Slice>[];
+  newGroups: OfVariant<NewGroup>[];
+  /** Why a variant cannot pass, whatever its numbers. */
+  gaps: string[];
+}
+
+export interface Gate extends Omit<Traffic, "gaps"> {
   regressed: boolean;
   /** Each in words. */
   regressions: string[];
   evals: EvalComparison[];
-  comparisons: Comparison[];
 }
 
 const isErrorRate = ({ metric }: Comparison): boolean =>
   metric === "tool_error_rate" || metric === "unknown_error_rate";
+const isTool = ({ dimension }: Pick<Slice, "dimension">): boolean => dimension === "tool";
+const ofVariant = <Row>(variant: string, rows: readonly Row[]): OfVariant<Row>[] =>
+  rows.map((row) => ({ variant, ...row }));
+
+/** Two finished runs, which are looked at once. */
+export function compareRuns(control: ObservedArm, arm: ObservedArm): Traffic {
+  const { variant } = arm;
+  const tools = compareSlices(
+    control.slices.filter(isTool),
+    arm.slices.filter(isTool),
+    (tests) => FALSE_TOOL_RATE / tests,
+  );
+  return {
+    comparisons: compareArms(control, arm, oneLookAt(POOLED_QUANTILE)),
+    tools: ofVariant(variant, tools),
+    newGroups: ofVariant(
+      variant,
+      findNewGroups(control, arm, (tests) => FALSE_GROUP_RATE / tests),
+    ),
+    gaps: [],
+  };
+}
+
+/** A running experiment may be asked about again, so its own sequential results apply. */
+export function trafficOf({ comparisons, verdicts }: Experiment): Traffic {
+  return {
+    comparisons,
+    tools: verdicts.flatMap(({ variant, slices }) => ofVariant(variant, slices.filter(isTool))),
+    newGroups: verdicts.flatMap(({ variant, newGroups }) => ofVariant(variant, newGroups)),
+    gaps: verdicts.flatMap(({ variant, guardrails }) =>
+      doubtsOf(guardrails).map((doubt) => `${variant} cannot be trusted: ${doubt}`),
+    ),
+  };
+}
 
 /** Fails on evals and tool errors alone. Cost and the rest are shown, since a change may be meant to trade them. */
-export function gateOf(evals: EvalComparison[], comparisons: Comparison[], gaps: readonly string[] = []): Gate {
+export function gateOf(evals: EvalComparison[], traffic: readonly Traffic[], gaps: readonly string[] = []): Gate {
+  const comparisons = traffic.flatMap((one) => one.comparisons);
+  const tools = traffic.flatMap((one) => one.tools);
+  const newGroups = traffic.flatMap((one) => one.newGroups);
   const regressions = [
     ...gaps,
+    ...traffic.flatMap((one) => one.gaps),
     ...evals
       .filter(({ verdict }) => verdict === "worse")
       .map(({ variant, suite }) => `${variant} scores lower on ${suite}`),
     ...comparisons
       .filter((found) => isErrorRate(found) && found.direction === "worse")
       .map((found) => `${found.variant} has ${describeChange(found)}`),
+    ...tools
+      .filter(({ direction }) => direction === "worse")
+      .map((tool) => `in ${tool.variant}, ${describeSlice(tool)}`),
+    ...newGroups
+      .filter(({ significant }) => significant)
+      .map((group) => `${group.variant} has ${describeNewGroup(group)}`),
   ];
-  return { regressed: regressions.length > 0, regressions, evals, comparisons };
+  return { regressed: regressions.length > 0, regressions, evals, comparisons, tools, newGroups };
 }
+
+/** What a pass does not cover. */
+export function uncheckedBy({ evals, comparisons, tools, newGroups }: Gate): string[] {
+  const unjudged = tools.filter(({ judged }) => !judged).length;
+  const rare = newGroups.filter(({ significant }) => !significant).length;
+  return [
+    !evals.some(hasEnoughTasks) && `Evals, as no suite has ${MIN_TASKS_FOR_SIGNIFICANCE} tasks that both sides ran.`,
+    !comparisons.some(isJudged) && "Tool errors, as too few sessions on a side called a tool.",
+    unjudged > 0 && `${counted(unjudged, "tool")} that too few sessions on a side called.`,
+    rare > 0 && `${counted(rare, "new Unknown error")} too rare to tell from chance.`,
+  ].filter((line) => line !== false);
+}
+
+const hasEnoughTasks = ({ tasks }: EvalComparison): boolean => tasks >= MIN_TASKS_FOR_SIGNIFICANCE;
+const isJudged = (found: Comparison): boolean =>
+  isErrorRate(found) && Math.min(found.controlUnits, found.units) >= MIN_UNITS_FOR_ONE_LOOK;
 
 /** Only tasks that both sides ran are compared, so a run that died halfway would otherwise pass on what it finished. */
 export function gapsIn(scores: readonly VariantScores[], control: string, variant: string): string[] {
@@ -49,13 +125,15 @@ export function gapsIn(scores: readonly VariantScores[], control: string, varian
     });
 }
 
+/** A run that made no tool call has no tool error, and would otherwise pass on its evals or its cost. */
+export function stoppedCalling(arms: readonly Arm[], control: string, variant: string): string[] {
+  const callers = (name: string): number =>
+    sumOf(arms, (arm) => (arm.variant === name ? arm.metrics.tool_error_rate.units : 0));
+  if (callers(variant) > 0 || callers(control) < MIN_UNITS_FOR_ONE_LOOK) return [];
+  return [`${variant} made no tool call, while ${formatCount(callers(control))} users or sessions of the control did`];
+}
+
 /** A gate that could not have failed must not pass. */
 export function hasEvidence({ regressed, evals, comparisons }: Gate): boolean {
-  const isJudged = ({ controlUnits, units }: Comparison): boolean =>
-    Math.min(controlUnits, units) >= MIN_UNITS_FOR_ONE_LOOK;
-  return (
-    regressed ||
-    evals.some(({ tasks }) => tasks >= MIN_TASKS_FOR_SIGNIFICANCE) ||
-    comparisons.some((found) => isErrorRate(found) && isJudged(found))
-  );
+  return regressed || evals.some(hasEnoughTasks) || comparisons.some(isJudged);
 }

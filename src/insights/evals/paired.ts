@@ -6,6 +6,8 @@ import type { EvalComparison } from "./schema.ts";
 const REGRESSIONS_LISTED = 10;
 /** With fewer, the interval takes in 0 even when every task goes from a pass to a failure. */
 export const MIN_TASKS_FOR_SIGNIFICANCE = 5;
+/** Room for a few tasks that a change retires or renames. */
+export const MAX_MISSING_SHARE = 0.1;
 /** Means of the same trials in another order differ by rounding, which is no change. */
 const ROUNDING = 1e-9;
 
@@ -56,6 +58,17 @@ function meanInterval(differences: readonly number[]): { low: number; high: numb
 function verdictOf(low: number, high: number): PairedResult["verdict"] {
   if (low > 0) return "better";
   return high < 0 ? "worse" : "no_clear_change";
+}
+
+/** Whether enough of a suite ran on both sides for its result to speak for it. */
+export function isComplete({ tasks, unpairedTasks }: PairedResult): boolean {
+  return tasks >= MIN_TASKS_FOR_SIGNIFICANCE && unpairedTasks <= MAX_MISSING_SHARE * (tasks + unpairedTasks);
+}
+
+/** Whether there are suites, and each rules out a relative loss beyond the margin. */
+export function evalsHold(suites: readonly PairedResult[], margin: number): boolean {
+  const holds = (suite: PairedResult): boolean => isComplete(suite) && -suite.low <= margin * (suite.controlScore ?? 0);
+  return suites.length > 0 && suites.every(holds);
 }
 
 const OPENINGS = { better: "Better", worse: "Worse", no_clear_change: "No clear change" };

@@ -1,30 +1,51 @@
 import { sum } from "simple-statistics";
+import { METRIC_NAMES, type MetricName } from "../../model/experiment.ts";
 import { counted, formatPercent } from "../../shared/format.ts";
 import { iso } from "../../shared/time.ts";
 import { type StoredExperiment, VARIANTS_PER_EXPERIMENT } from "../../store/insights/experiments.ts";
+import type { EvalComparison } from "../evals/schema.ts";
 import type { ExperimentSettings } from "../settings.ts";
 import { anyNumberOfLooks, compareArms } from "./compare-arms.ts";
+import { controlOf, missingControl } from "./control.ts";
+import { checkGuardrails } from "./guardrails.ts";
 import { isSampleRatioMismatch } from "./sample-ratio.ts";
 import type { Experiment, Warning } from "./schema.ts";
+import { compareSlices, findNewGroups, levelForAnyLooks } from "./slices.ts";
 import { verdictOf } from "./verdict.ts";
 
-export function analyseExperiment(stored: StoredExperiment, settings: ExperimentSettings): Omit<Experiment, "evals"> {
+export function analyseExperiment(
+  stored: StoredExperiment,
+  settings: ExperimentSettings,
+  allEvals: EvalComparison[],
+): Experiment {
   const { name, service, environment, arms, mixedUnits, firstAt, lastAt } = stored;
-  const control = arms.find(({ variant }) => variant === settings.control);
+  const controlName = controlOf(
+    arms.map(({ variant }) => variant),
+    settings.control,
+  );
+  const control = arms.find(({ variant }) => variant === controlName);
   const others = arms.filter((arm) => arm !== control);
-  const quantile = anyNumberOfLooks(others.length);
+  const [quantile, level] = [anyNumberOfLooks(others.length), levelForAnyLooks(others.length)];
+  const variants = splitOf(stored, settings, controlName);
+  const plannedShare = (name: string): number => variants.find(({ variant }) => variant === name)?.expectedShare ?? 0;
   const results = others.flatMap((arm) => {
     if (!control) return [];
     const comparisons = compareArms(control, arm, quantile);
+    const slices = compareSlices(control.slices, arm.slices, level);
+    const newGroups = findNewGroups(control, arm, level);
+    const evals = allEvals.filter((found) => found.variant === arm.variant && found.control === controlName);
+    // Within the pair, so that a third variant's losses cast no doubt on this one.
+    const expectedShare = plannedShare(arm.variant) / (plannedShare(arm.variant) + plannedShare(controlName) || 1);
     const trial = { control, arm, quantile, margin: settings.margin, elapsedMs: lastAt - firstAt };
-    return [{ comparisons, verdict: verdictOf(trial, comparisons) }];
+    const guardrails = checkGuardrails({ ...trial, expectedShare, settings, comparisons, slices, newGroups, evals });
+    const verdict = verdictOf(trial, comparisons, { guardrails, evals });
+    return [{ comparisons, verdict: { ...verdict, guardrails, slices, newGroups } }];
   });
-  const variants = splitOf(stored, settings);
   return {
     name,
     service,
     environment,
-    control: settings.control,
+    control: controlName,
     margin: settings.margin,
     firstAt: iso(firstAt),
     lastAt: iso(lastAt),
@@ -33,19 +54,22 @@ export function analyseExperiment(stored: StoredExperiment, settings: Experiment
     verdicts: results.map(({ verdict }) => verdict),
     comparisons: results.flatMap(({ comparisons }) => comparisons),
     warnings: warningsOf(stored, settings, variants),
+    evals: allEvals,
   };
 }
 
 /** The variants that were seen or planned, the control first. */
-function splitOf({ arms }: StoredExperiment, settings: ExperimentSettings): Experiment["variants"] {
+function splitOf({ arms }: StoredExperiment, settings: ExperimentSettings, control: string): Experiment["variants"] {
   const weights = new Map(settings.weights ? Object.entries(settings.weights) : arms.map((arm) => [arm.variant, 1]));
   const [allUnits, allWeights] = [sum(arms.map(({ units }) => units)), sum([...weights.values()])];
   return [...new Set([...arms.map(({ variant }) => variant), ...weights.keys()])]
-    .sort((a, b) => Number(b === settings.control) - Number(a === settings.control) || a.localeCompare(b, "en"))
+    .sort((a, b) => Number(b === control) - Number(a === control) || a.localeCompare(b, "en"))
     .map((variant) => {
-      const { units = 0, sessions = 0 } = arms.find((arm) => arm.variant === variant) ?? {};
+      const { units = 0, sessions = 0, coverage } = arms.find((arm) => arm.variant === variant) ?? {};
       const expectedShare = (weights.get(variant) ?? 0) / allWeights;
-      return { variant, units, sessions, share: units / Math.max(1, allUnits), expectedShare };
+      const measured = METRIC_NAMES.map((metric) => [metric, coverage?.[metric].y ?? 0]);
+      const measuredSessions = Object.fromEntries(measured) as Record<MetricName, number>;
+      return { variant, units, sessions, measuredSessions, share: units / Math.max(1, allUnits), expectedShare };
     });
 }
 
@@ -56,9 +80,13 @@ function warningsOf(
 ): Warning[] {
   const { name, arms, mixedUnits } = stored;
   const warnings: Warning[] = [];
-  if (arms.length > 0 && !arms.some(({ variant }) => variant === settings.control)) {
-    const message = `No unit is in the control, "${settings.control}". To name another, set experiments.${name}.control.`;
-    warnings.push({ kind: "no_control", message });
+  const seen = arms.map(({ variant }) => variant);
+  const control = controlOf(seen, settings.control);
+  if (seen.length > 0 && !seen.includes(control)) {
+    warnings.push({ kind: "no_control", message: missingControl(name, seen, settings.control) });
+  } else if (seen.length === 1) {
+    const message = `Nothing is compared, since every unit is in the control, "${control}". Send another variant from the sessions with the change.`;
+    warnings.push({ kind: "no_variant", message });
   }
   if (isSampleRatioMismatch(variants)) {
     const shares = variants.map(

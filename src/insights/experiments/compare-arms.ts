@@ -1,5 +1,5 @@
 import { type Arm, METRIC_NAMES, METRICS } from "../../model/experiment.ts";
-import { type Moments, sequentialQuantile, studentQuantile95 } from "../../shared/estimate.ts";
+import { type Moments, sequentialQuantile, studentQuantile } from "../../shared/estimate.ts";
 import { relativeChange } from "./relative-change.ts";
 import type { Comparison } from "./schema.ts";
 
@@ -22,11 +22,16 @@ export function anyNumberOfLooks(variantsCompared: number): Quantile {
       : sequentialQuantile(controlUnits, units, alpha);
 }
 
-/** For finished runs, which are compared once. */
-export const oneLook: Quantile = (controlUnits, units) => {
-  const fewest = Math.min(controlUnits, units);
-  return fewest < MIN_UNITS_FOR_ONE_LOOK ? Number.POSITIVE_INFINITY : studentQuantile95(fewest - 1);
-};
+/** For finished runs, which are compared once. `z` is the width that many units would need. */
+export function oneLookAt(z: number): Quantile {
+  return (controlUnits, units) => {
+    const fewest = Math.min(controlUnits, units);
+    return fewest < MIN_UNITS_FOR_ONE_LOOK ? Number.POSITIVE_INFINITY : studentQuantile(z, fewest - 1);
+  };
+}
+
+/** A plain 95% interval. */
+export const oneLook: Quantile = oneLookAt(1.96);
 
 /** A comparison for each metric that both sides have data for. */
 export function compareArms(control: Arm, arm: Arm, quantile: Quantile): Comparison[] {

@@ -1,12 +1,27 @@
 import type { Scope } from "../../events/common.ts";
 import { UNKNOWN } from "../../events/error-classes.ts";
-import type { Arm, MetricName } from "../../model/experiment.ts";
-import type { Moments } from "../../shared/estimate.ts";
+import {
+  METRIC_NAMES,
+  type MetricName,
+  type ObservedArm,
+  SIGNAL_NAMES,
+  type SignalName,
+} from "../../model/experiment.ts";
+import { type Moments, NO_MOMENTS } from "../../shared/estimate.ts";
 import { type Group, groupBy } from "../../shared/group-by.ts";
 import type { Database } from "../database.ts";
 import { rawCondition } from "../filter.ts";
 import { ROOT_SESSION_SQL } from "../traffic.ts";
 import { CHECKS_SQL } from "./code-changes.ts";
+import {
+  armSlicesSql,
+  mergedSlicesSql,
+  NO_SLICES_SQL,
+  readGroupTitles,
+  SLICES_SQL,
+  type SliceSums,
+  toSlices,
+} from "./experiment-slices.ts";
 import { pricedCalls, type RateCard } from "./priced-calls.ts";
 import { type InsightFilter, momentsSql } from "./scope.ts";
 
@@ -17,8 +32,10 @@ export interface ExperimentFilter extends Omit<InsightFilter, "model"> {
   names?: readonly string[] | undefined;
 }
 
-export interface StoredArm extends Arm {
-  sessions: number;
+/** With "metrics", which is cheaper, an arm comes with no data for its signals, coverage, slices and groups. */
+export type Depth = "metrics" | "everything";
+
+export interface StoredArm extends ObservedArm {
   unpricedSessions: number;
   firstAt: number;
   lastAt: number;
@@ -38,11 +55,14 @@ export interface StoredExperiment extends Scope {
 const TOTALS = [
   ...["toolCalls", "failures", "bugs", "timed", "waitMs", "metered", "tokens", "inputs", "cacheHits"],
   ...["priced", "unpriced", "dollars", "linesChecked", "linesKept", "scored", "scores"],
+  ...["hiddenCalls", "sized", "emptyResults"],
 ] as const;
 type Totals = Partial<Record<(typeof TOTALS)[number], string>>;
 
+type Ratio = readonly [y: string, x: string];
+
 /** For each metric, what one session adds to its numerator and its denominator. */
-const RATIOS: Record<MetricName, readonly [y: string, x: string]> = {
+const RATIOS: Record<MetricName, Ratio> = {
   tool_error_rate: ["failures", "toolCalls"],
   unknown_error_rate: ["bugs", "toolCalls"],
   keep_rate: ["linesKept", "linesChecked"],
@@ -53,26 +73,52 @@ const RATIOS: Record<MetricName, readonly [y: string, x: string]> = {
   tool_calls: ["toolCalls", "1"],
   cache_hit_rate: ["cacheHits", "inputs"],
 };
-const METRICS = Object.keys(RATIOS) as MetricName[];
+const perSession = ([y, x]: Ratio): Ratio => [`sum(${y})`, `sum(${x})`];
+
+/** For each signal, a unit's numerator and denominator. */
+const SIGNALS: Record<SignalName, Ratio> = {
+  sessions_per_unit: ["count()", "1"],
+  successful_calls: perSession(["toolCalls - failures", "1"]),
+  expected_error_rate: perSession(["failures - bugs", "toolCalls"]),
+  hidden_failure_rate: perSession(["hiddenCalls", "toolCalls"]),
+  empty_result_rate: perSession(["emptyResults", "sized"]),
+};
+
+/** The ratios that are read, in the order that `toArm` takes them. */
+function unitRatios(depth: Depth): Ratio[] {
+  const metrics = METRIC_NAMES.map((name) => perSession(RATIOS[name]));
+  if (depth === "metrics") return metrics;
+  const coverage = METRIC_NAMES.map((name) => perSession([`(${RATIOS[name][1]}) > 0`, "1"]));
+  return [...metrics, ...coverage, ...SIGNAL_NAMES.map((name) => SIGNALS[name])];
+}
+
 const TIMING = { timed: "durationMs IS NOT NULL", waitMs: "ifNull(durationMs, 0)" };
 
 /** One source's share of each session. Grouping by the whole map first is far cheaper than unpacking it per event. */
-const part = (source: string, totals: Totals): string => `
+const part = (source: string, totals: Totals, slices = NO_SLICES_SQL): string => `
   SELECT service, environment, ${ROOT_SESSION_SQL} AS session, experiments,
     max(userHash) AS user, min(time) AS first, max(time) AS last, maxIf(time, NOT backfill) AS lastLive,
+    ${slices} AS slicesPart,
     ${TOTALS.map((total) => `toFloat64(${totals[total] ? `sum(${totals[total]})` : 0}) AS ${total}Part`).join(", ")}
   FROM ${source}
   GROUP BY service, environment, session, experiments`;
 
 /** A variant on any event of a session holds for all of it, so that a message or a check need not repeat it. */
-function sessionsSql(condition: string, modelCalls: string): string {
+function sessionsSql(condition: string, modelCalls: string, depth: Depth): string {
   const parts = [
-    part(`tool_calls FINAL WHERE ${condition}`, {
-      toolCalls: "1",
-      failures: "errorClass != ''",
-      bugs: `errorClass = '${UNKNOWN}'`,
-      ...TIMING,
-    }),
+    part(
+      `tool_calls FINAL WHERE ${condition}`,
+      {
+        toolCalls: "1",
+        failures: "errorClass != ''",
+        bugs: `errorClass = '${UNKNOWN}'`,
+        hiddenCalls: "hidden",
+        sized: "resultSize IS NOT NULL AND errorClass = ''",
+        emptyResults: "ifNull(resultSize = 0, 0) AND errorClass = ''",
+        ...TIMING,
+      },
+      depth === "everything" ? SLICES_SQL : NO_SLICES_SQL,
+    ),
     part(modelCalls, {
       metered: "hasUsage",
       tokens: "input + output",
@@ -101,12 +147,18 @@ function sessionsSql(condition: string, modelCalls: string): string {
     SELECT service, environment, if(max(user) = '', concat('s', session), concat('u', max(user))) AS unit,
       arrayDistinct(groupArrayArray(experiments::Array(Tuple(String, String)))) AS assignments,
       min(first) AS sessionFirst, max(last) AS sessionLast, max(lastLive) AS sessionLastLive,
+      ${mergedSlicesSql("slicesPart")} AS sessionSlices,
       ${TOTALS.map((total) => `sum(${total}Part) AS ${total}`).join(", ")}
     FROM (${parts.join(" UNION ALL ")})
     GROUP BY service, environment, session`;
 }
 
-type ArmRow = Scope & Omit<StoredArm, "metrics"> & { name: string; moments: Moments[] };
+type ArmRow = Scope &
+  Omit<StoredArm, "metrics" | "coverage" | "signals" | "slices" | "groups"> & {
+    name: string;
+    moments: Moments[];
+    sliceSums: SliceSums;
+  };
 
 /** The sums that each variant's intervals are made from, with the user, or else the session, as the unit. */
 export async function readExperiments(
@@ -114,23 +166,27 @@ export async function readExperiments(
   filter: ExperimentFilter,
   cards: readonly RateCard[],
   keptAfterSeconds: number,
+  depth: Depth,
 ): Promise<StoredExperiment[]> {
   const modelCalls = pricedCalls(filter, cards);
-  const unitSums = METRICS.map((name) => `sum(${RATIOS[name][0]}) AS ${name}_y, sum(${RATIOS[name][1]}) AS ${name}_x`);
+  const ratios = unitRatios(depth);
+  const unitSums = ratios.map(([y, x], index) => `toFloat64(${y}) AS y${index}, toFloat64(${x}) AS x${index}`);
   // Units that were seen in two variants come out as a variant with no name.
   const rows = await db.rows<ArmRow>(
     `SELECT service, environment, name, variant, count() AS units,
       sum(unitSessions) AS sessions, sum(unitUnpriced) AS unpricedSessions,
       toUnixTimestamp64Milli(min(unitFirst)) AS firstAt, toUnixTimestamp64Milli(max(unitLast)) AS lastAt,
       toBool(max(unitLastLive) < max(unitLast)) AS isBackfill,
-      [${METRICS.map((name) => momentsSql(`${name}_y`, `${name}_x`)).join(", ")}] AS moments
+      ${armSlicesSql("unitSlices")} AS sliceSums,
+      [${ratios.map((_, index) => momentsSql(`y${index}`, `x${index}`)).join(", ")}] AS moments
     FROM (
       SELECT service, environment, assignment.1 AS name,
         if(min(assignment.2) = max(assignment.2), min(assignment.2), '') AS variant,
         count() AS unitSessions, countIf(unpriced > 0) AS unitUnpriced,
         min(sessionFirst) AS unitFirst, max(sessionLast) AS unitLast, max(sessionLastLive) AS unitLastLive,
+        ${mergedSlicesSql("sessionSlices")} AS unitSlices,
         ${unitSums.join(", ")}
-      FROM (${sessionsSql(rawCondition(filter).sql, modelCalls.sql)})
+      FROM (${sessionsSql(rawCondition(filter).sql, modelCalls.sql, depth)})
       ARRAY JOIN assignments AS assignment
       WHERE assignment.2 != '' ${filter.names ? "AND assignment.1 IN {names:Array(String)}" : ""}
       GROUP BY service, environment, name, unit
@@ -140,22 +196,39 @@ export async function readExperiments(
     LIMIT ${VARIANTS_PER_EXPERIMENT + 2} BY service, environment, name`,
     { ...modelCalls.params, names: filter.names ?? [], keptAfterSeconds },
   );
+  const titles = await readGroupTitles(
+    db,
+    filter,
+    rows.map(({ sliceSums }) => sliceSums),
+  );
   return groupBy(rows, ({ service, environment, name }) => [service, environment, name])
-    .map(toExperiment)
+    .map((group) => toExperiment(group, titles))
     .sort((a, b) => b.lastAt - a.lastAt || a.name.localeCompare(b.name, "en"));
 }
 
-function toExperiment(rows: Group<ArmRow>): StoredExperiment {
+function toArm({ moments, sliceSums, ...arm }: ArmRow, titles: ReadonlyMap<string, string>): StoredArm {
+  const named = <Name extends string>(names: readonly Name[], start: number): Record<Name, Moments> =>
+    Object.fromEntries(names.map((name, index) => [name, moments[start + index] ?? NO_MOMENTS])) as Record<
+      Name,
+      Moments
+    >;
+  return {
+    ...arm,
+    metrics: named(METRIC_NAMES, 0),
+    coverage: named(METRIC_NAMES, METRIC_NAMES.length),
+    signals: named(SIGNAL_NAMES, 2 * METRIC_NAMES.length),
+    ...toSlices(sliceSums, titles),
+  };
+}
+
+function toExperiment(rows: Group<ArmRow>, titles: ReadonlyMap<string, string>): StoredExperiment {
   const [{ service, environment, name }] = rows;
   const arms = rows.filter(({ variant }) => variant !== "");
   return {
     service,
     environment,
     name,
-    arms: arms.slice(0, VARIANTS_PER_EXPERIMENT).map(({ moments, ...arm }) => ({
-      ...arm,
-      metrics: Object.fromEntries(METRICS.map((metric, index) => [metric, moments[index]])) as Arm["metrics"],
-    })),
+    arms: arms.slice(0, VARIANTS_PER_EXPERIMENT).map((arm) => toArm(arm, titles)),
     hasMoreVariants: arms.length > VARIANTS_PER_EXPERIMENT,
     mixedUnits: rows.find(({ variant }) => variant === "")?.units ?? 0,
     firstAt: Math.min(...rows.map(({ firstAt }) => firstAt)),

@@ -1,16 +1,22 @@
+import { ListChecks } from "lucide-react";
 import type { ReactNode } from "react";
+import { MIN_TASKS_FOR_SIGNIFICANCE } from "../../../insights/evals/paired.ts";
 import type { EvalComparison, EvalScore } from "../../../insights/evals/schema.ts";
-import { counted } from "../../../shared/format.ts";
+import { counted, formatCount } from "../../../shared/format.ts";
 import { IntervalPlot } from "../../charts/interval.tsx";
 import { Card } from "../../ui/card.tsx";
 import { formatEstimate, ShareCell } from "../../ui/share.tsx";
+import { Empty } from "../../ui/states.tsx";
 import { Table } from "../../ui/table.tsx";
 import { VERDICTS, VerdictBadge } from "./verdicts.tsx";
 
 const MAX_REGRESSIONS_NAMED = 3;
 
-function describe({ suite, experiment, variant, control, summary, largestRegressions }: EvalComparison): ReactNode {
+function describe(comparison: EvalComparison): ReactNode {
+  const { suite, experiment, variant, control, summary, largestRegressions, regressedTasks, unpairedTasks } =
+    comparison;
   const regressed = largestRegressions.slice(0, MAX_REGRESSIONS_NAMED).map(({ task }) => task);
+  const rest = regressedTasks > regressed.length ? `, and ${formatCount(regressedTasks - regressed.length)} more` : "";
   return (
     <>
       <p className="title">
@@ -20,7 +26,8 @@ function describe({ suite, experiment, variant, control, summary, largestRegress
         </span>
       </p>
       <p className="note">
-        {summary} {regressed.length > 0 && `Fell most: ${regressed.join(", ")}.`}
+        {summary} {regressed.length > 0 && `Fell most: ${regressed.join(", ")}${rest}.`}
+        {unpairedTasks > 0 && ` Left out: ${counted(unpairedTasks, "task")} that only one side ran.`}
       </p>
     </>
   );
@@ -54,13 +61,24 @@ export function EvalComparisons({ comparisons }: { comparisons: readonly EvalCom
             heading: "Verdict",
             cell: ({ verdict, tasks }) => (
               <>
-                <VerdictBadge verdict={verdict} />
+                <VerdictBadge verdict={tasks < MIN_TASKS_FOR_SIGNIFICANCE ? "too_early" : verdict} />
                 <p className="note">{counted(tasks, "task")}</p>
               </>
             ),
           },
         ]}
       />
+    </Card>
+  );
+}
+
+export function NoEvals(): ReactNode {
+  return (
+    <Card title="Offline evals" flush>
+      <Empty icon={ListChecks} title="No eval result has been sent">
+        Send an <code>eval_result</code> event with <code>suite</code>, <code>task</code> and <code>passed</code> for
+        each task. With a variant on it, it also guards that variant's verdict.
+      </Empty>
     </Card>
   );
 }

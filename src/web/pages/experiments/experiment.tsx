@@ -1,8 +1,10 @@
 import { FlaskConical, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
+import { describeCoverage, describeUnmeasured } from "../../../insights/experiments/coverage.ts";
 import type { Comparison, Experiment, Verdict } from "../../../insights/experiments/schema.ts";
+import { mayBeReworded } from "../../../insights/experiments/verdict.ts";
 import { formatUsd } from "../../../insights/format.ts";
-import { METRICS, type Metric } from "../../../model/experiment.ts";
+import { METRICS, type Metric, type MetricName } from "../../../model/experiment.ts";
 import { counted, formatCompact, formatCount, formatDuration, formatPercent } from "../../../shared/format.ts";
 import type { Params } from "../../api/client.ts";
 import { type Listed, SLOW_REFRESH_MS, useApi } from "../../api/use-api.ts";
@@ -15,7 +17,8 @@ import { Empty, Loaded } from "../../ui/states.tsx";
 import { Table } from "../../ui/table.tsx";
 import { usePathName, useView } from "../../view/view.ts";
 import { EvalComparisons } from "./evals.tsx";
-import { VERDICTS, VerdictBadge } from "./verdicts.tsx";
+import { Guardrails, NewGroups, Slices } from "./guardrails.tsx";
+import { shownAs, VERDICTS, VerdictBadge } from "./verdicts.tsx";
 
 const FORMATS: Record<Metric["unit"], (value: number) => string> = {
   share: formatPercent,
@@ -44,7 +47,10 @@ export function ExperimentResults(asked: Params): ReactNode {
         experiments.length > 0 ? (
           experiments.map((one) => <Results key={JSON.stringify([one.service, one.environment])} experiment={one} />)
         ) : (
-          <Empty icon={FlaskConical} title="No event carries this experiment" />
+          <Empty icon={FlaskConical} title="No event carries this experiment">
+            Put <code>{JSON.stringify({ experiments: { [String(asked.name)]: "on" } })}</code> on an event of each
+            session with the change, and <code>"off"</code> on the others.
+          </Empty>
         )
       }
     </Loaded>
@@ -79,7 +85,7 @@ function Results({ experiment }: { experiment: Experiment }): ReactNode {
         ))}
       </Stats>
       {verdicts.map((verdict) => (
-        <Variant key={verdict.variant} experiment={experiment} {...verdict} />
+        <Variant key={verdict.variant} experiment={experiment} verdict={verdict} />
       ))}
       <EvalComparisons comparisons={evals} />
     </>
@@ -95,23 +101,24 @@ function changeOf({ change, low, high }: Comparison): ReactNode {
   );
 }
 
-function Variant({
-  experiment: { control, comparisons },
-  variant,
-  verdict,
-  summary,
-}: Verdict & { experiment: Experiment }): ReactNode {
-  const { tone, icon: Icon } = VERDICTS[verdict];
+function Variant({ experiment, verdict }: { experiment: Experiment; verdict: Verdict }): ReactNode {
+  const { control, comparisons } = experiment;
+  const { variant, summary, trusted } = verdict;
+  const { tone, icon: Icon } = VERDICTS[shownAs(verdict)];
+  const unmeasured = describeUnmeasured(experiment, variant);
+  // A green mark would claim what the verdict does not.
+  const markOf = ({ metric, direction }: Comparison): Comparison["direction"] => {
+    const isReworded = metric === "unknown_error_rate" && mayBeReworded(verdict.guardrails);
+    return direction === "better" && (!trusted || isReworded || metric === "tool_calls") ? null : direction;
+  };
   const inUnit = ({ metric }: Comparison, value: number): string => FORMATS[METRICS[metric].unit](value);
-  const name = ({ metric, units, controlUnits, direction }: Comparison): ReactNode => (
+  const name = (one: Comparison): ReactNode => (
     <>
       <div className="row">
-        <span className="title">{METRICS[metric].label}</span>
-        {direction && <VerdictBadge verdict={direction} />}
+        <span className="title">{METRICS[one.metric].label}</span>
+        {markOf(one) && one.direction && <VerdictBadge verdict={one.direction} />}
       </div>
-      <p className="note">
-        {formatCount(controlUnits)} and {counted(units, "unit")}
-      </p>
+      <p className="note">{describeCoverage(experiment, variant, one.metric)}</p>
     </>
   );
   const plot = (one: Comparison): ReactNode => (
@@ -119,25 +126,39 @@ function Variant({
       {...one}
       value={one.change}
       reach={PLOT_REACH}
-      tone={one.direction ? VERDICTS[one.direction].tone : "neutral"}
+      tone={markOf(one) && one.direction ? VERDICTS[one.direction].tone : "neutral"}
     />
   );
   return (
-    <Card title={`${variant} against ${control}`} flush>
-      <p className={`verdict ${tone}`}>
-        <Icon size={18} /> {summary}
-      </p>
-      <Table
-        rows={comparisons.filter((one) => one.variant === variant)}
-        keyOf={({ metric }) => metric}
-        columns={[
-          { heading: "Metric", kind: "main", cell: name },
-          { heading: "Control", kind: "number", optional: true, cell: (one) => inUnit(one, one.controlValue) },
-          { heading: "Variant", kind: "number", optional: true, cell: (one) => inUnit(one, one.value) },
-          { heading: "Change", kind: "number", cell: changeOf },
-          { heading: `Interval, on a scale of ±${formatShare(PLOT_REACH)}`, optional: true, cell: plot },
-        ]}
-      />
-    </Card>
+    <>
+      <Card title={`${variant} against ${control}`} flush>
+        <p className={`verdict ${tone}`}>
+          <Icon size={18} /> {summary}
+        </p>
+        <Table
+          rows={comparisons.filter((one) => one.variant === variant)}
+          keyOf={({ metric }) => metric}
+          columns={[
+            { heading: "Metric", kind: "main", cell: name },
+            { heading: "Control", kind: "number", optional: true, cell: (one) => inUnit(one, one.controlValue) },
+            { heading: "Variant", kind: "number", optional: true, cell: (one) => inUnit(one, one.value) },
+            { heading: "Change", kind: "number", cell: changeOf },
+            { heading: `Interval, on a scale of ±${formatShare(PLOT_REACH)}`, optional: true, cell: plot },
+          ]}
+        />
+        {unmeasured.length > 0 && (
+          <div className="card-foot note">
+            <div>
+              {unmeasured.map((line) => (
+                <p key={line}>{line}</p>
+              ))}
+            </div>
+          </div>
+        )}
+      </Card>
+      <Guardrails verdict={verdict} />
+      <Slices verdict={verdict} scope={experiment} />
+      <NewGroups verdict={verdict} />
+    </>
   );
 }

@@ -14,9 +14,9 @@ import { ViewLink } from "../../ui/links.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
 import { Pager, usePage } from "../../ui/table.tsx";
 import { useView } from "../../view/view.ts";
-import { EvalComparisons, EvalScores } from "./evals.tsx";
+import { EvalComparisons, EvalScores, NoEvals } from "./evals.tsx";
 import { KeepRate, SatisfactionCard } from "./outcomes.tsx";
-import { VerdictBadge } from "./verdicts.tsx";
+import { shownAs, VerdictBadge } from "./verdicts.tsx";
 
 export function ExperimentsPage(): ReactNode {
   const { service, environment } = useView().scope;
@@ -46,7 +46,8 @@ export function ExperimentsPage(): ReactNode {
               </ul>
               {experiments.length === 0 && (
                 <Empty icon={FlaskConical} title="No experiment has been seen">
-                  Put the variant on each event: <code>{'"experiments": {"short-prompt": "on"}'}</code>
+                  Put the variant on each event: <code>{'"experiments": {"short-prompt": "on"}'}</code>, and{" "}
+                  <code>"off"</code> or <code>"control"</code> on the sessions without the change.
                 </Empty>
               )}
               <Pager nextOffset={nextOffset} />
@@ -55,7 +56,7 @@ export function ExperimentsPage(): ReactNode {
         </Loaded>
       </Card>
       <Loaded query={evals} height={0}>
-        {({ comparisons }) => <EvalComparisons comparisons={comparisons} />}
+        {({ comparisons, scores }) => (scores.length > 0 ? <EvalComparisons comparisons={comparisons} /> : <NoEvals />)}
       </Loaded>
       <KeepRate scope={scope} />
       <div className="columns">
@@ -90,9 +91,15 @@ function ExperimentItem({ experiment }: { experiment: Experiment }): ReactNode {
           , began <Time at={firstAt} />
         </span>
       </div>
-      {verdicts.map(({ variant, verdict, summary }) => (
-        <p key={variant} className="muted">
-          <VerdictBadge verdict={verdict} /> <b>{variant}</b>: {summary.replace(/^[\w ]+: /, "")}
+      {verdicts.length === 0 &&
+        warnings.map(({ kind, message }) => (
+          <p key={kind} className="muted">
+            {message}
+          </p>
+        ))}
+      {verdicts.map((one) => (
+        <p key={one.variant} className="muted">
+          <VerdictBadge verdict={shownAs(one)} /> <b>{one.variant}</b>: {one.summary.replace(/^[\w ]+: /, "")}
         </p>
       ))}
     </li>

@@ -1,6 +1,5 @@
-import { CircleCheck, Equal, Hourglass, OctagonAlert } from "lucide-react";
+import { CircleCheck, Equal, Hourglass, OctagonAlert, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import type { EvalComparison } from "../../../insights/evals/schema.ts";
 import type { Verdict } from "../../../insights/experiments/schema.ts";
 import { Badge } from "../../ui/badges.tsx";
 import { inWords } from "../../ui/format.ts";
@@ -11,8 +10,13 @@ export const VERDICTS = {
   no_worse: { tone: "accent", icon: Equal },
   no_clear_change: { tone: "neutral", icon: Equal },
   too_early: { tone: "neutral", icon: Hourglass },
+  cannot_be_trusted: { tone: "warn", icon: TriangleAlert },
 } as const;
 
-export function VerdictBadge({ verdict }: { verdict: (Verdict | EvalComparison)["verdict"] }): ReactNode {
+/** Harm that was seen is shown even where the traffic cannot be trusted. */
+export const shownAs = ({ verdict, trusted }: Verdict): keyof typeof VERDICTS =>
+  trusted || verdict === "worse" ? verdict : "cannot_be_trusted";
+
+export function VerdictBadge({ verdict }: { verdict: keyof typeof VERDICTS }): ReactNode {
   return <Badge {...VERDICTS[verdict]}>{inWords(verdict)}</Badge>;
 }
