@@ -4,7 +4,7 @@ import { describeCoverage, describeUnmeasured } from "../../../insights/experime
 import type { Comparison, Experiment, Verdict } from "../../../insights/experiments/schema.ts";
 import { mayBeReworded } from "../../../insights/experiments/verdict.ts";
 import { formatUsd } from "../../../insights/format.ts";
-import { METRICS, type Metric, type MetricName } from "../../../model/experiment.ts";
+import { METRICS, type Metric } from "../../../model/experiment.ts";
 import { counted, formatCompact, formatCount, formatDuration, formatPercent } from "../../../shared/format.ts";
 import type { Params } from "../../api/client.ts";
 import { type Listed, SLOW_REFRESH_MS, useApi } from "../../api/use-api.ts";
