@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { iso } from "../shared/time.ts";
+import { CALL_ORDER_SQL } from "./calls.ts";
 import type { Database } from "./database.ts";
 import { EVERY_ROW, type Filter, PAGE_SQL, type Page, rawCondition } from "./filter.ts";
 
@@ -32,8 +33,8 @@ export async function listStuckSessions(db: Database, filter: Filter, page: Page
     FROM (
       SELECT time, sessionId, service, environment, tool, model, errorClass, groupId, title,
         ${ATTEMPT} AS attempt,
-        row_number() OVER (PARTITION BY sessionId, tool ORDER BY time, id)
-          - row_number() OVER (PARTITION BY sessionId, tool, attempt ORDER BY time, id) AS run
+        row_number() OVER (PARTITION BY sessionId, tool ORDER BY ${CALL_ORDER_SQL})
+          - row_number() OVER (PARTITION BY sessionId, tool, attempt ORDER BY ${CALL_ORDER_SQL}) AS run
       FROM tool_calls FINAL
       WHERE ${sql} AND (sessionId, tool) IN (
         SELECT sessionId, tool FROM tool_calls

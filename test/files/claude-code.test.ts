@@ -23,7 +23,7 @@ test("calls are paired with their results by id, and one without a result is no 
   const { calls, rejected, warnings } = await readOne(lines(SESSION));
   expect([rejected, warnings]).toEqual([[], []]);
   expect(calls).toMatchObject([
-    { tool: "Read", status: "ok", resultSize: 5, durationMs: 1000 },
+    { tool: "Read", status: "ok", resultSize: 5, durationMs: 1000, timeIsEnd: true },
     {
       tool: "Bash",
       status: "error",

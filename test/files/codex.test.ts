@@ -75,7 +75,13 @@ test.each([
 test("each call has the model of its turn, and the events that repeat it are not counted", async () => {
   const { calls, messages } = await readOne(lines(PARENT));
   expect(calls).toMatchObject([
-    { model: "gpt-a", error: { message: "Exit code 2\nno such file" }, arguments: { cmd: "ls" }, durationMs: 2000 },
+    {
+      model: "gpt-a",
+      error: { message: "Exit code 2\nno such file" },
+      arguments: { cmd: "ls" },
+      durationMs: 2000,
+      timeIsEnd: true,
+    },
     { model: "gpt-b", status: "ok", time: at(32), sessionId: "parent", harnessVersion: "0.130.0", service: "codex" },
   ]);
   expect(messages).toMatchObject([{ text: "Fix it", opening: true }]);

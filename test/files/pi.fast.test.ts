@@ -43,7 +43,13 @@ test("calls, responses and messages are read, and a cost of 0 is left to the pri
   const { calls, modelCalls, messages, warnings } = await readOne(lines([header(0, "s"), ...HISTORY]));
   expect(warnings).toEqual([]);
   expect(calls).toMatchObject([
-    { tool: "bash", error: { message: "Command exited with code 2" }, durationMs: 2000, model: "sonnet" },
+    {
+      tool: "bash",
+      error: { message: "Command exited with code 2" },
+      durationMs: 2000,
+      timeIsEnd: true,
+      model: "sonnet",
+    },
     { tool: "read", status: "ok", sessionId: "s", service: "pi" },
   ]);
   expect(modelCalls).toMatchObject([

@@ -29,7 +29,9 @@ describe("Claude Code", () => {
       [request(10, "opus"), result(200, { request_id: "r2" })],
       [request(400, "sonnet", { request_id: "r2" })],
     );
-    expect(tools).toMatchObject([{ id: "t1", sessionId: "s1", tool: "Read", model: "sonnet", durationMs: 5 }]);
+    expect(tools).toMatchObject([
+      { id: "t1", sessionId: "s1", tool: "Read", model: "sonnet", durationMs: 5, timeIsEnd: true },
+    ]);
   });
 
   test("a result takes the model that its permission decision named", () => {

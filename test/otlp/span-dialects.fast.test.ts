@@ -59,6 +59,7 @@ describe("tool spans", () => {
         arguments: { pattern: "a" },
         resultSize: 5,
         durationMs: 5,
+        timeIsEnd: true,
         time: "2026-03-02T10:00:00.015Z",
       },
     ]);

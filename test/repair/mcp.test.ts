@@ -74,6 +74,8 @@ test("an agent finds its way from an alert to a test, over HTTP and over stdio, 
     expect(await client.callTool({ name: "get_brief", arguments: { id: "nothing" } })).toMatchObject({ isError: true });
   }
 
+  const sliced = await runCli(["tools", "--by", "label:os", "--label", "os=", "--last", "999w"], { env });
+  expect(sliced.stdout).toMatch(/By os.*\(none\) +300 +80\.0%/s);
   expect((await runCli(["repair", "show", id], { env })).stdout).toContain("## What fixed means");
   expect(await runCli(["repair", "close", id], { env })).toMatchObject({
     code: 1,

@@ -12,8 +12,8 @@ interface Install {
 }
 
 export const INSTALL_CLI: Install = {
-  words: "Get the CLI from a clone of the toolnines repository. It needs Node 20.19 or later.",
-  code: "npm install && npm link    # in the clone: puts toolnines on the PATH",
+  words: "Run this in a clone of the toolnines repository, with Node 20.19 or later, to put the CLI on the PATH.",
+  code: "npm install && npm link",
 };
 
 /** The ways to send a first event to the service at `url`. A token is named, never shown. */
@@ -34,11 +34,8 @@ export function recipesFor(url: string, needsToken: boolean, version: string): R
       name: "SDK",
       words: "Wrap your harness's tools. Each call is timed, classed and sent in the background.",
       install: {
-        words: "Pack the SDK from a clone of the toolnines repository, and install the file in your harness.",
-        code: lines(
-          "npm ci && npm pack ./src/sdk    # in the clone",
-          `npm install ../toolnines/toolnines-sdk-${version}.tgz    # in your harness`,
-        ),
+        words: "Run the first line in a clone of the toolnines repository, and the second in your harness.",
+        code: lines("npm ci && npm pack ./src/sdk", `npm install ../toolnines/toolnines-sdk-${version}.tgz`),
       },
       code: lines(
         `import { Toolnines } from "toolnines-sdk";`,
