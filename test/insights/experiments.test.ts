@@ -108,7 +108,7 @@ test("errors that are hidden or swallowed, and sessions with no price, are read 
   await runtime.send(sessions.flat());
   const [{ control, variants, comparisons, verdicts }] = (await get("experiments")).experiments;
   expect(control).toBe("false");
-  expect(variants[0]).toMatchObject({ sessions: 200, measuredSessions: { cost: 20, tokens: 200, keep_rate: 0 } });
+  expect(variants[0]).toMatchObject({ sessions: 200, measuredSessions: { cost: 20, tokens: 200, cache_hit_rate: 0 } });
   expect(valuesOf(comparisons).cost).toEqual([2, 2]);
   expect(verdicts).toMatchObject([{ verdict: "worse", trusted: false }]);
   expect(verdicts[0].guardrails.filter(({ status }) => status === "failed").map(({ kind }) => kind)).toEqual([

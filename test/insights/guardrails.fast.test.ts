@@ -39,7 +39,19 @@ function judge({ control = usual, on = usual, units = 1000, ...options }) {
   return analyse([observed("control", times(1000, control)), observed("on", times(units, on))], options).verdicts[0];
 }
 
+const withEdit = (tool: string, failures: number) => (n: number) => ({
+  uses: [grep(n % 3), { tool, calls: 2, failures }],
+});
+
 test.each([
+  ["it avoids its hardest tool", { control: withEdit("edit", 1) }, "untrusted", ["tool_use"], /calls edit far less/],
+  [
+    "it replaced that tool",
+    { control: withEdit("edit", 1), on: withEdit("patch", 0) },
+    "better",
+    [],
+    /fewer tool errors/,
+  ],
   ["nothing changed", {}, "no_worse", [], /^No worse/],
   ["errors really fell", { on: fixed }, "better", [], /^Better: 67% fewer tool errors\.$/],
   [
@@ -211,7 +223,9 @@ test("a cost says how many sessions were priced, and what is absent says what to
   ];
   const experiment = analyse(arms);
   expect(experiment.comparisons).toContainEqual(expect.objectContaining({ metric: "cost", controlValue: 1 }));
-  expect(describeCoverage(experiment, "on", "cost")).toBe("1 of 10 and 10 of 10 sessions priced");
+  expect(describeCoverage(experiment, "on", "cost")).toBe(
+    "1 of 10 sessions priced in the control, 10 of 10 in the variant",
+  );
   expect(describeUnmeasured(experiment, "on")[0]).toBe(
     "Tool error rate is not measured in any of control's 10 sessions. It takes tool calls.",
   );

@@ -20,7 +20,7 @@ import { UserError } from "../../shared/errors.ts";
 import { counted } from "../../shared/format.ts";
 import { ALL_TIME } from "../../shared/time.ts";
 import { listVariantScores } from "../../store/insights/evals.ts";
-import { print, printJson } from "../output.ts";
+import { plain, print, printJson, tell } from "../output.ts";
 import { describeGate } from "./describe-gate.ts";
 import type { FileInput } from "./from-files.ts";
 import { gateMarkdown, refusalMarkdown } from "./gate-markdown.ts";
@@ -70,6 +70,8 @@ async function gateOfService(options: CompareOptions): Promise<Gate> {
   const name = options.experiment;
   if (!name) throw new UserError("Give a baseline and a candidate to compare, or name an --experiment.");
   const { experiments } = await readInsight("experiments", [], { ...options, name });
+  const warnings = experiments.flatMap((experiment) => experiment.warnings);
+  for (const { kind, message } of warnings) if (kind === "no_control" || kind === "no_variant") tell(plain(message));
   return gateOf(evalsOf(await readInsight("evals", [], options), name), experiments.map(trafficOf));
 }
 

@@ -64,7 +64,6 @@ export function sliceTables(slices: readonly Slice[], newGroups: readonly NewGro
   ].filter(Boolean);
 }
 
-/** Those that failed are in the summary. */
 function describeGuardrails(guardrails: readonly Guardrail[]): string[] {
   return (["failed", "unchecked", "passed"] as const).flatMap((status) => {
     const kinds = guardrails.filter((one) => one.status === status).map(({ kind }) => kind.replaceAll("_", " "));

@@ -1,6 +1,11 @@
 import { type Gate, uncheckedBy } from "../../insights/evals/gate.ts";
-import { plain, table } from "../output.ts";
+import { type Column, plain, table } from "../output.ts";
 import { COMPARISON_COLUMNS, describeEvalComparison, sliceTables } from "./describe-experiments.ts";
+
+export const GATE_COLUMNS: readonly Column<Gate["comparisons"][number]>[] = [
+  ...COMPARISON_COLUMNS,
+  { heading: "Covers", cell: ({ covers }) => covers },
+];
 
 type VariantResults = Pick<Gate, "evals" | "comparisons" | "tools" | "newGroups"> & { variant: string };
 
@@ -18,7 +23,7 @@ export function describeGate(gate: Gate): string {
       [
         plain(`${variant} against the control`),
         ...evals.map(describeEvalComparison),
-        ...(comparisons.length > 0 ? [table(comparisons, COMPARISON_COLUMNS)] : []),
+        ...(comparisons.length > 0 ? [table(comparisons, GATE_COLUMNS)] : []),
         ...sliceTables(tools, newGroups),
       ].join("\n"),
     ),

@@ -2,8 +2,8 @@ import { type Gate, uncheckedBy } from "../../insights/evals/gate.ts";
 import { codeBlock, inlineCode } from "../../repair/brief/escape.ts";
 import { counted, formatCount } from "../../shared/format.ts";
 import type { Column } from "../output.ts";
-import { COMPARISON_COLUMNS, NEW_GROUP_COLUMNS, SLICE_COLUMNS } from "./describe-experiments.ts";
-import { byVariant } from "./describe-gate.ts";
+import { NEW_GROUP_COLUMNS, SLICE_COLUMNS } from "./describe-experiments.ts";
+import { byVariant, GATE_COLUMNS } from "./describe-gate.ts";
 
 /** Keeps the summary short enough for a comment. */
 const MAX_ROWS = 25;
@@ -49,7 +49,7 @@ export function gateMarkdown(gate: Gate): string {
         // With no pairs, the summary may name the variants.
         { heading: "Result", cell: ({ tasks, summary }) => (tasks > 0 ? summary : codeCell(summary)) },
       ]),
-      markdownTable(comparisons, COMPARISON_COLUMNS),
+      markdownTable(comparisons, GATE_COLUMNS),
       markdownTable(tools, [{ heading: "Tool", cell: ({ value }) => codeCell(value) }, ...SLICE_COLUMNS]),
       markdownTable(newGroups, [
         { heading: "Unknown error", cell: ({ title }) => codeCell(title) },

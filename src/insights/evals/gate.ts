@@ -3,6 +3,7 @@ import { counted, formatCount } from "../../shared/format.ts";
 import { sumOf } from "../../shared/group-by.ts";
 import type { VariantScores } from "../../store/insights/evals.ts";
 import { compareArms, MIN_UNITS_FOR_ONE_LOOK, oneLookAt } from "../experiments/compare-arms.ts";
+import { coverageInWords, describeCoverage } from "../experiments/coverage.ts";
 import type { Comparison, Experiment, NewGroup, Slice } from "../experiments/schema.ts";
 import { compareSlices, describeNewGroup, describeSlice, findNewGroups } from "../experiments/slices.ts";
 import { describeChange, doubtsOf } from "../experiments/verdict.ts";
@@ -19,7 +20,8 @@ type OfVariant<Row> = Row & { variant: string };
 
 /** What the tool calls of the variants show. */
 export interface Traffic {
-  comparisons: Comparison[];
+  /** `covers` says in words which sessions have data for the metric. */
+  comparisons: (Comparison & { covers: string })[];
   tools: OfVariant<Slice>[];
   newGroups: OfVariant<NewGroup>[];
   /** Why a variant cannot pass, whatever its numbers. */
@@ -48,7 +50,10 @@ export function compareRuns(control: ObservedArm, arm: ObservedArm): Traffic {
     (tests) => FALSE_TOOL_RATE / tests,
   );
   return {
-    comparisons: compareArms(control, arm, oneLookAt(POOLED_QUANTILE)),
+    comparisons: compareArms(control, arm, oneLookAt(POOLED_QUANTILE)).map((found) => {
+      const of = ({ coverage, sessions }: ObservedArm) => ({ measured: coverage[found.metric].y, sessions });
+      return { ...found, covers: coverageInWords(found.metric, of(control), of(arm)) };
+    }),
     tools: ofVariant(variant, tools),
     newGroups: ofVariant(
       variant,
@@ -59,9 +64,13 @@ export function compareRuns(control: ObservedArm, arm: ObservedArm): Traffic {
 }
 
 /** A running experiment may be asked about again, so its own sequential results apply. */
-export function trafficOf({ comparisons, verdicts }: Experiment): Traffic {
+export function trafficOf(experiment: Experiment): Traffic {
+  const { comparisons, verdicts } = experiment;
   return {
-    comparisons,
+    comparisons: comparisons.map((found) => ({
+      ...found,
+      covers: describeCoverage(experiment, found.variant, found.metric),
+    })),
     tools: verdicts.flatMap(({ variant, slices }) => ofVariant(variant, slices.filter(isTool))),
     newGroups: verdicts.flatMap(({ variant, newGroups }) => ofVariant(variant, newGroups)),
     gaps: verdicts.flatMap(({ variant, guardrails }) =>

@@ -7,12 +7,26 @@ type Variant = Experiment["variants"][number];
 const sidesOf = ({ variants, control }: Experiment, variant: string): Variant[] =>
   [control, variant].flatMap((name) => variants.filter((one) => one.variant === name));
 
-/** "1 of 10 and 10 of 10 sessions priced", the control's first. */
+export interface Coverage {
+  measured: number;
+  sessions: number;
+}
+
+/** "all 20 sessions", or "1 of 10 sessions priced in the control, 10 of 10 in the variant". */
+export function coverageInWords(metric: MetricName, control: Coverage, variant: Coverage): string {
+  const noun = metric === "cost" ? "sessions priced" : "sessions";
+  const sessions = control.sessions + variant.sessions;
+  if (control.measured + variant.measured === sessions) return `all ${formatCount(sessions)} ${noun}`;
+  const share = (side: Coverage): string => `${formatCount(side.measured)} of ${formatCount(side.sessions)}`;
+  return `${share(control)} ${noun} in the control, ${share(variant)} in the variant`;
+}
+
 export function describeCoverage(experiment: Experiment, variant: string, metric: MetricName): string {
-  const shares = sidesOf(experiment, variant).map(
-    ({ measuredSessions, sessions }) => `${formatCount(measuredSessions[metric])} of ${formatCount(sessions)}`,
-  );
-  return `${shares.join(" and ")} sessions${metric === "cost" ? " priced" : ""}`;
+  const [control, own] = sidesOf(experiment, variant).map(({ measuredSessions, sessions }) => ({
+    measured: measuredSessions[metric],
+    sessions,
+  }));
+  return control && own ? coverageInWords(metric, control, own) : "";
 }
 
 /** The metrics that a side has no data for, each with what to send. */

@@ -1,6 +1,7 @@
 import { METRIC_NAMES, METRICS, type MetricName, type ObservedArm, type SignalName } from "../../model/experiment.ts";
 import type { Moments } from "../../shared/estimate.ts";
 import { counted, formatCount, formatPercent } from "../../shared/format.ts";
+import { sumOf } from "../../shared/group-by.ts";
 import { evalsHold, isComplete } from "../evals/paired.ts";
 import type { EvalComparison } from "../evals/schema.ts";
 import type { ExperimentSettings } from "../settings.ts";
@@ -14,6 +15,8 @@ import { describeNewGroup, describeSlice } from "./slices.ts";
 const MAX_LOSS_OF_CALLS = 0.25;
 /** In standard errors. Chance leaves a side this short 1 time in 200, which is enough to hold back a win that it could explain. */
 const SUSPECT_SHORTFALL = 2.58;
+/** A tool is avoided when its share of the calls is below this much of its share in the control. */
+const AVOIDED_SHARE = 0.5;
 const MAX_NAMED = 3;
 
 /** All that is known of one variant and its control. */
@@ -147,16 +150,35 @@ function checkToolUse(evidence: Evidence): Result {
   const [sessions, calls] = [coverage(evidence, "tool_error_rate"), signal(evidence, "successful_calls")];
   // Calls that were made and failed are the error rate's to judge.
   const madeFewer = comparisons.some(({ metric, direction }) => metric === "tool_calls" && direction === "better");
-  const fall =
+  const overall =
     sessions.loss > settings.margin
       ? `the share of sessions that call a tool fell to ${sessions.asShares}`
       : madeFewer && calls.loss > MAX_LOSS_OF_CALLS && `successful tool calls per session fell to ${calls.asAmounts}`;
+  const fall = overall || avoidedTools(evidence);
   if (!fall) return hasEnoughUnits(evidence) ? passed("no large fall in tool calls was shown") : TOO_FEW;
   const outcomes = comparisons.filter(({ metric }) => METRICS[metric].role === "outcome");
   const outcomesHold = outcomes.length > 0 && outcomes.every(({ low }) => -low <= settings.margin);
   return outcomesHold || evalsHold(evals, settings.margin)
     ? passed(`${fall}, but its outcomes hold`)
     : failed(`${fall}, and no eval, Keep Rate or satisfaction shows that the work still gets done`);
+}
+
+/** The error rate also falls when the agent stops using its hardest tool, though no tool works any better. */
+function avoidedTools(evidence: Evidence): string | undefined {
+  const tools = evidence.slices.filter(({ dimension }) => dimension === "tool");
+  const isReplaced = tools.some(({ controlCalls }) => controlCalls === 0);
+  if (!improved(evidence, "tool_error_rate") || isReplaced) return undefined;
+  const [before, after] = [evidence.control.metrics.tool_error_rate, evidence.arm.metrics.tool_error_rate];
+  const avoided = tools.filter(
+    ({ calls, controlCalls }) => calls / after.x < (AVOIDED_SHARE * controlCalls) / before.x,
+  );
+  const others = tools.filter((tool) => !avoided.includes(tool));
+  const gainInOthers =
+    sumOf(others, (tool) => tool.controlFailures) / sumOf(others, (tool) => tool.controlCalls) -
+    sumOf(others, (tool) => tool.failures) / sumOf(others, (tool) => tool.calls);
+  const gain = before.y / before.x - after.y / after.x;
+  if (avoided.length === 0 || gainInOthers >= gain / 2) return undefined;
+  return `errors fell mostly because it calls ${firstFew(avoided.map(({ value }) => value))} far less`;
 }
 
 function checkEvals({ evals }: Evidence): Result {

@@ -95,7 +95,8 @@ function decide(comparisons: readonly Comparison[], margin: number, findings: Fi
   const though = (changes: string[]): string[] => (changes.length > 0 ? [`though ${changes.join(" and ")}`] : []);
   const better: Decision = { verdict: "better", reasons: [...gains, ...higherScores, ...savings, ...though(costs)] };
 
-  if (losses.length > 0) return { verdict: "worse", reasons: [...losses, ...costs, ...though([...gains, ...savings])] };
+  if (losses.length > 0)
+    return { verdict: "worse", reasons: [losses.join("; "), ...costs, ...though([...gains, ...savings])] };
   if (gains.length > 0) return better;
   if (costs.length > 0 && savings.length === 0 && higherScores.length === 0) {
     return { verdict: "worse", reasons: [...costs, "with no gain in quality shown"] };

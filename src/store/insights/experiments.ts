@@ -122,8 +122,8 @@ function sessionsSql(condition: string, modelCalls: string, depth: Depth): strin
     part(modelCalls, {
       metered: "hasUsage",
       tokens: "input + output",
-      inputs: "input",
-      cacheHits: "cached",
+      inputs: "if(hasCacheCount, input, 0)",
+      cacheHits: "if(hasCacheCount, cached, 0)",
       priced: "cost IS NOT NULL",
       unpriced: "hasUsage AND cost IS NULL",
       dollars: "ifNull(cost, 0)",

@@ -96,7 +96,13 @@ function changeOf({ change, low, high }: Comparison): ReactNode {
   return (
     <>
       <b>{change === null ? "–" : formatChange(change)}</b>
-      <p className="note">{high === null ? "No bound yet" : `${formatChange(low)} to ${formatChange(high)}`}</p>
+      <p className="note">
+        {high === null
+          ? low > 0
+            ? `${formatChange(low)} or more`
+            : "No bound yet"
+          : `${formatChange(low)} to ${formatChange(high)}`}
+      </p>
     </>
   );
 }

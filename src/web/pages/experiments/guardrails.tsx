@@ -27,7 +27,7 @@ export function Guardrails({ verdict: { variant, guardrails } }: { verdict: Verd
     </>
   );
   return (
-    <Card title={`Guardrails of ${variant}`} flush>
+    <Card title={`Guardrails: ${variant}`} flush>
       <Table
         rows={Object.keys(STATUSES).flatMap((status) => guardrails.filter((one) => one.status === status))}
         keyOf={({ kind, message }) => `${kind} ${message}`}
@@ -89,11 +89,7 @@ export function Slices({ verdict, scope: { service, environment } }: { verdict: 
     );
   };
   return (
-    <Card
-      title={`Tool errors of ${verdict.variant}, by tool and model`}
-      note="Allowing for how many were looked at"
-      flush
-    >
+    <Card title={`Errors by tool and model: ${verdict.variant}`} note="Allowing for how many were looked at" flush>
       <Table
         rows={rows}
         keyOf={({ dimension, value }) => `${dimension} ${value}`}
@@ -112,7 +108,7 @@ export function NewGroups({ verdict }: { verdict: Verdict }): ReactNode {
   const [rows, footer] = useFirstRows(verdict.newGroups);
   if (rows.length === 0) return null;
   return (
-    <Card title={`Unknown errors that only ${verdict.variant} has`} flush>
+    <Card title={`Unknown errors that the control lacks: ${verdict.variant}`} flush>
       <Table
         rows={rows}
         keyOf={({ id }) => id}
