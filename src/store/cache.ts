@@ -11,6 +11,7 @@ import { momentsSql } from "./insights/scope.ts";
 import {
   type CallFilter,
   checkedCalls,
+  firstCallField,
   perSessionSql,
   RELEASE,
   releaseFields,
@@ -35,6 +36,7 @@ const causeTotalsSchema = z.object({
 
 export const cacheHealthSchema = z.object({
   ...releaseFields,
+  ...firstCallField,
   calls: z.number().describe("Calls that reported their use of the cache"),
   sessions: z.number(),
   inputTokens: z.number(),
@@ -50,7 +52,7 @@ export const cacheHealthSchema = z.object({
 export type CacheHealth = z.infer<typeof cacheHealthSchema>;
 
 type Release = Pick<CacheHealth, keyof typeof releaseFields>;
-type Totals = Release & { calls: number; breaks: number; tokens: Moments; misses: Moments };
+type Totals = Release & { calls: number; breaks: number; start: number; tokens: Moments; misses: Moments };
 type CauseRow = Release & Step & Omit<CacheHealth["causes"][number], "share" | "remedy" | "latest">;
 
 const releaseKey = ({ service, environment, model, harnessVersion }: Release): string =>
@@ -100,7 +102,7 @@ export async function listCacheHealth(
   );
   const rows = await db.rows<Totals>(
     `SELECT
-      ${RELEASE}, sum(sessionCalls) AS calls, sum(broken) AS breaks,
+      ${RELEASE}, sum(sessionCalls) AS calls, sum(broken) AS breaks, min(sessionStart) AS start,
       ${momentsSql("cached", "input")} AS tokens, ${momentsSql("cold", "expected")} AS misses
     FROM ${sessions}
     GROUP BY ${RELEASE}
@@ -126,11 +128,12 @@ export async function listCacheHealth(
   return rows.map((row) => toCacheHealth(row, causesOf.get(releaseKey(row)) ?? []));
 }
 
-function toCacheHealth({ tokens, misses, breaks: _, ...row }: Totals, causes: readonly CauseRow[]): CacheHealth {
+function toCacheHealth({ tokens, misses, breaks: _, start, ...row }: Totals, causes: readonly CauseRow[]): CacheHealth {
   const allLost = sumOf(causes, ({ lostTokens }) => lostTokens);
   const isUnpriced = causes.length > 0 && causes.every(({ pricedCalls }) => pricedCalls === 0);
   return {
     ...row,
+    firstCallAt: iso(start),
     sessions: tokens.units,
     inputTokens: tokens.x,
     cachedInputTokens: tokens.y,

@@ -29,7 +29,8 @@ export const RELEASE = RELEASE_COLUMNS.join(", ");
 export function perSessionSql(sums: string, calls: string): string {
   const key = `cityHash64(${RELEASE_COLUMNS.map((column) => `cityHash64(${column})`).join(", ")}, ${ROOT_SESSION_SQL})`;
   return `(
-    SELECT ${RELEASE_COLUMNS.map((column) => `any(${column}) AS ${column}`).join(", ")}, ${sums}
+    SELECT ${RELEASE_COLUMNS.map((column) => `any(${column}) AS ${column}`).join(", ")}, ${sums},
+      toUnixTimestamp64Milli(min(time)) AS sessionStart
     FROM (SELECT *, ${key} AS releaseSession FROM ${calls})
     GROUP BY releaseSession
   )`;
@@ -41,6 +42,8 @@ export const releaseFields = {
   model: z.string(),
   harnessVersion: z.string().describe("Empty when the harness gave none"),
 };
+
+export const firstCallField = { firstCallAt: z.iso.datetime().describe("Of those counted here") };
 
 export const stepSchema = z.object({ sessionId: z.string(), eventId: z.string() });
 export type Step = z.infer<typeof stepSchema>;

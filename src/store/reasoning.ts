@@ -7,7 +7,15 @@ import { iso } from "../shared/time.ts";
 import type { Database } from "./database.ts";
 import { EVERY_ROW, PAGE_SQL, type Page } from "./filter.ts";
 import { momentsSql } from "./insights/scope.ts";
-import { type CallFilter, checkedCalls, perSessionSql, RELEASE, releaseFields, stepSchema } from "./model-call-sql.ts";
+import {
+  type CallFilter,
+  checkedCalls,
+  firstCallField,
+  perSessionSql,
+  RELEASE,
+  releaseFields,
+  stepSchema,
+} from "./model-call-sql.ts";
 
 export const reasoningLossSchema = z.object({
   kind: z.enum(LOSS_KINDS),
@@ -65,6 +73,7 @@ function explain({ kind, step, stepEventId, refused }: Omit<ReasoningLoss, "time
 
 export const preservedReasoningSchema = z.object({
   ...releaseFields,
+  ...firstCallField,
   calls: z.number().describe("Requests that owed reasoning and could be judged"),
   lost: z.number().describe("Those of them that did not hand all of it back"),
   cannotTell: z.number().describe("Requests that replayed a step whose own call was never reported"),
@@ -89,8 +98,9 @@ export async function listPreserved(
     `${sql} WHERE reasoning != 'none' OR omitsEarlierTurns`,
   );
   const rows = await db.rows<
-    Omit<PreservedReasoning, "share" | "sessions" | "latestLoss"> & {
+    Omit<PreservedReasoning, "share" | "sessions" | "latestLoss" | "firstCallAt"> & {
       moments: Moments;
+      start: number;
       sessionId: string;
       eventId: string;
     }
@@ -98,15 +108,16 @@ export async function listPreserved(
     `SELECT
       ${RELEASE}, sum(judged) AS calls, sum(judged) - sum(kept) AS lost, sum(unknown) AS cannotTell,
       sum(omitted) AS earlierTurnsOmitted, ${momentsSql("kept", "judged")} AS moments,
-      max(lastLost).2 AS sessionId, max(lastLost).3 AS eventId
+      max(lastLost).2 AS sessionId, max(lastLost).3 AS eventId, min(sessionStart) AS start
     FROM ${sessions}
     GROUP BY ${RELEASE}
     ORDER BY lost DESC, calls DESC, ${RELEASE}
     ${PAGE_SQL}`,
     { ...params, ...page },
   );
-  return rows.map(({ moments, sessionId, eventId, ...row }) => ({
+  return rows.map(({ moments, start, sessionId, eventId, ...row }) => ({
     ...row,
+    firstCallAt: iso(start),
     latestLoss: row.lost > 0 ? { sessionId, eventId } : null,
     sessions: moments.units,
     share: clusteredRate(moments, row.calls),

@@ -50,8 +50,9 @@ export function describeSpend(spend: Spend): string {
 
 function describeTotals(spend: Spend): string {
   const { tokens, calls, sessions, cacheHitRate, costPerSessionUsd } = spend;
+  const joiner = spend.callsWithCost === calls && spend.callsWithoutUsage === 0 ? "for" : "and";
   return [
-    `Spend: ${formatCost(spend)}${tokens > 0 ? ` and ${formatCompact(tokens)} tokens` : ""}, in ` +
+    `Spend: ${formatCost(spend)}${tokens > 0 ? ` ${joiner} ${formatCompact(tokens)} tokens` : ""}, in ` +
       `${counted(calls, "model call")} and ${counted(sessions, "session")}.`,
     costPerSessionUsd !== null &&
       `${formatUsd(costPerSessionUsd)} a session, over the ${partOf(spend.sessionsWithCost, sessions, "session")} ` +

@@ -117,7 +117,7 @@ function Evidence({
 function NotChecked({ notChecked }: Advice): ReactNode {
   if (notChecked.length === 0) return null;
   return (
-    <Card title="Not checked" note="This range holds nothing to judge these by">
+    <Card title="Not checked" note="This range holds too little to judge these by">
       <div className="stack tight">
         {notChecked.map(({ check, needs }) => (
           <p key={check}>

@@ -17,7 +17,8 @@ import { ShareCell } from "../../ui/share.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
 import { Table } from "../../ui/table.tsx";
 import { FAULTS_SHOWN, FaultList, NoFaults, StepLink, useFaultLimit } from "./faults.tsx";
-import { ALL_RELEASES, RELEASES_SHOWN, ReleaseName, releaseKey, releaseParams } from "./release.tsx";
+import { ALL_RELEASES, ReleaseName, releaseKey, releaseParams } from "./release.tsx";
+import { RELEASES_SHOWN, withNewestShown } from "./release-order.ts";
 
 type Causes = Readonly<CacheHealth["causes"]>;
 
@@ -73,7 +74,7 @@ export function Cache({ filter }: { filter: Params }): ReactNode {
       <Card title="Prompt cache" note="Over the calls that gave a cache count, those that lost the most first" flush>
         <Loaded query={listed}>
           {({ cache }) => (
-            <FirstRows rows={cache} limit={RELEASES_SHOWN}>
+            <FirstRows rows={withNewestShown(cache)} limit={RELEASES_SHOWN}>
               {(rows) => (
                 <Table
                   rows={rows}

@@ -14,7 +14,8 @@ import { ShareCell } from "../../ui/share.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
 import { Table } from "../../ui/table.tsx";
 import { FAULTS_SHOWN, FaultList, NoFaults, StepLink, useFaultLimit } from "./faults.tsx";
-import { ALL_RELEASES, RELEASES_SHOWN, ReleaseName, releaseKey, releaseParams } from "./release.tsx";
+import { ALL_RELEASES, ReleaseName, releaseKey, releaseParams } from "./release.tsx";
+import { RELEASES_SHOWN, withNewestShown } from "./release-order.ts";
 
 function stateOf(row: PreservedReasoning): ReactNode {
   const { lost, calls, cannotTell, latestLoss } = row;
@@ -60,7 +61,7 @@ export function Preserved({ filter }: { filter: Params }): ReactNode {
     >
       <Loaded query={listed}>
         {({ preserved }) => (
-          <FirstRows rows={preserved} limit={RELEASES_SHOWN}>
+          <FirstRows rows={withNewestShown(preserved)} limit={RELEASES_SHOWN}>
             {(rows) => (
               <Table
                 rows={rows}

@@ -12,7 +12,6 @@ export function releaseKey({ service, environment, model, harnessVersion }: Rele
 
 /** Every release is fetched, so that a table can say how many it leaves out. */
 export const ALL_RELEASES = { limit: 10_000 };
-export const RELEASES_SHOWN = 25;
 
 export function releaseParams({ service, environment, model, harnessVersion }: Release): Params {
   return { service, environment, model, harnessVersion: harnessVersion || undefined };
