@@ -2,6 +2,7 @@ import { z } from "zod";
 import { type Finding, VERSION_DIMENSION } from "./alert.ts";
 
 export const RELEASE_REGRESSION = "release_regression";
+export const LABEL_REGRESSION = "label_regression";
 
 /** The version that an alert names as its suspect. */
 export const suspectVersion = ({ suspects }: Pick<Finding, "suspects">): string | undefined =>
@@ -46,6 +47,7 @@ const groupSchema = z.object({ id: z.string(), tool: z.string(), count: z.number
 
 export const releaseHarmSchema = releaseComparisonSchema.extend({
   failures: z.number().describe("The release's calls that failed, were empty, or lost reasoning or cache"),
+  hiddenFailures: z.number().describe("Those of `failures` that were reported as ok"),
   affectedSessions: z.number().describe("One user's sessions count as one"),
   groups: z.array(groupSchema).describe("The error groups that account for it"),
   backfill: z.boolean().describe("Seen in imported history alone"),

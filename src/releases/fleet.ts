@@ -4,7 +4,7 @@ import { ALERT, type Finding } from "../model/alert.ts";
 import { RELEASE_REGRESSION, suspectVersion } from "../model/release.ts";
 import { groupBy } from "../shared/group-by.ts";
 import { entryOf } from "../shared/maps.ts";
-import { listVersionHours } from "../store/releases.ts";
+import { listVersionHours, type VersionOptions } from "../store/releases.ts";
 import type { Store } from "../store/store.ts";
 
 /** The versions of one service in one environment. */
@@ -23,8 +23,8 @@ export const alertSubject = (version: string, harmSubject: string): string => `$
 export const harmSubjectOf = (alert: Finding): string =>
   alert.subject?.slice(alertSubject(suspectVersion(alert) ?? "", "").length) ?? "";
 
-export async function listFleets({ db, records }: Store): Promise<Fleet[]> {
-  const all = await listVersionHours(db);
+export async function listFleets({ db, records }: Store, options?: VersionOptions): Promise<Fleet[]> {
+  const all = await listVersionHours(db, options);
   const alerts = all.length > 0 ? await records.list(ALERT, { where: { kind: RELEASE_REGRESSION } }) : [];
   return groupBy(all, ({ service, environment }) => [service, environment]).map((hours) => {
     const [{ service, environment }] = hours;

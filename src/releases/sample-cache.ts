@@ -2,7 +2,7 @@ import { MAX_SAMPLES_AN_HOUR } from "../detect/release/rollouts.ts";
 import type { Series } from "../detect/release/samples.ts";
 import { sumOf } from "../shared/group-by.ts";
 import { MINUTE_MS } from "../shared/time.ts";
-import { readSeries } from "../store/releases.ts";
+import { readSeries, type VersionOptions } from "../store/releases.ts";
 import { type Fleet, revisionOf } from "./fleet.ts";
 import type { ReleaseDependencies } from "./settings.ts";
 
@@ -21,10 +21,12 @@ interface CachedHour {
 /** Samples by the hour. Only an hour whose events have changed is read again, as the present one is, or a late event's. */
 export class SampleCache {
   readonly #dependencies: ReleaseDependencies;
+  readonly #options: VersionOptions;
   /** The least recently used first. */
   readonly #hours = new Map<string, CachedHour>();
 
-  constructor(dependencies: ReleaseDependencies) {
+  constructor(dependencies: ReleaseDependencies, options: VersionOptions = {}) {
+    this.#options = options;
     this.#dependencies = dependencies;
   }
 
@@ -43,7 +45,7 @@ export class SampleCache {
       const withModelCalls = batch.some((start) => fleet.hours.get(start)?.some((one) => one.calls > one.toolCalls));
       const query = { service, environment, hours: batch, labels: config.releases.labels };
       const maxSamples = isBusy ? MAX_SAMPLES_AN_HOUR : undefined;
-      const all = await readSeries(store.db, { ...query, maxSamples }, { withModelCalls });
+      const all = await readSeries(store.db, { ...query, maxSamples }, { ...this.#options, withModelCalls });
       for (const start of batch) {
         const series = all.filter(({ hour }) => hour === start);
         const samples = sumOf(series, (one) => one.samples.length);

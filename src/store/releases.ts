@@ -11,8 +11,15 @@ import { ROOT_SESSION_SQL } from "./traffic.ts";
 const HOUR_SQL = "toUnixTimestamp(toStartOfHour(time)) * 1000";
 const TIME_SQL = "toUnixTimestamp64Milli(time)";
 
-/** Each version's traffic in each hour, the oldest first. Calls that name no version belong to no release. */
-export async function listVersionHours(db: Database): Promise<(VersionHour & Scope)[]> {
+/** Calls that name no version belong to no release, and are left out unless they are asked for. */
+export interface VersionOptions {
+  withUnversioned?: boolean;
+}
+
+const versionSql = ({ withUnversioned }: VersionOptions): string => (withUnversioned ? "true" : "harnessVersion != ''");
+
+/** Each version's traffic in each hour, the oldest first. */
+export async function listVersionHours(db: Database, options: VersionOptions = {}): Promise<(VersionHour & Scope)[]> {
   const rows = await db.poll<[string, string, string, number, number, number, number, number, string]>(
     `SELECT service, environment, harnessVersion, hour, sum(tools), sum(tools + checks), min(first), max(last),
       toString(sum(cityHash64(tools, checks, written)))
@@ -21,13 +28,13 @@ export async function listVersionHours(db: Database): Promise<(VersionHour & Sco
         toUnixTimestamp64Milli(min(firstAt)) AS first, toUnixTimestamp64Milli(max(lastAt)) AS last,
         max(generation) AS written
       FROM tool_hours FINAL
-      WHERE calls > 0 AND harnessVersion != ''
+      WHERE calls > 0 AND ${versionSql(options)}
       GROUP BY service, environment, harnessVersion, hour
       UNION ALL
       SELECT service, environment, harnessVersion, ${HOUR_SQL} AS hour, 0, count(), min(${TIME_SQL}), max(${TIME_SQL}),
         toUInt64(toUnixTimestamp64Milli(max(writtenAt)))
       FROM model_call_checks
-      WHERE harnessVersion != ''
+      WHERE ${versionSql(options)}
       GROUP BY service, environment, harnessVersion, hour
     )
     GROUP BY service, environment, harnessVersion, hour
@@ -67,7 +74,7 @@ const SOURCES = [
     table: "tool_calls",
     where: "true",
     tool: "tool",
-    failures: "groupArrayIf((toString(errorClass), groupId), errorClass != '')",
+    failures: "groupArrayIf((toString(errorClass), groupId, toUInt8(hidden)), errorClass != '')",
     others: `countIf(${TIMED}), toInt64(${LOG_SCALE} * sumIf(${LOG_MS}, ${TIMED})),
       countIf(errorClass = '' AND resultSize IS NOT NULL), countIf(errorClass = '' AND ifNull(resultSize, 1) = 0)`,
   },
@@ -86,7 +93,7 @@ const hashSql = (text: string): string => `cityHash64(${text}) % ${2 ** 30 - 1} 
 export async function readSeries(
   db: Database,
   { service, environment, hours, labels, maxSamples }: SampleQuery,
-  { withModelCalls = true } = {},
+  { withModelCalls = true, ...options }: VersionOptions & { withModelCalls?: boolean } = {},
 ): Promise<(Series & { hour: number })[]> {
   const range = { from: hours[0] ?? 0, to: (hours.at(-1) ?? ALL_TIME.from) + HOUR_MS };
   const { sql, params } = rawCondition({ service, environment, ...range });
@@ -105,7 +112,7 @@ export async function readSeries(
             toUInt8(min(backfill)), count(), ${failures}, ${others}
           ) AS sample
         FROM ${table} FINAL
-        WHERE ${sql} AND toStartOfHour(time) IN {hours:Array(DateTime('UTC'))} AND harnessVersion != '' AND ${where}
+        WHERE ${sql} AND toStartOfHour(time) IN {hours:Array(DateTime('UTC'))} AND ${versionSql(options)} AND ${where}
         GROUP BY step, harnessVersion, name, model, session, labelValues
         ${maxSamples === undefined ? "" : thinned}
       )

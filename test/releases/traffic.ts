@@ -40,7 +40,7 @@ export interface Story {
 }
 
 /** Sessions of an old version and a canary, as the store would hand them over. */
-export function trafficOf(story: Story) {
+export function seriesOf(story: Story) {
   const { seed = 1, sessions = 1500, minutes = 120, share = 0.45, spread = 0.6, tools = ["read", "grep"] } = story;
   const random = new Random("release", seed);
   const policy = releasePolicySchema.parse(story.settings ?? {});
@@ -89,7 +89,12 @@ export function trafficOf(story: Story) {
       side.get(key).samples.push(sample);
     }
   }
-  const baseline = baselineOf(["1.0"], [...series.canary.values()], [...series.old.values()]);
+  return { canary: [...series.canary.values()], old: [...series.old.values()], policy, minutes };
+}
+
+export function trafficOf(story: Story) {
+  const { canary, old, policy, minutes } = seriesOf(story);
+  const baseline = baselineOf(["1.0"], canary, old);
   return { traffic: { concurrent: baseline, previous: () => baseline }, policy, minutes };
 }
 

@@ -3,6 +3,7 @@ import { cacheHitRateDrop } from "./cache-hit-rate-drop.ts";
 import { errorRateAnomaly } from "./error-rate-anomaly.ts";
 import { experimentHarm } from "./experiment-harm.ts";
 import { feedSilent } from "./feed-silent.ts";
+import { labelRegression } from "./label-regression.ts";
 import { latencyRise } from "./latency-rise.ts";
 import { newUnknownGroup } from "./new-unknown-group.ts";
 import { objectiveBurn } from "./objective-burn.ts";
@@ -26,6 +27,7 @@ export const KINDS: readonly AlertKind[] = [
   cacheHitRateDrop,
   experimentHarm,
   releaseRegression,
+  labelRegression,
 ];
 
 /** Undefined for a stored alert of a kind that this release does not have. */

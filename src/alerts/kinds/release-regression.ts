@@ -1,25 +1,21 @@
 import type { FoundProblem } from "../../detect/problem.ts";
 import { subjectOf } from "../../detect/release/harms.ts";
 import { baselineText } from "../../detect/release/judge.ts";
-import { comparisonText, harmText } from "../../detect/release/wording.ts";
+import { comparisonText } from "../../detect/release/wording.ts";
 import type { CommonSettings } from "../../detect/settings.ts";
 import { findDeploy } from "../../detect/suspects.ts";
-import { UNKNOWN } from "../../events/error-classes.ts";
 import { type Alert, type Finding, VERSION_DIMENSION } from "../../model/alert.ts";
 import { overlaps } from "../../model/extent.ts";
 import { RELEASE_REGRESSION, type ReleaseHarm, suspectVersion } from "../../model/release.ts";
 import { alertSubject, harmSubjectOf } from "../../releases/fleet.ts";
-import { type HarmfulRelease, ReleaseWatch } from "../../releases/watch.ts";
-import { groupBy, sumOf } from "../../shared/group-by.ts";
+import { type HarmfulRelease, ReleaseMonitor } from "../../releases/release-monitor.ts";
+import { groupBy } from "../../shared/group-by.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../shared/time.ts";
-import { nameGroups } from "../../store/releases.ts";
+import { commonTo, describeHarms } from "../describe-harms.ts";
 import type { AlertKind, DetectorDependencies, ProblemQuery } from "../kind.ts";
 import { cacheHitRateDrop } from "./cache-hit-rate-drop.ts";
 import { latencyRise } from "./latency-rise.ts";
 import { reasoningDropped } from "./reasoning-dropped.ts";
-
-const MAX_HARMS_NAMED = 3;
-const MAX_GROUPS = 5;
 
 /** One kind of harm that a release does, to one or more tools. */
 type Regression = HarmfulRelease & { harms: [ReleaseHarm, ...ReleaseHarm[]] };
@@ -35,37 +31,17 @@ export const releaseRegression: AlertKind<CommonSettings, Regression> = {
   detector: { everyMs: MINUTE_MS, readsAhead: true, start: queryReleases },
   async describe({ problem, db, deploys }) {
     const { version, harms, comparedWith, baselineVersions } = problem.details;
-    const [worst] = harms;
-    const common = <Value>(of: (harm: ReleaseHarm) => Value): Value | null =>
-      harms.every((harm) => JSON.stringify(of(harm)) === JSON.stringify(of(worst))) ? of(worst) : null;
-    const label = common((harm) => harm.label);
-    const groups = harms.flatMap((harm) => harm.groups).slice(0, MAX_GROUPS);
-    const names = await nameGroups(
-      db,
-      groups.map(({ id }) => id),
-    );
+    const label = commonTo(harms, (harm) => harm.label);
     const suspects = [{ dimension: VERSION_DIMENSION, value: version }, ...(label ? [label] : [])];
     return {
-      title: `Roll back ${version}. ${comparisonText(worst)}`,
-      summary: [...harms.slice(0, MAX_HARMS_NAMED).map(harmText), baselineText(comparedWith, baselineVersions)].join(
-        " ",
-      ),
-      tool: common((harm) => harm.tool),
-      model: common((harm) => harm.model),
-      evidence: {
-        failures: sumOf(harms, ({ failures }) => failures),
-        calls: sumOf(harms, ({ release }) => release.calls),
-        sessions: Math.max(...harms.map(({ affectedSessions }) => affectedSessions)),
-        baselineRate: worst.measure === "latency" ? null : worst.baseline.value,
-      },
-      groups: groups.map((group) => ({ ...group, title: names.get(group.id)?.title ?? "" })),
+      ...(await describeHarms(db, harms, baselineText(comparedWith, baselineVersions))),
+      title: `Roll back ${version}. ${comparisonText(harms[0])}`,
       suspects,
       deploy: findDeploy(
         problem,
         suspects,
         deploys.filter(({ harnessVersion }) => harnessVersion === version),
       ),
-      isCritical: worst.errorClass === UNKNOWN,
     };
   },
   recoveredText: "The version no longer runs, is no longer worse than the others, or has become the new normal.",
@@ -80,10 +56,10 @@ export const releaseRegression: AlertKind<CommonSettings, Regression> = {
 };
 
 function queryReleases(dependencies: DetectorDependencies, settings: CommonSettings): ProblemQuery<Regression> {
-  const watch = new ReleaseWatch(dependencies, settings.acceptAfterHours * HOUR_MS);
+  const monitor = new ReleaseMonitor(dependencies, settings.acceptAfterHours * HOUR_MS);
   return {
-    span: () => watch.readHistory(),
-    find: async (now) => (await watch.harmfulAt(now)).flatMap(problemsOf),
+    span: () => monitor.readHistory(),
+    find: async (now) => (await monitor.harmfulAt(now)).flatMap(problemsOf),
   };
 }
 

@@ -1,11 +1,12 @@
 import { UNKNOWN } from "../../events/error-classes.ts";
 import type { ReleaseHarm } from "../../model/release.ts";
+import { sumOf } from "../../shared/group-by.ts";
 import { entryOf } from "../../shared/maps.ts";
 import { inBlocks, type MatchedStratum, ONE_BLOCK } from "./blocks.ts";
 import { type Difference, differenceOf, meansOf, type Tally } from "./difference.ts";
 import { latencyEvidence, maxRateEvidence, rateEvidence } from "./evidence.ts";
 import { countGroups, type GroupCount } from "./groups.ts";
-import { EMPTY_RESULTS, failuresOf, LATENCY, type Measure, MODEL_CHECKS, newGroup } from "./measures.ts";
+import { EMPTY_RESULTS, failuresOf, isMeasured, LATENCY, type Measure, MODEL_CHECKS, newGroup } from "./measures.ts";
 import { ofBaseline, ofRelease, timesOf } from "./samples.ts";
 import type { ReleasePolicy } from "./settings.ts";
 import { comparisonOf, type Slice, type TallyReader } from "./slices.ts";
@@ -18,18 +19,18 @@ const MIN_MEASURES = 8;
  * The factor by which a release may be worse and not be blamed, since matching is never perfect. Two periods differ
  * more than two versions in one period do: in load, users and tasks.
  */
-const TOLERANCE = { concurrent: { rate: 1.2, latency: 1.15 }, previous: { rate: 2, latency: 1.5 } };
+export const TOLERANCE = { concurrent: { rate: 1.2, latency: 1.15 }, previous: { rate: 2, latency: 1.5 } };
 /** A rise in what is not a bug must be this part of its margin to be worth a rollback. */
 const MIN_PART_OF_MARGIN = 0.25;
 /** When another class falls by this part of a class's rise, the same failures have been given a new name. */
 const RENAMED_SHARE = 0.7;
 /** A harm that was reported stands down to this part of the evidence, so that a verdict does not flicker. */
-const STANDING_SHARE = 0.5;
+export const STANDING_SHARE = 0.5;
 /** With less evidence than this part of what a rollback takes, a slice is not worth a look at its sessions. */
 const FAINT_SHARE = 0.15;
 const MIN_SESSIONS = 3;
 /** On each side, for versions that never ran together: a day's few sessions share a task, and so its errors. */
-const MIN_SESSIONS_APART = 20;
+export const MIN_SESSIONS_APART = 20;
 /** Any fleet has a few sessions that are stuck. */
 const MIN_AFFECTED_SESSIONS = 5;
 /** In nats, so that it takes several sessions to condemn a release, however badly each of them went. */
@@ -54,6 +55,8 @@ export interface Suspicion {
   strength: number;
   /** By how much it passes that. Of slices that hold the same harm, the one that fits it best passes by most. */
   lead: number;
+  /** The evidence that it takes, in nats. */
+  threshold: number;
 }
 
 /** What tells one of a release's harms from another. A new group's failures are failures of its class. */
@@ -81,7 +84,7 @@ export function findSuspicions(comparing: Comparing): Suspicion[] {
       if (!found) return [];
       const { difference, evidence } = found;
       const strength = Math.min(evidence, MAX_EVIDENCE_A_SESSION * difference.release.affected) / threshold;
-      const suspicion = { slice, measure, difference, strength, lead: evidence - threshold };
+      const suspicion = { slice, measure, difference, strength, threshold, lead: evidence - threshold };
       return isMaterial(suspicion, comparing) && !isRenamed(suspicion, classes, comparing) ? [suspicion] : [];
     });
   });
@@ -147,7 +150,7 @@ export function provenHarms(suspicions: readonly Suspicion[], comparing: Compari
     if (slice.strata.some((stratum) => taken.has(stratum))) continue;
     if (comparing.mode === "previous" && !cameWithRelease(suspicion, comparing)) continue;
     for (const stratum of slice.strata) taken.add(stratum);
-    harms.push(harmOf(narrowest(suspicion, suspicions)));
+    harms.push(harmOf(narrowest(suspicion, suspicions), comparing));
   }
   return harms;
 }
@@ -197,7 +200,14 @@ function cameWithRelease({ slice, measure }: Suspicion, comparing: Comparing): b
   });
 }
 
-function harmOf({ slice, measure, difference }: Suspicion): ReleaseHarm {
+/** Among the same calls as the harm's failures: those that were matched. */
+function countHidden(tallies: readonly Tally[], measure: Measure): number {
+  if (measure.of !== "calls") return 0;
+  const own = tallies.flatMap(({ entries }) => entries.filter(ofRelease));
+  return sumOf(own, ({ sample }) => sample.failures.filter((one) => one[2] === 1 && isMeasured(measure, one)).length);
+}
+
+function harmOf({ slice, measure, difference }: Suspicion, { tallies }: Comparing): ReleaseHarm {
   const { amount, affected, liveAffected } = difference.release;
   const scale = difference.release.calls / difference.baseline.calls;
   const excessOf = ({ count, baselineCount }: GroupCount): number => count - scale * baselineCount;
@@ -209,6 +219,7 @@ function harmOf({ slice, measure, difference }: Suspicion): ReleaseHarm {
   return {
     ...comparisonOf(slice, measure, difference),
     failures: measure === LATENCY ? 0 : amount,
+    hiddenFailures: countHidden(tallies(slice, measure), measure),
     affectedSessions: affected,
     groups: groups.slice(0, MAX_GROUPS).map(({ id, tool, count }) => ({ id, tool, count })),
     backfill: liveAffected < Math.min(MIN_SESSIONS, affected),

@@ -6,7 +6,7 @@ import { BLOCKS_OF_TIME, inBlocks, ONE_BLOCK, upTo } from "./blocks.ts";
 import { countGroups } from "./groups.ts";
 import { type Comparing, findSuspicions, provenHarms, type Suspicion, shortfallOf } from "./harms.ts";
 import { checkMargins, type Obstacle } from "./margins.ts";
-import { ofBaseline, ofRelease, type Series, type Stratum, stratify, timesOf, volumeOf } from "./samples.ts";
+import { ofBaseline, ofRelease, type Series, type Stratum, stratify, timesOf, type Volume, volumeOf } from "./samples.ts";
 import type { ReleasePolicy } from "./settings.ts";
 import { comparisonOf, slicesOf, tallyReader } from "./slices.ts";
 import { type Stages, stagesOf } from "./stages.ts";
@@ -70,16 +70,22 @@ function lookAt({ versions, strata: all, stages }: Baseline, mode: Comparing["mo
 }
 
 function runsAlone({ strata }: Comparing): boolean {
+  const first = Math.min(...strata.map(({ entries }) => entries.find(ofRelease)?.time ?? Number.POSITIVE_INFINITY));
+  const last = Math.max(0, ...strata.map(({ entries }) => entries.findLast(ofRelease)?.time ?? 0));
+  const hasRun = last - first >= GONE.afterMs;
+  // An old version that came back after the release was withdrawn did not run beside it.
+  const end = hasRun ? last : Math.max(0, ...strata.map(({ entries }) => entries.at(-1)?.time ?? 0));
+  const othersSince = (some: readonly Stratum[], from: number): Volume =>
+    volumeOf(some, ({ isRelease, time }) => !isRelease && time >= from && time <= end);
   // Mostly, the latest blocks alone show that it does not.
   const latest = strata.map((one) => ({ ...one, entries: one.entries.slice(-2 * BLOCKS_OF_TIME.maxEntries) }));
-  const end = strata.reduce((last, { entries }) => Math.max(last, entries.at(-1)?.sample.time ?? 0), 0);
-  const lately = volumeOf(latest, ({ isRelease, sample }) => !isRelease && sample.time >= end - GONE.afterMs);
-  if (lately.sessions >= GONE.sessions) return false;
+  if (othersSince(latest, end - GONE.afterMs).sessions >= GONE.sessions) return false;
   const times = timesOf(strata, ofRelease);
   const middle = times[times.length >> 1] ?? 0;
-  const others = volumeOf(strata, ({ isRelease, sample }) => !isRelease && sample.time >= middle);
+  const from = hasRun ? Math.min(middle, last - GONE.afterMs) : middle;
+  const others = othersSince(strata, from);
   if (others.sessions >= GONE.sessions) return false;
-  return others.calls < GONE.share * volumeOf(strata, (entry) => entry.isRelease && entry.sample.time >= middle).calls;
+  return others.calls < GONE.share * volumeOf(strata, ({ isRelease, time }) => isRelease && time >= from).calls;
 }
 
 /** Compares with the versions beside it. If they have gone and left the question open, with the release before. */

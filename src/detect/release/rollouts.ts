@@ -1,5 +1,6 @@
 import { groupBy, sumOf } from "../../shared/group-by.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../shared/time.ts";
+import { compareNumbers } from "../../shared/versions.ts";
 
 /** One version's traffic in one hour. */
 export interface VersionHour {
@@ -53,20 +54,6 @@ export function rolloutsOf(hours: readonly VersionHour[]): Rollout[] {
 
 /** Versions that appear this close together were both running when the calls began to be recorded. */
 const TOGETHER_MS = 10 * MINUTE_MS;
-const NUMBERED = /^v?(\d+(?:\.\d+)+)(-)?/;
-
-/** Negative if `a` has the lower number, and zero unless both have numbers that differ. */
-export function compareNumbers(a: string, b: string): number {
-  const [first, second] = [NUMBERED.exec(a), NUMBERED.exec(b)];
-  if (!first?.[1] || !second?.[1]) return 0;
-  const [own, other] = [first[1].split("."), second[1].split(".")];
-  for (let place = 0; place < Math.max(own.length, other.length); place++) {
-    const difference = Number(own[place] ?? 0) - Number(other[place] ?? 0);
-    if (difference !== 0) return difference;
-  }
-  // 2.0.0-rc.1 comes before 2.0.0.
-  return Number(second[2] !== undefined) - Number(first[2] !== undefined);
-}
 
 /** Only an older version is a baseline. Against a newer one, a version would be blamed for what that one fixed. */
 export function isOlder(a: Rollout, b: Rollout): boolean {

@@ -7,7 +7,7 @@ export const SAMPLE_MS = 5 * MINUTE_MS;
 /** Added to a duration before its logarithm is taken, so that 3 ms is not three times as slow as 1 ms. */
 export const LATENCY_OFFSET_MS = 20;
 
-export type Failure = readonly [errorClass: string, groupId: string];
+export type Failure = readonly [errorClass: string, groupId: string, hidden?: 0 | 1];
 
 /** One session's calls of one tool and model, in one step of time. */
 export interface Sample {

@@ -1,4 +1,4 @@
-import { compareNumbers } from "../../detect/release/rollouts.ts";
+import { compareNumbers } from "../../shared/versions.ts";
 import { UNKNOWN_MODEL } from "../../events/common.ts";
 import { INVALID_ARGUMENTS, type SchemaChange } from "../../model/invalid-arguments.ts";
 import { type Group, groupBy } from "../../shared/group-by.ts";

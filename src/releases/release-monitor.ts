@@ -22,7 +22,7 @@ export interface HarmfulRelease extends Scope, Found {
   harms: ReleaseHarm[];
 }
 
-interface Watched {
+interface Monitored {
   fleet: Fleet;
   rollout: Rollout;
   /** What each look found, the oldest first. */
@@ -36,12 +36,12 @@ const foundBy = ({ harms, comparing, versions }: Look): Found => ({
 });
 
 /** Follows every release through its rollout. */
-export class ReleaseWatch {
+export class ReleaseMonitor {
   readonly #dependencies: ReleaseDependencies;
   readonly #comparisons: Comparisons;
   /** How long after its rollout a harm that stays is taken as the new normal. */
   readonly #acceptAfterMs: number;
-  #history: Watched[] | undefined;
+  #history: Monitored[] | undefined;
   #lastLooks = new Map<string, Found & { time: number; calls: number; revision: string }>();
 
   constructor(dependencies: ReleaseDependencies, acceptAfterMs: number) {
@@ -53,7 +53,7 @@ export class ReleaseWatch {
   async harmfulAt(now: number): Promise<HarmfulRelease[]> {
     return (this.#history ?? (await this.#lookNow(now))).flatMap(({ fleet, rollout, looks }) => {
       const found = looks.findLast(({ time }) => time <= now);
-      if (!found || found.harms.length === 0 || !this.#isWatched(fleet, rollout, now)) return [];
+      if (!found || found.harms.length === 0 || !this.#isMonitored(fleet, rollout, now)) return [];
       const { service, environment } = fleet;
       return [{ ...found, service, environment, version: rollout.version, firstAt: rollout.firstAt }];
     });
@@ -61,7 +61,7 @@ export class ReleaseWatch {
 
   /** Goes through all that is stored, once, for `harmfulAt` to answer from. Gives the time in which there was harm. */
   async readHistory(): Promise<TimeRange | undefined> {
-    const harmful: Watched[] = [];
+    const harmful: Monitored[] = [];
     for (const fleet of await listFleets(this.#dependencies.store)) {
       fleet.reported.clear();
       for (const rollout of fleet.rollouts.slice(1)) {
@@ -74,14 +74,14 @@ export class ReleaseWatch {
     return harmful.length > 0 ? { from: from - SAMPLE_MS, to: ALL_TIME.to } : undefined;
   }
 
-  #isWatched(fleet: Fleet, rollout: Rollout, now: number): boolean {
+  #isMonitored(fleet: Fleet, rollout: Rollout, now: number): boolean {
     return now < rollout.endsAt + this.#acceptAfterMs && !isWithdrawn(rollout, fleet.totals, now);
   }
 
   /** The looks from the first that found harm. */
-  async #lookThrough(fleet: Fleet, rollout: Rollout): Promise<Watched["looks"]> {
+  async #lookThrough(fleet: Fleet, rollout: Rollout): Promise<Monitored["looks"]> {
     const traffic = await this.#comparisons.traffic(fleet, rollout, ALL_TIME.to);
-    const looks: Watched["looks"] = [];
+    const looks: Monitored["looks"] = [];
     const times = timesOf(traffic.concurrent.strata, ofRelease);
     let due = 0;
     for (const [index, sampleTime] of times.entries()) {
@@ -99,13 +99,13 @@ export class ReleaseWatch {
     return looks;
   }
 
-  async #lookNow(now: number): Promise<Watched[]> {
-    const watched: Watched[] = [];
+  async #lookNow(now: number): Promise<Monitored[]> {
+    const monitored: Monitored[] = [];
     const lastLooks = this.#lastLooks;
     this.#lastLooks = new Map();
     this.#comparisons.samples.trim();
     for (const fleet of await listFleets(this.#dependencies.store)) {
-      for (const rollout of fleet.rollouts.slice(1).filter((one) => this.#isWatched(fleet, one, now))) {
+      for (const rollout of fleet.rollouts.slice(1).filter((one) => this.#isMonitored(fleet, one, now))) {
         const key = JSON.stringify([fleet.service, fleet.environment, rollout.version]);
         const revision = this.#comparisons.revision(fleet, rollout, now);
         const calls = sumOf(rollout.hours, (hour) => (hour.start < rollout.endsAt ? hour.calls : 0));
@@ -119,9 +119,9 @@ export class ReleaseWatch {
         }
         noteHarms(fleet, rollout, last.harms);
         this.#lastLooks.set(key, last);
-        watched.push({ fleet, rollout, looks: [{ ...last, time: now }] });
+        monitored.push({ fleet, rollout, looks: [{ ...last, time: now }] });
       }
     }
-    return watched;
+    return monitored;
   }
 }
