@@ -60,6 +60,7 @@ export class LabelMonitor {
   async faultsAt(now: number): Promise<LabelFault[]> {
     const { store, config } = this.#dependencies;
     if (config.releases.labels.length === 0) return [];
+    this.#samples.trim();
     const known = this.#known ?? (await this.#readOpenAlerts());
     const faults: LabelFault[] = [];
     for (const fleet of this.#history ?? (await listFleets(store, { withUnversioned: true }))) {
@@ -70,7 +71,11 @@ export class LabelMonitor {
       const isKnown = (fault: LabelFault): boolean => own.some(({ subject }) => subject === subjectOfFault(fault));
       faults.push(...found.filter((one) => isKnown(one) || !releases.some((alert) => isToldBy(alert, one, now))));
     }
-    this.#known = faults.map((fault) => ({ ...fault, subject: subjectOfFault(fault) }));
+    // An accepted fault is remembered until it fills the hours that show what is usual, or it would be found anew.
+    const keptMs = Math.max(this.#acceptAfterMs, (EARLIER.maxHours + Math.max(...RECENT_HOURS)) * HOUR_MS);
+    this.#known = faults
+      .filter(({ since }) => now < since + keptMs)
+      .map((fault) => ({ ...fault, subject: subjectOfFault(fault) }));
     return faults.filter(({ since }) => now < since + this.#acceptAfterMs);
   }
 

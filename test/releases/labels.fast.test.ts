@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { kindNamed } from "../../src/alerts/kinds/index.ts";
 import { findLabelHarms, labelValuesOf } from "../../src/detect/release/label-faults.ts";
-import { LabelMonitor } from "../../src/releases/label-monitor.ts";
 import { incidentOf } from "../../src/model/incident.ts";
+import { LabelMonitor } from "../../src/releases/label-monitor.ts";
 import { HOUR_MS, iso, MINUTE_MS } from "../../src/shared/time.ts";
 import { anAlert } from "../support/example-alert.ts";
 import { type Story, seriesOf, type Visit } from "./traffic.ts";
@@ -10,13 +10,19 @@ import { type Story, seriesOf, type Visit } from "./traffic.ts";
 /** In minutes, of 360. */
 const SPLIT = 240;
 
-function faultsOf(story: Story) {
-  const { canary, old, policy } = seriesOf({ sessions: 2400, minutes: 360, share: 0, settings: { labels: ["os"] }, ...story });
+function faultsOf(story: Story, reported: string[] = []) {
+  const { canary, old, policy } = seriesOf({
+    sessions: 2400,
+    minutes: 360,
+    share: 0,
+    settings: { labels: ["os"] },
+    ...story,
+  });
   const all = [...old.map((one) => ({ ...one, version: "1.0" })), ...canary.map((one) => ({ ...one, version: "1.1" }))];
   const [earlier, recent] = [false, true].map((isRecent) =>
     all.map((one) => ({ ...one, samples: one.samples.filter(({ time }) => time >= SPLIT * MINUTE_MS === isRecent) })),
   );
-  const options = { policy, now: Number.POSITIVE_INFINITY, rivals: 4 };
+  const options = { policy, now: Number.POSITIVE_INFINITY, rivals: 4, reported };
   return labelValuesOf(recent, policy.labels)
     .flatMap((label) => findLabelHarms({ earlier, recent }, label, options))
     .map(({ label, tool, errorClass, measure }) => `${label?.value} ${tool} ${errorClass ?? measure}`);
@@ -66,6 +72,11 @@ test.each<[string, Story]>([
   ["calls that lack the label", { change: (v) => isWindows(v) && { os: "", ...(isLate(v) && timeouts(0.4)) } }],
 ])("no value is blamed for %s", (_, story) => {
   expect(faultsOf(story)).toEqual([]);
+});
+
+test("a reported fault outlasts a release that still has it", () => {
+  const story: Story = { share: (v) => 2 * lateCanary(v), change: (v) => isHit(v) && timeouts(0.4) };
+  expect(faultsOf(story, ["Timeout"])).toEqual(["windows grep Timeout"]);
 });
 
 test("with no label named, the store is not touched", async () => {

@@ -26,7 +26,15 @@ function judgeAll(versionOf: (minute: number, session: number) => string, broken
     const [{ version, start }] = own;
     const times = own.flatMap(({ samples }) => samples.map(({ time }) => time));
     const calls = sumOf(own, ({ samples }) => 4 * samples.length);
-    return { version, start, calls, toolCalls: calls, firstAt: Math.min(...times), lastAt: Math.max(...times), revision: "" };
+    return {
+      version,
+      start,
+      calls,
+      toolCalls: calls,
+      firstAt: Math.min(...times),
+      lastAt: Math.max(...times),
+      revision: "",
+    };
   });
   const rollouts = rolloutsOf(hours.sort((a, b) => a.start - b.start));
   const read = (period: Period) =>
@@ -48,7 +56,10 @@ const twoCanaries = (minute: number, session: number) => (minute >= 60 && ["1.1"
 test.each([
   [["1.1"], ["1.1 harmful, concurrent 1.0", "1.2 not blamed, concurrent 1.0"]],
   [["1.2"], ["1.1 not blamed, concurrent 1.0", "1.2 harmful, concurrent 1.0,1.1"]],
-  [["1.1", "1.2"], ["1.1 harmful, concurrent 1.0", "1.2 harmful, concurrent 1.0"]],
+  [
+    ["1.1", "1.2"],
+    ["1.1 harmful, concurrent 1.0", "1.2 harmful, concurrent 1.0"],
+  ],
 ])("of two canaries at once, only the broken are blamed: %j", (broken, verdicts) => {
   expect(judgeAll(twoCanaries, broken).slice(1)).toEqual(verdicts);
 });
@@ -69,7 +80,10 @@ test("a version that is rolled back to is not blamed for what the withdrawn one 
 });
 
 test("a withdrawn canary is still compared with what ran beside it", () => {
-  const verdicts = judgeAll((minute, session) => (minute > 70 && minute < 145 && session % 8 === 0 ? "1.1" : "1.0"), ["1.1"]);
+  const verdicts = judgeAll(
+    (minute, session) => (minute > 70 && minute < 145 && session % 8 === 0 ? "1.1" : "1.0"),
+    ["1.1"],
+  );
   expect(verdicts[1]).toBe("1.1 harmful, concurrent 1.0");
 });
 

@@ -37,11 +37,12 @@ export const labelRegression: AlertKind<CommonSettings, LabelFault> = {
   },
   async describe({ problem, db }) {
     const { label, harms, since } = problem.details;
-    const baseline = `Compared with other values of ${label.dimension} at the same time and on the same versions. ${suspectText(label)} was not like this before ${formatTime(since)}.`;
+    const baseline = `Compared with other values of ${label.dimension} at the same time. ${suspectText(label)} was not like this before ${formatTime(since)}.`;
     const described = await describeHarms(db, harms, baseline);
     return { ...described, title: `${comparisonText(harms[0])} elsewhere`, suspects: [label], deploy: null };
   },
-  recoveredText: "Its latest calls no longer show it to be worse than the other values, or it has become the new normal.",
+  recoveredText:
+    "Its latest calls no longer show it to be worse than the other values, or it has become the new normal.",
   incident: { explainsAnyTime: hasSameCause },
 };
 

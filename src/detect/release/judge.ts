@@ -6,7 +6,16 @@ import { BLOCKS_OF_TIME, inBlocks, ONE_BLOCK, upTo } from "./blocks.ts";
 import { countGroups } from "./groups.ts";
 import { type Comparing, findSuspicions, provenHarms, type Suspicion, shortfallOf } from "./harms.ts";
 import { checkMargins, type Obstacle } from "./margins.ts";
-import { ofBaseline, ofRelease, type Series, type Stratum, stratify, timesOf, type Volume, volumeOf } from "./samples.ts";
+import {
+  ofBaseline,
+  ofRelease,
+  type Series,
+  type Stratum,
+  stratify,
+  timesOf,
+  type Volume,
+  volumeOf,
+} from "./samples.ts";
 import type { ReleasePolicy } from "./settings.ts";
 import { comparisonOf, slicesOf, tallyReader } from "./slices.ts";
 import { type Stages, stagesOf } from "./stages.ts";

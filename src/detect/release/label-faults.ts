@@ -60,14 +60,16 @@ export function labelValuesOf(series: readonly Series[], labels: readonly string
 export function findLabelHarms(traffic: LabelTraffic, label: Suspect, options: LabelLookOptions): ReleaseHarm[] {
   const { policy, now, rivals, reported = [] } = options;
   const place = policy.labels.indexOf(label.dimension);
-  const [own, others] = sidesOf(traffic.recent, place, label.value);
+  // A reported fault is followed into later versions, which have no calls from before it to be matched with.
+  const split = { place, value: label.value, byVersion: reported.length === 0 };
+  const [own, others] = sidesOf(traffic.recent, split);
   const strata = matchedInTime(own, others, now);
   const slices = slicesOf(strata, []).map((slice) => ({ ...slice, label, rivals: rivals * slice.rivals }));
   const comparing: Comparing = { mode: "concurrent", strata, slices, tallies: tallyReader(), policy, reported };
   const gaps = findSuspicions(comparing).filter(({ strength }) => strength >= STANDING_SHARE);
   if (gaps.length === 0) return [];
 
-  const [ownBefore, othersBefore] = sidesOf(traffic.earlier, place, label.value);
+  const [ownBefore, othersBefore] = sidesOf(traffic.earlier, split);
   const history = {
     usualGap: matchedInTime(ownBefore, othersBefore, now),
     ownChange: upTo(stratify(own, ownBefore), now).map((one) => inBlocks(one, ONE_BLOCK)),
@@ -80,11 +82,21 @@ export function findLabelHarms(traffic: LabelTraffic, label: Suspect, options: L
   return provenHarms(suspicions, comparing);
 }
 
+interface Split {
+  /** Of the label among those that the settings name. */
+  place: number;
+  value: string;
+  byVersion: boolean;
+}
+
 /** Calls are matched on their version and their other labels, so that a value is not blamed for what those do. */
-function sidesOf(series: readonly Series[], place: number, value: string): [own: Series[], others: Series[]] {
+function sidesOf(series: readonly Series[], { place, value, byVersion }: Split): [own: Series[], others: Series[]] {
   const sides: [Series[], Series[]] = [[], []];
   for (const one of series) {
-    sides[one.labels[place] === value ? 0 : 1].push({ ...one, labels: one.labels.with(place, one.version) });
+    sides[one.labels[place] === value ? 0 : 1].push({
+      ...one,
+      labels: one.labels.with(place, byVersion ? one.version : ""),
+    });
   }
   return sides;
 }

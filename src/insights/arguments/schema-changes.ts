@@ -1,8 +1,8 @@
-import { compareNumbers } from "../../shared/versions.ts";
 import { UNKNOWN_MODEL } from "../../events/common.ts";
 import { INVALID_ARGUMENTS, type SchemaChange } from "../../model/invalid-arguments.ts";
 import { type Group, groupBy } from "../../shared/group-by.ts";
 import { DAY_MS, HOUR_MS, iso } from "../../shared/time.ts";
+import { compareNumbers } from "../../shared/versions.ts";
 import type { Database } from "../../store/database.ts";
 import type { Filter } from "../../store/filter.ts";
 import {

@@ -1,21 +1,10 @@
 import { counted, truncate } from "../../shared/format.ts";
 import { groupBy, sumOf } from "../../shared/group-by.ts";
+import { compareNumbers } from "../../shared/versions.ts";
 import type { Cell } from "../../store/repair-evidence.ts";
 
-const NUMBER = /(?<!\d)\d+(?:\.\d+)+/;
 /** Unlike 9.9-dev, which may be numbered ahead of the release that will hold the fix. */
 const isRelease = (version: string): boolean => /\.\d+$/.test(version);
-
-/** Negative when `a` is the earlier release. Zero when their names do not tell, as with two commit hashes. */
-function compareNumbers(a: string, b: string): number {
-  const [left, right] = [a, b].map((version) => NUMBER.exec(version)?.[0].split(".").map(Number));
-  if (!left || !right) return 0;
-  const places = Array.from(
-    { length: Math.max(left.length, right.length) },
-    (_, n) => (left[n] ?? 0) - (right[n] ?? 0),
-  );
-  return places.find((difference) => difference !== 0) ?? 0;
-}
 
 function byVersion(cells: readonly Cell[]): Map<string, { failures: number; firstCallAt: number }> {
   const versioned = cells.filter(({ version }) => version !== "");
