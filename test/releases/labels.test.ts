@@ -53,8 +53,4 @@ test("a replay blames a label's value for its own fault, and a release for the r
       summary: expect.stringContaining("All of the failures were hidden"),
     },
   ]);
-  console.log(
-    "SHOW",
-    alerts.map((a) => [a.service, a.kind, a.since, a.firedAt, a.incidentId, a.title, a.summary].join(" | ")),
-  );
 });

@@ -126,7 +126,7 @@ test("a canary's bug is one incident and one repair, which ends when the canary 
     suspects: [{ dimension: "harnessVersion", value: "1.1+b/7" }],
   });
   const repairs = new Map();
-  await takeAlerts(runtime, repairs, runtime.time.now);
+  await takeAlerts(runtime, repairs, new Map(), runtime.time.now);
   expect([...repairs.values()]).toMatchObject([{ kind: "error_group", alertIds: { length: 3 } }]);
 
   await runtime.send(sessions(200, () => ({}), { from: START + HOUR_MS, harnessVersion: "1.0" }));
@@ -159,6 +159,6 @@ test("a replay finds slowness and lost reasoning, and the reasoning has one repa
     ]),
   );
   const repairs = new Map();
-  await takeAlerts(runtime, repairs, runtime.time.now);
+  await takeAlerts(runtime, repairs, new Map(), runtime.time.now);
   expect([...repairs.values()].map(({ kind }) => kind).sort()).toEqual(["reasoning_dropped", "release_regression"]);
 });
