@@ -76,6 +76,9 @@ test("an agent finds its way from an alert to a test, over HTTP and over stdio, 
 
   const sliced = await runCli(["tools", "--by", "label:os", "--label", "os=", "--last", "999w"], { env });
   expect(sliced.stdout).toMatch(/By os.*\(none\) +300 +80\.0%/s);
+  const groupsWith = async (label: string) =>
+    JSON.parse((await runCli(["groups", "list", "--label", label, "--last", "999w", "--json"], { env })).stdout).groups;
+  expect(await Promise.all(["os=", "os=mac"].map(groupsWith))).toMatchObject([[{ id }], []]);
   expect((await runCli(["repair", "show", id], { env })).stdout).toContain("## What fixed means");
   expect(await runCli(["repair", "close", id], { env })).toMatchObject({
     code: 1,

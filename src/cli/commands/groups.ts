@@ -5,7 +5,7 @@ import { counted, formatCount, truncate } from "../../shared/format.ts";
 import { iso } from "../../shared/time.ts";
 import type { Group } from "../../store/groups.ts";
 import { ServiceClient } from "../client.ts";
-import { parseDuration, type ServiceOptions, serviceCommand } from "../options.ts";
+import { parseDuration, type ServiceOptions, serviceCommand, withCallFilters } from "../options.ts";
 import { print, printJson, table } from "../output.ts";
 
 const MAX_ROWS = 100;
@@ -13,7 +13,7 @@ const pathOf = (id: string, rest: string): string => `/api/v1/groups/${encodeURI
 
 export function addGroupCommands(program: Command): void {
   const groups = program.command("groups").description("find, merge and split error groups");
-  serviceCommand(groups, "list", "list the largest error groups")
+  withCallFilters(serviceCommand(groups, "list", "list the largest error groups"))
     .argument("[search]", "words of a title, or an error's own text")
     .option("--last <duration>", "how far back to look, such as 2h or 30d", "7d")
     .action(list);
@@ -35,8 +35,9 @@ function printMore(nextOffset: number | null): void {
   if (nextOffset !== null) print(`\nThese are the largest ${MAX_ROWS}.`);
 }
 
-async function list(search: string | undefined, { url, json, last }: ServiceOptions & { last: string }): Promise<void> {
-  const query = { search, from: iso(Date.now() - parseDuration(last)), limit: MAX_ROWS };
+async function list(search: string | undefined, options: ServiceOptions & { last: string }): Promise<void> {
+  const { url, json, last, ...filter } = options;
+  const query = { ...filter, search, from: iso(Date.now() - parseDuration(last)), limit: MAX_ROWS };
   const client = new ServiceClient(url);
   const answer = await client.json<{ groups: Group[]; nextOffset: number | null }>("GET", "/api/v1/groups", { query });
   if (json) return printJson(answer);
