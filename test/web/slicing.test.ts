@@ -32,6 +32,7 @@ test("calls are filtered and grouped by any label and by MCP server, until their
     call("grep"),
     ...["linux", "windows", "windows"].map((os) => ({
       type: "model_call",
+      sessionId: os === "windows" ? "w" : "s",
       time: at(0),
       model: "a",
       labels: { os },
