@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { evaluatorJobs } from "../../src/service/jobs.ts";
 import { iso, SECOND_MS } from "../../src/shared/time.ts";
-import { raiseBug } from "../support/bugs.ts";
+import { editCalls, raiseBug } from "../support/bugs.ts";
 import { gitHubStandIn } from "../support/github.ts";
 import { outbound } from "../support/outbound.ts";
 
@@ -128,4 +128,18 @@ test("merged groups share a repair and a place under the cap, and a repair can b
   await post(`repairs/${fourth}/reopen`, {});
   await pass(SECOND_MS);
   expect([(await get(`repairs/${fourth}`)).state, github.issues[3].state]).toEqual(["open", "open"]);
+});
+
+test("a closed repair says when the version that failed goes on failing", async () => {
+  const service = await outbound({});
+  const id = await raiseBug(service);
+  await service.pass();
+  await service.post(`repairs/${id}/close`, { as: "fixed" });
+  await service.runtime.send(editCalls(service.time.now + 600 * SECOND_MS));
+  await service.pass(600 * SECOND_MS);
+  const { state, verification } = await service.get(`repairs/${id}`);
+  expect([state, verification.summary]).toEqual([
+    "verifying",
+    expect.stringContaining("on harness 1.4.2: 60 failures"),
+  ]);
 });

@@ -1,4 +1,4 @@
-import { Merge, Split } from "lucide-react";
+import { Merge, Search, Split } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useNavigate } from "react-router";
 import type { GroupWording } from "../../../groups/merge-requests.ts";
@@ -102,6 +102,7 @@ function MergeDialog({ group, onClose }: { group: Group; onClose(): void }): Rea
     <Dialog title={`Merge with other errors of ${tool}`} onClose={onClose}>
       <div className="stack">
         <label className="search">
+          <Search size={14} />
           <input
             type="search"
             aria-label="Search errors"
