@@ -1,9 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { iso, MINUTE_MS } from "../../src/shared/time.ts";
+import { labelRegression } from "../../src/alerts/kinds/label-regression.ts";
+import { type StoreKind, StoreRunner } from "../../src/alerts/store-runner.ts";
+import { ALERT } from "../../src/model/alert.ts";
+import { HOUR_MS, iso, MINUTE_MS } from "../../src/shared/time.ts";
 import { runCli } from "../support/cli.ts";
-import { START, scratchFolder } from "../support/runtime.ts";
+import { START, scratchFolder, testRuntime } from "../support/runtime.ts";
 
 const TIMEOUT = { status: "error", error: { class: "Timeout", message: "no answer" } };
 const HIDDEN = { result: "Error: ENOENT: no such file or directory, open 'a'" };
@@ -52,5 +55,29 @@ test("a replay blames a label's value for its own fault, and a release for the r
       title: expect.stringContaining("(hidden failures)"),
       summary: expect.stringContaining("All of the failures were hidden"),
     },
+  ]);
+});
+
+test("a label's alert outlasts a restart, and ends once its fault has", async () => {
+  const runtime = await testRuntime({ now: START + 5 * HOUR_MS, settings: { releases: { labels: ["os"] } } });
+  /** Each time as a new process would. */
+  async function alertsAfter(hours: number, events: ReturnType<typeof sessions>) {
+    runtime.time.now = START + (hours + 5) * HOUR_MS;
+    const later = events.map((event) => ({
+      ...event,
+      sessionId: `${hours}-${event.sessionId}`,
+      time: iso(Date.parse(event.time) + hours * HOUR_MS),
+    }));
+    await runtime.send(later);
+    await runtime.store.rollups.refresh();
+    await new StoreRunner(runtime, labelRegression as StoreKind).evaluate(runtime.time.now);
+    return runtime.store.records.list(ALERT);
+  }
+  const broken = sessions("a", {}, (_, isWindows) => isWindows && TIMEOUT);
+  const [opened] = await alertsAfter(0, broken);
+  expect(opened).toMatchObject({ subject: "os=windows Timeout", resolvedAt: null });
+  expect(await alertsAfter(7, broken.slice(900))).toMatchObject([{ id: opened.id, resolvedAt: null }]);
+  expect(await alertsAfter(15, broken.slice(0, 900))).toMatchObject([
+    { id: opened.id, resolvedAt: expect.any(String) },
   ]);
 });
