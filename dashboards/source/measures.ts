@@ -135,7 +135,7 @@ export const outputTokens: Measure = {
 export const cachedShare: Measure = {
   name: "Input from cache",
   unit: "percentunit",
-  sql: `sum(cachedInputTokens) / nullIf(${inputTokens.sql}, 0)`,
+  sql: "sumIf(cachedInputTokens, hasCacheCount) / nullIf(sumIf(uncachedInputTokens + cachedInputTokens + cacheWriteTokens, hasCacheCount), 0)",
   promql: (prom) => `${prom.grew(TOKENS, 'type="cached_input"')} / (${inputTokens.promql?.(prom)} > 0)`,
 };
 

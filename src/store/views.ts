@@ -27,7 +27,7 @@ const VIEWS: Record<string, string> = {
   v1_tool_hours: toolTotals("tool_hours"),
   v1_model_calls: `
     SELECT time, ${SCOPE}, model, harnessVersion, uncached AS uncachedInputTokens, cached AS cachedInputTokens,
-      written AS cacheWriteTokens, output AS outputTokens, cost AS costUsd
+      written AS cacheWriteTokens, output AS outputTokens, cost AS costUsd, hasCacheCount
     FROM ${pricedCallsSql("true", `assumeNotNull(${STORED_CARDS})`)}`,
   v1_model_call_checks: `
     SELECT time, ${SCOPE}, model, harnessVersion, reasoning, cacheCause, lostTokens
