@@ -9,7 +9,7 @@ import { groupBy } from "../../src/shared/group-by.ts";
 import type { JsonSchema } from "./fields.ts";
 import { code, page, table } from "./markdown.ts";
 
-const INTRODUCTION = `[The API](../api.md) explains ranges, paging and failures, and [access](../access.md) the scopes of tokens.
+const INTRODUCTION = `[The API](../api.md) explains ranges, paging and failures, and [access](../operations.md#access) the scopes of tokens.
 \`/api/v1/openapi.json\` has the type of every parameter and answer. In the tables, _range_ stands for \`from\`, \`to\`, \`service\`
 and \`environment\`, and _page_ for \`limit\` and \`offset\`.`;
 

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, realpathSync, statSync, writeFileS
 import { dirname, relative } from "node:path";
 import { outsidePaths } from "../repair/reproduce/hazards.ts";
 import type { CapturedCall, Reproduction } from "../repair/reproduce/reproduction.ts";
-import { type CallVerdict, overallVerdict, runCall, type Verdict } from "../repair/reproduce/runner.ts";
+import { type CallResult, overallVerdict, runCall, type TestResult } from "../repair/reproduce/runner.ts";
 import { isUnedited, type RunSettings, testFileOf, withDigest } from "../repair/reproduce/test-file.ts";
 import type { ResultRules } from "../sdk/results/rules.ts";
 import { messageOf, UserError } from "../shared/errors.ts";
@@ -21,9 +21,9 @@ export interface ReproduceOptions extends ServiceOptions, Omit<RunSettings, "roo
 
 type Answer = Reproduction & { title: string; resultRules: ResultRules };
 
-const EXIT_CODES: Record<Verdict, number> = { green: 0, red: 1, cannot_tell: 3 };
-const LABELS: Record<Verdict, string> = { green: "green", red: "red", cannot_tell: "cannot tell" };
-const SUMMARIES: Record<Verdict, string> = {
+const EXIT_CODES: Record<TestResult, number> = { green: 0, red: 1, cannot_tell: 3 };
+const LABELS: Record<TestResult, string> = { green: "green", red: "red", cannot_tell: "cannot tell" };
+const SUMMARIES: Record<TestResult, string> = {
   green: "Green: the fault does not show. That proves a fix only if this was red before it.",
   red: "Red: the fault shows.",
   cannot_tell: "Cannot tell whether the fault is there.",
@@ -39,7 +39,7 @@ export async function reproduce(id: string, options: ReproduceOptions): Promise<
   }
 }
 
-async function run(id: string, options: ReproduceOptions): Promise<Verdict> {
+async function run(id: string, options: ReproduceOptions): Promise<TestResult> {
   const { url, json, write, dryRun, allowShell = false } = options;
   const settings = settingsOf(options);
   const path = `/api/v1/repairs/${encodeURIComponent(id.trim())}/reproduction`;
@@ -55,9 +55,9 @@ async function run(id: string, options: ReproduceOptions): Promise<Verdict> {
   }
   say("");
 
-  const results: CallVerdict[] = [];
+  const results: CallResult[] = [];
   for (const [index, call] of calls.entries()) {
-    const result: CallVerdict = dryRun
+    const result: CallResult = dryRun
       ? { verdict: "cannot_tell", reason: "It was not run: this is a dry run." }
       : await runCall(call, { ...settings, allowShell }, resultRules);
     results.push(result);
@@ -115,7 +115,7 @@ function writeTest(file: string, calls: readonly CapturedCall[], settings: RunSe
   writeFileSync(file, withDigest(testFileOf(calls, { ...settings, root: pathFrom(folder, root), module, fixture })));
 }
 
-function hintsFor(calls: readonly CapturedCall[], results: readonly CallVerdict[], allowShell: boolean): string[] {
+function hintsFor(calls: readonly CapturedCall[], results: readonly CallResult[], allowShell: boolean): string[] {
   const says = (pattern: RegExp): boolean => results.some(({ reason }) => pattern.test(reason));
   const hasGaps = calls.some((call) => call.arguments !== null && call.gaps.length + call.stateGaps.length > 0);
   return [

@@ -3,13 +3,13 @@ import { METRIC_NAMES } from "../model/experiment.ts";
 import type { SettingsOf } from "../shared/settings.ts";
 
 const UNIT_SECONDS: Record<string, number> = { m: 60, h: 3600, d: 86_400 };
-const LONGEST_INTERVAL_SECONDS = 366 * 86_400;
+const MAX_INTERVAL_SECONDS = 366 * 86_400;
 
 const intervalSeconds = z
   .string()
   .regex(/^[1-9]\d{0,5} ?[mhd]$/, "expected an interval such as 30m, 1h or 7d")
   .transform((text) => Number.parseInt(text, 10) * (UNIT_SECONDS[text.slice(-1)] ?? 0))
-  .refine((seconds) => seconds <= LONGEST_INTERVAL_SECONDS, "longer than a year");
+  .refine((seconds) => seconds <= MAX_INTERVAL_SECONDS, "longer than a year");
 
 const perMillion = z.number().min(0).max(1e6);
 

@@ -21,7 +21,7 @@ export interface Loss {
   step: number;
 }
 
-export interface ReasoningVerdict {
+export interface ReasoningCheck {
   /** `none`: nothing was owed. `unknown`: a step was replayed whose own call was never reported. */
   outcome: "none" | "preserved" | "unknown" | "lost";
   losses: Loss[];
@@ -78,15 +78,15 @@ export const CACHE_REMEDIES: Record<CacheCause, string> = {
 };
 
 /** For a call that goes on from an earlier one, and so should have hit the cache. */
-export interface CacheVerdict {
+export interface CacheCheck {
   previousId: string;
   /** Absent when it did hit. */
   broken?: { cause: CacheCause; lostTokens: number };
 }
 
-export interface Verdict {
-  reasoning: ReasoningVerdict;
-  cache: CacheVerdict | undefined;
+export interface CallChecks {
+  reasoning: ReasoningCheck;
+  cache: CacheCheck | undefined;
 }
 
 /** Whether the two calls went to one model, so that the later can use the earlier's reasoning and cache. */

@@ -1,4 +1,4 @@
-import { type CacheCause, type CacheVerdict, type Call, type DigestedCall, isSameModel } from "../model/reasoning.ts";
+import { type CacheCause, type CacheCheck, type Call, type DigestedCall, isSameModel } from "../model/reasoning.ts";
 import { MINUTE_MS, SECOND_MS } from "../shared/time.ts";
 import type { FactsOf, ModelFacts } from "./model-rules.ts";
 import { hasDigests, type SessionIndex } from "./session-index.ts";
@@ -15,7 +15,7 @@ export function checkCache(
   position: number,
   index: SessionIndex,
   factsOf: FactsOf,
-): CacheVerdict | undefined {
+): CacheCheck | undefined {
   const call = calls[position];
   if (!call?.inputTokens || call.cachedInputTokens === null) return undefined;
   const previous = hasDigests(call)

@@ -1,4 +1,4 @@
-import { type DigestedCall, isSameModel, type Loss, type ReasoningVerdict } from "../model/reasoning.ts";
+import { type DigestedCall, isSameModel, type Loss, type ReasoningCheck } from "../model/reasoning.ts";
 import { digest, type LossKind, type Mark } from "../sdk/exchange/digests.ts";
 import { isBoundary } from "../sdk/exchange/marks.ts";
 import { compareStep, owedMarks } from "./compare-step.ts";
@@ -11,7 +11,7 @@ const NO_TOOLS = digest("[]");
 const MAX_LOSSES = 8;
 const MAX_ANCESTORS = 1000;
 
-type Outcome = Exclude<ReasoningVerdict["outcome"], "lost"> | LossKind;
+type Outcome = Exclude<ReasoningCheck["outcome"], "lost"> | LossKind;
 
 /** When a tool call may have come from several responses, the harness gets the benefit of the doubt. */
 const BEST_FIRST: readonly Outcome[] = ["preserved", "none", "unknown", "reordered", "stripped", "altered", "dropped"];
@@ -29,7 +29,7 @@ interface ReplayedCall {
 }
 
 /** Whether the call's request handed back the reasoning that it owed. */
-export function checkReasoning(call: DigestedCall, index: SessionIndex, factsOf: FactsOf): ReasoningVerdict {
+export function checkReasoning(call: DigestedCall, index: SessionIndex, factsOf: FactsOf): ReasoningCheck {
   const { api, prefix, keepsAll, refusal, removal } = call.digests;
   const facts = factsOf(call.model, api, prefix.tools !== NO_TOOLS);
   const history = index.historyOf(call);

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { z } from "zod";
-import type { Verdict } from "../model/reasoning.ts";
+import type { CallChecks } from "../model/reasoning.ts";
 import type { RecordKind } from "../model/record-kind.ts";
 import { HOUR_MS } from "../shared/time.ts";
 import {
@@ -54,7 +54,7 @@ export async function checkReasoningHistory(
   for (const batch of inBatches(sessions)) {
     const calls = new Map(batch.map(({ sessionId }): [string, StoredCall[]] => [sessionId, []]));
     for (const call of await loadSessionCalls(db, batch)) calls.get(call.sessionId)?.push(call);
-    const checks: (Verdict & { call: StoredCall })[] = [];
+    const checks: (CallChecks & { call: StoredCall })[] = [];
     for (const { sessionId, from } of batch) {
       for (const check of checkSession(calls.get(sessionId) ?? [], facts, from)) {
         // An import can bring long sessions by the thousand, and this process also answers requests.

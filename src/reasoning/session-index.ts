@@ -100,7 +100,7 @@ export class SessionIndex {
   }
 }
 
-/** By id where both have one, since a harness may mend a call's arguments. */
+/** By id where both have one, since a harness may correct a call's arguments. */
 export function isSameCall(a: Mark, b: Mark): boolean {
   return a.kind === "call" && b.kind === "call" && (a.id && b.id ? a.id === b.id : a.place === b.place);
 }

@@ -1,4 +1,4 @@
-import type { Call, Verdict } from "../model/reasoning.ts";
+import type { Call, CallChecks } from "../model/reasoning.ts";
 import { DAY_MS } from "../shared/time.ts";
 import { inParameterBatches } from "./batches.ts";
 import type { Database } from "./database.ts";
@@ -73,7 +73,7 @@ const COLUMNS = [
 
 export async function saveChecks(
   db: Database,
-  checks: readonly (Verdict & { call: StoredCall })[],
+  checks: readonly (CallChecks & { call: StoredCall })[],
   version: number,
 ): Promise<void> {
   if (checks.length === 0) return;

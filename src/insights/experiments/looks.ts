@@ -3,9 +3,9 @@ import type { Exposure } from "../../store/insights/exposure.ts";
 
 /** A look reads all of an experiment's traffic, and its answer moves only as that grows. */
 const GROWTH_BETWEEN_LOOKS = 1.25;
-const LONGEST_BETWEEN_LOOKS_MS = DAY_MS;
+const MAX_BETWEEN_LOOKS_MS = DAY_MS;
 /** Thirty units a side cannot have come in fewer. */
-const LEAST_EVENTS = 60;
+const MIN_EVENTS = 60;
 
 export interface Look {
   /** The start of the last step that it takes in. */
@@ -21,8 +21,8 @@ export function dueLook(steps: Exposure["steps"], now: number): Look | undefined
     if (step >= now) break;
     events += count;
     const isDue = look
-      ? events >= look.events * GROWTH_BETWEEN_LOOKS || step - look.step >= LONGEST_BETWEEN_LOOKS_MS
-      : events >= LEAST_EVENTS;
+      ? events >= look.events * GROWTH_BETWEEN_LOOKS || step - look.step >= MAX_BETWEEN_LOOKS_MS
+      : events >= MIN_EVENTS;
     if (isDue) look = { step, events };
   }
   return look;

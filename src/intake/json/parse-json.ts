@@ -15,8 +15,8 @@ export function parseJson(text: string): { value?: unknown; reason?: string } {
   try {
     return { value: JSON.parse(text) };
   } catch (error) {
-    const mended = withoutNonNumbers(text);
-    if (mended !== text) return parseJson(mended);
+    const corrected = withoutNonNumbers(text);
+    if (corrected !== text) return parseJson(corrected);
     if (/after JSON/.test(messageOf(error)) && text.includes("}{")) return { reason: RUN_TOGETHER };
     // V8 quotes the text around the fault, and that has not been redacted.
     return { reason: `not valid JSON: ${messageOf(error).replace(/, (\.\.\.)?".*$/s, "")}` };

@@ -5,10 +5,10 @@ import { packagePath } from "../../shared/package-files.ts";
 import type { CapturedCall } from "./reproduction.ts";
 import type { RunSettings } from "./test-file.ts";
 
-export type Verdict = "red" | "green" | "cannot_tell";
+export type TestResult = "red" | "green" | "cannot_tell";
 
-export interface CallVerdict {
-  verdict: Verdict;
+export interface CallResult {
+  verdict: TestResult;
   reason: string;
 }
 
@@ -17,10 +17,10 @@ type ErrorIn = (result: unknown, call: CapturedCall) => ResultFailure | undefine
 
 /** It is plain JavaScript, since a written test carries the same code. */
 interface Runner {
-  reproduce(call: CapturedCall, options: RunOptions & { errorIn: ErrorIn }): Promise<CallVerdict>;
+  reproduce(call: CapturedCall, options: RunOptions & { errorIn: ErrorIn }): Promise<CallResult>;
 }
 
-export async function runCall(call: CapturedCall, options: RunOptions, rules: ResultRules): Promise<CallVerdict> {
+export async function runCall(call: CapturedCall, options: RunOptions, rules: ResultRules): Promise<CallResult> {
   const runner: Runner = await import(pathToFileURL(packagePath("templates", "run-call.mjs")).href);
   // A tool that is exempt from hidden failures still reports its own by a flag.
   const errorIn: ErrorIn = (result, { tool, arguments: input }) => {
@@ -32,7 +32,7 @@ export async function runCall(call: CapturedCall, options: RunOptions, rules: Re
 }
 
 /** Green only if every call is. */
-export function overallVerdict(calls: readonly CallVerdict[]): Verdict {
+export function overallVerdict(calls: readonly CallResult[]): TestResult {
   if (calls.some(({ verdict }) => verdict === "red")) return "red";
   return calls.length > 0 && calls.every(({ verdict }) => verdict === "green") ? "green" : "cannot_tell";
 }

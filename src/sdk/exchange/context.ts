@@ -12,9 +12,9 @@ export interface ContextSizes {
 }
 
 /** The service's limit on a name. */
-const LONGEST_NAME = 256;
+const MAX_NAME_LENGTH = 256;
 
-export const boundedName = (name: string): string => name.slice(0, LONGEST_NAME);
+export const boundedName = (name: string): string => name.slice(0, MAX_NAME_LENGTH);
 
 function totalsByName(entries: readonly (readonly [string, number])[]): Record<string, number> {
   const totals = new Map<string, number>();
