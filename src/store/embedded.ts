@@ -16,6 +16,8 @@ const MIB = 1024 * 1024;
 /** The free memory that earns a read one more thread. ClickHouse's own 1 GiB is past the default cap, and leaves one. */
 const READ_THREAD_BYTES = 128 * MIB;
 const ANSWERS_KEPT = 64;
+/** ClickHouse compiles an expression to machine code at its third use, which costs more than most queries take. */
+const USES_BEFORE_COMPILING = 500;
 
 export interface EmbeddedOptions {
   folder: string;
@@ -149,6 +151,9 @@ async function connect(path: string, memoryBytes: number) {
     max_bytes_before_external_sort: spillBytes,
     // Copies are dropped on reading, so an insert need not look for them.
     optimize_on_insert: 0,
+    min_count_to_compile_expression: USES_BEFORE_COMPILING,
+    min_count_to_compile_aggregate_expression: USES_BEFORE_COMPILING,
+    min_count_to_compile_sort_description: USES_BEFORE_COMPILING,
   };
   const assignments = Object.entries(settings).map(([setting, value]) => `${setting} = '${value}'`);
   await queries.command(`SET ${assignments.join(", ")}`);
