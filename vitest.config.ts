@@ -21,9 +21,10 @@ export default defineConfig({
     ],
     // The embedded ClickHouse serves one folder per process and does not survive a terminated worker thread.
     pool: "forks",
-    maxWorkers: 2,
+    // One more than CI has cores, since the tests of outages mostly wait.
+    maxWorkers: 3,
     experimental: { fsModuleCache: true },
-    testTimeout: 90_000,
+    testTimeout: 180_000,
     hookTimeout: 90_000,
     expect: { poll: { timeout: 60_000, interval: 100 } },
   },

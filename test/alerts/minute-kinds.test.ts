@@ -59,14 +59,14 @@ describe("the Unknown rate", () => {
     expect(breaches(events, { tools: { grep: { unknownRate: 0.1 } } })).toEqual([]);
   });
 
-  test("a breach stands for as long as it lasts, and does not hide a new rise", () => {
+  test("a breach stands for as long as it lasts, and hides neither a second bug nor its rise", () => {
     const incidents = [
       { from: at(0), to: at(34), tool: "edit_file", error: bug(0.03) },
       { from: at(30), to: at(32), tool: "edit_file", error: bug(0.3, "x is not a function") },
     ];
     const problems = detect(fleetEvents({ incidents }, 42), 42);
     const [breach, ...others] = ofKind("unknown_error_rate", problems);
-    expect(others).toEqual([]);
+    expect(others).toMatchObject([{ subject: "edit_file x is not a function", since: at(30) }]);
     expect(breach.end?.reason).toBe("recovered");
     expect(breach.end?.time).toBeGreaterThan(at(34));
     expect(minutesAfter(ofKind("error_rate_anomaly", problems).at(-1)?.firedAt ?? 0, 30)).toSatisfy(
