@@ -143,9 +143,11 @@ const NEWS: Record<string, string> = {
   resolved: "it was resolved",
 };
 
-function deliveryEntry({ destination, reason, note, state, error, createdAt, finishedAt }: Delivery): TimelineEntry {
+function deliveryEntry(delivery: Delivery): TimelineEntry {
+  const { destination, reason, note, state, isDropped, error, createdAt, finishedAt } = delivery;
   const news = note ? `${destination} of the repair (${note.text})` : `${destination} that ${NEWS[reason] ?? reason}`;
   const time = iso(finishedAt ?? createdAt);
+  if (isDropped) return { type: "not_notified", time, destination, text: `Did not tell ${news}: it had ended by then` };
   if (state === "sent") return { type: "notified", time, destination, text: `Told ${news}` };
   const text = `${state === "failed" ? "Could not tell" : "Waiting to tell"} ${news}${error ? `: ${error}` : ""}`;
   return { type: "not_notified", time, destination, text };

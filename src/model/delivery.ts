@@ -30,6 +30,10 @@ const deliverySchema = z.object({
   state: z
     .enum(["pending", "blocked", "sent", "failed"])
     .describe("`blocked` waits for someone to fix the setup; `failed` will not be tried again"),
+  isDropped: z
+    .boolean()
+    .default(false)
+    .describe("It ended as `sent` with no message, since its alert was already over"),
   createdAt: z.number(),
   expiresAt: z.number().nullable(),
   /** Counted before each try. Above one, an earlier try may have arrived without our knowing. */
@@ -56,7 +60,7 @@ type Message = Pick<Delivery, "destination" | "subject" | "sequence" | "reason">
 export function newDelivery(message: Message, now: number): Delivery {
   const { destination, subject, sequence, reason, note } = message;
   const id = stableId(destination, subject, sequence, reason, note?.repairId ?? null);
-  const progress = { attempts: 0, dueAt: now, finishedAt: null, error: null, mend: null };
+  const progress = { attempts: 0, isDropped: false, dueAt: now, finishedAt: null, error: null, mend: null };
   return { id, note: null, isMinor: false, expiresAt: null, ...message, state: "pending", createdAt: now, ...progress };
 }
 

@@ -78,7 +78,7 @@ export function senderFor(destination: Destination, { config, store, log, redact
       const [first, ...rest] = redactStored(await viewAlerts(records, stored, now)).sort(byPriority);
       if (!thread || !first) throw new RefusedError("the alert is no longer stored");
       const reason = delivery.reason as Reason;
-      if (!isFiring(first) && destination.onlyWhileFiring?.includes(reason)) return [];
+      if (!isFiring(first) && destination.onlyWhileFiring?.includes(reason)) return "dropped";
       const linked = (await records.list(REPAIR)).filter(({ alertIds }) =>
         alertIds.some((id) => thread.alertIds.includes(id)),
       );

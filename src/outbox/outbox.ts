@@ -27,7 +27,7 @@ export interface Sender {
   /** The pause between sends, which keeps within the destination's rate limit. */
   spacingMs: number;
   /** What it gives back, such as a message's id, is saved in one step with the delivery's end. */
-  send(delivery: Delivery, now: number): Promise<RecordChange[]>;
+  send(delivery: Delivery, now: number): Promise<RecordChange[] | "dropped">;
   /** Reads what has changed at the destination. It runs between sends, so the two never write a record at once. */
   poll?(now: number): Promise<void>;
 }
@@ -122,8 +122,10 @@ export function outboxJobs(dependencies: OutboxDependencies, senders: readonly S
     const delivery = startAttempt(stored, now);
     await save(delivery);
     const outcome = expiryOf(delivery, now) ?? (await sender.send(delivery, now).catch(toSendFailure));
-    const [changes, failure] = Array.isArray(outcome) ? [outcome, undefined] : [[], outcome];
-    const next = failure ? afterFailure(delivery, failure, clock()) : afterSuccess(delivery, clock());
+    const isDropped = outcome === "dropped";
+    const changes = Array.isArray(outcome) ? outcome : [];
+    const failure = isDropped || Array.isArray(outcome) ? undefined : outcome;
+    const next = failure ? afterFailure(delivery, failure, clock()) : { ...afterSuccess(delivery, clock()), isDropped };
     await save(next, ...changes, ...release);
     report(next, stored);
     return failure;

@@ -66,6 +66,10 @@ test("a page that was held up until its alert ended wakes nobody, and no error s
   await raise(anAlert({ severity: "critical", resolvedAt: iso(time.now) }));
   await pass(MINUTE_MS);
   expect(pagerDuty.requests.slice(1).map(({ text }) => JSON.parse(text).event_action)).toEqual(["resolve"]);
+  const { timeline } = await get(`incidents/${anAlert().incidentId}`);
+  const texts = timeline.map(({ text }) => text);
+  expect(texts).toContain("Did not tell pagerduty that it fired: it had ended by then");
+  expect(texts).not.toContain("Told pagerduty that it fired");
   expect((await get("deliveries")).failing).toMatchObject([{ error: 'HTTP 404 "Cannot POST /hooks/…"' }]);
   expect(receiver.requests[0]?.headers.authorization).toBe(`Basic ${btoa("me:100%sure")}`);
 });

@@ -29,11 +29,12 @@ export function FailingDestinations(): ReactNode {
   ));
 }
 
-function stepOf({ state, reason, destination, error, mend, attempts, finishedAt, createdAt }: DeliveryView): Step {
+function stepOf(delivery: DeliveryView): Step {
+  const { state, isDropped, reason, destination, error, mend, attempts, finishedAt, createdAt } = delivery;
   const { icon, tone, words } = STATES[state];
   const text = (
     <>
-      {inWords(reason)}: {words} <b>{destination}</b>
+      {inWords(reason)}: {isDropped ? "already over, so not sent to" : words} <b>{destination}</b>
       {error && state !== "sent" && (
         <p className="note bad">
           {error} ({counted(attempts, "try", "tries")}) {mend}
