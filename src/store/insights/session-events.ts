@@ -125,19 +125,20 @@ export async function readSessions(
     toBool(parentSessionId != '') AS isSubagent, toBool(startsWith(id, '${PORTABLE}')) AS isTranscript`;
   const noCall = "'', '', '', '', 0, false, false";
   const rows = await db.rows<EventRow>(
-    `SELECT * EXCEPT id FROM (
-      SELECT ${common}, 2 AS order, durationMs, NULL AS tokens, '' AS called, tool, program, errorClass, groupId,
+    `SELECT * EXCEPT (id, arrival) FROM (
+      SELECT ${common}, 2 AS order, (receivedAt, arrivalIndex) AS arrival, durationMs, NULL AS tokens, '' AS called, tool, program, errorClass, groupId,
         if(errorClass = '', 0, toUInt32(${ATTEMPT})) AS attempt, toBool(has(traits, '${TRAITS.edit}')) AS isEdit,
         toBool(${isAsked.sql}) AS isAsked
       FROM tool_calls FINAL ${inSessions}
       UNION ALL
-      SELECT ${common}, 1, durationMs, inputTokens + outputTokens, JSONExtractRaw(body, 'toolsCalled'), ${noCall}
+      SELECT ${common}, 1, (receivedAt, 0), durationMs, inputTokens + outputTokens, JSONExtractRaw(body, 'toolsCalled'), ${noCall}
       FROM model_calls FINAL ${inSessions}
       UNION ALL
-      SELECT ${common}, 0, NULL, NULL, '', ${noCall}
+      SELECT ${common}, 0, (receivedAt, 0), NULL, NULL, '', ${noCall}
       FROM other_events FINAL ${inSessions} AND type = 'user_message'
     )
-    ORDER BY transform(key, {keys:Array(UInt64)}, arrayEnumerate({keys:Array(UInt64)}), toUInt32(0)), at, order, id
+    ORDER BY transform(key, {keys:Array(UInt64)}, arrayEnumerate({keys:Array(UInt64)}), toUInt32(0)),
+      at, order, arrival, id
     LIMIT ${MAX_EVENTS_PER_SESSION} BY key LIMIT ${MAX_EVENTS}`,
     params,
   );
