@@ -49,8 +49,11 @@ export function withCallFilters(command: Command): Command {
     .option("--model <name>", "only this model")
     .option("--harness-version <version>", "only this version of the harness")
     .option("--mcp-server <name>", "only this MCP server's tools")
-    .option("--label <name=value>", "only calls with this label; may be repeated", addLabel);
+    .addOption(labelOption());
 }
+
+export const labelOption = (): Option =>
+  new Option("--label <name=value>", "only calls with this label; may be repeated").argParser<string[]>(addLabel);
 
 function addLabel(text: string, earlier: readonly string[] = []): string[] {
   if (!parseLabel(text)) throw new InvalidArgumentError("Expected NAME=VALUE, such as os=linux.");

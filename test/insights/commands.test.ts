@@ -85,4 +85,5 @@ test("replay and spend tell of the same files, and users' names cannot drive the
   expect(stdout).toContain("Spend: $2.50 for 1M tokens");
   expect(stdout).toContain("Experiment x [2J");
   expect(JSON.parse((await runCli(["spend", path, "--json"])).stdout)).toMatchObject({ costUsd: 2.5, calls: 1 });
+  expect(JSON.parse((await runCli(["spend", path, "--label", "os=plan9", "--json"])).stdout).calls).toBe(0);
 });

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { Insights } from "../../insights/readers.ts";
-import { configOption, jsonOption, urlOption } from "../options.ts";
+import { configOption, jsonOption, labelOption, urlOption } from "../options.ts";
 
 const INSIGHTS: Record<keyof Insights, string> = {
   experiments: "show each experiment's verdict, and its variants against the control",
@@ -21,6 +21,7 @@ export function addInsightCommands(program: Command): void {
       );
     if (name === "experiments") command.option("--name <name>", "only this experiment");
     else command.option("--model <name>", "only this model");
+    if (name === "spend") command.addOption(labelOption());
     if (name === "satisfaction") command.option("--judge", "send the files' messages to the configured judge");
     withScope(withRange(command));
   }

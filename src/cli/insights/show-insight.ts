@@ -1,4 +1,5 @@
 import type { Insights } from "../../insights/readers.ts";
+import { parseLabel } from "../../model/label.ts";
 import { UserError } from "../../shared/errors.ts";
 import { ALL_TIME, iso } from "../../shared/time.ts";
 import { ServiceClient } from "../client.ts";
@@ -18,6 +19,7 @@ export interface InsightOptions {
   environment?: string;
   model?: string;
   name?: string;
+  label?: string[];
   judge?: boolean;
 }
 
@@ -37,18 +39,24 @@ export async function readInsight<Name extends keyof Insights>(
   paths: readonly string[],
   options: InsightOptions,
 ): Promise<Insights[Name]> {
-  const { url, config, from = ALL_TIME.from, to = ALL_TIME.to, service, environment, model, name } = options;
+  const { url, config, from = ALL_TIME.from, to = ALL_TIME.to, service, environment, model, name, label } = options;
   const filter = { service, environment, model, name };
   if (paths.length === 0) {
     if (options.judge) throw new UserError("--judge is for files. A running service judges by its own settings.");
-    const query = { ...filter, from: iso(from), to: iso(to), ...(insight === "experiments" && { limit: 10_000 }) };
+    const query = {
+      ...filter,
+      label,
+      from: iso(from),
+      to: iso(to),
+      ...(insight === "experiments" && { limit: 10_000 }),
+    };
     return new ServiceClient(url).json("GET", `/api/v1/${insight}`, { query });
   }
   const { READERS } = await import("../../insights/readers.ts");
   const { withFiles } = await import("./from-files.ts");
   return withFiles(config, [{ paths }], async (runtime) => {
     if (options.judge) await (await import("../../insights/satisfaction/judge-waiting.ts")).judgeAll(runtime);
-    return READERS[insight](runtime, { ...filter, from, to });
+    return READERS[insight](runtime, { ...filter, label: label?.flatMap((text) => parseLabel(text) ?? []), from, to });
   });
 }
 
