@@ -47,6 +47,7 @@ test("a try holds a lease, and a success clears the last error", () => {
     subject: "a1",
     reason: "opened",
     state: "sent",
+    isDropped: false,
     createdAt: iso(0),
     finishedAt: iso(2000),
     attempts: 1,
