@@ -47,7 +47,6 @@ const historyEntrySchema = z.object({
   text: z.string(),
   url: z.string().nullable(),
 });
-export type HistoryEntry = z.infer<typeof historyEntrySchema>;
 
 const verificationSchema = z.object({
   closedAt: z.iso.datetime(),

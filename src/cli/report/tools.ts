@@ -1,6 +1,7 @@
 import { UNKNOWN } from "../../events/error-classes.ts";
 import { addByClass, allByClass, hiddenNote, unknownOf } from "../../model/failure-counts.ts";
 import { counted, formatCount, formatPercent, truncate } from "../../shared/format.ts";
+import { sumOf } from "../../shared/group-by.ts";
 import { formatNines, ninesOf } from "../../shared/nines.ts";
 import { ALL_TIME } from "../../shared/time.ts";
 import type { Slice } from "../../store/series.ts";
@@ -36,14 +37,14 @@ export const toolSection: Section = async ({ store }) => {
 };
 
 export function describeHealth(tools: readonly ToolHealth[]): string {
-  return [describeAll(sumOf(tools)), ...describeModels(tools), describeTools(tools)].join("\n\n");
+  return [describeAll(addTallies(tools)), ...describeModels(tools), describeTools(tools)].join("\n\n");
 }
 
 export function describeSlices(dimension: string, slices: readonly Slice[]): string {
   const heading = plain(dimension);
   const key: Column<Slice> = { heading, cell: ({ key }) => truncate(key, 36) || "(none)" };
   const rows = listed(`By ${heading}, the busiest first`, slices, ROWS_SHOWN, [key, ...COLUMNS]);
-  return `${describeAll(sumOf(slices))}\n\n${rows}`;
+  return `${describeAll(addTallies(slices))}\n\n${rows}`;
 }
 
 function describeAll(all: Tally): string {
@@ -66,7 +67,7 @@ function describeModels(tools: readonly ToolHealth[]): string[] {
   const byModel = new Map<string, Tally & { model: string }>();
   for (const row of tools) {
     const earlier = byModel.get(row.model);
-    byModel.set(row.model, earlier ? { ...sumOf([earlier, row]), model: row.model } : row);
+    byModel.set(row.model, earlier ? { ...addTallies([earlier, row]), model: row.model } : row);
   }
   if (byModel.size < 2) return [];
   const models = [...byModel.values()].sort((a, b) => b.calls - a.calls);
@@ -89,14 +90,13 @@ function listed<Row extends Tally>(
 ): string {
   const shown = `${heading}\n${table(rows.slice(0, most), columns)}`;
   if (rows.length <= most) return shown;
-  const others = sumOf(rows.slice(most));
+  const others = addTallies(rows.slice(most));
   const rest = `${counted(others.calls, "call")} and ${counted(failedOf(others), "failure")}`;
   return `${shown}\n  … and ${formatCount(rows.length - most)} more, with ${rest}. --json lists them all.`;
 }
 
-function sumOf(tallies: readonly Tally[]): Tally {
-  const total = (field: "calls" | "failures" | "hiddenFailures"): number =>
-    tallies.reduce((sum, tally) => sum + tally[field], 0);
+function addTallies(tallies: readonly Tally[]): Tally {
+  const total = (field: "calls" | "failures" | "hiddenFailures"): number => sumOf(tallies, (tally) => tally[field]);
   return {
     calls: total("calls"),
     failures: total("failures"),

@@ -25,6 +25,7 @@ import { failuresOf } from "../../store/repair-evidence.ts";
 import { costOfProblem } from "../harm.ts";
 import { targetOf } from "../problems.ts";
 import { inlineCode } from "./escape.ts";
+import { bullets, paragraphs } from "./layout.ts";
 
 const ROWS_SHOWN = 5;
 
@@ -50,8 +51,6 @@ export async function readCostPart(
 }
 
 const quote = (text: string): string => inlineCode(text, 80);
-const bullets = (lines: readonly string[]): string => lines.map((line) => `- ${line}`).join("\n");
-const paragraphs = (...parts: string[]): string => parts.filter(Boolean).join("\n\n");
 
 function nextSteps({ cost }: CostPart): string {
   if (!cost) return "";

@@ -7,6 +7,7 @@ import { reproductionSection, withTest } from "../reproduce/markdown.ts";
 import type { Brief } from "./brief.ts";
 import { costSections } from "./cost.ts";
 import { codeBlock, inlineCode, jsonBlock, link, prose } from "./escape.ts";
+import { bullets, type Part, paragraphs } from "./layout.ts";
 
 const SHARES_SHOWN = 6;
 /** With fewer calls on either side, no difference could be clear. */
@@ -18,10 +19,6 @@ const HIDDEN_NOTICE =
   "This is a hidden failure: the tool reported success, and returned the error as its result. " +
   "Look for the place that catches it, and fix the cause.";
 const AT_NOTICE = " A wide ＠ stands for an ordinary one.";
-
-type Part = string | false | null | undefined;
-const bullets = (lines: readonly Part[]): string => lines.flatMap((line) => (line ? `- ${line}` : [])).join("\n");
-const paragraphs = (...parts: Part[]): string => parts.filter(Boolean).join("\n\n");
 
 function share({ failures, calls }: { failures: number; calls: number }): string {
   return `${formatCount(failures)} of ${counted(calls, "call")} (${formatPercent(failures / Math.max(1, calls))})`;
