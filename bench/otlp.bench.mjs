@@ -114,10 +114,10 @@ try {
     await otlpCost("protobuf", { stepsPerTrace: CALLS, size: 2 * CALLS }),
   );
   show("OTLP protobuf, one endless trace", await otlpCost("protobuf", { stepsPerTrace: CALLS }));
-  show(
-    "OTLP protobuf, one endless trace, a span a request",
-    await otlpCost("protobuf", { calls: 500, stepsPerTrace: 500, size: 1 }),
-  );
+  for (const spans of [20, 400, 10_000]) {
+    const each = await otlpCost("protobuf", { calls: 5000, stepsPerTrace: spans / 2, size: 1 });
+    show(`OTLP protobuf, a span a request, ${spans} a trace`, each);
+  }
 } finally {
   await runtime.close();
   rmSync(folder, { recursive: true, force: true });

@@ -1,5 +1,6 @@
+import { SortedLists } from "../../shared/sorted-lists.ts";
 import type { Observation } from "./observation.ts";
-import type { FindAncestors } from "./span-tree.ts";
+import type { SpanTree } from "./span-tree.ts";
 
 /** How a call's model was found. A higher one replaces a lower. */
 export const EVIDENCE = { none: 0, guessed: 1, adjacent: 2, stated: 3 } as const;
@@ -11,76 +12,94 @@ export interface Attribution {
   request?: Observation;
 }
 
-/** The model behind each tool observation. Of those that began in the same millisecond, the first to arrive is earlier. */
-export function findModels(
-  observations: readonly Observation[],
-  ancestorsOf: FindAncestors,
-): Map<Observation, Attribution> {
-  const inOrder = observations
-    .filter(({ role }) => role === "tool" || role === "model")
-    .sort((a, b) => a.start - b.start);
-  const requests = new Requests(inOrder, ancestorsOf);
-  const found = new Map<Observation, Attribution>();
-  for (const observation of inOrder) {
-    if (observation.role === "tool") found.set(observation, attribute(observation, ancestorsOf(observation), requests));
-    else requests.begin(observation);
+/** The names of the lists that a trace's model requests and tools are kept in. */
+const LIST = {
+  requests: "requests",
+  requestsUnder: (parent: string) => `under ${parent}`,
+  requestsWithin: (owner: string) => `within ${owner}`,
+  requestsNaming: (reference: string) => `request ${reference}`,
+  tools: "tools",
+  toolsNaming: (reference: string) => `tool ${reference}`,
+};
+
+/** Finds the model behind each tool of a trace. Of those that began in the same millisecond, the first to arrive is earlier. */
+export class ModelFinder {
+  readonly #tree: SpanTree;
+  readonly #lists: SortedLists<Observation>;
+  readonly #listsByObservation = new Map<Observation, string[]>();
+  readonly #byStart = (a: Observation, b: Observation): number => a.start - b.start || this.#tree.byArrival(a, b);
+
+  constructor(tree: SpanTree) {
+    this.#tree = tree;
+    this.#lists = new SortedLists(this.#byStart);
   }
-  return found;
+
+  /** Takes the observations that are new or have new ancestors, and gives the tools whose model that may change. */
+  update(changed: Iterable<Observation>, replaced: readonly Observation[]): Observation[] {
+    const listed = [...changed].filter(hasLists).sort(this.#byStart);
+    const outdated = replaced.concat(listed);
+    for (const observation of outdated) {
+      for (const name of this.#listsByObservation.get(observation) ?? []) this.#lists.delete(name, observation);
+      this.#listsByObservation.delete(observation);
+    }
+    for (const observation of listed) {
+      const names = this.#listsFor(observation);
+      for (const name of names) this.#lists.add(name, observation);
+      this.#listsByObservation.set(observation, names);
+    }
+    const requests = outdated.filter(isRequest).sort(this.#byStart);
+    const later = requests[0] ? this.#lists.from(LIST.tools, requests[0]) : [];
+    const references = [...new Set(requests.flatMap(referencesOf))];
+    return later.concat(references.flatMap((reference) => this.#lists.get(LIST.toolsNaming(reference))));
+  }
+
+  find(observation: Observation): Attribution {
+    if (observation.model) return { model: observation.model, evidence: EVIDENCE.stated };
+    if (observation.role !== "tool") return { model: undefined, evidence: EVIDENCE.none };
+    const latest = (name: string): Observation | undefined => this.#lists.lastBefore(name, observation);
+    for (const name of referencesOf(observation).map(LIST.requestsNaming)) {
+      // Where ids repeat from one response to the next, the latest use is the one meant.
+      // Starts that are worked out from a log record's duration can put a request just after its call.
+      const listing = latest(name) ?? this.#lists.get(name)[0];
+      if (listing) return from(listing, EVIDENCE.stated);
+    }
+
+    const ancestors = this.#tree.ancestorsOf(observation);
+    const [parent] = ancestors;
+    const adjacent = parent && isRequest(parent) ? parent : latest(LIST.requestsUnder(observation.parent));
+    if (adjacent) return from(adjacent, EVIDENCE.adjacent);
+
+    // An agent's span keeps its first model after a switch, so a request that it made counts for more.
+    const guess =
+      latest(LIST.requestsWithin(ownerOf(ancestors))) ??
+      ancestors.find(({ model }) => model !== undefined) ??
+      latest(LIST.requests);
+    const model = guess?.model ?? observation.likelyModel;
+    return { model, evidence: model ? EVIDENCE.guessed : EVIDENCE.none };
+  }
+
+  #listsFor(observation: Observation): string[] {
+    const references = referencesOf(observation);
+    if (observation.role === "tool") return [LIST.tools, ...references.map(LIST.toolsNaming)];
+    const names = references.map(LIST.requestsNaming);
+    if (observation.isSideRequest) return names;
+    if (observation.parent) names.push(LIST.requestsUnder(observation.parent));
+    names.push(LIST.requests, LIST.requestsWithin(ownerOf(this.#tree.ancestorsOf(observation))));
+    return names;
+  }
 }
 
-function attribute(tool: Observation, ancestors: Observation[], requests: Requests): Attribution {
-  if (tool.model) return { model: tool.model, evidence: EVIDENCE.stated };
-  const listing = requests.listing(tool);
-  if (listing) return from(listing, EVIDENCE.stated);
+const isRequest = ({ role, model }: Observation): boolean => role === "model" && !!model;
 
-  const [parent] = ancestors;
-  const adjacent = parent?.role === "model" && parent.model ? parent : requests.latestUnder.get(tool.parent);
-  if (adjacent) return from(adjacent, EVIDENCE.adjacent);
+/** A tool that states its model needs no request. */
+const hasLists = (observation: Observation): boolean =>
+  isRequest(observation) || (observation.role === "tool" && !observation.model);
 
-  // An agent's span keeps its first model after a switch, so a request that it made counts for more.
-  const guess =
-    requests.latestWithin.get(ownerOf(ancestors)) ??
-    ancestors.find(({ model }) => model !== undefined) ??
-    requests.latest;
-  const model = guess?.model ?? tool.likelyModel;
-  return { model, evidence: model ? EVIDENCE.guessed : EVIDENCE.none };
-}
+const referencesOf = ({ references }: Observation): string[] =>
+  references ? [...new Set(references)].filter((reference): reference is string => !!reference) : [];
 
 const from = (request: Observation, evidence: number): Attribution => ({ model: request.model, evidence, request });
 
 /** The agent, or the tool that runs one, whose loop a span is part of. */
 const ownerOf = (ancestors: Observation[]): string =>
   ancestors.find(({ role }) => role === "agent" || role === "tool")?.key ?? "";
-
-/** The model requests that have begun so far. */
-class Requests {
-  readonly latestUnder = new Map<string, Observation>();
-  readonly latestWithin = new Map<string, Observation>();
-  latest: Observation | undefined;
-  readonly #byReference = new Map<string | undefined, Observation>();
-  readonly #ancestorsOf: FindAncestors;
-
-  constructor(inOrder: readonly Observation[], ancestorsOf: FindAncestors) {
-    this.#ancestorsOf = ancestorsOf;
-    // Starts that are worked out from a log record's duration can put a request just after its call.
-    for (const observation of inOrder.toReversed()) this.#list(observation);
-  }
-
-  begin(request: Observation): void {
-    // Where ids repeat from one response to the next, the latest use is the one meant.
-    this.#list(request);
-    if (!request.model || request.isSideRequest) return;
-    if (request.parent) this.latestUnder.set(request.parent, request);
-    this.latestWithin.set(ownerOf(this.#ancestorsOf(request)), request);
-    this.latest = request;
-  }
-
-  listing({ references = [] }: Observation): Observation | undefined {
-    return references.map((reference) => this.#byReference.get(reference)).find(Boolean);
-  }
-
-  #list(request: Observation): void {
-    if (request.role !== "model" || !request.model) return;
-    for (const reference of request.references ?? []) if (reference) this.#byReference.set(reference, request);
-  }
-}

@@ -1,5 +1,5 @@
 import type { Observation } from "./observation.ts";
-import type { FindAncestors } from "./span-tree.ts";
+import type { SpanTree } from "./span-tree.ts";
 
 type Test = (report: Observation, span: Observation) => boolean;
 
@@ -19,10 +19,7 @@ const TESTS: Test[] = [
 ];
 
 /** For each failure that a graph's node reports, the span of that call inside the node, if it has one. */
-export function matchNodeReports(
-  observations: readonly Observation[],
-  ancestorsOf: FindAncestors,
-): Map<Observation, Observation> {
+export function matchNodeReports(observations: readonly Observation[], tree: SpanTree): Map<Observation, Observation> {
   const matches = new Map<Observation, Observation>();
   const reports = observations.filter(({ isNodeReport }) => isNodeReport);
   if (reports.length === 0) return matches;
@@ -30,7 +27,7 @@ export function matchNodeReports(
   const spansByNode = new Map<string, Observation[]>(reports.map(({ parent }) => [parent, []]));
   for (const span of observations) {
     if (span.role !== "tool" || span.isNodeReport) continue;
-    for (const { key, role } of ancestorsOf(span)) {
+    for (const { key, role } of tree.ancestorsOf(span)) {
       if (role === "tool") break;
       spansByNode.get(key)?.push(span);
     }

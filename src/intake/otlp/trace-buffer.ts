@@ -1,9 +1,14 @@
 import { STATED_CERTAINTY } from "../intake.ts";
-import { type Call, mergeCalls } from "./merge-calls.ts";
+import { isObject } from "../json/values.ts";
+import { type Call, TraceCalls } from "./merge-calls.ts";
 import type { CallEvent, Observation } from "./observation.ts";
 
 /** Far more than lie between a call and what explains it. Links are counted apart, so that they crowd out no model. */
-const MAX_OF_EACH_KIND = 500;
+const KEPT_OF_EACH_KIND = 500;
+/** Forgetting goes over all that is kept, so it waits for this many more. */
+const FORGET_EVERY = 500;
+/** An observation with its event and bookkeeping on the heap, without arguments or error text. */
+const BYTES = { trace: 3000, link: 600, call: 2000 };
 
 /** How a call was last given out. */
 interface LastWrite {
@@ -28,22 +33,34 @@ export interface CallUpdate {
 
 /** What has been seen lately of one trace or session. */
 export class TraceBuffer {
-  readonly #observations = new Map<string, Observation>();
+  #calls = new TraceCalls();
   readonly #written = new Map<string, LastWrite>();
+  /** By the call's identity: those that were not yet durable when last seen. */
+  readonly #inFlight = new Map<string, LastWrite>();
+  readonly #sizes = new Map<string, number>();
+  #bytes = BYTES.trace;
+  #forgetAt = KEPT_OF_EACH_KIND + FORGET_EVERY;
 
-  get observations(): Iterable<Observation> {
-    return this.#observations.values();
+  get bytes(): number {
+    return this.#bytes;
   }
 
   /** The calls among these observations, and the earlier calls that they correct. */
   add(observations: readonly Observation[]): CallUpdate[] {
-    for (const observation of observations) this.#observations.set(observation.key, observation);
-    const fresh = new Set(observations);
-    const updates = mergeCalls([...this.observations]).flatMap((call) => {
-      const isFromBatch = call.observations.some((observation) => fresh.has(observation));
+    const fresh = new Map(observations.map((observation) => [observation.key, observation]));
+    for (const [key, observation] of fresh) {
+      const size = sizeOf(observation);
+      this.#bytes += size - (this.#sizes.get(key) ?? 0);
+      this.#sizes.set(key, size);
+    }
+    const identities = this.#calls.add([...fresh.values()]);
+    for (const [identity, { isDurable }] of this.#inFlight) if (!isDurable) identities.add(identity);
+    this.#inFlight.clear();
+    const updates = this.#calls.calls(identities).flatMap((call) => {
+      const isFromBatch = call.observations.some(({ key }) => fresh.has(key));
       return this.#update(call, isFromBatch) ?? [];
     });
-    this.#forgetOldest();
+    if (this.#calls.tree.size >= this.#forgetAt) this.#forgetOldest();
     return updates;
   }
 
@@ -52,6 +69,7 @@ export class TraceBuffer {
     const written = revise(before, call);
     for (const { key } of call.observations) this.#written.set(key, written);
     if (written.isDurable && !isFromBatch) return undefined;
+    this.#inFlight.set(call.identity, written);
     return {
       event: Object.assign(call.event, written.identity),
       certainty: call.certainty < written.score ? call.certainty : written.certainty,
@@ -63,13 +81,21 @@ export class TraceBuffer {
   }
 
   #forgetOldest(): void {
-    if (this.#observations.size <= MAX_OF_EACH_KIND) return;
-    const kept = { links: 0, others: 0 };
-    for (const { key, role } of [...this.observations].reverse()) {
-      if (++kept[role === "link" ? "links" : "others"] <= MAX_OF_EACH_KIND) continue;
-      this.#observations.delete(key);
+    const counts = { links: 0, others: 0 };
+    const kept: Observation[] = [];
+    for (const observation of [...this.#calls.tree.observations].reverse()) {
+      const { key, role } = observation;
+      if (++counts[role === "link" ? "links" : "others"] <= KEPT_OF_EACH_KIND) {
+        kept.push(observation);
+        continue;
+      }
+      this.#bytes -= this.#sizes.get(key) ?? 0;
+      this.#sizes.delete(key);
       this.#written.delete(key);
     }
+    this.#calls = new TraceCalls();
+    this.#calls.add(kept.reverse());
+    this.#forgetAt = kept.length + FORGET_EVERY;
   }
 }
 
@@ -81,4 +107,18 @@ function revise(before: LastWrite | undefined, { event, observations, certainty:
   if (summary === before.summary || score < before.score) return before;
   const certainty = Math.min(Math.max(score, before.certainty + 1), STATED_CERTAINTY - 1);
   return { identity: before.identity, summary, score, certainty, isDurable: false };
+}
+
+function sizeOf({ event, context, references }: Observation): number {
+  const content = event?.type === "tool_call" ? [event.arguments, event.error, event.hiddenError] : event?.toolsCalled;
+  return (event ? BYTES.call : BYTES.link) + bytesOf([content, references, context?.labels, context?.experiments]);
+}
+
+function bytesOf(value: unknown): number {
+  if (typeof value === "string") return 16 + value.length;
+  if (!isObject(value) && !Array.isArray(value)) return 8;
+  let bytes = 32;
+  if (Array.isArray(value)) for (const item of value) bytes += bytesOf(item);
+  else for (const key in value) bytes += key.length + bytesOf(value[key]);
+  return bytes;
 }
