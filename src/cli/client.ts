@@ -1,5 +1,7 @@
 import type { Warned } from "../model/answer-warning.ts";
 import { messageOf, UnavailableError, UserError } from "../shared/errors.ts";
+import { outboundFetch } from "../shared/network/outbound.ts";
+import { ProxyError } from "../shared/network/proxy-error.ts";
 import { type Params, queryString } from "../shared/query-string.ts";
 import { plain, tell } from "./output.ts";
 
@@ -40,7 +42,7 @@ export class ServiceClient {
   async request(method: string, path: string, { query = {}, body, headers }: RequestOptions = {}): Promise<Response> {
     const url = this.url + path + queryString(query);
     const isJson = body !== undefined && !(body instanceof Uint8Array);
-    const response = await fetch(url, {
+    const response = await outboundFetch(url, {
       method,
       body: isJson ? JSON.stringify(body) : body,
       headers: {
@@ -49,6 +51,9 @@ export class ServiceClient {
         ...headers,
       },
     }).catch((error: Error) => {
+      if (error.cause instanceof ProxyError) {
+        throw new UnavailableError(`Cannot reach ${this.url}: ${error.cause.message}`, 503);
+      }
       const advice = "Start it with `toolnines serve`, or name it with --url or TOOLNINES_URL.";
       throw new UnavailableError(
         `No service answers at ${this.url} (${messageOf(error.cause ?? error)}). ${advice}`,

@@ -1,6 +1,7 @@
 import querystring from "node:querystring";
 import { REQUEST_TIMEOUT_MS } from "../model/delivery.ts";
 import { truncate } from "../shared/format.ts";
+import { outboundFetch } from "../shared/network/outbound.ts";
 import { VERSION } from "../shared/package-files.ts";
 import { MINUTE_MS } from "../shared/time.ts";
 import { httpUrl } from "./secret.ts";
@@ -22,7 +23,7 @@ export async function request({ url, body, headers, remedy }: JsonRequest): Prom
   // fetch refuses a URL with credentials in it.
   const login = target.username && querystring.unescape(`${target.username}:${target.password}`);
   [target.username, target.password] = ["", ""];
-  return fetch(target, {
+  return outboundFetch(target, {
     method: body ? "POST" : "GET",
     body: body ? JSON.stringify(body) : null,
     headers: {

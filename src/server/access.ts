@@ -1,5 +1,5 @@
 import { hash, timingSafeEqual } from "node:crypto";
-import { BlockList, isIP } from "node:net";
+import { isLoopback } from "../shared/network/addresses.ts";
 import type { Access } from "./route.ts";
 
 type TokenScope = Extract<Access, "ingest" | "read" | "admin">;
@@ -18,16 +18,6 @@ export interface Refusal {
 
 /** Why a caller may not use a route with this access, if it may not. */
 export type Guard = (access: Access, caller: Caller) => Refusal | undefined;
-
-const LOOPBACK = new BlockList();
-LOOPBACK.addSubnet("127.0.0.0", 8);
-LOOPBACK.addAddress("::1", "ipv6");
-
-function isLoopback(hostname: string): boolean {
-  const address = hostname.replace(/^\[(.*)\]$/, "$1");
-  const family = isIP(address);
-  return family === 0 ? address.toLowerCase() === "localhost" : LOOPBACK.check(address, family === 4 ? "ipv4" : "ipv6");
-}
 
 function hasTokens(tokens: Tokens): boolean {
   return Object.values(tokens).some((list) => list.length > 0);

@@ -1,5 +1,6 @@
 import { messageOf } from "../shared/errors.ts";
 import type { Job } from "../shared/job.ts";
+import { outboundFetch } from "../shared/network/outbound.ts";
 import { MINUTE_MS, SECOND_MS } from "../shared/time.ts";
 import type { Runtime } from "./runtime.ts";
 
@@ -13,7 +14,7 @@ export function heartbeatJobs({ config: { heartbeatUrl }, health, log }: Runtime
     if (failing.length > 0) return log.warn({ failing }, "no heartbeat is sent while checks fail");
     // Not thrown: a stalled job stops the heartbeat, so this one could never recover. The URL is a secret.
     try {
-      const response = await fetch(heartbeatUrl, { signal: AbortSignal.timeout(TIMEOUT_MS) });
+      const response = await outboundFetch(heartbeatUrl, { signal: AbortSignal.timeout(TIMEOUT_MS) });
       await response.body?.cancel();
       if (!response.ok) log.warn({ status: response.status }, "the heartbeat was refused");
     } catch (error) {

@@ -6,7 +6,8 @@ image:
   pullSecrets: []
 
 # A Secret of yours. Its keys become environment variables: TOOLNINES_ADMIN_TOKEN and the other tokens,
-# TOOLNINES_CLICKHOUSE_PASSWORD, TOOLNINES_SLACK_TOKEN and so on.
+# TOOLNINES_CLICKHOUSE_PASSWORD, TOOLNINES_SLACK_TOKEN and so on. HTTPS_PROXY and NO_PROXY go here too, if the way out
+# is through a proxy.
 existingSecret: ""
 
 # The settings file. Set publicUrl, or links in alerts will point at a pod.

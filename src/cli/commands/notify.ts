@@ -3,9 +3,10 @@ import type { DeliveryView } from "../../model/delivery.ts";
 import type { FailingDestination } from "../../outbox/health.ts";
 import { UserError } from "../../shared/errors.ts";
 import { formatClockSeconds, formatDate } from "../../shared/format.ts";
+import { proxyWarnings } from "../../shared/network/proxy-variables.ts";
 import { ServiceClient } from "../client.ts";
 import { configOption, jsonOption, serviceCommand } from "../options.ts";
-import { plain, print, printJson, table } from "../output.ts";
+import { plain, print, printJson, table, tell } from "../output.ts";
 
 const DELIVERIES_SHOWN = 50;
 
@@ -28,6 +29,7 @@ export function addNotifyCommands(program: Command): void {
 async function test(names: string[], options: { config?: string; json?: boolean }): Promise<void> {
   const { loadConfig } = await import("../../config/load.ts");
   const { tryDestinations } = await import("../../notify/try-destinations.ts");
+  for (const warning of proxyWarnings()) tell(warning);
   const results = await tryDestinations(loadConfig(options.config), names, Date.now);
   if (results.length === 0) {
     throw new UserError(

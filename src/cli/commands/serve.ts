@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { unprotectedAddressProblem } from "../../server/access.ts";
 import { ROLES, type Role, roleProblem } from "../../service/roles.ts";
 import { UserError } from "../../shared/errors.ts";
+import { proxyWarnings } from "../../shared/network/proxy-variables.ts";
 import { configOption, dataOption, parsePort, portOption } from "../options.ts";
 import { tell } from "../output.ts";
 import { untilStopped } from "../signals.ts";
@@ -54,6 +55,7 @@ async function serve({ host, port, grpcPort, data, config: file, role: roles }: 
   if (fault) throw new UserError(fault);
 
   const runtime = await openRuntime({ config, clock: Date.now, log: createLog(config), folder: data, scaled: true });
+  for (const warning of proxyWarnings()) runtime.log.warn(warning);
   try {
     const service = await startService(runtime, { host, port, grpcPort, mode: "live", roles });
     const work = roles.includes("api") ? `and takes events at ${service.url}/v1/events` : `as ${roles.join(" and ")}`;

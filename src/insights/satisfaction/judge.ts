@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { messageOf } from "../../shared/errors.ts";
+import { outboundFetch } from "../../shared/network/outbound.ts";
 import { SECOND_MS } from "../../shared/time.ts";
 import type { Judgement } from "../../store/insights/user-messages.ts";
 
@@ -51,7 +52,7 @@ export async function judgeMessage({ url, model, apiKey }: JudgeEndpoint, text: 
     { role: "system", content: INSTRUCTIONS },
     { role: "user", content: JSON.stringify(text) },
   ];
-  const response = await fetch(target, {
+  const response = await outboundFetch(target, {
     method: "POST",
     headers: { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) },
     body: JSON.stringify({ model, messages }),

@@ -9,6 +9,7 @@ import {
 import { REQUEST_TIMEOUT_MS } from "../../model/delivery.ts";
 import { revealToken } from "../../outbox/secret.ts";
 import { RateLimitError, RefusedError, SetupError } from "../../outbox/send-errors.ts";
+import { outboundFetch } from "../../shared/network/outbound.ts";
 import { MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
 import type { SlackSettings } from "./settings.ts";
 
@@ -28,6 +29,7 @@ export const SILENT_LOGGER: Logger = {
 export function clientOptions({ apiUrl }: SlackSettings) {
   return {
     slackApiUrl: `${apiUrl}/`,
+    fetch: outboundFetch,
     retryConfig: { retries: 0 },
     rejectRateLimitedCalls: true,
     timeout: REQUEST_TIMEOUT_MS,

@@ -5,6 +5,7 @@ import type { Issue } from "../../model/repair.ts";
 import { reveal, revealToken, type Secret } from "../../outbox/secret.ts";
 import { RateLimitError, RefusedError, retryAfterMs, SetupError, serverTime } from "../../outbox/send-errors.ts";
 import { truncate } from "../../shared/format.ts";
+import { outboundFetch } from "../../shared/network/outbound.ts";
 import { VERSION } from "../../shared/package-files.ts";
 import { MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
 import type { RepairSettings } from "../settings.ts";
@@ -61,7 +62,7 @@ export function gitHubApi({ token, appId, privateKey, apiUrl }: RepairSettings["
     log: { debug: ignore, info: ignore, warn: ignore, error: ignore },
     request: {
       fetch: (url: string, init: RequestInit) =>
-        fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) }),
+        outboundFetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) }),
     },
   });
   const clients = new Map<string, Octokit>();

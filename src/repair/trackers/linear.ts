@@ -3,6 +3,7 @@ import { REQUEST_TIMEOUT_MS } from "../../model/delivery.ts";
 import { revealToken } from "../../outbox/secret.ts";
 import { RateLimitError, RefusedError, retryAfterMs, SetupError, serverTime } from "../../outbox/send-errors.ts";
 import { truncate } from "../../shared/format.ts";
+import { outboundDispatcher, viaDispatcher } from "../../shared/network/outbound.ts";
 import { iso, MINUTE_MS } from "../../shared/time.ts";
 import type { RepairSettings } from "../settings.ts";
 import { stableUuid } from "../uuid.ts";
@@ -72,7 +73,12 @@ export function linear(settings: RepairSettings["linear"]): Tracker {
   async function ask<Answer>(query: string, variables: Record<string, unknown>): Promise<Answer> {
     const apiKey = revealToken(settings.apiKey ?? "");
     const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
-    const { client } = new LinearClient({ apiKey, apiUrl: settings.apiUrl, signal });
+    const { client } = new LinearClient({
+      apiKey,
+      apiUrl: settings.apiUrl,
+      signal,
+      ...viaDispatcher(await outboundDispatcher()),
+    });
     const { data } = await client.rawRequest<Answer, typeof variables>(query, variables).catch((failure: unknown) => {
       throw failureOf(failure);
     });
