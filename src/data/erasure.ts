@@ -1,11 +1,13 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import type { RecordKind } from "../model/record-kind.ts";
 import type { Job } from "../shared/job.ts";
 import { iso, SECOND_MS } from "../shared/time.ts";
 import { deleteEvents, minutesOf, refusedEventsOf, relatedSessions, tracesOf } from "../store/erase.ts";
-import { dropReplacedRows, purgeDisk } from "../store/purge.ts";
+import { dropReplacedRows, purgeDisk, purgeReplicas } from "../store/purge.ts";
 import { put, remove } from "../store/records.ts";
 import { REFUSED_EVENT } from "../store/refused-events.ts";
+import { replicaStatus } from "../store/replicas.ts";
 import { EVENT_TABLES } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
 import { tracesInUse } from "../store/traces.ts";
@@ -16,6 +18,10 @@ export const erasureViewSchema = z.object({
   requestedAt: z.iso.datetime(),
   finishedAt: z.iso.datetime().nullable(),
   events: z.number().describe("How many have been erased"),
+  replicasDown: z
+    .array(z.string())
+    .optional()
+    .describe("The ClickHouse replicas that must return, or be dropped, before it can finish"),
 });
 export type ErasureView = z.infer<typeof erasureViewSchema>;
 
@@ -25,6 +31,8 @@ const erasureSchema = erasureViewSchema.extend({
   sessions: z.array(z.string()),
   minutes: z.array(z.number()),
   traces: z.array(z.string()).default([]),
+  /** All that is left is for the other replicas to follow. */
+  awaitsReplicas: z.boolean().optional(),
 });
 export type Erasure = z.infer<typeof erasureSchema>;
 
@@ -41,16 +49,51 @@ export interface ErasureDependencies extends ScrubDependencies {
   completeUpTo(): Promise<number>;
 }
 
+/** A replica that has just returned can take hours, and neither new erasures nor a shutdown should wait for it. */
+const REPLICA_WAIT_MS = 3 * SECOND_MS;
+
 export function erasureJob(dependencies: ErasureDependencies): Job {
-  const run = async (now: number): Promise<void> => {
-    const waiting = await dependencies.store.records.list(ERASURE, { activeOnly: true });
-    if (waiting.length === 0) return;
-    // Events that are still in Kafka would arrive after their erasure.
-    const completeUpTo = await dependencies.completeUpTo();
-    const due = waiting.filter(({ requestedAt }) => Date.parse(requestedAt) <= completeUpTo);
+  const { db, records } = dependencies.store;
+  const listOpen = (): Promise<Erasure[]> => records.list(ERASURE, { activeOnly: true });
+  /** Gives the ids of the erasures that it holds for: those that were carried out before it began. */
+  let purging: Promise<string[]> | undefined;
+
+  async function run(now: number): Promise<void> {
+    const open = await listOpen();
+    if (open.length === 0) return;
+    const { down, delayMs } = await replicaStatus(db);
+    // Events that are still in Kafka, or only on other replicas, would arrive after their erasure.
+    const completeUpTo = (await dependencies.completeUpTo()) - delayMs;
+    const due = open.filter((one) => !one.awaitsReplicas && Date.parse(one.requestedAt) <= completeUpTo);
     if (due.length > 0) await carryOut(dependencies, due, now);
-  };
+    if (!db.isReplicated) return;
+
+    const current = await listOpen();
+    const outdated = current.filter(({ replicasDown = [] }) => replicasDown.join() !== down.join());
+    const replicasDown = down.length > 0 ? down : undefined;
+    await records.saveAll(outdated.map((erasure) => put(ERASURE, { ...erasure, replicasDown })));
+    if (down.length === 0) await finishOnReplicas(current, now);
+  }
+
+  async function finishOnReplicas(open: readonly Erasure[], now: number): Promise<void> {
+    const awaiting = open.filter(({ awaitsReplicas }) => awaitsReplicas);
+    if (awaiting.length === 0) return;
+    purging ??= purgeReplicas(db).then(() => awaiting.map(({ id }) => id));
+    const ids = await Promise.race([purging, sleep(REPLICA_WAIT_MS, undefined, { ref: false })]).catch((error) => {
+      purging = undefined;
+      throw error;
+    });
+    if (!ids) return;
+    purging = undefined;
+    const purged = awaiting.filter(({ id }) => ids.includes(id));
+    await records.saveAll(purged.map((erasure) => put(ERASURE, finished(erasure, now))));
+  }
+
   return { name: "erasure", everyMs: 5 * SECOND_MS, run };
+}
+
+function finished(erasure: Erasure, now: number): Erasure {
+  return { ...erasure, finishedAt: iso(now), awaitsReplicas: undefined, replicasDown: undefined };
 }
 
 /** Each step can be done again after a crash. */
@@ -64,7 +107,8 @@ async function carryOut(dependencies: ScrubDependencies, due: readonly Erasure[]
   await records.saveAll(anonymous.map((erasure) => put(ERASURE, erasure)));
   await dropReplacedRows(db, ["records", "tool_minutes", "tool_hours"]);
   await purgeDisk(db);
-  await records.saveAll(anonymous.map((erasure) => put(ERASURE, { ...erasure, finishedAt: iso(now) })));
+  const next = anonymous.map((one) => (db.isReplicated ? { ...one, awaitsReplicas: true } : finished(one, now)));
+  await records.saveAll(next.map((erasure) => put(ERASURE, erasure)));
 }
 
 /** Goes on until a pass finds nothing, since a correction that was under way can write a row again. */

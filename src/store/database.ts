@@ -6,6 +6,8 @@ export type Params = Record<string, unknown>;
  */
 export interface Database {
   readonly isEmbedded: boolean;
+  /** Whether other replicas keep copies of their own, which a deletion reaches later. */
+  readonly isReplicated: boolean;
   rows<Row>(sql: string, params?: Params): Promise<Row[]>;
   /** Rows as arrays, for results large enough that column names would cost more than the values. */
   tuples<Tuple extends unknown[]>(sql: string, params?: Params): Promise<Tuple[]>;
@@ -24,7 +26,8 @@ export const SESSION_SETTINGS = {
   async_insert: 0,
   // A first row that happens to spell the columns' names is a row.
   input_format_tsv_detect_header: 0,
-  mutations_sync: "2",
+  // Waiting for every replica would fail while one is down. What must reach them all calls `waitForReplicas`.
+  mutations_sync: "1",
   output_format_json_quote_64bit_integers: 0,
   session_timezone: "UTC",
   // Tables are partitioned by day, and one import may span years.

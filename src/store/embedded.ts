@@ -40,6 +40,7 @@ export async function openEmbedded({ folder, memoryLimitMb }: EmbeddedOptions): 
 
   return {
     isEmbedded: true,
+    isReplicated: false,
     rows: (sql, params) => reader.inTurn(() => reader.queries.rows(sql, params)),
     tuples,
     poll<Tuple extends unknown[]>(sql: string, params?: Params) {

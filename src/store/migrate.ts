@@ -19,16 +19,19 @@ const LEDGER = `
   ENGINE = ReplacingMergeTree ORDER BY version
   SETTINGS fsync_after_insert = 1, fsync_part_directory = 1`;
 
+const DATABASE_STATE = `
+  SELECT engine,
+    toBool('schema_migrations' IN (SELECT name FROM system.tables WHERE database = currentDatabase())) AS hasLedger
+  FROM system.databases WHERE name = currentDatabase()`;
+
 /** Brings the store up to `target`, and gives the version that it then has. A restore stops at its backup's. */
 export async function migrate(db: Database, target = SCHEMA_VERSION): Promise<number> {
-  const { engine } = await onlyRow<{ engine: string }>(
-    db,
-    "SELECT engine FROM system.databases WHERE name = currentDatabase()",
-  );
+  const { engine, hasLedger } = await onlyRow<{ engine: string; hasLedger: boolean }>(db, DATABASE_STATE);
   const run = (statement: string): Promise<void> =>
     db.command(engine === "Replicated" ? replicated(statement) : statement);
 
-  await run(LEDGER);
+  // A Replicated database queues even a statement that changes nothing for every replica.
+  if (!hasLedger) await run(LEDGER);
   const { stored } = await onlyRow<{ stored: number }>(db, "SELECT max(version) AS stored FROM schema_migrations");
   if (stored > SCHEMA_VERSION) {
     throw new UserError(

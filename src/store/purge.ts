@@ -1,11 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { inParameterBatches } from "./batches.ts";
 import { type Database, onlyRow } from "./database.ts";
+import { waitForReplicas } from "./replicas.ts";
 
 /** As the tables are created. */
 const OLD_PARTS_LIFETIME_SECONDS = 20;
 const POLL_MS = 100;
 /** A query that still reads an old part holds it on disk. */
 const MAX_POLLS = 600;
+const KILL_FINISHED = "KILL MUTATION WHERE database = currentDatabase() AND is_done";
 
 /** Takes rows that a later version has replaced out of the tables' parts. */
 export async function dropReplacedRows(db: Database, tables: readonly string[]): Promise<void> {
@@ -17,8 +20,19 @@ export async function dropReplacedRows(db: Database, tables: readonly string[]):
 }
 
 /** ClickHouse keeps the text of a mutation, with the ids in its condition, long after it has finished. */
-export function dropFinishedMutations(db: Database): Promise<void> {
-  return db.command("KILL MUTATION WHERE database = currentDatabase() AND is_done");
+export async function dropFinishedMutations(db: Database): Promise<void> {
+  // `is_done` speaks for this replica alone, and a kill takes the mutation from those that have yet to apply it.
+  if (!db.isReplicated) await db.command(KILL_FINISHED);
+}
+
+/** Waits until every replica has made every deletion so far, and then drops those mutations. */
+export async function purgeReplicas(db: Database): Promise<void> {
+  const key = "concat(table, '/', mutation_id)";
+  const earlier = await db.tuples<[string]>(`SELECT ${key} FROM system.mutations WHERE database = currentDatabase()`);
+  await waitForReplicas(db);
+  for (const keys of inParameterBatches(earlier.flat())) {
+    await db.command(`${KILL_FINISHED} AND ${key} IN {keys:Array(String)}`, { keys });
+  }
 }
 
 /** Removes what ClickHouse keeps of deleted data: finished mutations, and the parts that were rewritten. */

@@ -1,6 +1,8 @@
-import type { Database } from "./database.ts";
+import { stableId } from "../shared/digest.ts";
+import { type Database, onlyRow } from "./database.ts";
 import { pricedCallsSql } from "./insights/priced-calls.ts";
 import { bucketMiddleSql } from "./latency.ts";
+import { SCHEMA_VERSION } from "./migrate.ts";
 import { EVENT_TABLES } from "./rows.ts";
 
 const SCOPE = "service, environment";
@@ -20,7 +22,7 @@ const STORED_CARDS =
 
 /**
  * What Grafana and users' own queries read. A view's columns are a promise: add to them, and never change one.
- * They hold no data, so every start writes them anew.
+ * They hold no data, so a start writes them anew when they have changed.
  */
 const VIEWS: Record<string, string> = {
   v1_tool_minutes: toolTotals("tool_minutes"),
@@ -48,10 +50,21 @@ const VIEWS: Record<string, string> = {
   ).join(" UNION ALL"),
 };
 
+const STORED_VIEWS = `
+  SELECT currentUser() AS definer, currentDatabase() AS place, groupArray(comment) AS comments
+  FROM system.tables WHERE database = currentDatabase() AND engine = 'View'`;
+
+/** ClickHouse rewrites a view's text, so its comment holds a digest of all that it was made from. */
 export async function createViews(db: Database): Promise<void> {
+  const { definer, place, comments } = await onlyRow<{ definer: string; place: string; comments: string[] }>(
+    db,
+    STORED_VIEWS,
+  );
   // As their definer, they let a user read totals who may not read error text or the key that user ids are hashed with.
   const security = db.isEmbedded ? "" : "DEFINER = CURRENT_USER SQL SECURITY DEFINER";
   for (const [name, select] of Object.entries(VIEWS)) {
-    await db.command(`CREATE OR REPLACE VIEW ${name} ${security} AS ${select}`);
+    const statement = `CREATE OR REPLACE VIEW ${name} ${security} AS (${select})`;
+    const comment = `toolnines ${stableId(statement, definer, place, SCHEMA_VERSION)}`;
+    if (!comments.includes(comment)) await db.command(`${statement} COMMENT '${comment}'`);
   }
 }

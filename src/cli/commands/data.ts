@@ -78,7 +78,10 @@ async function erase(options: { url: string; user?: string; session?: string; js
   tell(`Erasure ${erasure.id} is recorded, and goes on even if you stop waiting.`);
   while (erasure.finishedAt === null) {
     await sleep(POLL_MS);
+    const before = erasure.replicasDown?.join(", ");
     erasure = await client.json<ErasureView>("GET", `/api/v1/erasures/${erasure.id}`);
+    const down = erasure.replicasDown?.join(", ");
+    if (down && down !== before) tell(`It stays open until these ClickHouse replicas return or are dropped: ${down}.`);
   }
   if (options.json) printJson(erasure);
   else print(`Erased ${counted(erasure.events, "event")}.`);
