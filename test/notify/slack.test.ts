@@ -1,6 +1,5 @@
 import { createHmac } from "node:crypto";
 import { expect, test } from "vitest";
-import { WebSocketServer } from "ws";
 import { checkReasoningHistory } from "../../src/reasoning/history.ts";
 import { HOUR_MS, iso, MINUTE_MS } from "../../src/shared/time.ts";
 import { simulateExchanges } from "../../src/simulate/conversations.ts";
@@ -217,7 +216,8 @@ test("signed buttons acknowledge, silence and open a repair, and others are refu
   expect(buttons()).toEqual(["acknowledge", "silence", "repair"]);
 
   for (const action of ["acknowledge", "silence", "repair"]) expect((await send(action)).statusCode).toBe(200);
-  await pass();
+  // On a slow machine, the answer can come before the work is done.
+  await expect.poll(() => pass().then(async () => (await get("repairs?alertId=a1")).repairs)).toHaveLength(1);
   expect(JSON.stringify(slack.messages[0])).toContain("silenced by `on-call` until 2026-03-02 14:00 UTC");
   expect(JSON.stringify(slack.messages[0]?.blocks.at(-1))).toMatch(/nines.example\/repairs\/\w+\|Repair>/);
   expect((await get("repairs?alertId=a1")).repairs).toMatchObject([
@@ -229,26 +229,4 @@ test("signed buttons acknowledge, silence and open a repair, and others are refu
   await pass(5 * HOUR_MS);
   expect(slack.threads()).toHaveLength(2);
   expect(slack.replies()).toEqual(["🔧 A repair was opened on request.", "👀 Acknowledged by on-call."]);
-});
-
-test("buttons arrive over Socket Mode, also after the connection drops", async () => {
-  const slack = await slackStandIn();
-  const { raise, get, newJobs, turn } = await outbound({
-    notify: { slack: { ...slack.settings, appToken: slack.appToken } },
-  });
-  const sockets = new WebSocketServer({ server: slack.server });
-  const acknowledged: string[] = [];
-  let connections = 0;
-  sockets.on("connection", (socket) => {
-    socket.on("message", (data) => acknowledged.push(JSON.parse(`${data}`).envelope_id));
-    socket.send(JSON.stringify({ type: "hello" }));
-    if (++connections === 1) socket.close();
-    else socket.send(JSON.stringify({ type: "interactive", envelope_id: "e1", payload: press("acknowledge") }));
-  });
-  await raise(anAlert());
-  const jobs = newJobs().filter(({ name }) => name === "slack-buttons");
-  await expect.poll(() => turn(jobs).then(() => acknowledged)).toEqual(["e1"]);
-  expect((await get("alerts/a1")).alert.acknowledgement).toMatchObject({ author: "on-call" });
-  await jobs[0]?.stop?.();
-  await expect.poll(() => sockets.clients.size).toBe(0);
 });

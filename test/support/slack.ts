@@ -115,7 +115,7 @@ export async function slackStandIn() {
       case "files.completeUploadExternal":
         return { ok: true, files: JSON.parse(fields.files ?? "[]") };
       case "apps.connections.open":
-        return { ok: true, url: server.url.replace("http", "ws") };
+        return { ok: true, url: `ws://${headers.host}` };
       default:
         return refuse("unknown_method");
     }

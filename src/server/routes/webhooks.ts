@@ -1,7 +1,7 @@
 import { createHmac, hash, timingSafeEqual } from "node:crypto";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
-import { pressButton } from "../../notify/slack/buttons.ts";
+import { createButtons } from "../../notify/slack/buttons.ts";
 import { reveal, type Secret } from "../../outbox/secret.ts";
 import { POLL_REQUEST } from "../../repair/trackers/tracker-sender.ts";
 import { UserError } from "../../shared/errors.ts";
@@ -47,6 +47,8 @@ export const webhookRoutes: Routes = (app, runtime) => {
     schema: { summary, response: { 200: z.object({}) } },
   });
 
+  const buttons = createButtons(runtime);
+  app.addHook("onClose", () => buttons.finish());
   app.post("/webhooks/slack", options("Slack's buttons"), async (request) => {
     const [timestamp, body] = [request.headers["x-slack-request-timestamp"], bytesOf(request)];
     checkSignature(
@@ -58,7 +60,7 @@ export const webhookRoutes: Routes = (app, runtime) => {
     );
     const isFresh = Math.abs(clock() - Number(timestamp) * SECOND_MS) <= SLACK_TOLERANCE_MS;
     if (!isFresh) throw new UserError("The request is over five minutes old, or this machine's clock is off", 401);
-    await pressButton(runtime, slackPayload(body));
+    await buttons.press(slackPayload(body));
     return {};
   });
 
