@@ -46,7 +46,8 @@ export interface Broker {
   /** One member of the group leads, until it leaves or is not heard from. */
   elect(group: string, topic: string): Election;
   positions(group: string, topics: readonly string[]): Promise<PartitionPosition[]>;
-  ping(): Promise<void>;
+  /** Of toolnines' own topics, each as topic and partition. Rejects if no broker answers. */
+  leaderlessPartitions(): Promise<string[]>;
   close(): Promise<void>;
 }
 
@@ -71,4 +72,12 @@ export function kafkaNames(prefix: string): KafkaNames {
     consumerGroup: `${prefix}.consumers`,
     evaluatorGroup: `${prefix}.evaluators`,
   };
+}
+
+const MAX_NAMED_PARTITIONS = 5;
+
+export function describeLeaderless(partitions: readonly string[]): string {
+  const more = partitions.length - MAX_NAMED_PARTITIONS;
+  const named = partitions.slice(0, MAX_NAMED_PARTITIONS).join(", ");
+  return `Kafka has no leader for ${named}${more > 0 ? ` and ${more} more` : ""}`;
 }

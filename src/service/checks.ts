@@ -1,5 +1,6 @@
 import { statfs } from "node:fs/promises";
 import { Gauge } from "prom-client";
+import { kafkaCheck } from "../kafka/check.ts";
 import type { Check } from "../shared/health.ts";
 import type { Role } from "./roles.ts";
 import type { Runtime } from "./runtime.ts";
@@ -26,10 +27,7 @@ export function watchDependencies({ store, kafka, health, metrics, folder }: Run
     passes: async () => (await store.db.rows("SELECT 1")).length === 1,
   };
   health.add(store.db.isEmbedded ? disk : server);
-  if (kafka) {
-    const passes = (): Promise<boolean> => kafka.broker.ping().then(() => true);
-    health.add({ name: "kafka", problem: "Kafka does not answer", stopsWork: true, passes });
-  }
+  if (kafka) health.add(kafkaCheck(kafka.broker));
 
   new Gauge({
     name: "toolnines_healthy",

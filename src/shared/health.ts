@@ -2,13 +2,16 @@ import { SECOND_MS } from "./time.ts";
 
 export interface Check {
   name: string;
-  /** Shown to anyone who asks, so it is fixed text. The log has the cause. */
+  /** Shown to anyone who asks, so it holds no data and no error's text. The log has the cause. */
   problem: string;
   /** Whether this process then cannot take events or answer queries, so that it should get no traffic. */
   stopsWork: boolean;
   /** Throwing, or taking too long, counts as false. */
-  passes(): boolean | Promise<boolean>;
+  passes(): Outcome | Promise<Outcome>;
 }
+
+/** An object is a failure other than the check's usual one. */
+type Outcome = boolean | Pick<Check, "problem" | "stopsWork">;
 
 export type CheckResult = Omit<Check, "passes"> & { ok: boolean };
 
@@ -41,7 +44,7 @@ async function run({ passes, ...check }: Check): Promise<CheckResult> {
   const tooSlow = new Promise<boolean>((resolve) => {
     timer = setTimeout(resolve, CHECK_TIMEOUT_MS, false);
   });
-  const ok = await Promise.race([(async () => passes())().catch(() => false), tooSlow]);
+  const outcome = await Promise.race([(async () => passes())().catch(() => false), tooSlow]);
   clearTimeout(timer);
-  return { ...check, ok };
+  return typeof outcome === "boolean" ? { ...check, ok: outcome } : { ...check, ...outcome, ok: false };
 }

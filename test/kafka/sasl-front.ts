@@ -1,27 +1,8 @@
-import type { Socket } from "node:net";
 import { tlsFront } from "../support/tls.ts";
+import { framed, int, onFrames, pointAtFront, withApis } from "./frames.ts";
 
 const [SASL_HANDSHAKE, API_VERSIONS, SASL_AUTHENTICATE] = [17, 18, 36];
 const SASL_AUTHENTICATION_FAILED = 58;
-
-const int = (bytes: number, value: number) => {
-  const buffer = Buffer.alloc(bytes);
-  buffer.writeIntBE(value, 0, bytes);
-  return buffer;
-};
-const framed = (...parts: Buffer[]) => Buffer.concat([int(4, Buffer.concat(parts).length), ...parts]);
-
-function onFrames(socket: Socket, handle: (frame: Buffer) => void) {
-  let held = Buffer.alloc(0);
-  socket.on("data", (chunk) => {
-    held = Buffer.concat([held, chunk]);
-    while (held.length >= 4 && held.length >= 4 + held.readInt32BE()) {
-      const end = 4 + held.readInt32BE();
-      handle(held.subarray(4, end));
-      held = held.subarray(end);
-    }
-  });
-}
 
 /** The mock broker has neither TLS nor SASL. This adds both, with PLAIN, and passes nothing on without them. */
 export function saslFront(brokerPort: number, username: string, password: string) {
@@ -45,16 +26,9 @@ export function saslFront(brokerPort: number, username: string, password: string
     });
 
     onFrames(broker, (answer) => {
-      if (answer.readInt32BE() === versionsAskedAs) {
-        const added = [SASL_HANDSHAKE, 0, 1, SASL_AUTHENTICATE, 0, 0].map((value) => int(2, value));
-        return client.write(
-          framed(answer.subarray(0, 6), int(4, answer.readInt32BE(6) + 2), ...added, answer.subarray(10)),
-        );
-      }
-      // The broker tells clients its own address, and they must keep coming here.
-      const at = answer.indexOf(Buffer.concat([Buffer.from("127.0.0.1"), int(4, brokerPort)]));
-      if (at >= 0) answer.writeInt32BE(client.localPort ?? 0, at + "127.0.0.1".length);
-      client.write(framed(answer));
+      const isVersions = answer.readInt32BE() === versionsAskedAs;
+      if (isVersions) client.write(framed(withApis(answer, [SASL_HANDSHAKE, 0, 1], [SASL_AUTHENTICATE, 0, 0])));
+      else client.write(framed(pointAtFront(answer, brokerPort, client)));
     });
   });
 }

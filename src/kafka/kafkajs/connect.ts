@@ -1,4 +1,4 @@
-import kafkajs, { type Admin, type SASLOptions } from "kafkajs";
+import kafkajs, { type Admin, type Producer, type SASLOptions } from "kafkajs";
 import type { Logger } from "pino";
 import { messageOf, UserError } from "../../shared/errors.ts";
 import { SECOND_MS } from "../../shared/time.ts";
@@ -9,6 +9,8 @@ import { registerCodecs } from "./codecs.ts";
 import { consume } from "./consume.ts";
 import { elect } from "./elect.ts";
 import { stopIdleTimer } from "./idle-timer.ts";
+import { keepMetadataToOwnTopics } from "./own-metadata.ts";
+import { createTopics, describeTopicFault, leaderlessPartitions } from "./topics.ts";
 
 const { CompressionTypes, Kafka, logLevel, Partitioners } = kafkajs;
 
@@ -20,6 +22,7 @@ const SEND_TIMEOUT_MS = 10 * SECOND_MS;
 export async function connectBroker(settings: KafkaSettings, ca: Buffer | undefined, log: Logger): Promise<Broker> {
   registerCodecs();
   stopIdleTimer();
+  keepMetadataToOwnTopics();
   const { brokers, username, password = "", saslMechanism: mechanism } = settings;
   const sessionTimeoutMs = Math.round(settings.sessionTimeoutSeconds * SECOND_MS);
   const connect = (requestTimeout: number) =>
@@ -37,13 +40,20 @@ export async function connectBroker(settings: KafkaSettings, ca: Buffer | undefi
   const kafka = connect(SEND_TIMEOUT_MS + SECOND_MS);
   const admin = kafka.admin();
   // Java's partitioner, so that a harness that keys by session lands where toolnines would.
-  const producer = kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner });
-  const close = async (): Promise<void> => void (await Promise.allSettled([admin.disconnect(), producer.disconnect()]));
+  const newProducer = (): Producer => kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner });
+  // A producer fails while any topic that it has sent to lacks a leader, so dead letters have their own.
+  const [rowProducer, deadLetterProducer] = [newProducer(), newProducer()];
+  const { events, rows, deadLetters, leader } = kafkaNames(settings.prefix);
+  const partitionCounts = { [events]: settings.partitions, [rows]: settings.partitions, [deadLetters]: 1, [leader]: 1 };
+  async function close(): Promise<void> {
+    await Promise.allSettled([admin, rowProducer, deadLetterProducer].map((client) => client.disconnect()));
+  }
 
   try {
     await admin.connect();
-    await createTopics(admin, settings, log);
-    await producer.connect();
+    await createTopics(admin, partitionCounts, log);
+    await rowProducer.connect();
+    await deadLetterProducer.connect();
   } catch (error) {
     await close();
     throw new UserError(`Cannot use Kafka at ${brokers.join(", ")}: ${messageOf(error)}`);
@@ -54,30 +64,21 @@ export async function connectBroker(settings: KafkaSettings, ca: Buffer | undefi
   const compression = COMPRESSION[settings.compression];
   return {
     async send(topic, all) {
+      const producer = topic === deadLetters ? deadLetterProducer : rowProducer;
       const send = (messages: typeof all): Promise<unknown> =>
         producer.send({ topic, messages: [...messages], acks: -1, timeout: SEND_TIMEOUT_MS, compression });
       await Promise.all(intoSends(all).map(send));
     },
     consume: (group, topics, handle) => consume(groupClient, group, topics, handle),
     elect: (group, topic) => elect(groupClient, group, topic),
-    positions: (group, topics) => positions(admin, group, topics),
-    ping: async () => void (await admin.describeCluster()),
+    positions: (group, topics) =>
+      positions(admin, group, topics).catch(async (cause: unknown) => {
+        const fault = await describeTopicFault(admin, topics).catch(() => undefined);
+        throw fault ? new Error(fault) : cause;
+      }),
+    leaderlessPartitions: () => leaderlessPartitions(admin, Object.keys(partitionCounts)),
     close,
   };
-}
-
-/** Many clusters let only their operators create topics, so a refusal here is no reason to stop. */
-async function createTopics(admin: Admin, { prefix, partitions }: KafkaSettings, log: Logger): Promise<void> {
-  const { events, rows, deadLetters, leader } = kafkaNames(prefix);
-  const existing = await admin.listTopics();
-  const topics = Object.entries({ [events]: partitions, [rows]: partitions, [deadLetters]: 1, [leader]: 1 })
-    .filter(([topic]) => !existing.includes(topic))
-    .map(([topic, numPartitions]) => ({ topic, numPartitions }));
-  if (topics.length === 0) return;
-  await admin.createTopics({ topics }).catch((error: unknown) => {
-    const missing = topics.map(({ topic }) => topic);
-    log.warn({ topics: missing, cause: messageOf(error) }, "could not create topics; the broker or you must");
-  });
 }
 
 async function positions(admin: Admin, groupId: string, topics: readonly string[]): Promise<PartitionPosition[]> {
