@@ -31,12 +31,13 @@ export async function sharedCluster(brokerAddress: string) {
   async function metadata(answer: Buffer, isForAll: boolean) {
     const { brokers, topicMetadata } = await decodeMetadata(answer.subarray(4));
     const [{ nodeId, host, port }] = brokers;
-    const topics = [...topicMetadata, ...(isForAll ? [{ topic: "billing", partitionMetadata: [{}] }] : [])];
+    const listed = topicMetadata.filter(({ topic }: { topic: string }) => cluster.created.has(topic));
+    const topics = isForAll ? [...listed, { topic: "billing", partitionMetadata: [{}] }] : topicMetadata;
     const partition = (topic: string, id: number) => {
       const isLed = !cluster.leaderless.has(`${topic}/${id}`);
       return [int(2, isLed ? 0 : LEADER_NOT_AVAILABLE), int(4, id), int(4, isLed ? nodeId : -1), array([]), array([])];
     };
-    const described = topics.map(({ topic, partitionMetadata }) => {
+    const described = topics.map(({ topic, partitionMetadata }: { topic: string; partitionMetadata: unknown[] }) => {
       const length = Math.min(cluster.created.get(topic) ?? 0, partitionMetadata.length);
       const partitions = Array.from({ length }, (_, id) => partition(topic, id));
       return [int(2, length > 0 ? 0 : UNKNOWN_TOPIC_OR_PARTITION), string(topic), int(1, 0), array(partitions)];
