@@ -19,7 +19,7 @@ const LAYERS = [
   ["service"],
   ["simulate"],
   ["demo"],
-  ["server"],
+  ["server", "proxy"],
   ["web", "cli"],
 ];
 

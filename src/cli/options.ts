@@ -4,6 +4,7 @@ import { parseLabel } from "../model/label.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../shared/time.ts";
 
 export const DEFAULT_PORT = 4318;
+export const DEFAULT_PROXY_PORT = 4319;
 
 export const configOption = (): Option => new Option("--config <file>", "settings file (YAML)").env("TOOLNINES_CONFIG");
 export const jsonOption = (): Option => new Option("--json", "print JSON alone");
@@ -18,7 +19,7 @@ export const portOption = (): Option =>
 export const urlOption = (): Option =>
   new Option("--url <url>", "the running service").default(`http://127.0.0.1:${DEFAULT_PORT}`).env("TOOLNINES_URL");
 
-function parseName(text: string): string {
+export function parseName(text: string): string {
   if (text === "" || text.length > LIMITS.nameLength) {
     throw new InvalidArgumentError(`Expected a name of 1 to ${LIMITS.nameLength} characters.`);
   }

@@ -9,6 +9,7 @@ import { addGroupCommands } from "./commands/groups.ts";
 import { addImportCommands } from "./commands/import.ts";
 import { addInsightCommands } from "./commands/insights.ts";
 import { addNotifyCommands } from "./commands/notify.ts";
+import { addProxyCommand } from "./commands/proxy.ts";
 import { addRepairCommands } from "./commands/repair.ts";
 import { addReplayCommand } from "./commands/replay.ts";
 import { addReproduceCommand } from "./commands/reproduce.ts";
@@ -23,6 +24,7 @@ const COMMANDS = [
   addReplayCommand,
   addImportCommands,
   addConnectCommands,
+  addProxyCommand,
   addRuleCommands,
   addToolCommands,
   addGroupCommands,

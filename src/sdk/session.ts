@@ -15,7 +15,7 @@ import {
 } from "./events.ts";
 import { extraCallFields } from "./exchange/extra-calls.ts";
 import { asObject, asObjects, asText } from "./exchange/json.ts";
-import { type Exchange, reduceExchange } from "./exchange/reduce.ts";
+import { type Exchange, type ReducedExchange, reduceExchange } from "./exchange/reduce.ts";
 import type { HistoryShortener } from "./exchange/shorten.ts";
 import type { EventQueue } from "./queue.ts";
 import type { ResultChecker } from "./result-checker.ts";
@@ -141,7 +141,7 @@ export class Session {
   modelExchange({ durationMs, ...exchange }: Exchange & { durationMs?: number | undefined }): void {
     this.#guarded(() => {
       this.#follow(exchange);
-      this.#emitExchange(exchange, new Date(Date.now() - (durationMs ?? 0)), durationMs);
+      this.emitReduced(reduceExchange(exchange), new Date(Date.now() - (durationMs ?? 0)), durationMs);
     });
   }
 
@@ -201,7 +201,9 @@ export class Session {
       ended: (readResponse) => {
         const durationMs = Math.round(performance.now() - startedAt);
         this.#parts.queue.later(() =>
-          this.#guarded(() => asked && this.#emitExchange({ ...asked, response: readResponse() }, time, durationMs)),
+          this.#guarded(() => {
+            if (asked) this.emitReduced(reduceExchange({ ...asked, response: readResponse() }), time, durationMs);
+          }),
         );
       },
     };
@@ -213,8 +215,9 @@ export class Session {
     if (this.#followsModel && asObjects(body.tools).length > 0) this.#setFields({ model: asText(body.model) ?? model });
   }
 
-  #emitExchange(exchange: Exchange, time: Date, durationMs: number | undefined): void {
-    const [id, { extraCalls, ...call }] = [this.#parts.nextId(), reduceExchange(exchange)];
+  /** @internal */
+  emitReduced({ extraCalls, ...call }: ReducedExchange, time: Date, durationMs: number | undefined): void {
+    const id = this.#parts.nextId();
     const digests = this.#parts.histories.shorten(this.id, id, call.digests);
     this.emit({ type: "model_call", id, time: time.toISOString(), durationMs, ...call, digests });
     for (const extra of extraCallFields({ id, model: call.model }, extraCalls)) {

@@ -1,5 +1,5 @@
-import type { Api } from "./exchange/digests.ts";
 import { isObject, parseJson } from "./exchange/json.ts";
+import { modelApiAt } from "./exchange/paths.ts";
 import type { Exchange } from "./exchange/reduce.ts";
 
 export type Fetch = typeof globalThis.fetch;
@@ -11,15 +11,6 @@ export interface RunningExchange {
 }
 
 export type BeginExchange = () => RunningExchange;
-
-/** By the end of the path, so that gateways, Azure and Vertex AI are known too. A group captures the model. */
-const PATHS: readonly (readonly [RegExp, Api])[] = [
-  [/\/responses$/, "openai-responses"],
-  [/\/v1\/messages$/, "anthropic-messages"],
-  [/\/anthropic\/models\/([^/:]+):(?:rawPredict|streamRawPredict)$/, "anthropic-messages"],
-  [/\/models\/([^/:]+):(?:generateContent|streamGenerateContent)$/, "gemini"],
-  [/\/chat\/completions$/, "chat-completions"],
-];
 
 /** A longer response is passed on whole, and reported from its first part. */
 const LARGEST_RESPONSE_BYTES = 64 * 1024 * 1024;
@@ -49,13 +40,9 @@ interface ModelRequest extends Pick<Exchange, "api" | "model"> {
 
 function modelCallOf(input: Parameters<Fetch>[0], init: RequestInit | undefined): ModelRequest | undefined {
   const request = input instanceof Request ? input : undefined;
-  const [path = ""] = (request?.url ?? String(input)).split("?");
-  for (const [pattern, api] of PATHS) {
-    const match = pattern.exec(path);
-    const body = match && bodyOf(request, init?.body);
-    if (body) return { api, model: match[1], body };
-  }
-  return undefined;
+  const called = modelApiAt(request?.url ?? String(input));
+  const body = called && bodyOf(request, init?.body);
+  return body && called && { ...called, body };
 }
 
 /** A body that is a stream can be read only once, so it is left to the provider. */

@@ -15,12 +15,20 @@ export const serverSent = (events: { type?: string }[]) =>
   events.map((event) => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`).join("");
 
 export function anthropicMessage(calls: Call[], text = "Done.") {
-  const uses = calls.map(({ tool, input, id }) => ({ type: "tool_use", id: id ?? `toolu_${random()}`, name: tool, input }));
+  const uses = calls.map(({ tool, input, id }) => ({
+    type: "tool_use",
+    id: id ?? `toolu_${random()}`,
+    name: tool,
+    input,
+  }));
   return {
     id: `msg_${random()}`,
     type: "message",
     role: "assistant",
-    content: [{ type: "thinking", thinking: "", signature: random() }, ...(uses.length ? uses : [{ type: "text", text }])],
+    content: [
+      { type: "thinking", thinking: "", signature: random() },
+      ...(uses.length ? uses : [{ type: "text", text }]),
+    ],
     stop_reason: uses.length ? "tool_use" : "end_turn",
     usage: { input_tokens: 100, output_tokens: 10 },
   };
@@ -53,7 +61,12 @@ export function openaiResponse(calls: Call[], text = "Done.") {
       ? { type: "custom_tool_call", id: `ctc_${random()}`, call_id: id, name, input }
       : { type: "function_call", id: `fc_${random()}`, call_id: id, name, namespace, arguments: JSON.stringify(input) },
   );
-  const message = { type: "message", id: `msg_${random()}`, role: "assistant", content: [{ type: "output_text", text }] };
+  const message = {
+    type: "message",
+    id: `msg_${random()}`,
+    role: "assistant",
+    content: [{ type: "output_text", text }],
+  };
   const reasoning = { type: "reasoning", id: `rs_${random()}`, summary: [], encrypted_content: random() };
   return {
     id: `resp_${random()}`,

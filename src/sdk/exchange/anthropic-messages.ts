@@ -60,7 +60,7 @@ function readMessage({ role, content }: Json): Part[] {
   const kind = blocks.some(({ type }) => type === "tool_result") ? "remark" : "user";
   return blocks.map((block) =>
     block.type === "tool_result"
-      ? { kind: "result", id: asText(block.tool_use_id), ...contentOf(block.content) }
+      ? { kind: "result", id: asText(block.tool_use_id), ...contentOf(block.content), source: block }
       : { kind, ...contentOf(block) },
   );
 }

@@ -75,7 +75,9 @@ function readMessage(message: Json): Part[] {
   if (message.role === "assistant") return readOwnMessage(message);
   const content = contentOf(message.content);
   if (message.role === "tool" || message.role === "function") {
-    return [{ kind: "result", id: asText(message.tool_call_id), tool: asText(message.name), ...content }];
+    return [
+      { kind: "result", id: asText(message.tool_call_id), tool: asText(message.name), ...content, source: message },
+    ];
   }
   return [{ kind: message.role === "user" ? "user" : "system", ...content }];
 }

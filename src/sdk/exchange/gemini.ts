@@ -6,12 +6,19 @@ function field(object: Json, name: string): unknown {
   return object[name] ?? object[name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)];
 }
 
+/** Code Assist, which Gemini CLI calls after a Google login, puts each body inside another. */
+function unwrapped(body: Json, name: "request" | "response"): Json {
+  const inner = body[name];
+  return isObject(inner) ? inner : body;
+}
+
 export const gemini: ApiReader = {
   prompt(body) {
     // Google's clients take these under `config`, and that is what a harness may have logged.
-    const request = { ...asObject(body.config), ...body };
+    const request = { ...asObject(body.config), ...unwrapped(body, "request") };
     const instruction = field(request, "systemInstruction");
-    const contents = typeof body.contents === "string" ? [{ parts: [{ text: body.contents }] }] : body.contents;
+    const contents =
+      typeof request.contents === "string" ? [{ parts: [{ text: request.contents }] }] : request.contents;
     return {
       system: contentOf(asObject(instruction).parts ?? instruction),
       tools: asObjects(request.tools).flatMap(readTool),
@@ -20,7 +27,8 @@ export const gemini: ApiReader = {
     };
   },
 
-  reply(response) {
+  reply(body) {
+    const response = unwrapped(body, "response");
     const usage = asObject(field(response, "usageMetadata"));
     const [candidate] = asObjects(response.candidates);
     const [inputTokens, thoughts] = [asCount(field(usage, "promptTokenCount")), field(usage, "thoughtsTokenCount")];
@@ -37,7 +45,8 @@ export const gemini: ApiReader = {
     };
   },
 
-  assemble(events) {
+  assemble(bodies) {
+    const events = bodies.map((body) => unwrapped(body, "response"));
     const candidates = events.flatMap((event) => asObjects(event.candidates)).filter(({ index }) => !index);
     return {
       ...Object.fromEntries(events.flatMap(Object.entries)),
@@ -61,7 +70,7 @@ function readContent(content: Json): Part[] {
   return parts.map((part) => {
     const result = field(part, "functionResponse");
     if (!isObject(result)) return { kind, ...contentOf(part) };
-    return { kind: "result", tool: asText(result.name), text: JSON.stringify(result.response ?? null) };
+    return { kind: "result", tool: asText(result.name), text: JSON.stringify(result.response ?? null), source: result };
   });
 }
 

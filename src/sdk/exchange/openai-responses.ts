@@ -6,9 +6,11 @@ export const openaiResponses: ApiReader = {
     const items =
       typeof request.input === "string" ? [{ role: "user", content: request.input }] : asObjects(request.input);
     const [reasoning, cache] = [asObject(request.reasoning), asObject(request.prompt_cache_options)];
+    // Codex offers its tools in the first item. A later such item adds to the history, and leaves the cache whole.
+    const offer = items[0]?.type === "additional_tools" ? items[0] : undefined;
     return {
-      ...splitSystem(request.instructions, items.map(readItem)),
-      tools: toolsOf(request.tools),
+      ...splitSystem(request.instructions, items.slice(offer ? 1 : 0).map(readItem)),
+      tools: toolsOf([...asObjects(request.tools), ...asObjects(offer?.tools).flatMap(toolsInNamespace)]),
       settings: [request.prompt_cache_key, reasoning.effort, request.text],
       breakpoint: cache.mode === "explicit" ? breakpointsIn(items).length > 0 : undefined,
       ttl: asText(cache.ttl ?? request.prompt_cache_retention),
@@ -49,6 +51,8 @@ export const openaiResponses: ApiReader = {
   },
 };
 
+const toolsInNamespace = (tool: Json): Json[] => (tool.type === "namespace" ? asObjects(tool.tools) : [tool]);
+
 function readItem(item: Json): Part {
   const type = asText(item.type) ?? (item.role ? "message" : "item_reference");
   const [id, callId] = [asText(item.id), asText(item.call_id)];
@@ -61,13 +65,17 @@ function readItem(item: Json): Part {
       const payload = asText(item.encrypted_content);
       return { kind: "reasoning", item: id, payload, text: payload ? undefined : asText(contentOf(item.content).text) };
     }
+    case "agent_message":
+      return { kind: "user", ...contentOf(item.content) };
+    case "additional_tools":
+      return { kind: "system", ...contentOf(item.tools) };
     case "item_reference":
       return { kind: "reference", item: id };
     case "compaction":
       return { kind: "compaction", item: id };
   }
   if (type.endsWith("_output") || type.endsWith("_response")) {
-    return { kind: "result", id: callId, ...contentOf(item.output) };
+    return { kind: "result", id: callId, ...contentOf(item.output), source: item };
   }
   if (callId) {
     const tool = asText(item.name) ?? type.replace(/_call$/, "");

@@ -1,13 +1,11 @@
 import { digest, type Prefix } from "./digests.ts";
 import { canonicalJson } from "./json.ts";
-import type { Part, Prompt } from "./reader.ts";
+import { isModels, type Prompt } from "./reader.ts";
 
 /** The call before this one is nearly always one step back. A few more cover steps that a harness splits or adds. */
 export const EARLIER_HISTORIES = 4;
 
 const SECONDS: Record<string, number> = { m: 60, h: 3600 };
-
-const isModels = ({ kind }: Part): boolean => !["user", "system", "remark", "result"].includes(kind);
 
 export function prefixOf({ tools, system, settings, history, breakpoint, ttl }: Prompt): Prefix {
   const earlier: string[] = [];
@@ -17,7 +15,8 @@ export function prefixOf({ tools, system, settings, history, breakpoint, ttl }: 
     if (isModels(part) && !isInStep) earlier.push(chain);
     isInStep = isModels(part);
     // An item's id is not shown to the model.
-    chain = digest(chain + JSON.stringify({ ...part, item: part.kind === "reference" ? part.item : undefined }));
+    const item = part.kind === "reference" ? part.item : undefined;
+    chain = digest(chain + JSON.stringify({ ...part, item, source: undefined }));
   }
   const definitions = tools.map(({ definition }) => definition);
   const [, amount, unit = ""] = /^(\d{1,4})([mh])$/.exec(ttl ?? "") ?? [];

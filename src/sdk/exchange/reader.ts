@@ -11,11 +11,14 @@ export type Part = { item?: string | undefined } & (
   | ({ kind: "user" | "system" | "text" } & Content)
   /** What a user or harness says beside a tool's result. It does not open a turn. */
   | ({ kind: "remark" } & Content)
-  | ({ kind: "result"; id?: string | undefined; tool?: string | undefined } & Content)
+  /** `source` is the block as it was sent, which may say how the call ended. */
+  | ({ kind: "result"; id?: string | undefined; tool?: string | undefined; source: Json } & Content)
   | { kind: "call"; id?: string | undefined; tool: string; arguments: unknown }
   | { kind: "reasoning"; text?: string | undefined; payload?: string | undefined; attached?: boolean }
   | { kind: "reference" | "compaction" }
 );
+
+export const isModels = ({ kind }: Part): boolean => !["user", "system", "remark", "result"].includes(kind);
 
 export interface Prompt {
   system: Content;

@@ -1,13 +1,13 @@
 import { anthropicMessages } from "./anthropic-messages.ts";
 import { chatCompletions } from "./chat-completions.ts";
 import { boundedName, type ContextSizes, measureContext } from "./context.ts";
-import { type Api, type Digests, optionalDigest } from "./digests.ts";
+import { type Api, type Digests, optionalDigest, type Prefix } from "./digests.ts";
 import { gemini } from "./gemini.ts";
 import { asObject, asObjects, asText, type Json, parseJson } from "./json.ts";
 import { markParts } from "./marks.ts";
 import { openaiResponses } from "./openai-responses.ts";
 import { prefixOf } from "./prefix.ts";
-import type { ApiReader, ExtraCall, Usage } from "./reader.ts";
+import type { ApiReader, ExtraCall, Prompt, Reply, Usage } from "./reader.ts";
 import { refusalIn, removedByProvider } from "./signals.ts";
 
 const READERS: Record<Api, ApiReader> = {
@@ -38,11 +38,39 @@ export interface ReducedExchange {
   extraCalls: ExtraCall[] | undefined;
 }
 
+export interface ReadRequest {
+  api: Api;
+  /** The model that was asked for. */
+  asked: string | undefined;
+  prompt: Prompt;
+  prefix: Prefix;
+}
+
+export interface ReadResponse {
+  /** The body, or what a stream's events add up to. */
+  response: Json;
+  reply: Reply;
+}
+
+export function readRequest({ api, request: body, model }: Exchange): ReadRequest {
+  const request = asObject(body);
+  const prompt = READERS[api].prompt(request);
+  return { api, asked: asText(request.model) ?? model, prompt, prefix: prefixOf(prompt) };
+}
+
+export function readResponse(api: Api, body: unknown): ReadResponse {
+  const response = wholeResponse(READERS[api], body);
+  return { response, reply: READERS[api].reply(response) };
+}
+
 export function reduceExchange(exchange: Exchange): ReducedExchange {
-  const reader = READERS[exchange.api];
-  const [request, response] = [asObject(exchange.request), wholeResponse(reader, exchange.response)];
-  const [prompt, reply] = [reader.prompt(request), reader.reply(response)];
-  const asked = asText(request.model) ?? exchange.model;
+  return reduceRead(readRequest(exchange), readResponse(exchange.api, exchange.response));
+}
+
+export function reduceRead(
+  { api, asked, prompt, prefix }: ReadRequest,
+  { response, reply }: ReadResponse,
+): ReducedExchange {
   const model = asked ?? reply.model;
   return {
     model: model && boundedName(model),
@@ -51,7 +79,7 @@ export function reduceExchange(exchange: Exchange): ReducedExchange {
     ...measureContext(prompt),
     toolsCalled: reply.output?.flatMap((part) => (part.kind === "call" ? boundedName(part.tool) : [])),
     digests: {
-      api: exchange.api,
+      api,
       model: modelDigest(asked),
       servedBy: modelDigest(reply.model),
       ...markParts(prompt.history, reply.output ?? []),
@@ -64,7 +92,7 @@ export function reduceExchange(exchange: Exchange): ReducedExchange {
       keepsAll: prompt.keepsAll,
       refusal: refusalIn(response),
       removal: removedByProvider(response) || undefined,
-      prefix: prefixOf(prompt),
+      prefix,
     },
   };
 }
