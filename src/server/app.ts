@@ -24,6 +24,7 @@ import { timelineRoutes } from "./routes/timeline.ts";
 import { toolRoutes } from "./routes/tools.ts";
 import { webRoutes } from "./routes/web.ts";
 import { webhookRoutes } from "./routes/webhooks.ts";
+import { reportUnknownParameters } from "./unknown-parameters.ts";
 
 const HEALTH_ROUTES: readonly Routes[] = [healthRoutes, metricRoutes];
 
@@ -65,6 +66,7 @@ export async function buildApp(runtime: Runtime, options: AppOptions): Promise<A
   app.setSerializerCompiler(serializerCompiler);
   app.setErrorHandler(answerError);
   guardRoutes(app, runtime.config.tokens);
+  reportUnknownParameters(app);
 
   await app.register(swagger, openApiOptions);
   app.get("/api/v1/openapi.json", { config: { access: "public" }, schema: { hide: true } }, () => app.swagger());

@@ -1,9 +1,9 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { z } from "zod";
-import { type AnswerWarning, answerWarningSchema } from "../model/answer-warning.ts";
+import type { AnswerWarning } from "../model/answer-warning.ts";
 import type { Page } from "../store/filter.ts";
 import { type App, nextOffsetField, paged, pageFields } from "./route.ts";
-import { unknownParameters } from "./unknown-parameters.ts";
+import { unknownParameters, warningsField } from "./unknown-parameters.ts";
 
 interface RouteInputs<Query extends z.ZodObject, Params extends z.ZodObject> {
   summary: string;
@@ -20,10 +20,6 @@ interface ParsedRequest<Query extends z.ZodObject, Params extends z.ZodObject> {
   warn(warning: AnswerWarning): void;
 }
 
-const warningsField = {
-  warnings: z.array(answerWarningSchema).optional().describe("How the answer differs from what was asked, if it does"),
-};
-
 /** A GET route. Its answer names, under `warnings`, each parameter that it does not know. */
 export function readRoute<Query extends z.ZodObject, Params extends z.ZodObject, Answer extends z.ZodObject>(
   app: App,
@@ -36,9 +32,8 @@ export function readRoute<Query extends z.ZodObject, Params extends z.ZodObject,
   const { summary, access = "read", query, params, answer, read } = route;
   const inputs = { ...(query && { querystring: query }), ...(params && { params }) };
   const schema = { summary, ...inputs, response: { 200: answer.extend(warningsField) as z.ZodType } };
-  const known = Object.keys(query?.shape ?? {});
   app.get(url, { config: { access }, schema }, async (request) => {
-    const warnings = unknownParameters(request.url, known);
+    const warnings = unknownParameters(request);
     const warn = (warning: AnswerWarning): void => void warnings.push(warning);
     const parsed = { query: request.query, params: request.params, headers: request.headers, warn };
     const found = await read(parsed as ParsedRequest<Query, Params>);
