@@ -7,16 +7,15 @@ import { EventQueue, type Stats } from "./queue.ts";
 import { ResultChecker } from "./result-checker.ts";
 import type { ResultRules } from "./results/rules.ts";
 import { Session, type SessionOptions, type SessionParts } from "./session.ts";
+import type { BeginCall } from "./tools/call.ts";
+import { CallSender } from "./tools/call-sender.ts";
+import { CallStack } from "./tools/nesting.ts";
+import { wrapFunction } from "./tools/observe.ts";
+import type { OpenCall } from "./tools/open-call.ts";
+import type { ResultOf, ToolFunction, ToolOptions } from "./tools/options.ts";
+import { wrapTools } from "./tools/wrap-tools.ts";
 import { httpTransport, NO_TRANSPORT } from "./transport.ts";
 import { type Fetch, wrapFetch } from "./wrap-fetch.ts";
-import {
-  type BeginCall,
-  type ResultOf,
-  type ToolFunction,
-  type ToolOptions,
-  wrapTool,
-  wrapTools,
-} from "./wrap-tool.ts";
 
 export interface ToolninesOptions extends HarnessFields {
   /** By default TOOLNINES_URL, or else http://127.0.0.1:4318. */
@@ -30,13 +29,15 @@ export interface ToolninesOptions extends HarnessFields {
   flushIntervalMs?: number | undefined;
   /** In characters of JSON. Events that do not fit are dropped, and counted in `stats`. */
   maxQueueSize?: number | undefined;
-  /** Hears of events that are held up or lost. By default each kind of problem is one process warning. */
+  /** Hears of events that are held up or lost, and of tools that cannot be wrapped. By default each kind of problem is one process warning. */
   onProblem?: ((problem: string) => void) | undefined;
 }
 
 const DEFAULT_URL = "http://127.0.0.1:4318";
 const DEFAULT_FLUSH_TIMEOUT_MS = 10_000;
-const MAX_WARNINGS = 10;
+const MAX_WRAPPING_PROBLEMS = 20;
+/** Problems with wrapping come first, and must leave room for those with sending. */
+const MAX_WARNINGS = MAX_WRAPPING_PROBLEMS + 10;
 
 /** A harness's connection to the service. Make one for the process. Reporting never throws into the harness. */
 export class Toolnines {
@@ -52,7 +53,7 @@ export class Toolnines {
     hiddenFailures = {},
     flushIntervalMs = 1000,
     maxQueueSize = 16 * 1024 * 1024,
-    onProblem = warningOnce(),
+    onProblem = onceEach((problem) => process.emitWarning(problem, "ToolninesWarning"), MAX_WARNINGS),
     ...fields
   }: ToolninesOptions = {}) {
     function report(problem: string): void {
@@ -75,14 +76,25 @@ export class Toolnines {
     let count = 0;
     // Padded, so that events of one millisecond sort in the order that they were made.
     const nextId = (): string => `${idPrefix}-${(count++).toString(36).padStart(7, "0")}`;
+    const stack = new CallStack<OpenCall>();
     this.#parts = {
       queue,
       current: new AsyncLocalStorage(),
       histories: new HistoryShortener(),
       results,
       sendArguments,
+      stack,
+      sender: new CallSender(queue, nextId),
+      // A harness may wrap the same tools for every conversation.
+      wrapping: {
+        changed: new WeakMap(),
+        followFunctions: () => stack.followFunctions(),
+        report: onceEach(report, MAX_WRAPPING_PROBLEMS),
+      },
       nextId,
       report,
+      lose: (cause) =>
+        queue.drop(1, `one could not be written (${cause instanceof Error ? cause.message : "no reason"})`),
     };
     this.#fields = fields;
     this.#outsideAnySession = this.session();
@@ -100,20 +112,24 @@ export class Toolnines {
 
   /** For a tool that sessions share: each call belongs to the current session. */
   wrapTool<Tool extends ToolFunction>(name: string, tool: Tool, options: ToolOptions<ResultOf<Tool>> = {}): Tool {
-    return wrapTool(this.#beginCall, name, tool, options);
+    return wrapFunction(name, tool, { begin: this.#beginCall, options });
   }
 
-  /** For tools that sessions share: each call belongs to the current session. */
+  /** For tools that sessions share: each call belongs to the current session, or outside any to its framework's thread. */
   wrapTools<Tools extends object>(tools: Tools, options: ToolOptions = {}): Tools {
-    return wrapTools(this.#beginCall, tools, options);
+    return wrapTools(tools, { begin: this.#beginCall, options }, this.#parts.wrapping);
   }
+
+  /** As a session's method of this name, for the current session. */
+  readonly reportRefusedCalls = (step: object): void => this.currentSession.reportRefusedCalls(step);
 
   /** For a model client that sessions share: each call belongs to the current session. */
   wrapFetch(inner?: Fetch): Fetch {
     return wrapFetch(() => this.currentSession.beginExchange(), inner);
   }
 
-  readonly #beginCall: BeginCall = (tool, input, options) => this.currentSession.beginCall(tool, input, options);
+  readonly #beginCall: BeginCall = (call, wrapper) =>
+    (this.#parts.current.getStore()?.beginCall ?? this.#outsideAnySession.beginCallInThread)(call, wrapper);
 
   get stats(): Stats {
     return this.#parts.queue.stats;
@@ -133,11 +149,11 @@ export class Toolnines {
   }
 }
 
-function warningOnce(): (problem: string) => void {
+function onceEach(tell: (problem: string) => void, limit: number): (problem: string) => void {
   const seen = new Set<string>();
   return (problem) => {
-    if (seen.has(problem) || seen.size >= MAX_WARNINGS) return;
+    if (seen.has(problem) || seen.size >= limit) return;
     seen.add(problem);
-    process.emitWarning(problem, "ToolninesWarning");
+    tell(problem);
   };
 }

@@ -15,4 +15,4 @@ export type { Stats } from "./queue.ts";
 export type { ResultRules, ResultShape } from "./results/rules.ts";
 export type { Session, SessionOptions } from "./session.ts";
 export type { FailedCall, ToolState } from "./tool-state.ts";
-export type { ToolOptions } from "./wrap-tool.ts";
+export type { ToolOptions } from "./tools/options.ts";

@@ -24,12 +24,19 @@ export interface QueueOptions {
 const BATCH_SIZE = 512 * 1024;
 const FIRST_RETRY_MS = 250;
 const MAX_RETRY_MS = 30_000;
+const MAX_HELD = 200;
+
+interface HeldEvent {
+  line: string;
+  timer: NodeJS.Timeout;
+}
 
 /** Holds events as finished lines, so that a retry sends the same ids and the service counts each once. */
 export class EventQueue {
   readonly #options: QueueOptions;
   readonly #lines: string[] = [];
   readonly #postponed: (() => void)[] = [];
+  readonly #held = new Set<HeldEvent>();
   readonly #counts = { sent: 0, dropped: 0, rejected: 0 };
   #size = 0;
   #failures = 0;
@@ -43,7 +50,7 @@ export class EventQueue {
   }
 
   get stats(): Stats {
-    return { ...this.#counts, queued: this.#lines.length };
+    return { ...this.#counts, queued: this.#lines.length + this.#held.size };
   }
 
   add(line: string): void {
@@ -63,6 +70,31 @@ export class EventQueue {
     if (this.#postponed.push(addEvent) === 1) setImmediate(() => this.#catchUp());
   }
 
+  /**
+   * For an event that a later one may replace. It is queued after the delay, or by a flush. The function that is
+   * returned withdraws it, and tells whether that was in time. Undefined if it is not taken, as too many wait.
+   */
+  hold(line: string, delayMs: number): (() => boolean) | undefined {
+    if (this.#held.size >= MAX_HELD) return undefined;
+    const held: HeldEvent = { line, timer: setTimeout(() => this.#release(held), delayMs).unref() };
+    this.#held.add(held);
+    return () => {
+      clearTimeout(held.timer);
+      held.line = "";
+      return this.#held.delete(held);
+    };
+  }
+
+  #release(...events: HeldEvent[]): void {
+    for (const held of events) {
+      clearTimeout(held.timer);
+      this.#held.delete(held);
+      this.add(held.line);
+      // Whoever could withdraw it may remember it for long.
+      held.line = "";
+    }
+  }
+
   drop(count: number, reason: string): void {
     this.#counts.dropped += count;
     this.#options.report(`Events were dropped: ${reason}`);
@@ -71,6 +103,7 @@ export class EventQueue {
   /** Whether the queue emptied in time. What is left stays queued. */
   flush(timeoutMs: number): Promise<boolean> {
     this.#catchUp();
+    this.#release(...this.#held);
     if (this.#lines.length === 0) return Promise.resolve(true);
     return new Promise((resolve) => {
       const finish = (): void => {
@@ -88,6 +121,7 @@ export class EventQueue {
   /** The last try of a process that is ending. A batch that was under way goes again, with the same ids. */
   flushNow(): void {
     this.#catchUp();
+    this.#release(...this.#held);
     if (this.#lines.length === 0) return;
     if (this.#options.transport.sendNow(this.#lines)) this.#counts.sent += this.#remove(this.#lines.length);
     else this.abandon();
@@ -95,6 +129,7 @@ export class EventQueue {
 
   abandon(): void {
     this.#abandonments++;
+    this.#release(...this.#held);
     clearTimeout(this.#timer);
     this.#timer = undefined;
     if (this.#lines.length > 0) this.drop(this.#remove(this.#lines.length), "the service did not take them in time");

@@ -27,6 +27,10 @@ export class ResultChecker {
     }
   }
 
+  get isHolding(): boolean {
+    return this.#held !== undefined;
+  }
+
   /** Keeps a call that passed before the service's shapes were known, to judge it again by those. */
   hold(call: ReturnedCall, size: number, correct: (error: ToolFailure) => void): void {
     if (!this.#held || this.#held.length >= MAX_HELD.calls || this.#heldSize + size > MAX_HELD.size) return;

@@ -1,10 +1,8 @@
 import type { AsyncLocalStorage } from "node:async_hooks";
 import { randomUUID } from "node:crypto";
 import { performance } from "node:perf_hooks";
-import { argumentsJson } from "./arguments.ts";
 import { assignVariant, type Variants } from "./assign-variant.ts";
 import { type CodeEdit, digestChange } from "./code-change.ts";
-import { describeThrown } from "./errors.ts";
 import {
   type EvalResult,
   type EventInput,
@@ -17,21 +15,16 @@ import { extraCallFields } from "./exchange/extra-calls.ts";
 import { asObject, asObjects, asText } from "./exchange/json.ts";
 import { type Exchange, type ReducedExchange, reduceExchange } from "./exchange/reduce.ts";
 import type { HistoryShortener } from "./exchange/shorten.ts";
+import { refusedCallsIn } from "./frameworks/refused-calls.ts";
 import type { EventQueue } from "./queue.ts";
-import type { ResultChecker } from "./result-checker.ts";
-import { mcpFailure } from "./results/flagged-failure.ts";
 import { sizeOf } from "./size.ts";
-import { toolCallLine } from "./tool-call-line.ts";
-import { toolStateJson } from "./tool-state.ts";
+import { type BeginCall, reportRefusal } from "./tools/call.ts";
+import { type CallSession, MAX_ID_LENGTH } from "./tools/call-sender.ts";
+import { wrapFunction } from "./tools/observe.ts";
+import { type CallParts, OpenCall } from "./tools/open-call.ts";
+import type { ResultOf, ToolFunction, ToolOptions } from "./tools/options.ts";
+import { type WrappingParts, wrapTools } from "./tools/wrap-tools.ts";
 import { type BeginExchange, type Fetch, wrapFetch } from "./wrap-fetch.ts";
-import {
-  type BeginCall,
-  type ResultOf,
-  type ToolFunction,
-  type ToolOptions,
-  wrapTool,
-  wrapTools,
-} from "./wrap-tool.ts";
 
 export interface SessionOptions extends SessionFields {
   /** Made up when absent. Give the same one again to go on with a session after a restart. */
@@ -39,20 +32,16 @@ export interface SessionOptions extends SessionFields {
 }
 
 /** @internal What the sessions of one client share. */
-export interface SessionParts {
+export interface SessionParts extends CallParts {
   queue: EventQueue;
   current: AsyncLocalStorage<Session>;
   histories: HistoryShortener;
-  results: ResultChecker;
-  sendArguments: boolean;
+  wrapping: WrappingParts;
   nextId(): string;
-  report(problem: string): void;
 }
 
-/** MCP tools, and those modelled on them, report their failures by a flag. */
-function errorResult(result: unknown): ToolFailure | undefined {
-  const fields = asObject(result);
-  return fields.isError === true ? { message: mcpFailure(fields) } : undefined;
+function forCalls(id: string, fields: SessionFields): CallSession {
+  return { id, fieldsJson: JSON.stringify({ sessionId: id, ...fields }).slice(1, -1) };
 }
 
 /** One conversation of an agent. Make one with `Toolnines.session`. */
@@ -61,7 +50,7 @@ export class Session {
   readonly #parts: SessionParts;
   #fields: SessionFields = {};
   /** The fields as JSON, written once instead of for every tool call. */
-  #fieldsJson: string;
+  #forCalls: CallSession;
   /** Until the harness names the model, it is taken from the model calls. */
   #followsModel = true;
 
@@ -69,7 +58,7 @@ export class Session {
   constructor(parts: SessionParts, { id = randomUUID(), ...fields }: SessionOptions) {
     this.id = id;
     this.#parts = parts;
-    this.#fieldsJson = `"sessionId":${JSON.stringify(id)}`;
+    this.#forCalls = forCalls(id, {});
     this.update(fields);
   }
 
@@ -151,41 +140,31 @@ export class Session {
   }
 
   wrapTool<Tool extends ToolFunction>(name: string, tool: Tool, options: ToolOptions<ResultOf<Tool>> = {}): Tool {
-    return wrapTool(this.beginCall, name, tool, options);
+    return wrapFunction(name, tool, { begin: this.beginCall, options });
   }
 
-  /** Takes an object, a Map or a list of tools: functions, or objects with `execute`, `handler` or `run`. */
+  /** Takes an object, a Map or a list of tools, or a toolkit, a ToolNode, an agent, or an MCP client or server. */
   wrapTools<Tools extends object>(tools: Tools, options: ToolOptions = {}): Tools {
-    return wrapTools(this.beginCall, tools, options);
+    return wrapTools(tools, { begin: this.beginCall, options }, this.#parts.wrapping);
   }
+
+  /** Reports the calls that reached no tool. Takes a step of the AI SDK or Mastra, or a run's result in OpenAI Agents. */
+  readonly reportRefusedCalls = (step: object): void => {
+    this.#guarded(() => {
+      const refused = refusedCallsIn(asObject(step));
+      if (!refused) this.#parts.wrapping.report("reportRefusedCalls was given neither a step nor the result of a run");
+      for (const [call, error] of refused ?? []) reportRefusal({ begin: this.beginCall, options: {} }, call, error);
+    });
+  };
 
   /** @internal */
-  readonly beginCall: BeginCall = (tool, input, { failureOf, stateOf }) => {
-    // Read now: the tool may change its arguments, and the session its model, before the call ends.
-    const sent = this.#parts.sendArguments ? argumentsJson(input) : undefined;
-    const call = { tool, time: Date.now(), fieldsJson: this.#fieldsJson, argumentsJson: sent };
-    const startedAt = performance.now();
-    let hasEnded = false;
-    const end = (error: ToolFailure | undefined, resultSize?: number, result?: unknown): void => {
-      if (hasEnded) return;
-      hasEnded = true;
-      const durationMs = performance.now() - startedAt;
-      const { queue, results, nextId, sendArguments, report } = this.#parts;
-      const id = nextId();
-      const send = (hiddenError: ToolFailure | undefined, stateJson?: string): void =>
-        queue.add(toolCallLine(call, { id, durationMs, resultSize, error, hiddenError, stateJson }));
-      const returned = { tool, result, arguments: input };
-      const hiddenError = error ? undefined : results.judge(returned);
-      const failure = error ?? hiddenError;
-      const attachesState = failure && stateOf && sendArguments;
-      send(hiddenError, attachesState ? toolStateJson(stateOf, { tool, input, error: failure }, report) : undefined);
-      if (!failure) results.hold(returned, (resultSize ?? 0) + (sent?.length ?? 0), send);
-    };
-    return {
-      returned: (result) =>
-        this.#guarded(() => end(failureOf?.(result) || errorResult(result), sizeOf(result), result)),
-      threw: (error) => this.#guarded(() => end(describeThrown(error))),
-    };
+  readonly beginCall: BeginCall = (call, wrapper) => new OpenCall(this.#parts, this.#forCalls, call, wrapper);
+
+  /** @internal As `beginCall`, but a call that names a thread has that as its session. */
+  readonly beginCallInThread: BeginCall = (call, wrapper) => {
+    const id = call.threadId;
+    if (id === undefined || id.length > MAX_ID_LENGTH) return this.beginCall(call, wrapper);
+    return new OpenCall(this.#parts, forCalls(id, this.#fields), call, wrapper);
   };
 
   /** @internal */
@@ -227,7 +206,7 @@ export class Session {
 
   #setFields(changes: SessionFields): void {
     const fields = mergeFields(this.#fields, changes);
-    this.#fieldsJson = JSON.stringify({ sessionId: this.id, ...fields }).slice(1, -1);
+    this.#forCalls = forCalls(this.id, fields);
     this.#fields = fields;
   }
 
@@ -235,7 +214,7 @@ export class Session {
     try {
       task();
     } catch (error) {
-      this.#parts.queue.drop(1, `one could not be written (${error instanceof Error ? error.message : "no reason"})`);
+      this.#parts.lose(error);
     }
   }
 }

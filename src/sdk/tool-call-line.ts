@@ -9,10 +9,9 @@ export interface StartedCall {
 }
 
 export interface Ending {
-  id: string;
   durationMs: number;
   resultSize: number | undefined;
-  error: ToolFailure | undefined;
+  error?: ToolFailure | undefined;
   /** Found in the result of a call that did not fail by its own account. */
   hiddenError?: ToolFailure | undefined;
   stateJson?: string | undefined;
@@ -29,10 +28,10 @@ function isoTime(time: number): string {
 }
 
 /** A `tool_call` event as JSON. Written out by hand because this runs for every call. */
-export function toolCallLine(call: StartedCall, ending: Ending): string {
-  const { id, durationMs, resultSize, error, hiddenError, stateJson } = ending;
+export function toolCallLine(idJson: string, call: StartedCall, ending: Ending): string {
+  const { durationMs, resultSize, error, hiddenError, stateJson } = ending;
   return (
-    `{"type":"tool_call","id":"${id}","time":"${isoTime(call.time)}",${call.fieldsJson},` +
+    `{"type":"tool_call","id":${idJson},"time":"${isoTime(call.time)}",${call.fieldsJson},` +
     `"tool":${JSON.stringify(call.tool)},"durationMs":${Math.round(durationMs * 100) / 100},` +
     (call.argumentsJson === undefined ? "" : `"arguments":${call.argumentsJson},`) +
     (resultSize === undefined ? "" : `"resultSize":${resultSize},`) +

@@ -31,6 +31,12 @@ export async function collector(faults = []) {
   return { url, requests, events };
 }
 
+/** What most tests ask of each call, by id where the ids are the framework's. */
+export const outcomes = (events) =>
+  events
+    .toSorted((a, b) => a.id.localeCompare(b.id))
+    .map(({ id, tool, status, error }) => [id, tool, error?.class ?? error?.type ?? status].join(" "));
+
 export async function testClient({ faults = [], ...options } = {}) {
   const { url, requests, events } = await collector(faults);
   const problems = [];

@@ -3,6 +3,7 @@
 import { splitJoinedStack } from "../../../classify/joined-stack.ts";
 import { raisedIn } from "../../../classify/unwrap.ts";
 import type { ToolError } from "../../../events/tool-call.ts";
+import { causeBeforeRunning, isUnknownTool, SCHEMA_MISMATCH } from "../../../sdk/frameworks/langchain-refusals.ts";
 import { asObject, asObjects, asText, type JsonObject } from "../../json/values.ts";
 import { parseIfJson } from "../json.ts";
 import { controlFlowIn } from "../outcome.ts";
@@ -25,7 +26,6 @@ type PendingCall = RequestedCall & { arguments: unknown };
 const MAX_CALLS_PER_STEP = 256;
 
 const TRACEBACK = "Traceback (most recent call last):";
-const SCHEMA_MISMATCH = "Received tool input did not match expected schema";
 
 /** LangChain records an error as one text: in Python its repr and traceback, in JavaScript its message and stack. */
 export function splitError(text: string): ToolError {
@@ -64,7 +64,7 @@ export function readModelOutput(span: Span, output: unknown): Pick<ParsedSpan, "
 export function failedCalls(span: Span, { input, output, error, task }: ChainRun): UntracedCall[] {
   const failures = error ? thrownByNode(span, input, error) : answeredByNode(input, output);
   return failures.slice(0, MAX_CALLS_PER_STEP).map(([call, error]) => {
-    const cause = causeBeforeRunning(call, error.message ?? "");
+    const cause = causeBeforeRunning(call.tool, error.message ?? "");
     return {
       ...call,
       error: { ...error, ...cause },
@@ -99,7 +99,7 @@ function thrownByNode(span: Span, input: unknown, error: ToolError): [PendingCal
   if (controlFlowIn(error)) return [];
   const value = parseIfJson(input);
   const calls = pendingCalls(value);
-  const named = calls.find((call) => isUnknownTool(call, error.message ?? ""));
+  const named = calls.find((call) => isUnknownTool(call.tool, error.message ?? ""));
   if (named) return [[named, error]];
   // Other nodes, such as one that asks for approval, are given pending calls too.
   const runsTools = span.name === "tools" || sentCall(value) !== undefined;
@@ -126,18 +126,4 @@ function pendingCalls(input: unknown): PendingCall[] {
   return asObjects(messages[latest]?.tool_calls)
     .filter(({ id }) => !answered.has(id))
     .map(toCall);
-}
-
-const isUnknownTool = ({ tool }: PendingCall, message: string): boolean =>
-  message.includes(`Tool "${tool}" not found.`) || message.startsWith(`Error: ${tool} is not a valid tool`);
-
-/** LangChain's own words for a call that it did not start. */
-function causeBeforeRunning(call: PendingCall, message: string): ToolError | undefined {
-  const mismatch = message.indexOf(SCHEMA_MISMATCH);
-  // `createAgent` puts the arguments before the cause, and a stack of its own after it.
-  if (mismatch >= 0) return { class: "InvalidArguments", message: message.slice(mismatch).split("\n    at ", 1)[0] };
-  if (isUnknownTool(call, message) || message.endsWith(" with ToolInvocationError"))
-    return { class: "InvalidArguments" };
-  const isRefused = message.startsWith("User rejected the tool call") || message.startsWith("Tool call limit exceeded");
-  return isRefused ? { class: "UserAborted" } : undefined;
 }
