@@ -1,5 +1,8 @@
 import type { FoundProblem } from "../detect/problem.ts";
-import { DAY_MS, HOUR_MS } from "../shared/time.ts";
+import { DAY_MS, floorTo, HOUR_MS } from "../shared/time.ts";
+import { pollingAll } from "../store/cached-reads.ts";
+import type { Database } from "../store/database.ts";
+import { endOfEvents } from "../store/latest-event.ts";
 import type { CallFilter } from "../store/model-call-sql.ts";
 import { type Check, loadTrends, type Period, spanOfFailures, type Trend } from "../store/model-call-trends.ts";
 import type { DetectorDependencies, ProblemQuery } from "./kind.ts";
@@ -20,7 +23,11 @@ export interface ModelCallTest<Details> {
   /** Pure and quick. The periods are those of the look-back, oldest first. */
   screen(periods: readonly Period[], now: number): Candidate | undefined;
   /** Reads the calls themselves. Undefined when they do not confirm what the totals show. */
-  confirm(filter: CallFilter & Omit<Trend, "periods">, candidate: Candidate): Promise<Details | undefined>;
+  confirm(
+    db: Database,
+    filter: CallFilter & Omit<Trend, "periods">,
+    candidate: Candidate,
+  ): Promise<Details | undefined>;
 }
 
 /** Going through history, totals are read this far ahead, so that a step costs no query. */
@@ -39,7 +46,12 @@ export function queryModelCalls<Details>(
   async function trendsAt(now: number, isHistory: boolean): Promise<Trend[]> {
     if (!isHistory || now <= page.askedAt || now > page.to) {
       const to = isHistory ? Math.min(now + READ_AHEAD_MS, clock() - HOUR_MS) : now;
-      const trends = await loadTrends(db, check, { from: Math.max(0, now - lookBackMs), to }, periodMs);
+      // In words that stay the same while no call arrives, so that an idle service asks nothing.
+      const range = {
+        from: floorTo(Math.max(0, now - lookBackMs), HOUR_MS),
+        to: Math.min(to, await endOfEvents(db, "model_call_checks")),
+      };
+      const trends = await loadTrends(isHistory ? db : pollingAll(db), check, range, periodMs);
       page = { askedAt: now, to, trends };
     }
     page.askedAt = now;
@@ -67,7 +79,8 @@ export function queryModelCalls<Details>(
         let known = before.get(key);
         // In history nobody watches the figures move, so the longer a problem has stood, the less often it is read.
         if (!isHistory || !known || now <= known.at || now - known.at > Math.min(known.at - since, DAY_MS) / 2) {
-          const details = await confirm({ ...scope, from: since, to: now }, candidate);
+          const to = Math.min(now, await endOfEvents(db, "model_call_checks"));
+          const details = await confirm(pollingAll(db), { ...scope, from: since, to }, candidate);
           known = details === undefined ? undefined : { at: now, details };
         }
         if (!known) continue;

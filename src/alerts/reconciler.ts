@@ -1,11 +1,13 @@
 import type { ScopedProblem } from "../detect/problem.ts";
 import { MAX_ROLLOUT_MS } from "../detect/suspects.ts";
-import { ALERT } from "../model/alert.ts";
+import { ALERT, type Alert } from "../model/alert.ts";
 import { resolveAlert } from "../model/alert-lifecycle.ts";
 import { FLAP_MS } from "../model/incident.ts";
-import { ALL_TIME, MINUTE_MS } from "../shared/time.ts";
+import { ALL_TIME, floorTo, HOUR_MS, MINUTE_MS } from "../shared/time.ts";
 import { listDeployTimes } from "../store/alert-evidence.ts";
 import { listAlerts } from "../store/alerts.ts";
+import { pollingAll } from "../store/cached-reads.ts";
+import type { Database } from "../store/database.ts";
 import { put } from "../store/records.ts";
 import type { Store } from "../store/store.ts";
 import { describeProblem, groupAtFiring } from "./describe.ts";
@@ -29,6 +31,12 @@ export interface Evaluation {
   readUpTo?: number;
 }
 
+/** Those that were open at any time since `from`. They are read from the whole hour, so that the query repeats. */
+async function listAlertsSince(db: Database, from: number): Promise<Alert[]> {
+  const alerts = await listAlerts(db, { from: floorTo(from, HOUR_MS), to: ALL_TIME.to });
+  return alerts.filter(({ resolvedAt }) => resolvedAt === null || Date.parse(resolvedAt) >= from);
+}
+
 /** Keeps the stored alerts of some kinds true to their problems. No other code writes an alert. */
 export class Reconciler {
   readonly #store: Store;
@@ -43,7 +51,9 @@ export class Reconciler {
   }
 
   async reconcile({ problems: all, now, settledUpTo = now, readUpTo = now }: Evaluation): Promise<void> {
-    const { db, records } = this.#store;
+    const { records } = this.#store;
+    // An alert's evidence is the same until a call arrives.
+    const db = pollingAll(this.#store.db);
     const settings = this.#settings;
     // The evaluator may not yet have saved the pause that has just ended.
     const progress = await records.get(PROGRESS, PROGRESS_ID);
@@ -55,7 +65,7 @@ export class Reconciler {
       .flatMap((kind) => all.filter((problem) => problem.kind === kind.name && isBelieved(kind, problem)))
       .sort((a, b) => a.firedAt - b.firedAt);
     const from = problems.reduce((earliest, { since }) => Math.min(earliest, since), now);
-    const stored = await listAlerts(db, { from: Math.max(0, from - FLAP_MS), to: ALL_TIME.to });
+    const stored = await listAlertsSince(db, Math.max(0, from - FLAP_MS));
     const matches = matchAlerts(problems, stored);
     const alerts = new Map(stored.map((alert) => [alert.id, alert]));
 

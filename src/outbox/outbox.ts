@@ -148,7 +148,7 @@ export function outboxJobs(dependencies: OutboxDependencies, senders: readonly S
       const failure = await (delivery ? attempt(sender, delivery, now) : poll(sender, now));
       if (failure?.pauseMs) pausedUntil = clock() + failure.pauseMs;
     }
-    return { name: `send:${sender.name}`, everyMs: sender.spacingMs, run };
+    return { name: `send:${sender.name}`, everyMs: sender.spacingMs, isRateLimited: true, run };
   }
 
   const refresh = onRecordChanges(store.db, [DELIVERY], MINUTE_MS, async (now) => {

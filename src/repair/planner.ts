@@ -6,8 +6,11 @@ import { DELIVERY, type Delivery, newDelivery, triedAgain } from "../model/deliv
 import { AGENT_RUN, ISSUE, REPAIR, REPAIR_REQUEST, type Repair } from "../model/repair.ts";
 import { setAsideOf } from "../model/repair-group.ts";
 import { afterAgentRun, afterAlert, afterIssue, afterRequest } from "../model/repair-lifecycle.ts";
-import { MINUTE_MS } from "../shared/time.ts";
-import type { StoredMerge } from "../store/groups-state.ts";
+import { SILENCE } from "../model/silence.ts";
+import { ceilTo, HOUR_MS, MINUTE_MS } from "../shared/time.ts";
+import { DECISIONS, type StoredMerge } from "../store/groups-state.ts";
+import { endOfEvents } from "../store/latest-event.ts";
+import { changeStamp, EVENT_SOURCES } from "../store/record-changes.ts";
 import { put, remove } from "../store/records.ts";
 import type { Announcer, RepairDependencies } from "./dependencies.ts";
 import { agentsToLaunch, issuesToFile } from "./dispatch.ts";
@@ -16,7 +19,7 @@ import { takeAlerts } from "./from-alerts.ts";
 import { takeSchemaChanges } from "./from-schema-changes.ts";
 import { withOriginalNoted } from "./other-forms.ts";
 import { repairOfJumpedGroup } from "./problems.ts";
-import { review, reviewEveryMs } from "./review.ts";
+import { mayHaveAged, review, reviewEveryMs } from "./review.ts";
 import { listUndelivered } from "./undelivered.ts";
 import { isBriefStale, issueComments, threadUpdates } from "./updates.ts";
 
@@ -26,16 +29,30 @@ const SCHEMAS_EVERY_MS = 5 * MINUTE_MS;
 /** On a server, a group's totals follow a change of its class within about this long. */
 const SETTLING_MS = MINUTE_MS;
 
+/** When the traffic was read, and its stamp then. It has none while events lie ahead of the clock. */
+interface Reading {
+  at: number;
+  traffic: string | undefined;
+}
+
 type RepairsById = Map<string, Repair>;
 type Merges = ReadonlyMap<string, StoredMerge>;
 
 /** The one writer of repairs. A run saves what it decides together with the deliveries that follow from it. */
 export function repairPlanner(dependencies: RepairDependencies, announcer: Announcer): (now: number) => Promise<void> {
   const { config, log } = dependencies;
-  const { records } = dependencies.store;
-  const reviewedAt = new Map<string, number>();
-  let schemasReadAt = 0;
+  const { db, records } = dependencies.store;
+  const reviews = new Map<string, Reading>();
+  let schemasRead: Reading = { at: 0, traffic: undefined };
   let followedAt = 0;
+
+  async function readingAt(now: number): Promise<Reading> {
+    const traffic = await changeStamp(db, [...EVENT_SOURCES, "tool_minutes", "tool_hours", DECISIONS]);
+    const end = Math.max(await endOfEvents(db, "tool_calls"), await endOfEvents(db, "model_call_checks"));
+    return { at: now, traffic: ceilTo(end, MINUTE_MS) <= now ? traffic : undefined };
+  }
+  const isSameTraffic = (earlier: Reading | undefined, later: Reading): boolean =>
+    later.traffic !== undefined && later.traffic === earlier?.traffic;
 
   /** Takes up what was done to groups since the last run, which does not wait for a repair's next review. */
   async function followChanges(repairs: RepairsById, merges: Merges, now: number): Promise<void> {
@@ -48,7 +65,8 @@ export function repairPlanner(dependencies: RepairDependencies, announcer: Annou
     followedAt = now;
   }
 
-  async function reviewDue(repairs: RepairsById, stored: RepairsById, merges: Merges, now: number): Promise<void> {
+  async function reviewDue(repairs: RepairsById, stored: RepairsById, merges: Merges, reading: Reading): Promise<void> {
+    const now = reading.at;
     // A new problem of a tool may be its closed one in another form, which has to be known before an issue is filed.
     const newTools = new Set([...repairs.values()].filter(({ id }) => !stored.has(id)).map(({ tool }) => tool));
     const hasChanged = ({ id, state, alertIds, tool, schemaChanges }: Repair): boolean =>
@@ -56,20 +74,27 @@ export function repairPlanner(dependencies: RepairDependencies, announcer: Annou
       alertIds.at(-1) !== stored.get(id)?.alertIds.at(-1) ||
       schemaChanges.length !== stored.get(id)?.schemaChanges.length ||
       (state === "verifying" && newTools.has(tool));
-    const lastReview = ({ id }: Repair): number => reviewedAt.get(id) ?? 0;
+    const lastReview = ({ id }: Repair): number => reviews.get(id)?.at ?? 0;
+    const mayDiffer = (repair: Repair): boolean =>
+      !isSameTraffic(reviews.get(repair.id), reading) ||
+      mayHaveAged(repair, config.repair.verification, lastReview(repair), now);
     const watched = [...repairs.values()].filter(
       (repair) => repair.state !== "declined" || setAsideOf(repair)?.reason === "reclassified",
     );
     const due = watched
       .filter((repair) => !hasChanged(repair) && Math.abs(now - lastReview(repair)) >= reviewEveryMs(repair, now))
+      .filter(mayDiffer)
       .sort((a, b) => lastReview(a) - lastReview(b));
     for (const repair of [...watched.filter(hasChanged), ...due.slice(0, REVIEWS_PER_RUN)]) {
-      reviewedAt.set(repair.id, now);
+      reviews.set(repair.id, { at: now, traffic: undefined });
       // One repair whose traffic cannot be read must not stop the rest.
       await followGroup(dependencies, repair, merges, now)
         .then((current) => review(dependencies, current, now))
         .then(
-          (reviewed) => repairs.set(repair.id, reviewed),
+          (reviewed) => {
+            repairs.set(repair.id, reviewed);
+            reviews.set(repair.id, reading);
+          },
           (error: unknown) => log.error({ repair: repair.id, err: error }, "a repair could not be reviewed"),
         );
     }
@@ -105,8 +130,12 @@ export function repairPlanner(dependencies: RepairDependencies, announcer: Annou
 
     // First, or the sweep would file each group that a change made jump.
     const isSweep = requests.some(({ origin }) => origin === "sweep");
-    if (config.repair.schemaChanges && (isSweep || Math.abs(now - schemasReadAt) >= SCHEMAS_EVERY_MS)) {
-      schemasReadAt = now;
+    const reading = await readingAt(now);
+    const isQuiet =
+      isSameTraffic(schemasRead, reading) && (await records.list(SILENCE, { from: schemasRead.at })).length === 0;
+    const schemasEveryMs = isQuiet ? HOUR_MS : SCHEMAS_EVERY_MS;
+    if (config.repair.schemaChanges && (isSweep || Math.abs(now - schemasRead.at) >= schemasEveryMs)) {
+      schemasRead = reading;
       await takeSchemaChanges(dependencies, repairs, now).catch((error: unknown) =>
         log.error({ err: error }, "changes of schema could not be looked for"),
       );
@@ -138,7 +167,7 @@ export function repairPlanner(dependencies: RepairDependencies, announcer: Annou
     await takeAlerts(dependencies, repairs, merges, now);
     for (const run of await records.list(AGENT_RUN)) update(run.repairId, (repair) => afterAgentRun(repair, run, now));
     for (const issue of issues.values()) update(issue.repairId, (repair) => afterIssue(repair, issue, now));
-    await reviewDue(repairs, stored, merges, now);
+    await reviewDue(repairs, stored, merges, reading);
     const originals = [...repairs.values()].filter(({ otherGroupIds }) => otherGroupIds.length > 0);
     for (const id of originals.flatMap(({ otherGroupIds }) => otherGroupIds))
       update(id, (repair) => withOriginalNoted(repair, originals, now));

@@ -9,6 +9,7 @@ import { ROLES, type Role } from "../service/roles.ts";
 import type { Runtime } from "../service/runtime.ts";
 import { schedule } from "../service/scheduler.ts";
 import { messageOf, UserError } from "../shared/errors.ts";
+import { storeForJobs } from "../store/store.ts";
 import { createGuard, unprotectedAddressProblem } from "./access.ts";
 import { buildApp } from "./app.ts";
 import { listenGrpc } from "./grpc.ts";
@@ -58,9 +59,10 @@ export async function startService(runtime: Runtime, options: ServiceOptions): P
     health.add({ name: "consumer", problem, stopsWork: !roles.includes("api"), passes: consumer.isAlive });
   }
   const evaluates = mode !== "replay" && roles.includes("evaluator");
+  const forJobs = { ...runtime, store: storeForJobs(runtime.store) };
   const jobs = [
-    ...(mode === "replay" ? [] : intakeJobs(runtime)),
-    ...(evaluates ? [...lagJobs(runtime), evaluatorRole(runtime)] : []),
+    ...(mode === "replay" ? [] : intakeJobs(forJobs)),
+    ...(evaluates ? [...lagJobs(forJobs), evaluatorRole(forJobs)] : []),
   ];
   const scheduled = schedule(jobs, runtime.clock, runtime.log);
   return {

@@ -10,6 +10,8 @@ import { rateCardJobs } from "../metrics/rate-cards.ts";
 import { reasoningJobs } from "../reasoning/jobs.ts";
 import type { Job } from "../shared/job.ts";
 import { MINUTE_MS, SECOND_MS } from "../shared/time.ts";
+import { DECISIONS, LINKS, MERGES, RECLASSIFY_REQUESTS, TEMPLATES } from "../store/groups-state.ts";
+import { EVENT_SOURCES, onRecordChanges } from "../store/record-changes.ts";
 import { outboundJobs } from "./outbound.ts";
 import type { Runtime } from "./runtime.ts";
 
@@ -36,8 +38,9 @@ function afterMerging(job: Job, regroup: Job): Job {
 export function evaluatorJobs(runtime: Runtime): Job[] {
   const { store } = runtime;
   const regroup = regroupJob(runtime);
+  const recount = onRecordChanges(store.db, EVENT_SOURCES, MINUTE_MS, () => store.rollups.refresh());
   return [
-    { name: "rollups", everyMs: 2 * SECOND_MS, busyShare: 0.1, run: () => store.rollups.refresh() },
+    { name: "rollups", everyMs: 2 * SECOND_MS, busyShare: 0.1, run: recount },
     regroup,
     ...AREAS.flatMap((jobs) => jobs(runtime)).map((job) => afterMerging(job, regroup)),
   ];
@@ -49,9 +52,11 @@ export function dataJobs(dependencies: ErasureDependencies & RetentionDependenci
 }
 
 /** What every process that takes events does. */
-export function intakeJobs({ intake }: Runtime): Job[] {
+export function intakeJobs({ intake, store }: Runtime): Job[] {
+  const decisions = [DECISIONS, LINKS, MERGES, TEMPLATES, RECLASSIFY_REQUESTS];
+  const refresh = onRecordChanges(store.db, decisions, MINUTE_MS, () => intake.refresh());
   return [
-    { name: "group-decisions", everyMs: 10 * SECOND_MS, run: () => intake.refresh() },
+    { name: "group-decisions", everyMs: 10 * SECOND_MS, run: refresh },
     { name: "intake-warnings", everyMs: 5 * SECOND_MS, run: () => intake.exchangeWarnings() },
     { name: "names", everyMs: 10 * MINUTE_MS, run: (now) => intake.forgetUnusedNames(now) },
   ];

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { messageOf } from "../shared/errors.ts";
 import type { Job } from "../shared/job.ts";
-import type { Clock } from "../shared/time.ts";
+import { type Clock, floorTo, SECOND_MS } from "../shared/time.ts";
 
 export interface JobState {
   name: string;
@@ -25,6 +25,16 @@ const MAX_BACKOFF_MS = 15_000;
 
 export function pauseAfter({ everyMs, busyShare = 1 }: Pick<Job, "everyMs" | "busyShare">, runMs: number): number {
   return Math.max(everyMs, Math.min(runMs / busyShare - runMs, MAX_BACKOFF_MS));
+}
+
+/** A run that was this short had nothing to do. */
+const IDLE_RUN_MS = 100;
+
+/** Idle jobs wake together on a whole second, and so share their look at the store. None wakes later for it. */
+export function alignedPause(job: Pick<Job, "isRateLimited">, pauseMs: number, runMs: number, now: number): number {
+  if (job.isRateLimited || pauseMs < SECOND_MS || runMs > IDLE_RUN_MS) return pauseMs;
+  // A timer may fire a moment early, which must not cost its job a whole second.
+  return Math.min(pauseMs, floorTo(now + pauseMs + IDLE_RUN_MS, SECOND_MS) - now);
 }
 
 /** Runs each job now, and then again after each run and its pause. */
@@ -50,7 +60,8 @@ export function schedule(jobs: readonly Job[], clock: Clock, log: Logger): Sched
       }
       state.lastRunMs = performance.now() - began;
       const pauseMs = state.error ? Math.min(job.everyMs, MAX_BACKOFF_MS) : pauseAfter(job, state.lastRunMs);
-      await sleep(pauseMs, undefined, { signal: stopping.signal }).catch(() => undefined);
+      const alignedMs = alignedPause(job, pauseMs, state.lastRunMs, performance.now());
+      await sleep(alignedMs, undefined, { signal: stopping.signal }).catch(() => undefined);
     }
     try {
       await job.stop?.();

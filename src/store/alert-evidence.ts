@@ -4,6 +4,7 @@ import { type Finding, VERSION_DIMENSION } from "../model/alert.ts";
 import { DAY_MS, HOUR_MS, type TimeRange } from "../shared/time.ts";
 import type { Database } from "./database.ts";
 import { type Filter, rawCondition, type Sql } from "./filter.ts";
+import { endOfEvents } from "./latest-event.ts";
 import { CHECKS, type Check } from "./model-call-trends.ts";
 import { EVERY_CALL, latestModelCalls, latestToolCalls } from "./recent.ts";
 import { HAS_RESULT_SQL } from "./result-sizes.ts";
@@ -78,6 +79,8 @@ export async function planEvidence(
   lastBadAt: number,
   enoughCalls: number = ENOUGH_CALLS,
 ): Promise<EvidenceQuery> {
+  const { table, duringMs, beforeMs } = sourceOf(selection);
+  const end = await endOfEvents(db, table);
   async function latestPart(range: TimeRange): Promise<TimeRange> {
     const [filter, patterns] = callsOf(selection, range);
     const latest =
@@ -86,8 +89,8 @@ export async function planEvidence(
         : await latestToolCalls(db, filter, enoughCalls, patterns);
     return { from: latest.from, to: range.to };
   }
-  const { duringMs, beforeMs } = sourceOf(selection);
   const start = Math.max(span.from, span.to - duringMs);
+  if (start >= end) return { ...selection, during: { from: start, to: span.to }, before: { from: start, to: start } };
   // Counted back from its last bad minute, or the calm after a problem could crowd it out.
   const { from } = await latestPart({ from: start, to: Math.min(lastBadAt, span.to) });
   const before = await latestPart({ from: Math.max(0, start - beforeMs), to: start });
@@ -120,6 +123,12 @@ function conditions(query: EvidenceQuery): Sql & { isBad: string } {
   };
 }
 
+/** Selects the same calls, in words that do not change with the clock while no call arrives. */
+const upTo = (query: EvidenceQuery, end: number): EvidenceQuery => ({
+  ...query,
+  during: { from: query.during.from, to: Math.min(query.during.to, end) },
+});
+
 const IS_BEFORE = "time < fromUnixTimestamp64Milli({since:Int64})";
 
 type SliceRow = Omit<Slice, "before"> &
@@ -131,7 +140,9 @@ type SliceRow = Omit<Slice, "before"> &
 
 /** A problem's counts, whole and for each version, label and experiment. Undefined when it has no calls. */
 export async function readEvidence(db: Database, query: EvidenceQuery): Promise<Evidence | undefined> {
-  const { sql, params, isBad } = conditions(query);
+  const end = await endOfEvents(db, sourceOf(query).table);
+  if (query.during.from >= end) return undefined;
+  const { sql, params, isBad } = conditions(upTo(query, end));
   const rows = await db.rows<SliceRow>(
     `SELECT slice.1 AS dimension, slice.2 AS value,
       sum(own) AS calls, sum(bad) AS failedCalls, sum(capped) AS failures, sum(badHidden) AS hiddenFailures,
@@ -178,7 +189,7 @@ export async function listGrownGroups(
   { whole }: Evidence,
 ): Promise<Finding["groups"]> {
   if (!isAboutErrors(query)) return [];
-  const { sql, params, isBad } = conditions(query);
+  const { sql, params, isBad } = conditions(upTo(query, await endOfEvents(db, TOOL_CALLS.table)));
   return db.rows(
     `SELECT id, toolName AS tool, heading AS title, total AS count
     FROM (
@@ -202,9 +213,9 @@ export interface StoredDeploy extends Scope {
 }
 
 /** The latest first. */
-export function listDeployTimes(db: Database, range: TimeRange): Promise<StoredDeploy[]> {
-  const { sql, params } = rawCondition(range);
-  return db.rows(
+export async function listDeployTimes(db: Database, { from, to }: TimeRange): Promise<readonly StoredDeploy[]> {
+  const { sql, params } = rawCondition({ from, to: Math.min(to, await endOfEvents(db, "other_events")) });
+  return db.pollRows(
     `SELECT service, environment, toUnixTimestamp64Milli(time) AS at, harnessVersion
     FROM other_events FINAL WHERE type = 'deploy' AND ${sql} ORDER BY at DESC, harnessVersion`,
     params,

@@ -18,7 +18,7 @@ export async function listAlerts(db: Database, filter: AlertFilter, page: Page =
   const spanning = SPANNING_FIELDS.filter((field) => filter[field] !== undefined);
   const rows = await db.tuples<[string]>(
     `SELECT body FROM records FINAL
-    WHERE kind = {record:String} AND time < fromUnixTimestamp64Milli({to:Int64})
+    WHERE kind = {recordKind:String} AND time < fromUnixTimestamp64Milli({to:Int64})
       AND (active OR parseDateTime64BestEffortOrZero(JSONExtractString(body, 'resolvedAt'), 3)
         >= fromUnixTimestamp64Milli({from:Int64}))
       ${filter.state ? "AND active = {open:Bool}" : ""}
@@ -29,7 +29,7 @@ export async function listAlerts(db: Database, filter: AlertFilter, page: Page =
     {
       ...Object.fromEntries([...exact, ...spanning].map((field) => [field, filter[field]])),
       ...page,
-      record: ALERT.name,
+      recordKind: ALERT.name,
       from: filter.from,
       to: filter.to,
       open: filter.state === "open",

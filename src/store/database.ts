@@ -11,13 +11,22 @@ export interface Database {
   rows<Row>(sql: string, params?: Params): Promise<Row[]>;
   /** Rows as arrays, for results large enough that column names would cost more than the values. */
   tuples<Tuple extends unknown[]>(sql: string, params?: Params): Promise<Tuple[]>;
-  /** As `tuples`, for a query that jobs repeat and whose answer only a write can change. Do not alter the result. */
+  /**
+   * As `tuples`, for a query that jobs repeat and whose answer only a write can change. Do not alter the result.
+   * With the parameter `recordKind`, it must read no other kind of record.
+   */
   poll<Tuple extends unknown[]>(sql: string, params?: Params): Promise<readonly Tuple[]>;
+  /** As `rows`, in the manner of `poll`. */
+  pollRows<Row>(sql: string, params?: Params): Promise<readonly Row[]>;
+  /** A number that differs after any write to the table. */
+  revision(table: string): Promise<number>;
   command(sql: string, params?: Params): Promise<void>;
-  /** Resolves once the rows, given as TabSeparated lines, are on disk. */
-  insert(table: string, columns: readonly string[], lines: Buffer): Promise<void>;
+  /** Resolves once the rows, given as TabSeparated lines, are on disk. `recordKinds` is for `poll`. */
+  insert(table: string, columns: readonly string[], lines: Buffer, recordKinds?: readonly string[]): Promise<void>;
   /** A time on the database's clock such that every row written before it can be read. */
   settledAt(): Promise<number>;
+  /** How far `settledAt` trails that clock. */
+  readonly settlingMs: number;
   close(): Promise<void>;
 }
 

@@ -6,16 +6,15 @@ import { isatty } from "node:tty";
 import { type ClickHouseClientConfigOptions, createClient } from "@clickhouse/client";
 import { Session } from "chdb";
 import { createChdbConnection } from "chdb/connection";
-import { LRUCache } from "lru-cache";
 import { messageOf, UserError } from "../shared/errors.ts";
 import { serial } from "../shared/serial.ts";
+import { withCachedReads } from "./cached-reads.ts";
 import { queriesOn } from "./client-queries.ts";
-import { DATABASE_NOW, type Database, onlyRow, type Params, SESSION_SETTINGS } from "./database.ts";
+import { DATABASE_NOW, type Database, onlyRow, SESSION_SETTINGS } from "./database.ts";
 
 const MIB = 1024 * 1024;
 /** The free memory that earns a read one more thread. ClickHouse's own 1 GiB is past the default cap, and leaves one. */
 const READ_THREAD_BYTES = 128 * MIB;
-const ANSWERS_KEPT = 64;
 /** ClickHouse compiles an expression to machine code at its third use, which costs more than most queries take. */
 const USES_BEFORE_COMPILING = 500;
 
@@ -33,35 +32,23 @@ export async function openEmbedded({ folder, memoryLimitMb }: EmbeddedOptions): 
   const worker = await connect(path, memoryLimitMb * MIB);
   const reader = await connect(path, memoryLimitMb * MIB);
   await reader.queries.command(`SET max_threads_min_free_memory_per_thread = ${READ_THREAD_BYTES}`);
-  const tuples: Database["tuples"] = (sql, params) => reader.inTurn(() => reader.queries.tuples(sql, params));
-  // Every write passes through here, so an answer holds until the next one. That is what keeps an idle service idle.
-  const answers = new LRUCache<string, Promise<unknown[][]>>({ max: ANSWERS_KEPT });
-  const forget = (): void => answers.clear();
 
-  return {
+  // Every write passes through this process, so no polled answer is ever stale.
+  return withCachedReads({
     isEmbedded: true,
     isReplicated: false,
     rows: (sql, params) => reader.inTurn(() => reader.queries.rows(sql, params)),
-    tuples,
-    poll<Tuple extends unknown[]>(sql: string, params?: Params) {
-      const key = JSON.stringify([sql, params]);
-      let answer = answers.get(key);
-      if (!answer) {
-        answer = tuples(sql, params);
-        answers.set(key, answer);
-        answer.catch(forget);
-      }
-      return answer as Promise<Tuple[]>;
-    },
-    command: (sql, params) => worker.inTurn(() => worker.queries.command(sql, params).finally(forget)),
+    tuples: (sql, params) => reader.inTurn(() => reader.queries.tuples(sql, params)),
+    command: (sql, params) => worker.inTurn(() => worker.queries.command(sql, params)),
     insert: (table, columns, lines) =>
       writer.inTurn(() =>
         withUnnamedFile(folder, lines, (file) =>
           writer.queries.command(
             `INSERT INTO ${table} (${columns.join(", ")}) FROM INFILE '${file}' FORMAT TabSeparated`,
           ),
-        ).finally(forget),
+        ),
       ),
+    settlingMs: 0,
     async settledAt() {
       // Asked in the writer's turn and then the worker's, so that no earlier write is still in flight.
       const { now } = await writer.inTurn(() => onlyRow<{ now: number }>(writer.queries, DATABASE_NOW));
@@ -71,7 +58,7 @@ export async function openEmbedded({ folder, memoryLimitMb }: EmbeddedOptions): 
       for (const { inTurn, client } of [writer, worker, reader]) await inTurn(() => client.close());
       engine.close();
     },
-  };
+  });
 }
 
 /**
@@ -130,6 +117,8 @@ function engineConfig(memoryBytes: number): string {
   <mark_cache_size>${Math.round(memoryBytes / 16)}</mark_cache_size>
   <index_mark_cache_size>${Math.round(memoryBytes / 64)}</index_mark_cache_size>
   <timezone>UTC</timezone>
+  <!-- At the default of 50 ms, reading its own size would cost an idle engine more than all else. -->
+  <memory_worker_period_ms>250</memory_worker_period_ms>
   <!-- Fewer and cheaper merges, which are a quarter of the cost of intake. No query here gains from statistics. -->
   <merge_tree>
     <merge_selector_base>10</merge_selector_base>

@@ -1,22 +1,34 @@
 import type { Database } from "./database.ts";
+import { EVENT_TABLES } from "./rows.ts";
 
-/** A value that differs after any save of these kinds, by any process. It reads no record's body, so it is cheap. */
-async function changeStamp(db: Database, kinds: readonly string[]): Promise<string | undefined> {
-  const sql = "SELECT toString(sum(version)) FROM records WHERE kind IN {kinds:Array(String)}";
-  return (await db.poll<[string]>(sql, { kinds }))[0]?.[0];
+/** A kind of record, or the name of a table. */
+export type ChangeSource = { name: string } | string;
+
+/** All that an arriving event, or its correction, is written to first. */
+export const EVENT_SOURCES: readonly ChangeSource[] = [...EVENT_TABLES, "model_call_checks"];
+
+/** It reads no record's body, and is the same for every caller, so they share its answer. */
+const STAMPS_BY_KIND = "SELECT kind, toString(sum(version)) FROM records GROUP BY kind ORDER BY kind";
+
+/** A value that differs after any write to these, by any process. */
+export async function changeStamp(db: Database, sources: readonly ChangeSource[]): Promise<string> {
+  const kinds = sources.flatMap((source) => (typeof source === "string" ? [] : source.name));
+  const stamps: unknown[] = [];
+  for (const source of sources) if (typeof source === "string") stamps.push(await db.revision(source));
+  if (kinds.length > 0) stamps.push((await db.poll<[string]>(STAMPS_BY_KIND)).filter(([kind]) => kinds.includes(kind)));
+  return JSON.stringify(stamps);
 }
 
-/** Wraps a job's work so that it runs only after one of `kinds` was saved, or once `atLeastEveryMs` has passed. */
+/** Wraps a job's work so that it runs only after one of `sources` was written, or once `atLeastEveryMs` has passed. */
 export function onRecordChanges(
   db: Database,
-  kinds: readonly { name: string }[],
+  sources: readonly ChangeSource[],
   atLeastEveryMs: number,
   work: (now: number) => Promise<void>,
 ): (now: number) => Promise<void> {
-  const names = kinds.map(({ name }) => name);
-  let last: { stamp: string | undefined; at: number } | undefined;
+  let last: { stamp: string; at: number } | undefined;
   return async (now) => {
-    const stamp = await changeStamp(db, names);
+    const stamp = await changeStamp(db, sources);
     if (last && stamp === last.stamp && Math.abs(now - last.at) < atLeastEveryMs) return;
     await work(now);
     last = { stamp, at: now };

@@ -1,5 +1,5 @@
 import type { RecordKind } from "../model/record-kind.ts";
-import { ALL_TIME, type TimeRange } from "../shared/time.ts";
+import { ALL_TIME, ceilTo, floorTo, HOUR_MS, type TimeRange } from "../shared/time.ts";
 import type { Database } from "./database.ts";
 import { scan } from "./scan.ts";
 import { instant, text } from "./tsv.ts";
@@ -41,17 +41,22 @@ const COLUMNS = ["kind", "id", "time", "active", "body", "deleted", "version"];
 
 export class Records {
   readonly #db: Database;
-  #version: number;
+  readonly #latest: { version: number };
 
-  private constructor(db: Database, version: number) {
+  private constructor(db: Database, latest: { version: number }) {
     this.#db = db;
-    this.#version = version;
+    this.#latest = latest;
   }
 
   /** Versions go on from the stored ones, so that a clock that was set back cannot hide a save. */
   static async open(db: Database): Promise<Records> {
     const [latest] = await db.tuples<[number]>("SELECT max(version) FROM records");
-    return new Records(db, latest?.[0] ?? 0);
+    return new Records(db, { version: latest?.[0] ?? 0 });
+  }
+
+  /** The same records, through another way to the same database. */
+  through(db: Database): Records {
+    return new Records(db, this.#latest);
   }
 
   /** Durable when it resolves. The changes are stored together or not at all. */
@@ -62,11 +67,14 @@ export class Records {
   async saveAll(changes: readonly RecordChange[]): Promise<void> {
     if (changes.length === 0) return;
     const lines = changes.map(({ kind, id, time, active, body }) => {
-      this.#version = Math.max(this.#version + 1, Date.now() * 1000);
-      const cells = [text(kind), text(id), instant(time), +active, text(body ?? ""), +(body === null), this.#version];
+      const version = Math.max(this.#latest.version + 1, Date.now() * 1000);
+      this.#latest.version = version;
+      const cells = [text(kind), text(id), instant(time), +active, text(body ?? ""), +(body === null), version];
       return `${cells.join("\t")}\n`;
     });
-    await this.#db.insert("records", COLUMNS, Buffer.from(lines.join("")));
+    await this.#db.insert("records", COLUMNS, Buffer.from(lines.join("")), [
+      ...new Set(changes.map(({ kind }) => kind)),
+    ]);
   }
 
   /** Every record of every kind, as it is stored. */
@@ -85,9 +93,12 @@ export class Records {
   /** Newest first. */
   async list<Value>(kind: RecordKind<Value>, filter: RecordFilter = {}): Promise<Value[]> {
     const fields = Object.entries(filter.where ?? {}).filter(([, value]) => value !== undefined);
-    const rows = await this.#db.poll<[string]>(
-      `SELECT body FROM records FINAL
-      WHERE kind = {kind:String}
+    const { from = ALL_TIME.from, to = ALL_TIME.to } = filter;
+    // A range that moves with the clock is read in whole hours, so that the query repeats.
+    const stepMs = filter.limit === undefined && filter.offset === undefined ? HOUR_MS : 1;
+    const rows = await this.#db.poll<[string, number]>(
+      `SELECT body, toUnixTimestamp64Milli(time) FROM records FINAL
+      WHERE kind = {recordKind:String}
         AND time >= fromUnixTimestamp64Milli({from:Int64}) AND time < fromUnixTimestamp64Milli({to:Int64})
         ${filter.activeOnly ? "AND active" : ""}
         ${filter.ids ? "AND id IN {ids:Array(String)}" : ""}
@@ -96,9 +107,9 @@ export class Records {
       ORDER BY time DESC, id
       LIMIT {limit:UInt32} OFFSET {offset:UInt32}`,
       {
-        kind: kind.name,
-        from: filter.from ?? ALL_TIME.from,
-        to: filter.to ?? ALL_TIME.to,
+        recordKind: kind.name,
+        from: floorTo(from, stepMs),
+        to: ceilTo(to, stepMs),
         ids: filter.ids ?? [],
         idPrefix: filter.idPrefix ?? "",
         limit: filter.limit ?? 2 ** 32 - 1,
@@ -107,6 +118,6 @@ export class Records {
         ...Object.fromEntries(fields.map(([, value], n) => [`value${n}`, value])),
       },
     );
-    return rows.map(([body]) => kind.schema.parse(JSON.parse(body)));
+    return rows.filter(([, time]) => time >= from && time < to).map(([body]) => kind.schema.parse(JSON.parse(body)));
   }
 }

@@ -63,16 +63,20 @@ export async function openServer({ url, password, ca }: ServerOptions): Promise<
     throw new UnavailableError(`ClickHouse cannot replicate: ${messageOf(cause).trim()}`, 503, { cause });
   }
 
+  const rows: Database["rows"] = <Row>(...query: Parameters<Database["rows"]>) =>
+    reads.rows<Row>(...query).catch(unreachable);
   const tuples: Database["tuples"] = <Tuple extends unknown[]>(...query: Parameters<Database["tuples"]>) =>
     reads.tuples<Tuple>(...query).catch(unreachable);
 
   return {
     isEmbedded: false,
     isReplicated: topology === "replicated",
-    rows: <Row>(...query: Parameters<Database["rows"]>) => reads.rows<Row>(...query).catch(unreachable),
+    rows,
     tuples,
-    // Other processes write too, so nothing can be remembered.
+    // Other processes write too, so nothing can be remembered. Jobs take `storeForJobs`, which watches for that.
     poll: tuples,
+    pollRows: rows,
+    revision: async () => performance.now(),
     command: (sql, params) => upkeep.command(sql, params).catch(unreachable),
     async insert(table, columns, lines) {
       const { stream } = await writer
@@ -88,6 +92,7 @@ export async function openServer({ url, password, ca }: ServerOptions): Promise<
         .catch(unreachable);
       await stream.toArray().catch(unreachable);
     },
+    settlingMs: SETTLING_MS,
     async settledAt() {
       const { now } = await onlyRow<{ now: number }>(reads, DATABASE_NOW).catch(unreachable);
       return now - SETTLING_MS;

@@ -1,7 +1,9 @@
 import { UserError } from "../shared/errors.ts";
+import { withCachedReads } from "./cached-reads.ts";
 import type { Database } from "./database.ts";
 import { isHalfRestored } from "./dump.ts";
 import { migrate } from "./migrate.ts";
+import { watchOtherWriters } from "./other-writers.ts";
 import { Records } from "./records.ts";
 import { Rollups } from "./rollups.ts";
 import { createViews } from "./views.ts";
@@ -10,6 +12,13 @@ export interface Store {
   db: Database;
   records: Records;
   rollups: Rollups;
+}
+
+/** The store for recurring jobs. On a server, a polled answer may lack what another process wrote a moment ago. */
+export function storeForJobs(store: Store): Store {
+  if (store.db.isEmbedded) return store;
+  const db = withCachedReads(store.db, watchOtherWriters(store.db));
+  return { ...store, db, records: store.records.through(db) };
 }
 
 /** Migrates the database, and closes it if that fails. */

@@ -3,9 +3,11 @@ import { LATENCY_BLOCK_MS } from "../detect/detector.ts";
 import type { ScopeTraffic } from "../detect/engine.ts";
 import { entryOf, pairKey } from "../shared/maps.ts";
 import { floorTo, MINUTE_MS, type TimeRange } from "../shared/time.ts";
+import { pollingAll } from "./cached-reads.ts";
 import { type Database, onlyRow } from "./database.ts";
 import { rawCondition } from "./filter.ts";
 import { LATENCY_BUCKET_SQL, type LatencyHistogram } from "./latency.ts";
+import { endOfEvents } from "./latest-event.ts";
 import { readResultSizes } from "./result-sizes.ts";
 
 /** A subagent shares its parent's machine and task, so the two count as one session. */
@@ -22,6 +24,8 @@ export async function readTraffic(
   range: TimeRange,
   { withLatencies = true } = {},
 ): Promise<ScopeTraffic[]> {
+  const from = withLatencies ? floorTo(range.from, LATENCY_BLOCK_MS) : range.from;
+  if (from >= (await endOfEvents(db, "tool_calls"))) return [];
   const { sql, params } = rawCondition(range);
   const scopes = new Map<string, ScopeTraffic>();
   function minutesOf(service: string, environment: string): (start: number) => Minute {
@@ -144,7 +148,7 @@ export function countLateCalls(
   times: { mark: number; evaluatedUpTo: number; recentFrom: number },
 ): Promise<LateCalls> {
   return onlyRow<LateCalls>(
-    db,
+    pollingAll(db),
     `WITH time < fromUnixTimestamp64Milli({recentFrom:Int64}) AS isOld, version % 4096 AS corrections
     SELECT countIf(NOT isOld) AS recent, countIf(isOld) AS old, countIf(isOld AND backfill) AS oldBackfill,
       countIf(corrections > 0 AND receivedAt < fromUnixTimestamp64Milli({recentFrom:Int64})) AS corrected

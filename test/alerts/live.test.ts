@@ -157,8 +157,8 @@ test("evidence that cannot be read holds up its own alert and no other", async (
     ["grep", "shell"].flatMap((tool, n) => burst({ hours: 1 + n / 1000, sessions: 4, failing: 1, tool })),
   );
   const { db } = service.store;
-  const rows = db.rows.bind(db);
-  const spy = vi.spyOn(db, "rows").mockImplementation(async (sql, params) => {
+  const rows = db.pollRows.bind(db);
+  const spy = vi.spyOn(db, "pollRows").mockImplementation(async (sql, params) => {
     if (params?.tool === "grep") throw new Error("Memory limit exceeded");
     return rows(sql, params);
   });

@@ -5,7 +5,7 @@ import { startService } from "../../src/server/service.ts";
 import { isStalled } from "../../src/service/evaluator.ts";
 import { heartbeatJobs } from "../../src/service/heartbeat.ts";
 import { roleProblem } from "../../src/service/roles.ts";
-import { pauseAfter, schedule } from "../../src/service/scheduler.ts";
+import { alignedPause, pauseAfter, schedule } from "../../src/service/scheduler.ts";
 import { HOUR_MS, MINUTE_MS } from "../../src/shared/time.ts";
 import { listen } from "../support/ports.ts";
 import { testRuntime } from "../support/runtime.ts";
@@ -61,6 +61,15 @@ test("a job keeps to its share of the time, and an hourly one is not stalled bet
   expect([10, 1000, 60_000].map((runMs) => pauseAfter(job, runMs))).toEqual([2000, 9000, 15_000]);
   const hourly = { name: "job", everyMs: HOUR_MS, succeededAt: 0, lastRunMs: 0, error: null };
   expect([1.5, 2.5].map((hours) => isStalled(hourly, hours * HOUR_MS))).toEqual([false, true]);
+});
+
+test.each([
+  ["an idle job wakes on a whole second", {}, 5, 10_300, 1700],
+  ["a timer that fired early does not bring the next run forward", {}, 0, 9999, 2000],
+  ["a job that had work keeps its pause", {}, 500, 10_300, 2000],
+  ["a sender keeps its rate limit", { isRateLimited: true }, 5, 10_300, 2000],
+])("%s", (_, job, runMs, now, expected) => {
+  expect(alignedPause(job, 2000, runMs, now)).toBe(expected);
 });
 
 test("roles can be split only on a ClickHouse server, and a consumer needs Kafka", () => {

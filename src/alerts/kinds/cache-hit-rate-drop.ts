@@ -37,8 +37,8 @@ export const cacheHitRateDrop: AlertKind<CommonSettings, CacheHealth> = {
         periodMs: PERIOD_MS,
         lookBackMs: 8 * DAY_MS,
         screen: (periods, now) => fallInHitRate(periods, now, dependencies.config.reasoning.cacheAlertFall),
-        async confirm(filter, { usual = 0 }) {
-          const [health] = await listCacheHealth(dependencies.store.db, { ...filter, acrossVersions: true });
+        async confirm(db, filter, { usual = 0 }) {
+          const [health] = await listCacheHealth(db, { ...filter, acrossVersions: true });
           return health && isCacheBroken(health, usual) ? health : undefined;
         },
       }),

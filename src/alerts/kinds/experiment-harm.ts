@@ -12,6 +12,7 @@ import { METRICS } from "../../model/experiment.ts";
 import { counted, formatPercent } from "../../shared/format.ts";
 import { groupBy, sumOf } from "../../shared/group-by.ts";
 import { DAY_MS, MINUTE_MS } from "../../shared/time.ts";
+import { pollingAll } from "../../store/cached-reads.ts";
 import type { StoredExperiment } from "../../store/insights/experiments.ts";
 import { type Exposure, listExposures } from "../../store/insights/exposure.ts";
 import type { AlertKind, DetectorDependencies, ProblemQuery } from "../kind.ts";
@@ -77,7 +78,7 @@ function queryExperiments(dependencies: DetectorDependencies): ProblemQuery<Harm
     },
     async find(now) {
       open ??= await store.records.list(ALERT, { activeOnly: true, where: { kind: experimentHarm.name } });
-      const running = (history ?? (await listExposures(store.db, STEP_MS))).flatMap((exposure) => {
+      const running = (history ?? (await listExposures(pollingAll(store.db), STEP_MS))).flatMap((exposure) => {
         const { service, environment, name } = exposure;
         const look = settingsOf(config, name).alertOnHarm && latestLook(exposure, now, history !== undefined);
         return look ? [{ service, environment, name, look, key: JSON.stringify([service, environment, name]) }] : [];
@@ -94,8 +95,9 @@ function queryExperiments(dependencies: DetectorDependencies): ProblemQuery<Harm
         const openSubjects = open
           .filter((one) => one.service === service && one.environment === environment)
           .map(({ subject }) => subject);
+        const byName = new Map(stored.map((one) => [one.name, one]));
         for (const { key, name, look } of group) {
-          const experiment = stored.find((one) => one.name === name);
+          const experiment = byName.get(name);
           latest.set(key, {
             look,
             found: experiment ? findHarm(experiment, settingsOf(config, name), openSubjects) : [],

@@ -31,8 +31,8 @@ export const reasoningDropped: AlertKind<CommonSettings, true> = {
         periodMs: PERIOD_MS,
         lookBackMs: DAY_MS,
         screen: lossesSinceRecovery,
-        async confirm(filter) {
-          const sessions = await countFailedSessions(dependencies.store.db, "reasoning", filter);
+        async confirm(db, filter) {
+          const sessions = await countFailedSessions(db, "reasoning", filter);
           return sessions >= dependencies.config.reasoning.alertAfterSessions || undefined;
         },
       }),

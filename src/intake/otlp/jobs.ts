@@ -1,6 +1,7 @@
 import type { Job } from "../../shared/job.ts";
 import { MINUTE_MS, SECOND_MS } from "../../shared/time.ts";
 import { fillInLateModels } from "../../store/late-models.ts";
+import { onRecordChanges } from "../../store/record-changes.ts";
 import type { Store } from "../../store/store.ts";
 import { CERTAINTY_PER_EVIDENCE } from "./merge-calls.ts";
 import { SIDE_REQUEST_LABEL } from "./observation.ts";
@@ -19,5 +20,6 @@ export function otlpJobs({ store, completeUpTo }: { store: Store; completeUpTo()
       sideLabel: SIDE_REQUEST_LABEL,
     });
   }
-  return [{ name: "late-models", everyMs: 10 * SECOND_MS, busyShare: 0.05, run }];
+  const runOnChanges = onRecordChanges(store.db, ["tool_calls", "model_calls"], MINUTE_MS, run);
+  return [{ name: "late-models", everyMs: 10 * SECOND_MS, busyShare: 0.05, run: runOnChanges }];
 }
