@@ -10,7 +10,7 @@ export interface Step {
   text: string;
 }
 
-interface Setup {
+export interface Setup {
   steps: Step[];
   notes: string[];
 }

@@ -87,9 +87,10 @@ export class Session {
   emit(event: EventInput): void {
     this.#guarded(() => {
       const stamp = { id: this.#parts.nextId(), time: new Date().toISOString(), sessionId: this.id };
-      const { queue, results } = this.#parts;
+      const { queue, results, sendArguments } = this.#parts;
       const { result, ...own } = event;
-      const fields = mergeFields({ ...stamp, ...this.#fields }, own as SessionFields);
+      const withheld = sendArguments ? undefined : { arguments: undefined, toolState: undefined };
+      const fields = { ...mergeFields({ ...stamp, ...this.#fields }, own as SessionFields), ...withheld };
       // The result of a call that failed is its error, which may leave the process.
       if (result === undefined || own.type !== "tool_call" || own.status === "error") {
         return queue.add(JSON.stringify({ ...fields, result }));

@@ -23,7 +23,7 @@ export interface Results {
   ofCall: Map<CallPart, ResultPart>;
   /** Results whose call the provider holds, so that the request does not repeat it. */
   alone: ResultPart[];
-  /** Those that the model has not answered yet. */
+  /** Those at the end, which the model is now asked to answer. */
   latest: ResultPart[];
 }
 
@@ -45,6 +45,7 @@ export function resultsIn(history: readonly Part[]): Results {
       run.push(part);
       if (part.id) byId.set(part.id, [...(byId.get(part.id) ?? []).filter((call) => run.includes(call)), part]);
     }
+    if (part.kind === "user") results.latest = [];
     if (part.kind !== "result") continue;
     const id = idOf(part);
     const candidates = byId.get(id ?? "") ?? run.filter((call) => call.tool === part.tool && !(id && call.id));

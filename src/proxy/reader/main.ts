@@ -27,8 +27,8 @@ async function start({ url, sendArguments, ...fields }: ReaderSettings): Promise
   // The SDK calls Node's own fetch, and nothing else in this process does.
   const dispatcher = await outboundDispatcher();
   if (dispatcher) (await import("undici")).setGlobalDispatcher(dispatcher);
-  const client = new Toolnines({ url, onProblem: (problem) => void answer({ problem }) });
-  const traffic = new Traffic(new Reporter({ client, fields, sendArguments, count }), count);
+  const client = new Toolnines({ url, sendArguments, onProblem: (problem) => void answer({ problem }) });
+  const traffic = new Traffic(new Reporter({ client, fields, count }), count);
   running = { client, traffic };
   setInterval(() => {
     void inTurn(async () => {

@@ -21,7 +21,6 @@ export interface ReporterOptions {
   client: Toolnines;
   /** For requests whose headers name none. */
   fields: SessionFields;
-  sendArguments: boolean;
   count(name: Counter, amount?: number): void;
 }
 
@@ -96,13 +95,12 @@ export class Reporter {
   }
 
   /** The SDK judges `result` here, and sends none of it unless it is an error. */
-  #emit(session: Session, { endedAt, error, arguments: input, ...call }: ToolReport): void {
+  #emit(session: Session, { endedAt, error, ...call }: ToolReport): void {
     session.emit({
       type: "tool_call",
       time: iso(endedAt),
       timeIsEnd: true,
       ...call,
-      arguments: this.#options.sendArguments ? input : undefined,
       status: error ? "error" : "ok",
       error: error && { ...error, message: error.message && shorten(error.message) },
     });
