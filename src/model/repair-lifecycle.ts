@@ -2,7 +2,7 @@ import { formatTime } from "../shared/format.ts";
 import { iso } from "../shared/time.ts";
 import type { Alert } from "./alert.ts";
 import { severityRank } from "./alert.ts";
-import type { AgentRun, FixAssessment, Issue, Repair, RepairRequest } from "./repair.ts";
+import type { Absence, AgentRun, FixAssessment, Issue, Repair, RepairRequest } from "./repair.ts";
 import { type Episode, isUnknownGroup, NO_HARM } from "./repair.ts";
 
 const HISTORY_KEPT = 100;
@@ -127,8 +127,28 @@ export function afterRequest(known: Repair | undefined, request: RepairRequest, 
   return isRequested && !known.filing ? openAgain({ ...known, isRequested }, "resumed", text, now) : known;
 }
 
+const ABSENCES: Record<Absence, string> = {
+  deleted: "was deleted",
+  converted: "was converted to a discussion",
+  hidden: "can no longer be read",
+};
+
+/** An issue may be transferred, or its repository or team renamed. The repair, and its agent, go where it goes. */
+function afterMove(repair: Repair, { key, url, project, absence }: Issue, now: number): Repair {
+  const seenIssueKey = absence ?? key;
+  if (seenIssueKey === repair.seenIssueKey || !repair.filing) return repair;
+  const next = { ...repair, seenIssueKey, filing: { ...repair.filing, project } };
+  if (absence === "hidden") {
+    const text = `${key} ${ABSENCES.hidden}, so its close would not be seen. Give toolnines access to where it went, or close the repair by hand.`;
+    return withHistoryEntry(next, "issue_hidden", text, now, url);
+  }
+  const hasMoved = !absence && (repair.seenIssueKey !== undefined || project !== repair.filing.project);
+  return hasMoved ? withHistoryEntry(next, "issue_moved", `Its issue is now ${key}.`, now, url) : next;
+}
+
 /** Acts once on each state of the issue, so an issue that we have yet to reopen does not close the repair again. */
-export function afterIssue(repair: Repair, issue: Issue, now: number): Repair {
+export function afterIssue(known: Repair, issue: Issue, now: number): Repair {
+  const repair = known.seenIssue === null ? { ...known, seenIssueKey: issue.key } : afterMove(known, issue, now);
   const seenIssue = `${issue.state}/${issue.closedAt}`;
   if (seenIssue === repair.seenIssue) return repair;
   const filing = { tracker: issue.tracker, project: issue.project, at: repair.filing?.at ?? now };
@@ -136,7 +156,10 @@ export function afterIssue(repair: Repair, issue: Issue, now: number): Repair {
   if (repair.seenIssue === null) next = withHistoryEntry(next, "filed", `Filed as ${issue.key}.`, now, issue.url);
   // Its group is another's now, so whatever is done with its issue only tidies up.
   if (repair.setAside?.reason === "merged") return next;
-  if (issue.state === "declined") return declined(next, "declined", `${issue.key} was closed as not planned.`, now);
+  if (issue.state === "declined") {
+    const how = issue.absence ? ABSENCES[issue.absence] : "was closed as not planned";
+    return declined(next, "declined", `${issue.key} ${how}.`, now);
+  }
   if (issue.state === "closed") {
     // One that ended while its issue was open, by being reclassed, has no fix to verify: the close only tidies up.
     if (repair.state === "declined" && !repair.seenIssue?.startsWith("declined")) return next;

@@ -107,6 +107,8 @@ export const repairSchema = problemSchema.extend({
   rewrittenAt: z.number(),
   /** The state of the issue that this repair has acted on. */
   seenIssue: z.string().nullable(),
+  /** The key of the issue, or its absence, that the history has told of. */
+  seenIssueKey: z.string().optional(),
   /** Goes up with each reopening. A round gets one agent. */
   round: z.number(),
   agentOrder: z.object({ round: z.number(), at: z.number(), seen: z.string().nullable() }).nullable(),
@@ -159,6 +161,10 @@ export const REPAIR_REQUEST: RecordKind<RepairRequest> = {
   time: ({ at }) => at,
 };
 
+/** `converted` is to a discussion. `hidden` is where we may not read, so it may still be worked on. */
+const absenceSchema = z.enum(["deleted", "converted", "hidden"]);
+export type Absence = z.infer<typeof absenceSchema>;
+
 export const issueSchema = z.object({
   repairId: z.string(),
   tracker: trackerSchema,
@@ -170,6 +176,12 @@ export const issueSchema = z.object({
   url: z.string(),
   state: z.enum(["open", "closed", "declined"]),
   closedAt: z.number().nullable(),
+  /** GitHub's id for it, which tells it from another issue that has come to have the same address. */
+  globalId: z.string().optional(),
+  /** Its first address, once it has another. */
+  filedUrl: z.string().optional(),
+  /** Why the tracker no longer shows it. */
+  absence: absenceSchema.optional(),
 });
 export type Issue = z.infer<typeof issueSchema>;
 

@@ -100,11 +100,11 @@ function ask(
   return queue(dependencies, { ...episode, origin: "request", at: dependencies.clock(), alertId: null, ...what });
 }
 
-/** For a repair without an issue, which is otherwise where it is closed. */
+/** For a repair without an issue that can be read, which is otherwise where it is closed. */
 export async function closeRepair(dependencies: Dependencies, id: string, as: "fixed" | "declined"): Promise<Repair> {
   const repair = await repairToChange(dependencies, id);
   const issue = await dependencies.store.records.get(ISSUE, repair.id);
-  if (issue) throw new UserError(`This repair has an issue, so close that: ${issue.url}`, 409);
+  if (issue && !issue.absence) throw new UserError(`This repair has an issue, so close that: ${issue.url}`, 409);
   if (as === "fixed" && repair.verification) return repair;
   const ending =
     as === "fixed"
@@ -139,7 +139,7 @@ export async function fileRepair(dependencies: Dependencies & { config: RepairCo
   return ask(dependencies, repair, { action: "open", text: OPENED_ON_REQUEST });
 }
 
-/** Sends again, now, the issue and the comments that the tracker did not take. */
+/** Sends again, now, the issue, the comments and the agent's launch that were not taken. */
 export async function retryRepair(dependencies: Dependencies, id: string): Promise<Repair> {
   const { records } = dependencies.store;
   const repair = await findRepair(dependencies, id);

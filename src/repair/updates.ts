@@ -16,7 +16,7 @@ const FOR_THE_ISSUE = [
   "watched_again",
   "duplicate",
 ];
-const FOR_THE_THREAD = ["filed", "agent_ended", "verified", "reopened", "restored"];
+const FOR_THE_THREAD = ["filed", "issue_hidden", "agent_ended", "verified", "reopened", "restored"];
 
 /** An entry of a repair's history, ready to be delivered. */
 export type RepairUpdate = Pick<Delivery, "sequence" | "reason" | "note">;

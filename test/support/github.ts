@@ -2,6 +2,7 @@ import { type KeyObject, verify } from "node:crypto";
 import { type Answer, type Request, standIn } from "./stand-in.ts";
 
 export interface GitHubIssue {
+  id: number;
   repository: string;
   number: number;
   html_url: string;
@@ -17,16 +18,20 @@ export interface GitHubIssue {
   comments: { body: string }[];
   timeline: object[];
   isDeleted?: boolean;
+  locked?: boolean;
+  /** The issue that this one became by a transfer. */
+  movedTo?: GitHubIssue;
 }
 
 const TOKEN = "github-stand-in";
-const REPOSITORIES = ["acme/harness", "acme/evals"];
 const NOT_FOUND = { status: 404, body: { message: "Not Found" } };
 
 /** GitHub Enterprise's REST API. Give `env` to the built service, or `settings` as `repair.github`. */
 export async function gitHubStandIn(clock: () => number = Date.now) {
   const issues: GitHubIssue[] = [];
   const state = { token: TOKEN, mayPush: true, hasCopilot: true, appKey: undefined as KeyObject | undefined };
+  const repositories = new Set(["acme/harness", "acme/evals"]);
+  const renamed = new Map<string, string>();
   const now = () => new Date(clock()).toISOString();
   const change = (issue: GitHubIssue, fields: Partial<GitHubIssue>) =>
     Object.assign(issue, fields, { updated_at: now() });
@@ -38,6 +43,7 @@ export async function gitHubStandIn(clock: () => number = Date.now) {
     const empty = { title: "", body: "", labels: [], assignees: [], comments: [], timeline: [] };
     const issue = {
       ...empty,
+      id: 1000 + number,
       repository,
       number,
       html_url,
@@ -62,7 +68,11 @@ export async function gitHubStandIn(clock: () => number = Date.now) {
     const [since, label, wanted] = ["since", "labels", "state"].map((name) => request.query.get(name));
     const rows = issues
       .filter(
-        (issue) => issue.repository === repository && !issue.isDeleted && (wanted === "all" || issue.state === "open"),
+        (issue) =>
+          issue.repository === repository &&
+          !issue.isDeleted &&
+          !issue.movedTo &&
+          (wanted === "all" || issue.state === "open"),
       )
       .filter(({ updated_at, labels }) => (!since || updated_at >= since) && (!label || labels.includes(label)));
     return paged(rows.toReversed(), request);
@@ -71,6 +81,12 @@ export async function gitHubStandIn(clock: () => number = Date.now) {
   function onIssue(issue: GitHubIssue, part: string, request: Request): Answer {
     const sent = JSON.parse(request.text || "{}");
     if (issue.isDeleted) return { status: 410, body: { message: "This issue was deleted" } };
+    if (issue.movedTo) {
+      // Only the issue itself is redirected, and only for someone who may read it.
+      const { repository, number } = issue.movedTo;
+      if (part || !repositories.has(repository)) return NOT_FOUND;
+      return { status: 301, headers: { location: `${settings.apiUrl}/repos/${repository}/issues/${number}` } };
+    }
     switch (`${request.method} ${part}`) {
       case "GET ":
         return { body: issue };
@@ -81,7 +97,10 @@ export async function gitHubStandIn(clock: () => number = Date.now) {
       case "GET comments":
         return paged(issue.comments, request);
       case "POST comments":
+        if (issue.locked)
+          return { status: 403, body: { message: "Unable to create comment because issue is locked." } };
         return { status: 201, body: change(issue, { comments: [...issue.comments, sent] }) };
+      case "GET events":
       case "GET timeline":
         return paged(issue.timeline, request);
       case "POST labels":
@@ -119,11 +138,16 @@ export async function gitHubStandIn(clock: () => number = Date.now) {
     if (credential !== state.token) return { status: 401, body: { message: "Bad credentials" } };
     const [, repository = "", collection, number, part = ""] =
       /^\/api\/v3\/repos\/([^/]+\/[^/]+)(\/issues)?(?:\/(\d+))?(?:\/(.+))?$/.exec(request.path) ?? [];
-    if (!REPOSITORIES.includes(repository)) return NOT_FOUND;
+    const newName = repositories.has(repository) ? undefined : renamed.get(repository);
+    if (newName) {
+      const location = `${server.url}${request.path.replace(repository, newName)}?${request.query}`;
+      return { status: request.method === "GET" ? 301 : 307, headers: { location } };
+    }
+    if (!repositories.has(repository)) return NOT_FOUND;
     if (!collection) return { body: { has_issues: true, archived: false, private: true } };
     const { title, body, labels = [] } = JSON.parse(request.text || "{}");
     if (title?.length > 256 || body?.length > 65_536) return { status: 422, body: { message: "Validation Failed" } };
-    const issue = issues[Number(number) - 1];
+    const issue = issues.find((one) => one.repository === repository && one.number === Number(number));
     if (number) return issue ? onIssue(issue, part, request) : NOT_FOUND;
     if (request.method === "GET") return list(repository, request);
     return { status: 201, body: add({ repository, title, body, labels: state.mayPush ? labels : [] }) };
@@ -135,6 +159,19 @@ export async function gitHubStandIn(clock: () => number = Date.now) {
     issues,
     settings,
     add,
+    repositories,
+    transfer(issue: GitHubIssue, repository: string) {
+      const { title, body, labels, comments, state, closed_at } = issue;
+      issue.movedTo = add({ repository, title, body, labels, comments, state, closed_at });
+      return issue.movedTo;
+    },
+    rename(from: string, to: string) {
+      repositories.add(to).delete(from);
+      renamed.set(from, to);
+      for (const issue of issues.filter(({ repository }) => repository === from)) {
+        Object.assign(issue, { repository: to, html_url: issue.html_url.replace(from, to) });
+      }
+    },
     env: {
       TOOLNINES_GITHUB_TOKEN: TOKEN,
       TOOLNINES_GITHUB_REPO: settings.repo,

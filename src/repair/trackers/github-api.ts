@@ -23,7 +23,15 @@ export interface GitHubApi {
 const PEM_REMEDY = "Give the whole text of the .pem file, and not its path.";
 const ignore = (): void => undefined;
 
-function failureOf(failure: unknown, project: string): unknown {
+/** Faults of the setup that only their message tells apart. */
+const remediesFor = (project: string): [RegExp, string][] => [
+  [/was archived/i, `Unarchive ${project}, or choose another repository.`],
+  [/\bSAML\b/, "Authorize the token for the organization's single sign-on."],
+  [/IP allow list/i, "Add this machine's address to the organization's IP allow list."],
+  [/"resource":"Label"/, "Check repair.github.labels and repair.agent.label."],
+];
+
+export function failureOf(failure: unknown, project: string): unknown {
   if (!(failure instanceof RequestError) || !failure.response) return failure;
   const { status, response } = failure;
   const message = `HTTP ${status} ${truncate(failure.message.replace(/\s+/g, " "), 300)}`;
@@ -32,12 +40,18 @@ function failureOf(failure: unknown, project: string): unknown {
   const isExhausted = response.headers["x-ratelimit-remaining"] === "0";
   const untilReset = isExhausted ? Number(response.headers["x-ratelimit-reset"]) * SECOND_MS - now : undefined;
   const waitMs = retryAfterMs(response.headers["retry-after"]?.toString(), now) ?? untilReset;
-  if (status === 429 || (status === 403 && (waitMs !== undefined || /rate limit/i.test(message)))) {
+  // Writing too fast is also answered with 422.
+  const isLimited = status === 403 ? waitMs !== undefined || /rate limit/i.test(message) : /too quickly/i.test(message);
+  if (status === 429 || isLimited) {
     return new RateLimitError(message, waitMs || MINUTE_MS);
   }
   if (status === 401) return new SetupError(message, "Check TOOLNINES_GITHUB_TOKEN, or the App's ID and private key.");
+  // Blocked, a comment would hold back the reopening that comes after it.
+  if (/issue is locked/i.test(message)) return new RefusedError(`${message} Unlock it, and retry.`);
+  const known = remediesFor(project).find(([pattern]) => pattern.test(message));
+  if (known) return new SetupError(message, known[1]);
   if (status === 410) return new SetupError(message, `Turn on issues for ${project}.`);
-  if (status !== 403 && status !== 404) return new RefusedError(message);
+  if (![403, 404, 451].includes(status)) return new RefusedError(message);
   const remedy = `Check that ${project} exists, and that the token or App may read and write its issues.`;
   return new SetupError(message, remedy);
 }

@@ -1,11 +1,13 @@
+import type { Octokit } from "octokit";
 import type { Delivery } from "../../model/delivery.ts";
+import type { Issue } from "../../model/repair.ts";
 
 import { SetupError } from "../../outbox/send-errors.ts";
 import { messageOf } from "../../shared/errors.ts";
 import { iso, MINUTE_MS } from "../../shared/time.ts";
 import type { RepairSettings } from "../settings.ts";
-import { type GitHubApi, gitHubApi, hasStatus } from "./github-api.ts";
-import { type FiledIssue, IssueGoneError, type IssueState, type Tracker } from "./tracker.ts";
+import { gitHubApi, hasStatus, type Repository } from "./github-api.ts";
+import { type FoundIssue, type IssueLookup, type IssueState, projectNamed, type Tracker } from "./tracker.ts";
 
 const LABEL = "toolnines";
 const END_MARKER = "<!-- toolnines:end. What you write below this line is kept. -->";
@@ -17,7 +19,9 @@ const framed = (repairId: string, body: string): string => `${markerOf(repairId)
 const sinceRequested = ({ createdAt }: Delivery): string => iso(createdAt - CLOCK_SKEW_MS);
 
 interface GitHubIssue {
+  id: number | bigint;
   number: number;
+  locked: boolean;
   html_url: string;
   state: string;
   state_reason?: string | null;
@@ -30,21 +34,41 @@ function stateOf({ state, state_reason: reason, closed_at }: GitHubIssue): Issue
   return { state: isDeclined ? "declined" : "closed", closedAt: closed_at ? Date.parse(closed_at) : null };
 }
 
-function filed(project: string, issue: GitHubIssue): FiledIssue {
-  return { ref: `${issue.number}`, key: `${project}#${issue.number}`, url: issue.html_url, ...stateOf(issue) };
+/** GitHub redirects from a repository's old name and from a transferred issue's old number, so the answer has the say. */
+function foundIssue(askedProject: string, issue: GitHubIssue): FoundIssue {
+  const { id, number, html_url: url } = issue;
+  const project = projectNamed(/([^/]+\/[^/]+)\/issues\/\d+$/.exec(url)?.[1], askedProject);
+  return { project, ref: `${number}`, key: `${project}#${number}`, url, globalId: `${id}`, ...stateOf(issue) };
+}
+
+/** A new repository can take the name of one that was renamed, and has issues of the same numbers. */
+const isAnother = (known: Issue, found: FoundIssue): boolean =>
+  found.key === known.key && known.globalId !== undefined && found.globalId !== known.globalId;
+
+async function lookupOf(octokit: Octokit, known: Issue, issue: GitHubIssue): Promise<IssueLookup> {
+  const found = foundIssue(known.project, issue);
+  if (isAnother(known, found)) return { absence: "hidden" };
+  if (/\/discussions\/\d+$/.test(found.url)) return { absence: "converted" };
+  if (found.state !== "closed" || !issue.locked) return found;
+  // Converting an issue closes and locks it, and only its events tell that from a fix.
+  const [owner = "", repo = ""] = found.project.split("/");
+  const query = { owner, repo, issue_number: issue.number, per_page: 100 };
+  const events = await octokit.paginate(octokit.rest.issues.listEvents, query);
+  return events.some(({ event }) => event === "converted_to_discussion") ? { absence: "converted" } : found;
+}
+
+async function absenceAfter(failure: unknown, octokit: Octokit, { owner, repo }: Repository): Promise<IssueLookup> {
+  // A repository whose issues are turned off answers 410 too, and that can be undone.
+  if (hasStatus(failure, 410) && /deleted/i.test(messageOf(failure))) return { absence: "deleted" };
+  if (!hasStatus(failure, 404)) throw failure;
+  // This throws if it is the whole repository that cannot be read.
+  await octokit.rest.issues.listForRepo({ owner, repo, per_page: 1 });
+  return { absence: "hidden" };
 }
 
 export function gitHub(settings: RepairSettings["github"]): Tracker {
   const api = gitHubApi(settings);
-
-  const onIssue: GitHubApi["onIssue"] = (issue, use) =>
-    api.onIssue(issue, (octokit, place) =>
-      use(octokit, place).catch((failure: unknown) => {
-        // A repository whose issues are turned off answers 410 too, and that can be undone.
-        throw hasStatus(failure, 410) && /deleted/i.test(messageOf(failure)) ? new IssueGoneError() : failure;
-      }),
-    );
-
+  const { onIssue } = api;
   return {
     file: ({ repairId, project, title, body }, delivery) =>
       api.onRepository(project, async (octokit, repository) => {
@@ -56,11 +80,11 @@ export function gitHub(settings: RepairSettings["github"]): Tracker {
           const query = { ...repository, state: "all", per_page: 100, ...filter } as const;
           for await (const { data } of octokit.paginate.iterator(octokit.rest.issues.listForRepo, query)) {
             const found = data.find((one) => !one.pull_request && one.body?.startsWith(markerOf(repairId)));
-            if (found) return filed(project, found);
+            if (found) return foundIssue(project, found);
           }
         }
         const draft = { title, body: framed(repairId, body), labels: [LABEL, ...settings.labels] };
-        return filed(project, (await octokit.rest.issues.create({ ...repository, ...draft })).data);
+        return foundIssue(project, (await octokit.rest.issues.create({ ...repository, ...draft })).data);
       }),
     comment: (issue, text, delivery) =>
       onIssue(issue, async (octokit, place) => {
@@ -79,16 +103,27 @@ export function gitHub(settings: RepairSettings["github"]): Tracker {
         const next = framed(issue.repairId, body) + old.slice(end + END_MARKER.length);
         if (next !== old) await octokit.rest.issues.update({ ...place, body: next });
       }),
-    stateOf: (issue) => onIssue(issue, async (octokit, place) => stateOf((await octokit.rest.issues.get(place)).data)),
+    lookUp: (issue) =>
+      onIssue(issue, (octokit, place) =>
+        octokit.rest.issues.get(place).then(
+          ({ data }) => lookupOf(octokit, issue, data),
+          (failure: unknown) => absenceAfter(failure, octokit, place),
+        ),
+      ),
     reopen: (issue) =>
       onIssue(issue, async (octokit, place) => {
         await octokit.rest.issues.update({ ...place, state: "open" });
       }),
-    changed: (project, _issues, since) =>
+    changed: (project, issues, since) =>
       api.onRepository(project, async (octokit, { owner, repo }) => {
         const query = { owner, repo, state: "all", since: iso(since), per_page: 100 } as const;
-        const issues = await octokit.paginate(octokit.rest.issues.listForRepo, query);
-        return new Map(issues.map((issue) => [`${issue.number}`, stateOf(issue)]));
+        const ours = new Map(issues.map((issue) => [issue.ref, issue]));
+        const lookups = new Map<string, IssueLookup>();
+        for (const issue of await octokit.paginate(octokit.rest.issues.listForRepo, query)) {
+          const known = ours.get(`${issue.number}`);
+          if (known) lookups.set(known.ref, await lookupOf(octokit, known, issue));
+        }
+        return lookups;
       }),
     test: (project) =>
       api.onRepository(project, async (octokit, { owner, repo }) => {

@@ -7,7 +7,7 @@ import { outboundDispatcher, viaDispatcher } from "../../shared/network/outbound
 import { iso, MINUTE_MS } from "../../shared/time.ts";
 import type { RepairSettings } from "../settings.ts";
 import { stableUuid } from "../uuid.ts";
-import { IssueGoneError, type IssueState, type Tracker } from "./tracker.ts";
+import { type FoundIssue, type IssueState, projectNamed, type Tracker } from "./tracker.ts";
 
 const ISSUES_PER_QUERY = 100;
 const PRIORITY = { urgent: 1, medium: 3 };
@@ -48,6 +48,25 @@ function stateOf({ state, trashed, completedAt }: LinearIssue): IssueState {
   return { state: "closed", closedAt: completedAt ? Date.parse(completedAt) : null };
 }
 
+/** An issue that is moved to another team keeps its id, and gets a new identifier. */
+function foundIssue(knownProject: string, issue: LinearIssue): FoundIssue {
+  const project = projectNamed(issue.team.key, knownProject);
+  return { project, ref: issue.id, key: issue.identifier, url: issue.url, ...stateOf(issue) };
+}
+
+/** Linear has three limits, and sends the headers of each with every answer. */
+const RATE_LIMITS = ["requests", "endpoint-requests", "complexity"];
+
+function rateLimitWaitMs(headers: Headers | undefined, now: number): number {
+  const header = (limit: string, part: string): number =>
+    Number(headers?.get(`x-ratelimit-${limit}-${part}`) ?? Number.NaN);
+  // A query can be refused while some points are left, but fewer than it costs.
+  const cost = (limit: string): number => (limit === "complexity" && Number(headers?.get("x-complexity"))) || 1;
+  const exhausted = RATE_LIMITS.filter((limit) => header(limit, "remaining") < cost(limit));
+  const untilReset = exhausted.map((limit) => header(limit, "reset") - now || 0);
+  return retryAfterMs(headers?.get("retry-after"), now) ?? Math.max(...untilReset, MINUTE_MS);
+}
+
 /** What Linear answers when the id that we chose is taken: an earlier try has arrived. */
 class ConflictError extends Error {}
 
@@ -58,10 +77,14 @@ function failureOf(failure: unknown): unknown {
   const message = `HTTP ${status} ${truncate(failure.message, 300)}`;
   if (/conflict on insert|already exists/i.test(details)) return new ConflictError(message);
   if (status === 429 || /ratelimited/i.test(details)) {
-    const now = serverTime(headers?.get("date"));
-    const untilReset = Number(headers?.get("x-ratelimit-requests-reset")) - now;
-    const waitMs = retryAfterMs(headers?.get("retry-after"), now) ?? Math.max(untilReset, MINUTE_MS);
-    return new RateLimitError(message, waitMs);
+    return new RateLimitError(message, rateLimitWaitMs(headers, serverTime(headers?.get("date"))));
+  }
+  // These are answered with 400, and some also call themselves invalid input.
+  if (/usage.limit.exceeded|feature.not.accessible/i.test(details)) {
+    return new SetupError(
+      message,
+      "The workspace has reached a limit of its plan. Archive some issues, or upgrade it.",
+    );
   }
   if (status === 401 || status === 403 || /"(?:authentication.error|forbidden)"/i.test(details)) {
     return new SetupError(message, "Set TOOLNINES_LINEAR_API_KEY to a key that may write the team's issues.");
@@ -96,7 +119,7 @@ export function linear(settings: RepairSettings["linear"]): Tracker {
 
   async function issueOf(id: string): Promise<LinearIssue> {
     const [issue] = await issuesWhere({ id: { in: [id] } });
-    if (!issue) throw new IssueGoneError("Linear does not show the issue");
+    if (!issue) throw new Error("Linear does not show the issue");
     return issue;
   }
 
@@ -114,12 +137,15 @@ export function linear(settings: RepairSettings["linear"]): Tracker {
       const id = stableUuid(teamId, repairId);
       const priority = isUrgent ? PRIORITY.urgent : PRIORITY.medium;
       await createOnce(CREATE_ISSUE, { id, teamId, title, description: body, priority });
-      const issue = await issueOf(id);
-      return { ref: id, key: issue.identifier, url: issue.url, ...stateOf(issue) };
+      return foundIssue(project, await issueOf(id));
     },
     comment: ({ ref }, body, delivery) =>
       createOnce(CREATE_COMMENT, { id: stableUuid(ref, delivery.id), issueId: ref, body }),
-    stateOf: async ({ ref }) => stateOf(await issueOf(ref)),
+    async lookUp({ ref, project }) {
+      const [issue] = await issuesWhere({ id: { in: [ref] } });
+      // A deleted issue still shows, as trashed. One that does not show has most likely gone to a private team.
+      return issue ? foundIssue(project, issue) : { absence: "hidden" };
+    },
     async reopen({ ref }) {
       const team = await teamOf((await issueOf(ref)).team.key);
       const states = team.states.nodes.toSorted((a, b) => a.position - b.position);
@@ -127,14 +153,14 @@ export function linear(settings: RepairSettings["linear"]): Tracker {
       if (!state) throw new RefusedError("the team has no state to reopen an issue into");
       await ask(UPDATE_ISSUE, { id: ref, input: { stateId: state.id } });
     },
-    async changed(_project, issues, since) {
-      const states = new Map<string, IssueState>();
+    async changed(project, issues, since) {
+      const found = new Map<string, FoundIssue>();
       for (let start = 0; start < issues.length; start += ISSUES_PER_QUERY) {
         const ids = issues.slice(start, start + ISSUES_PER_QUERY).map(({ ref }) => ref);
         for (const issue of await issuesWhere({ id: { in: ids }, updatedAt: { gte: iso(since) } }))
-          states.set(issue.id, stateOf(issue));
+          found.set(issue.id, foundIssue(project, issue));
       }
-      return states;
+      return found;
     },
     async test(project) {
       await teamOf(project);

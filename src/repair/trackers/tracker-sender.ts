@@ -5,17 +5,17 @@ import type { RecordKind } from "../../model/record-kind.ts";
 import { ISSUE, type Issue, REPAIR, type Repair, type TrackerName } from "../../model/repair.ts";
 
 import type { Sender } from "../../outbox/outbox.ts";
-import { RefusedError } from "../../outbox/send-errors.ts";
+import { RateLimitError, RefusedError } from "../../outbox/send-errors.ts";
 import { MINUTE_MS } from "../../shared/time.ts";
 import { put, type RecordChange } from "../../store/records.ts";
 import { buildBrief } from "../brief/brief.ts";
 import { prose, titleText } from "../brief/escape.ts";
 import { briefMarkdown } from "../brief/markdown.ts";
 import type { RepairDependencies } from "../dependencies.ts";
-import { IssueGoneError, type Tracker } from "./tracker.ts";
+import { afterLookup, issuesToLookUp, POLL_EVERY_MS } from "./follow-issue.ts";
+import type { Tracker } from "./tracker.ts";
 import { loadTracker, projectsOf } from "./trackers.ts";
 
-const POLL_EVERY_MS = 2 * MINUTE_MS;
 /** Polls overlap by this much, for clocks that differ and for changes that show late. */
 const POLL_OVERLAP_MS = 10 * MINUTE_MS;
 
@@ -40,49 +40,103 @@ export function trackerSender(name: TrackerName, dependencies: RepairDependencie
   const bodyOf = async (repair: Repair): Promise<string> =>
     briefMarkdown(await buildBrief(dependencies, repair), config);
 
-  async function file(repair: Repair, delivery: Delivery): Promise<RecordChange[]> {
+  const lookedUpAt = new Map<string, number>();
+
+  /** A project is polled from the moment that it holds an issue of ours. */
+  async function watch(project: string, since: number): Promise<RecordChange[]> {
+    const id = `${name}/${project}`;
+    return (await records.get(POLLED, id)) ? [] : [put(POLLED, { id, at: since })];
+  }
+
+  async function changesFrom(before: Issue, after: Issue, now: number): Promise<RecordChange[]> {
+    if (isDeepStrictEqual(before, after)) return [];
+    return [put(ISSUE, after), ...(await watch(after.project, now))];
+  }
+
+  /** Saves where and how the issue is now, which holds whatever becomes of the write that may follow. */
+  async function lookUp(known: Issue, now: number): Promise<Issue> {
+    lookedUpAt.set(known.repairId, now);
+    const issue = afterLookup(known, await (await load()).lookUp(known));
+    await records.saveAll(await changesFrom(known, issue, now));
+    return issue;
+  }
+
+  async function file(repair: Repair, delivery: Delivery, now: number): Promise<RecordChange[]> {
     // The settings are read again, since correcting a mistyped repository is how a blocked issue gets filed.
     const [place] = projectsOf(config, repair);
     const project = (place?.tracker === name ? place : repair.filing)?.project ?? "";
     const [title, body] = [titleText(dependencies.redactStored(repair).title, 200), await bodyOf(repair)];
     const draft = { repairId: repair.id, project, title, body, isUrgent: repair.severity === "critical" };
     const filed = await (await load()).file(draft, delivery);
-    const id = `${name}/${project}`;
-    const polled = (await records.get(POLLED, id)) ?? { id, at: delivery.createdAt };
-    return [put(ISSUE, { repairId: repair.id, tracker: name, project, ...filed }), put(POLLED, polled)];
+    lookedUpAt.set(repair.id, now);
+    return [
+      put(ISSUE, { repairId: repair.id, tracker: name, ...filed }),
+      ...(await watch(filed.project, delivery.createdAt)),
+    ];
   }
 
   async function update(repair: Repair, issue: Issue, delivery: Delivery): Promise<RecordChange[]> {
     const tracker = await load();
+    const isReopening = delivery.reason === "reopened" || delivery.reason === "restored";
+    if (issue.absence === "hidden") {
+      throw new RefusedError(`${issue.key} can no longer be read. Give toolnines access to where it went, and retry.`);
+    }
+    if (issue.absence) return isReopening ? [put(ISSUE, { ...issue, state: "declined" })] : [];
     if (!delivery.note) {
       await tracker.rewrite?.(issue, await bodyOf(repair));
       return [];
     }
     const { text, url } = dependencies.redactStored(delivery.note);
     const comment = url ? `${prose(text)} <${new URL(url).href}>` : prose(text);
-    if (delivery.reason !== "reopened" && delivery.reason !== "restored") {
-      await tracker.comment(issue, comment, delivery);
-      return [];
+    if (isReopening) {
+      // Someone may have declined it, or fixed it anew, since the last poll. Only a person overrules a decline.
+      const isSuperseded =
+        (issue.state === "declined" && delivery.reason === "reopened") ||
+        (issue.state === "closed" && (issue.closedAt ?? 0) > delivery.createdAt);
+      if (isSuperseded) return [];
+      if (issue.state !== "open") await tracker.reopen(issue);
     }
-    // Someone may have declined it, or fixed it anew, since the last poll. Only a person overrules a decline.
-    const current = await tracker.stateOf(issue);
-    const isSuperseded =
-      (current.state === "declined" && delivery.reason === "reopened") ||
-      (current.state === "closed" && (current.closedAt ?? 0) > delivery.createdAt);
-    if (isSuperseded) return [put(ISSUE, { ...issue, ...current })];
-    if (current.state !== "open") await tracker.reopen(issue);
     await tracker.comment(issue, comment, delivery);
-    return [put(ISSUE, { ...issue, state: "open", closedAt: null })];
+    return isReopening ? [put(ISSUE, { ...issue, state: "open", closedAt: null })] : [];
   }
 
-  async function pollProject(project: string, issues: readonly Issue[], now: number): Promise<void> {
+  /** Gives the issues as they now are. */
+  async function pollProject(project: string, issues: readonly Issue[], now: number): Promise<Issue[]> {
     const id = `${name}/${project}`;
     const since = ((await records.get(POLLED, id))?.at ?? now) - POLL_OVERLAP_MS;
-    const states = await (await load()).changed(project, issues, since);
-    const changed = issues
-      .map((issue) => ({ ...issue, ...states.get(issue.ref) }))
-      .filter((issue, index) => !isDeepStrictEqual(issue, issues[index]));
-    await records.saveAll([...changed.map((issue) => put(ISSUE, issue)), put(POLLED, { id, at: now })]);
+    const lookups = await (await load()).changed(project, issues, since);
+    const changes = [put(POLLED, { id, at: now })];
+    const current: Issue[] = [];
+    for (const known of issues) {
+      const lookup = lookups.get(known.ref);
+      const issue = lookup ? afterLookup(known, lookup) : known;
+      if (lookup) lookedUpAt.set(known.repairId, now);
+      changes.push(...(await changesFrom(known, issue, now)));
+      current.push(issue);
+    }
+    await records.saveAll(changes);
+    return current;
+  }
+
+  async function pollAll(now: number): Promise<void> {
+    const issues = await records.list(ISSUE, { where: { tracker: name } });
+    // A project that has left the settings may be gone for good, but one that an open issue has moved to is needed.
+    const needed = [...projectsOf(config), ...issues.filter(({ filedUrl, state }) => filedUrl && state === "open")];
+    // One project that cannot be read must not hide the others.
+    const failures: unknown[] = [];
+    const noteFailure = (project: string) => (failure: unknown) => {
+      if (failure instanceof RateLimitError) throw failure;
+      if (needed.some((one) => one.project === project)) failures.push(failure);
+      return [];
+    };
+    const readable: Issue[] = [];
+    for (const project of new Set(issues.map((issue) => issue.project))) {
+      const own = issues.filter((issue) => issue.project === project);
+      readable.push(...(await pollProject(project, own, now).catch(noteFailure(project))));
+    }
+    for (const issue of issuesToLookUp(readable, lookedUpAt, now))
+      await lookUp(issue, now).catch(noteFailure(issue.project));
+    if (failures.length > 0) throw failures[0];
   }
 
   let last = { polledAt: Number.NEGATIVE_INFINITY, requestedAt: 0 };
@@ -90,35 +144,22 @@ export function trackerSender(name: TrackerName, dependencies: RepairDependencie
     name,
     // GitHub asks for a second between writes.
     spacingMs: 1000,
-    async send(delivery) {
+    async send(delivery, now) {
       const repair = await records.get(REPAIR, delivery.subject);
       const issue = await records.get(ISSUE, delivery.subject);
       if (!repair) throw new RefusedError("the repair is no longer stored");
       if (delivery.reason === "filed") {
         const isRedundant = issue || repair.state === "declined" || repair.filing?.tracker !== name;
-        return isRedundant ? [] : file(repair, delivery);
+        return isRedundant ? [] : file(repair, delivery, now);
       }
       if (issue?.tracker !== name) throw new RefusedError("the issue was never filed");
-      return update(repair, issue, delivery).catch((failure: unknown) => {
-        if (!(failure instanceof IssueGoneError)) throw failure;
-        return [put(ISSUE, { ...issue, state: "declined" })];
-      });
+      return update(repair, await lookUp(issue, now), delivery);
     },
     async poll(now) {
       const requestedAt = config.repair[name].webhookSecret ? ((await records.get(POLL_REQUEST, name))?.at ?? 0) : 0;
       if (requestedAt === last.requestedAt && Math.abs(now - last.polledAt) < POLL_EVERY_MS) return;
       last = { polledAt: now, requestedAt };
-      const issues = await records.list(ISSUE, { where: { tracker: name } });
-      const named = projectsOf(config);
-      // One project that cannot be read must not hide the others. One that has left the settings may be gone for good.
-      const failures: unknown[] = [];
-      for (const project of new Set(issues.map((issue) => issue.project))) {
-        const own = issues.filter((issue) => issue.project === project);
-        await pollProject(project, own, now).catch((failure: unknown) => {
-          if (named.some((one) => one.project === project)) failures.push(failure);
-        });
-      }
-      if (failures.length > 0) throw failures[0];
+      await pollAll(now);
     },
   };
 }
