@@ -3,7 +3,7 @@ import type { Issue, Repair } from "../model/repair.ts";
 import { withHistoryEntry } from "../model/repair-lifecycle.ts";
 import { matches } from "../model/route.ts";
 import { DAY_MS, HOUR_MS } from "../shared/time.ts";
-import { AGENT_DESTINATION } from "./agents/agent-sender.ts";
+import { AGENT_DESTINATION } from "./agents/launches.ts";
 import { byHarm } from "./list.ts";
 import { originalOf } from "./other-forms.ts";
 import type { RepairConfig } from "./settings.ts";
@@ -12,6 +12,8 @@ import { projectsOf, repositoryFor, trackerNames } from "./trackers/trackers.ts"
 export interface Backlog {
   repairs: readonly Repair[];
   issues: ReadonlyMap<string, Issue>;
+  /** For the repairs whose agent has yet to start, how its launch is going. */
+  launches: ReadonlyMap<string, Delivery>;
   config: RepairConfig;
   now: number;
 }
@@ -58,16 +60,27 @@ export function issuesToFile({ repairs, issues, config, now }: Backlog): Dispatc
 }
 
 /** The agents to start now, the most harmful repairs first, so that no more than the cap are at work. */
-export function agentsToLaunch({ repairs, issues, config, now }: Backlog): Dispatch[] {
+export function agentsToLaunch({ repairs, issues, launches, config, now }: Backlog): Dispatch[] {
   const { provider, match, maxRunning, timeoutHours } = config.repair.agent;
   if (!provider || config.repair.dryRun) return [];
   const timeoutMs = timeoutHours * HOUR_MS;
-  const isBusy = ({ agentOrder: launch, state }: Repair): boolean =>
-    launch?.seen === "running" || (launch?.seen === null && state === "open" && now - launch.at < timeoutMs);
+  function launchStateOf({ id, agentOrder: order, state }: Repair): Delivery["state"] | undefined {
+    if (order?.seen !== null || state !== "open" || now - order.at >= timeoutMs) return undefined;
+    const launch = launches.get(id);
+    return launch?.isDropped ? undefined : (launch?.state ?? "pending");
+  }
+  // A launch that is blocked or has failed takes no place, since no agent is at work.
+  const isBusy = (repair: Repair): boolean =>
+    repair.agentOrder?.seen === "running" || launchStateOf(repair) === "pending" || launchStateOf(repair) === "sent";
+  // Others in its repository would meet the same fault. They wait, which also keeps them in their order.
+  const blocked = new Set(
+    repairs.filter((repair) => launchStateOf(repair) === "blocked").map((repair) => repositoryFor(config, repair)),
+  );
   const waiting = repairs.filter((repair) => {
     const issue = issues.get(repair.id);
     const hadItsAgent = repair.agentOrder?.round === repair.round && repair.agentOrder.seen !== null;
-    if (repair.state !== "open" || issue?.state !== "open" || hadItsAgent || isBusy(repair)) return false;
+    if (repair.state !== "open" || issue?.state !== "open" || issue.absence || hadItsAgent) return false;
+    if (isBusy(repair) || launchStateOf(repair) || blocked.has(repositoryFor(config, repair))) return false;
     const canWork = provider === "cursor" ? repositoryFor(config, repair) : issue.tracker === "github";
     return canWork && match.some((one) => matches(one, repair));
   });
@@ -76,7 +89,7 @@ export function agentsToLaunch({ repairs, issues, config, now }: Backlog): Dispa
     .sort(byHarm)
     .slice(0, remaining)
     .map((repair) => {
-      // It expires when its place is given up, or a corrected key would start every waiting agent at once.
+      // Once it has expired, it is ordered anew if it is still the most harmful.
       const launch = { destination: AGENT_DESTINATION, subject: repair.id, sequence: repair.agentOrder?.at ?? 0 };
       const delivery = newDelivery({ ...launch, reason: "launch", expiresAt: now + timeoutMs }, now);
       return { repair: { ...repair, agentOrder: { round: repair.round, at: now, seen: null } }, delivery };

@@ -12,6 +12,7 @@ import { DECISIONS, type StoredMerge } from "../store/groups-state.ts";
 import { endOfEvents } from "../store/latest-event.ts";
 import { changeStamp, EVENT_SOURCES } from "../store/record-changes.ts";
 import { put, remove } from "../store/records.ts";
+import { listLaunches } from "./agents/launches.ts";
 import type { Announcer, RepairDependencies } from "./dependencies.ts";
 import { agentsToLaunch, issuesToFile } from "./dispatch.ts";
 import { followGroup, listChangedGroups } from "./follow-group.ts";
@@ -171,8 +172,9 @@ export function repairPlanner(dependencies: RepairDependencies, announcer: Annou
     const originals = [...repairs.values()].filter(({ otherGroupIds }) => otherGroupIds.length > 0);
     for (const id of originals.flatMap(({ otherGroupIds }) => otherGroupIds))
       update(id, (repair) => withOriginalNoted(repair, originals, now));
+    const launches = await listLaunches(records, [...repairs.values()]);
     for (const dispatch of [issuesToFile, agentsToLaunch]) {
-      for (const { repair, delivery } of dispatch({ repairs: [...repairs.values()], issues, config, now })) {
+      for (const { repair, delivery } of dispatch({ repairs: [...repairs.values()], issues, launches, config, now })) {
         repairs.set(repair.id, repair);
         if (delivery) deliveries.push(delivery);
       }

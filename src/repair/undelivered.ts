@@ -1,8 +1,9 @@
 import { DELIVERY, type Delivery } from "../model/delivery.ts";
 import type { Issue, Repair } from "../model/repair.ts";
 import type { Records } from "../store/records.ts";
+import { listLaunches } from "./agents/launches.ts";
 
-/** The issues and comments of these repairs that their trackers did not take, the newest first. */
+/** The issues and comments of these repairs that their trackers did not take, the newest first, and then the launches. */
 export async function listUndelivered(
   records: Records,
   repairs: readonly Repair[],
@@ -13,11 +14,13 @@ export async function listUndelivered(
   const deliveries: Delivery[] = [];
   for (const destination of new Set(trackers.values()))
     deliveries.push(...(await records.list(DELIVERY, { where: { destination, subject } })));
-  return deliveries.filter(
+  const refused = deliveries.filter(
     ({ subject, destination, reason, error, isMinor }) =>
       error !== null &&
       !isMinor &&
       trackers.get(subject) === destination &&
       !(reason === "filed" && issues.has(subject)),
   );
+  const launches = [...(await listLaunches(records, repairs)).values()];
+  return [...refused, ...launches.filter(({ error }) => error !== null)];
 }

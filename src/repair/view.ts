@@ -31,7 +31,7 @@ export const repairViewSchema = problemSchema.extend({
   undelivered: deliveryViewSchema
     .pick({ destination: true, reason: true, state: true, error: true, mend: true })
     .nullable()
-    .describe("The latest issue or comment that the tracker did not take"),
+    .describe("The latest issue or comment that the tracker did not take, or else the launch that the agent did not"),
   isMerged: z.boolean().describe("Its group was merged into another, whose repair tracks the fix"),
   verification,
   history,

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import type { Delivery } from "../../src/model/delivery.ts";
 import type { Repair } from "../../src/model/repair.ts";
 import { agentsToLaunch, issuesToFile } from "../../src/repair/dispatch.ts";
 import { repairSenders } from "../../src/repair/jobs.ts";
@@ -16,7 +17,7 @@ const filing = (at: number) => ({ tracker: "github", project: "acme/harness", at
 function backlog(fields: Partial<Repair>, settings: object) {
   const repairs = [aRepair({ id: "small", harm: harm(1) }), aRepair({ id: "large", harm: harm(9), ...fields })];
   const repair = repairSettings.repair.parse({ github: { token: "t", repo: "acme/harness" }, ...settings });
-  return { repairs, issues: new Map(), config: { repair, notify: { routes: [] } }, now: NOW };
+  return { repairs, issues: new Map(), launches: new Map(), config: { repair, notify: { routes: [] } }, now: NOW };
 }
 
 test.each<[string, Partial<Repair>, string[]]>([
@@ -46,6 +47,20 @@ test.each<[string, Partial<Repair>, string[]]>([
   const issues = new Map(["small", "large"].map((repairId) => [repairId, anIssue({ repairId })]));
   const inputs = { ...backlog(fields, { agent: { provider: "cursor", maxRunning: 1 } }), issues };
   expect(agentsToLaunch(inputs).map(({ delivery }) => delivery?.subject)).toEqual(ids);
+});
+
+test.each<[string, Partial<Delivery>, string, string[]]>([
+  ["is being tried again keeps its place", { state: "pending", error: "HTTP 502" }, "acme/evals", []],
+  ["is blocked gives its place to another repository", { state: "blocked" }, "acme/evals", ["small"]],
+  ["is blocked holds back the rest of its repository", { state: "blocked" }, "acme/harness", []],
+  ["was refused gives its place to the next", { state: "failed" }, "acme/harness", ["small"]],
+  ["found its place taken is ordered anew", { state: "sent", isDropped: true }, "acme/harness", ["large"]],
+])("a launch that %s", (_, launch, project, ids) => {
+  const issues = new Map(["small", "large"].map((repairId) => [repairId, anIssue({ repairId })]));
+  const large = { ...launched(null), filing: { ...filing(START), project } };
+  const inputs = backlog(large, { agent: { provider: "cursor", maxRunning: 1 } });
+  const launches = new Map([["large", launch as Delivery]]);
+  expect(agentsToLaunch({ ...inputs, issues, launches }).map(({ delivery }) => delivery?.subject)).toEqual(ids);
 });
 
 test.each<[string, Partial<Repair>, number, boolean]>([

@@ -1,13 +1,22 @@
 import { createHmac, generateKeyPairSync } from "node:crypto";
-import { expect, test } from "vitest";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { ISSUE, REPAIR } from "../../src/model/repair.ts";
+import * as briefs from "../../src/repair/brief/brief.ts";
 import { DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../../src/shared/time.ts";
 import { remove } from "../../src/store/records.ts";
 import { editCalls, raiseBug } from "../support/bugs.ts";
 import { cursorStandIn } from "../support/cursor.ts";
 import { anAlert } from "../support/example-alert.ts";
-import { gitHubStandIn } from "../support/github.ts";
+import { type GitHubIssue, gitHubStandIn } from "../support/github.ts";
 import { outbound } from "../support/outbound.ts";
+
+// A brief's queries cost more than all else here, so the tests that do not read it share the first that is built.
+const { buildBrief } = briefs;
+let firstBrief: ReturnType<typeof buildBrief> | undefined;
+beforeEach(() => {
+  vi.spyOn(briefs, "buildBrief").mockImplementation((...request) => (firstBrief ??= buildBrief(...request)));
+});
+afterEach(() => vi.mocked(briefs.buildBrief).mockRestore());
 
 async function withGitHub(repair = {}, own = {}, notify = {}) {
   const github = await gitHubStandIn(() => service.time.now);
@@ -44,6 +53,7 @@ test("two evaluators make one issue, and so does a store that was lost", async (
 });
 
 test("a later update is a comment, the brief is kept current around what people add, and not planned is final", async () => {
+  vi.mocked(briefs.buildBrief).mockImplementation(buildBrief);
   const service = await withGitHub({}, { webhookSecret: "shared" });
   const { github, app, pass, get, time, post } = service;
   const groupId = await raiseBug(service);
@@ -138,6 +148,41 @@ test("no more agents run than the cap allows, and one that never ends gives up i
   expect(service.github.comments(1)?.at(-1)).toContain("has opened no pull request in time");
 });
 
+test("a repository that Cursor may not use blocks its launch, which gives up its place and gets it back in turn", async () => {
+  const cursor = await cursorStandIn();
+  const routes = [{ match: { tool: "small" }, repository: "acme/evals" }];
+  const service = await withGitHub({ agent: { ...cursor.settings, maxRunning: 1 } }, {}, { routes });
+  const { pass, get } = service;
+  const repositories = () => cursor.agents.map(({ repos }) => repos[0]?.url.split("/").at(-1));
+  cursor.fail(/POST/, { status: 400, body: { error: { code: "repository_access", message: "No access" } } });
+  const id = await raiseBug(service, { tool: "large" });
+  await pass();
+  await raiseBug(service, { tool: "small", every: 20 });
+  await pass();
+  const { undelivered } = await get(`repairs/${id}`);
+  expect(undelivered).toMatchObject({ reason: "launch", state: "blocked", mend: expect.stringContaining("access") });
+  await pass(5 * MINUTE_MS);
+  expect(repositories()).toEqual(["evals"]);
+  cursor.finish(0, "https://github.example/acme/evals/pull/3");
+  await pass(MINUTE_MS);
+  expect(repositories()).toEqual(["evals", "harness"]);
+});
+
+test("an issue that is transferred and closed there has its fix verified, and stays the only one", async () => {
+  const service = await withGitHub();
+  const { github, pass, get, runtime, time } = service;
+  const id = await raiseBug(service);
+  await pass();
+  const moved = github.transfer(github.issues[0] as GitHubIssue, "acme/evals");
+  github.close(moved.number);
+  await pass(2 * MINUTE_MS);
+  await runtime.send(editCalls(time.now + HOUR_MS, { harnessVersion: "1.4.3", isFixed: true }));
+  await pass(HOUR_MS);
+  expect(await get(`repairs/${id}`)).toMatchObject({ state: "verified", issue: { key: "acme/evals#2" } });
+  expect(github.comments(moved.number)).toEqual([expect.stringContaining("Verified")]);
+  expect([github.count(/POST .*issues$/), (await get("deliveries")).failing]).toEqual([1, []]);
+});
+
 test.each([
   ["copilot", { assignees: [{ login: "Copilot" }] }, /DELETE .*assignees/],
   ["claude", { labels: ["toolnines", "claude"] }, /DELETE .*labels\/claude/],
@@ -180,20 +225,17 @@ test("an alert that ends under a silence gets no repair, then or later", async (
   expect((await get("repairs")).repairs).toEqual([]);
 });
 
-test("a token that expires shows though nothing is being sent, and turning issues off declines none", async () => {
+test("a token that expires shows though nothing is being sent", async () => {
   const service = await withGitHub();
   const { github, pass, get } = service;
-  const id = await raiseBug(service);
+  await raiseBug(service);
   await pass();
   github.state.token = "another";
   await pass(2 * MINUTE_MS);
   expect((await get("deliveries")).failing).toMatchObject([{ mend: expect.stringContaining("GITHUB_TOKEN") }]);
   github.state.token = github.settings.token;
-  github.fail(/GET .*issues\/1$/, { status: 410, body: { message: "Issues are disabled for this repo" } });
   await pass(HOUR_MS);
-  expect(github.count(/GET .*issues\/1$/)).toBe(1);
   expect((await get("deliveries")).failing).toEqual([]);
-  expect((await get(`repairs/${id}`)).state).toBe("open");
 });
 
 test("an issue that a mistyped repository blocked is filed once that is corrected", async () => {

@@ -14,7 +14,7 @@ const pathOf = (id: string, rest: string): string => `/api/v1/repairs/${encodeUR
 const ACTIONS = {
   reopen: "reopen a task, and its issue",
   file: "file a task's issue now, whatever the daily cap",
-  retry: "send again what the tracker did not take",
+  retry: "send again what the tracker or the agent did not take",
 };
 
 export function addRepairCommands(program: Command): void {

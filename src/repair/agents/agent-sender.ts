@@ -11,8 +11,8 @@ import type { RepairDependencies } from "../dependencies.ts";
 import { repositoryFor } from "../trackers/trackers.ts";
 import type { Agent, Progress } from "./agent.ts";
 import { cursor } from "./cursor.ts";
+import { AGENT_DESTINATION } from "./launches.ts";
 
-export const AGENT_DESTINATION = "agent";
 const POLL_EVERY_MS = MINUTE_MS;
 
 export function agentSender(provider: AgentRun["provider"], dependencies: RepairDependencies): Sender {
@@ -48,6 +48,9 @@ export function agentSender(provider: AgentRun["provider"], dependencies: Repair
       if (!repair?.agentOrder || !issue || !repository) throw new RefusedError("the repair has no issue or repository");
       const { round } = repair.agentOrder;
       if (repair.state !== "open" || (await records.get(AGENT_RUN, repair.id))?.round === round) return [];
+      // A launch that was blocked gave up its place, and another may have taken it. It is ordered anew in its turn.
+      const others = (await records.list(AGENT_RUN, { activeOnly: true })).filter((run) => run.repairId !== repair.id);
+      if (others.length >= config.repair.agent.maxRunning) return "dropped";
       const brief = briefMarkdown(await buildBrief(dependencies, repair), config);
       const title = titleText(dependencies.redactStored(repair).title, 200);
       const assignment = { issue, repository, title, brief, round, requestedAt: delivery.createdAt };

@@ -11,6 +11,31 @@ import { type Agent, type Assignment, instructionsFor } from "./agent.ts";
 
 const REMEDY = "Check TOOLNINES_CURSOR_API_KEY, and that Cursor has access to the repository.";
 
+/** Cursor answers these with 400 too. Not every answer has a code, so the words of the message count as well. */
+const REMEDIES: [RegExp, string][] = [
+  [
+    /usage.limit|spend(ing)?.limit|hard.limit|usage.based.pricing|plan.required/i,
+    "Raise the spending limit in Cursor's dashboard, or turn on usage-based pricing.",
+  ],
+  [/integration.not.connected/i, "Connect GitHub to Cursor, under Integrations in its dashboard."],
+  [
+    /\bbranch|_branch|startingRef/i,
+    "Check repair.agent.branch, and that Cursor's GitHub app has access to the repository.",
+  ],
+  [/repository/i, "Give Cursor's GitHub app access to the repository."],
+  [/model/i, "Set repair.agent.cursor.model to an id that Cursor's /v1/models lists, or leave it out."],
+  [/storage.mode|privacy.mode/i, "Cloud agents need to store code. Allow that in Cursor's privacy settings."],
+  [/api.key/i, REMEDY],
+];
+
+function remedyFor(status: number, body: string): string | undefined {
+  // The spending limit is answered with 429 as well, and a pause does not lift that.
+  if (status === 429) return body.includes("usage_limit_exceeded") ? REMEDIES[0]?.[1] : undefined;
+  const code = /"code":\s*"(\w+)"/.exec(body)?.[1] ?? "";
+  const remedyIn = (text: string): string | undefined => REMEDIES.find(([pattern]) => pattern.test(text))?.[1];
+  return remedyIn(code) ?? remedyIn(body);
+}
+
 const address = httpUrl.nullish().catch(null);
 const agentSchema = z.object({ url: address, latestRunId: z.string() });
 const runSchema = z.object({
@@ -32,14 +57,17 @@ export function cursor({ agent, github }: RepairSettings): Agent & { test(): Pro
   }
 
   async function answerOf(response: Response): Promise<unknown> {
-    if (!response.ok) throw await failureOf(response, REMEDY);
-    return response.json();
+    if (response.ok) return response.json();
+    const remedy = response.status < 500 && remedyFor(response.status, await response.clone().text());
+    const failure = await failureOf(response, REMEDY);
+    throw remedy ? new SetupError(failure.message, remedy) : failure;
   }
 
   const site = new URL(github.apiUrl).origin.replace("//api.", "//");
   return {
     async launch(assignment) {
-      const agentId = `bc-${stableUuid(assignment.issue.url, assignment.round)}`;
+      const { filedUrl, url: issueUrl } = assignment.issue;
+      const agentId = `bc-${stableUuid(filedUrl ?? issueUrl, assignment.round)}`;
       const response = await call("agents", {
         agentId,
         name: truncate(assignment.title, 100),
@@ -54,8 +82,11 @@ export function cursor({ agent, github }: RepairSettings): Agent & { test(): Pro
         : z.object({ agent: agentSchema }).parse(await answerOf(response)).agent;
       return { ref: `agents/${agentId}/runs/${encodeURIComponent(latestRunId)}`, url };
     },
-    async progress({ ref }) {
-      const { status, git } = runSchema.parse(await answerOf(await call(ref ?? "")));
+    async progress({ ref, pullRequestUrl: knownUrl }) {
+      const response = await call(ref ?? "");
+      // Someone has deleted the agent.
+      if (response.status === 404) return response.text().then(() => ({ state: "failed", pullRequestUrl: knownUrl }));
+      const { status, git } = runSchema.parse(await answerOf(response));
       const pullRequestUrl = git?.branches.find(({ prUrl }) => prUrl)?.prUrl ?? null;
       if (status === "FINISHED") return { state: "finished", pullRequestUrl };
       return { state: ["ERROR", "CANCELLED", "EXPIRED"].includes(status) ? "failed" : "running", pullRequestUrl };

@@ -29,7 +29,11 @@ const params = z.object({ id: z.string() });
 const ACTIONS = [
   { action: "reopen", summary: "Reopen a repair, and its issue", act: reopenRepair },
   { action: "file", summary: "File a repair's issue now. The daily cap does not apply.", act: fileRepair },
-  { action: "retry", summary: "Send again the issue and comments that the tracker did not take", act: retryRepair },
+  {
+    action: "retry",
+    summary: "Send again the issue, comments and agent's launch that were not taken",
+    act: retryRepair,
+  },
 ];
 
 export const repairRoutes: Routes = (app, runtime) => {

@@ -38,8 +38,11 @@ const STATES = {
   declined: { tone: "neutral", icon: Ban, ahead: [] },
 } as const;
 
+const UNDELIVERED: Record<string, string> = { filed: "the issue", launch: "the task" };
+
 const EVENT_STYLES: Record<string, Pick<Step, "icon" | "tone">> = {
   filed: { icon: FilePlus2 },
+  issue_hidden: { icon: CircleDashed, tone: "warn" },
   agent_started: { icon: Bot },
   agent_ended: { icon: Bot },
   closed: { icon: GitMerge, tone: "accent" },
@@ -89,8 +92,8 @@ export function RepairCard({ repair }: { repair: RepairView & Partial<RepairDeta
         )}
         {undelivered && (
           <p className="callout problem" role="alert">
-            {inWords(undelivered.destination)} did not take {undelivered.reason === "filed" ? "the issue" : "a comment"}
-            : {undelivered.error} {undelivered.mend}
+            {inWords(undelivered.destination)} did not take {UNDELIVERED[undelivered.reason] ?? "a comment"}:{" "}
+            {undelivered.error} {undelivered.mend}
           </p>
         )}
         {mode !== "replay" && <RepairButtons repair={repair} />}
