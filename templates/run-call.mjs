@@ -6,6 +6,7 @@ import path from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { inspect } from "node:util";
+import { promiseHooks } from "node:v8";
 
 export const isToolProcess = process.argv[2] === "--run-captured-call";
 if (isToolProcess) process.once("message", callModule);
@@ -125,17 +126,15 @@ async function callModule({ module, folder, name, input }) {
       : inspect(error);
   process.on("uncaughtException", (error) => answer({ thrown: describe(error) }));
   process.chdir(folder);
-  let tools;
+  let tools, execute;
   try {
     const exported = await import(pathToFileURL(module));
-    tools = exported.tools ?? exported.default?.tools;
+    tools = await (exported.tools ?? exported.default?.tools);
+    execute = tools && (await findTool(tools, name));
   } catch (error) {
     return answer({ trouble: `The module does not load: ${describe(error)}` });
   }
   if (!tools) return answer({ trouble: "The module does not export `tools`." });
-  if (Array.isArray(tools)) tools = new Map(tools.map((tool) => [tool.name, tool]));
-  const tool = tools instanceof Map ? tools.get(name) : !(name in Object.prototype) && tools[name];
-  const execute = [tool, tool?.execute, tool?.handler, tool?.run].find((one) => typeof one === "function");
   if (!execute) return answer({ trouble: `The module's \`tools\` has no ${name}.` });
 
   // The debugger sees an exception that the tool catches.
@@ -148,7 +147,7 @@ async function callModule({ module, folder, name, input }) {
   session.post("Debugger.setPauseOnExceptions", { state: "all" });
   let result;
   try {
-    result = await execute.call(execute === tool ? tools : tool, input, ...(execute.length > 1 ? [{}] : []));
+    result = await execute(input);
     if (result?.[Symbol.asyncIterator]) for await (const part of result) result = part;
   } catch (error) {
     return answer({ thrown: describe(error) });
@@ -163,6 +162,47 @@ async function callModule({ module, folder, name, input }) {
   } catch {
     answer({ result: inspect(result) });
   }
+}
+
+/** A function of the arguments that calls the tool as its framework would. */
+async function findTool(holder, name) {
+  if (holder.callTool && holder.listTools && holder.close) {
+    return (input) => holder.callTool({ name, arguments: input });
+  }
+  const isNamed = (one) => (one?.name ?? one?.id) === name;
+  const nodes = Object.values((holder.graph ?? holder).builder?.nodes ?? {});
+  const held = [holder, ...nodes.map((node) => node.runnable)].flatMap((one) => one?.tools ?? []);
+  const listed = holder[Symbol.iterator] ? [...holder.values()] : [holder, ...Object.values(holder)];
+  const keyed = holder instanceof Map ? holder.get(name) : !holder[Symbol.iterator] && !(name in {}) && holder[name];
+  const tool =
+    held.find((one) => isNamed(one) && one.invoke) ||
+    keyed ||
+    [...listed, (await holder.getTools?.()) ?? []].flat().find(isNamed);
+  if (tool?.lc_runnable) return (args) => callLangChain(tool, args);
+  if (tool?.invoke && tool.needsApproval) return (input) => callOpenAi(tool, input);
+  const execute = [tool, tool?.execute, tool?.handler, tool?.run].find((one) => typeof one === "function");
+  if (!execute) return undefined;
+  const isOldMastra = "suspendSchema" in tool && !(Symbol.for("mastra.core.tool.Tool") in tool);
+  const context = execute.length > 1 ? [{}] : [];
+  return (input) =>
+    execute.call(execute === tool ? holder : tool, isOldMastra ? { context: input } : input, ...context);
+}
+
+async function callLangChain(tool, args) {
+  const output = await tool.invoke({ type: "tool_call", id: "reproduce", name: tool.name, args });
+  return output?.status === "error" ? { isError: true, content: output.content } : (output?.content ?? output);
+}
+
+/** OpenAI Agents turns an error into text. The promise that it guards is the last to get a handler, wrappers' aside. */
+async function callOpenAi(tool, input) {
+  const parents = new Map();
+  const stop = promiseHooks.onInit((promise, parent) => parent && parents.set(promise, parent));
+  const answer = tool.invoke({ context: {} }, typeof input === "string" ? input : JSON.stringify(input));
+  stop();
+  const wrappers = new Set();
+  for (let promise = answer; promise; promise = parents.get(promise)) wrappers.add(promise);
+  const guarded = [...parents.values()].findLast((parent) => !wrappers.has(parent));
+  return (await Promise.all([answer, guarded]))[0];
 }
 
 /** The server starts in the scratch folder, so the words that name files become full paths. */

@@ -47,6 +47,23 @@ test.each([
   });
 });
 
+test.each([
+  [{ framework: "langchain", isWrapped: true }, "red"],
+  [{ framework: "openai" }, "red"],
+  [{ framework: "openai", isWrapped: true }, "red"],
+  [{ framework: "openai", isWrapped: true, isMended: true }, "green"],
+  [{ framework: "mastra" }, "red"],
+])("a framework's tool is called as that framework would: %j is %s", async (values, verdict) => {
+  const call = captured({
+    error: { type: "RangeError", message: "The edit has no hunks to apply" },
+    toolState: { values },
+  });
+  expect(await run(call, { module: join(import.meta.dirname, "framework-tools.mjs") })).toEqual({
+    verdict,
+    reason: verdict === "red" ? "It throws RangeError: The edit has no hunks to apply" : 'It returns "0 hunks"',
+  });
+});
+
 test("a fault that is a missing file shows only in a folder that has files", async () => {
   const module = moduleOf(editing("fs.readFileSync(path + '.bak')"));
   const error = { type: "Error", message: "ENOENT: no such file or directory, open 'src/b.ts.bak'" };

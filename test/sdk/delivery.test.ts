@@ -79,7 +79,7 @@ test("a harness ends although the service is down, and says what was lost", asyn
   expect(await runHarness(url, "")).toEqual({ code: 0, stderr: expect.stringContaining("Events were dropped") });
 });
 
-test("the packed SDK installs alone, loads by import and by require, and has types", async () => {
+test("the packed SDK installs alone, loads by import and by require, and keeps the types of tools", async () => {
   const [source, user] = [scratchFolder(), scratchFolder()];
   cpSync(join(ROOT, "src/sdk"), join(source, "src/sdk"), { recursive: true });
   cpSync(join(ROOT, "tsconfig.json"), join(source, "tsconfig.json"));
@@ -90,16 +90,21 @@ test("the packed SDK installs alone, loads by import and by require, and has typ
   writeFileSync(join(user, "package.json"), '{"type": "module"}');
   await run("npm", ["install", "--offline", "--no-audit", `./${stdout.trim()}`], { cwd: user });
 
-  writeFileSync(
-    join(user, "harness.ts"),
-    `import { Toolnines } from "toolnines-sdk";
-    const { size } = new Toolnines({ maxQueueSize: 0 }).session().wrapTools({ size: (text: string) => text.length });
+  const harness = `import { type Session, Toolnines } from "toolnines-sdk";
+    export const session: Session = new Toolnines({ maxQueueSize: 0, onProblem() {} }).session();
+    class Node { #name = "node"; tools = []; runTool() { return this.#name; } }
+    const node: Node = session.wrapTools(new Node());
+    const { size, list } = session.wrapTools({ size: (text: string) => text.length, list: { execute: async () => [1] } });
     // @ts-expect-error
     export const wrong = () => size(1);
-    console.log(size("four").toFixed(1));`,
-  );
-  await run(join(ROOT, "node_modules/.bin/tsc"), ["--strict", "--module", "nodenext", "harness.ts"], { cwd: user });
-  expect((await run(process.execPath, ["harness.js"], { cwd: user })).stdout).toBe("4.0\n");
-  const required = await run(process.execPath, ["-p", 'require("toolnines-sdk").Toolnines.name'], { cwd: user });
-  expect(required.stdout).toBe("Toolnines\n");
+    export const listed: () => Promise<number[]> = list.execute;
+    console.log(size("four").toFixed(1), node.tools);`;
+  writeFileSync(join(user, "common.cts"), harness);
+  const mixed = `import * as common from "./common.cjs";\nexport const same: Session = common.session;`;
+  writeFileSync(join(user, "module.mts"), `${harness}\n${mixed}`);
+  for (const module of ["nodenext", "node16"]) {
+    await run(join(ROOT, "node_modules/.bin/tsc"), ["--strict", "--module", module, "module.mts"], { cwd: user });
+  }
+  expect((await run(process.execPath, ["common.cjs"], { cwd: user })).stdout).toBe("4.0 []\n");
+  expect((await run(process.execPath, ["module.mjs"], { cwd: user })).stdout).toBe("4.0 []\n4.0 []\n");
 });

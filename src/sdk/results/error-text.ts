@@ -43,18 +43,21 @@ const MAX_LINES_IF_LONG = 5;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with ESC
 const COLOUR_CODE = /\u001b\[[\d;]{0,20}m/g;
 
+/** Searching for one character is many times faster than for the pattern, and most results have no colours. */
+const withoutColours = (text: string): string => (text.includes("\u001b") ? text.replace(COLOUR_CODE, "") : text);
+
 /** Where a text may have come from, going by the call's arguments. */
 export type TextOrigin = "tool" | "command" | "content";
 
 /** Whether the text as a whole is an error, and no file, log or list of hits that starts with one. */
 export function isErrorText(text: string, originOf: (firstLine: string) => TextOrigin): boolean {
   const head = text.slice(0, HEAD_LENGTH).trimStart();
-  const opening = head.slice(0, 600).replace(COLOUR_CODE, "");
+  const opening = withoutColours(head.slice(0, 600));
   const isFramework = FRAMEWORK_OPENING.test(opening);
   const isOwn = isFramework || ERROR_OPENING.test(opening);
   if (!isOwn && !PRINTED_OPENING.test(opening)) return false;
 
-  const [first = "", ...rest] = head.replace(COLOUR_CODE, "").split(/\r?\n/);
+  const [first = "", ...rest] = withoutColours(head).split(/\r?\n/);
   // Stored text seldom starts with a framework's words, so those count whatever was asked for.
   const origin = isFramework ? "tool" : originOf(first);
   if (origin === "content" || (origin === "command" && !isOwn)) return false;
