@@ -4,7 +4,6 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
 import { settingsSchema } from "../dist/config/config.js";
-import { parseEventBody } from "../dist/intake/event-body.js";
 import { encodeMessage } from "../dist/intake/otlp/protobuf.js";
 import { receiveOtlp } from "../dist/intake/otlp/receiver.js";
 import { openRuntime } from "../dist/service/runtime.js";
@@ -63,14 +62,21 @@ function batchesOf({ calls = CALLS, stepsPerTrace = 10, size = SPANS_PER_BATCH }
   return Array.from({ length: Math.ceil(events.length / size) }, (_, n) => events.slice(n * size, (n + 1) * size));
 }
 
+// Rows are counted, and not stored.
+let rows = 0;
+runtime.intake.write = async (blocks) => {
+  for (const { eventIndexes } of blocks) rows += eventIndexes.length;
+  return [];
+};
+
 /** The least of three runs, in microseconds for each event. */
 async function cost(bodies, events, createTaker) {
   let least = Number.POSITIVE_INFINITY;
   for (let run = 0; run < 3; run++) {
     const take = createTaker();
     const before = process.cpuUsage();
-    let rows = 0;
-    for (const body of bodies) rows += await take(body);
+    rows = 0;
+    for (const bytes of bodies) await take({ bytes });
     const { user, system } = process.cpuUsage(before);
     if (rows !== events) throw new Error(`Expected ${events} rows and got ${rows}`);
     least = Math.min(least, (user + system) / events);
@@ -80,7 +86,9 @@ async function cost(bodies, events, createTaker) {
 
 function plainCost() {
   const bodies = batchesOf({}).map((events) => Buffer.from(events.map((event) => JSON.stringify(event)).join("\n")));
-  return cost(bodies, 2 * CALLS, () => (body) => runtime.intake.toRows(parseEventBody(body, NOW).events).length);
+  const { intake } = runtime;
+  const take = (body) => intake.inTurn(body, async (turn) => intake.store(await intake.encodeBody(turn)));
+  return cost(bodies, 2 * CALLS, () => take);
 }
 
 function otlpCost(encoding, shape = {}) {
@@ -90,15 +98,13 @@ function otlpCost(encoding, shape = {}) {
     return encoding === "json" ? Buffer.from(JSON.stringify(request)) : encodeMessage("traces", request);
   });
   return cost(bodies, batches.flat().length, () => {
-    let written = 0;
-    const intake = {
-      toRows: (events, arrival) => runtime.intake.toRows(events, arrival),
-      async writeFrom(_sender, rows) {
-        written = rows.length;
-        return { refusals: [], warnings: [] };
-      },
-    };
-    return (body) => receiveOtlp({ intake, clock: runtime.clock }, "traces", encoding, body).then(() => written);
+    // Another object, so that no trace is known from the run before.
+    const methods = ["inTurn", "encodePieces", "store"].map((name) => [
+      name,
+      runtime.intake[name].bind(runtime.intake),
+    ]);
+    const intake = Object.fromEntries(methods);
+    return (body) => receiveOtlp({ intake }, "traces", encoding, body);
   });
 }
 

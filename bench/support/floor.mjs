@@ -1,24 +1,20 @@
-// The least that any service could do: each body's bytes go to the embedded ClickHouse unparsed, in group commits.
+// The least that a durable service could do: each body's bytes go unparsed to a bare table of the embedded ClickHouse,
+// in group commits with fsync.
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { createChdbConnection } from "chdb/connection";
 import { GroupCommit } from "../../dist/shared/group-commit.js";
 import { openEmbedded } from "../../dist/store/embedded.js";
-import { migrate } from "../../dist/store/migrate.js";
 
-const [kind, folder] = process.argv.slice(2);
+const [folder] = process.argv.slice(2);
 const db = await openEmbedded({ folder, memoryLimitMb: 4096 });
-if (kind === "same") {
-  await migrate(db);
-  await db.command("ALTER TABLE tool_calls ADD COLUMN status LowCardinality(String), ADD COLUMN error String");
-} else {
-  await db.command(`
-    CREATE TABLE tool_calls (
-      time DateTime64(3), sessionId String, id String, tool LowCardinality(String), model LowCardinality(String),
-      status LowCardinality(String), durationMs Float32, resultSize UInt64, arguments String, error String,
-      harnessVersion LowCardinality(String), labels Map(String, String)
-    ) ENGINE = ReplacingMergeTree ORDER BY (toStartOfMinute(time), sessionId, id)`);
-}
+await db.command(`
+  CREATE TABLE tool_calls (
+    time DateTime64(3), sessionId String, id String, tool LowCardinality(String), model LowCardinality(String),
+    status LowCardinality(String), durationMs Float32, resultSize UInt64, arguments String, error String,
+    harnessVersion LowCardinality(String), labels Map(String, String)
+  ) ENGINE = ReplacingMergeTree ORDER BY (toStartOfMinute(time), sessionId, id)
+  SETTINGS fsync_after_insert = 1, fsync_part_directory = 1`);
 
 const { chdb } = createChdbConnection({ path: join(folder, "clickhouse") });
 const insert = {
@@ -29,7 +25,7 @@ const insert = {
 const queue = new GroupCommit({
   destination: "The floor",
   commit: (bodies) => chdb.rawInsert({ ...insert, values: Buffer.concat(bodies.flat()) }),
-  largestGroupBytes: Number.POSITIVE_INFINITY,
+  maxGroupBytes: Number.POSITIVE_INFINITY,
   small: { bytes: 0, spacingMs: 0 },
 });
 

@@ -1,4 +1,5 @@
 import { UNKNOWN } from "../events/error-classes.ts";
+import { compileUserPattern } from "../shared/pattern.ts";
 import type { ErrorFacts } from "./read-error.ts";
 import type { Condition, RuleSource } from "./rule-schema.ts";
 
@@ -14,19 +15,24 @@ export interface Classification {
 
 type Subject = Record<keyof Condition, readonly string[]>;
 
-export interface Rule extends RuleSource {
+/** Plain data, which can be handed to another thread. */
+export interface WrittenRule extends RuleSource {
   /** "file:line" */
   place: string;
   isShipped: boolean;
-  matches(subject: Subject): boolean;
 }
 
-export type CompilePattern = (source: string) => { test(text: string): boolean };
+export interface Rule extends WrittenRule {
+  matches(subject: Subject): boolean;
+}
 
 /** These are searched. The other fields are names and codes, which a pattern must match whole. */
 const TEXT_FIELDS = new Set(["summary", "message"]);
 
-export function compileRule(source: RuleSource, compile: CompilePattern): Rule["matches"] {
+export function compileRule(rule: WrittenRule): Rule {
+  // The shipped patterns repeat nothing without a bound, which a test holds them to, so V8's faster engine is safe.
+  const compile = (source: string): { test(text: string): boolean } =>
+    rule.isShipped ? new RegExp(source, "i") : compileUserPattern(source, { ignoreCase: true });
   function compileCondition(condition: Condition): Rule["matches"] {
     const fields = Object.entries(condition).map(([field, patterns = []]) => {
       const any = patterns.map((pattern) => `(?:${pattern})`).join("|");
@@ -34,8 +40,11 @@ export function compileRule(source: RuleSource, compile: CompilePattern): Rule["
     });
     return (subject) => fields.every(({ field, pattern }) => subject[field].some((text) => pattern.test(text)));
   }
-  const [match, unless] = [source.match.map(compileCondition), source.unless.map(compileCondition)];
-  return (subject) => match.some((holds) => holds(subject)) && !unless.some((holds) => holds(subject));
+  const [match, unless] = [rule.match.map(compileCondition), rule.unless.map(compileCondition)];
+  return {
+    ...rule,
+    matches: (subject) => match.some((holds) => holds(subject)) && !unless.some((holds) => holds(subject)),
+  };
 }
 
 /** A file or a field called "timeout" says nothing of the cause. */

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { z } from "zod";
 import { UserError } from "../shared/errors.ts";
 import { packagePath } from "../shared/package-files.ts";
-import { compileUserPattern, userPattern } from "../shared/pattern.ts";
+import { userPattern } from "../shared/pattern.ts";
 import { checkYaml, readYaml } from "../shared/yaml-file.ts";
 import { compileRule, type Rule } from "./classify.ts";
 import { ruleFileSchema } from "./rule-schema.ts";
@@ -44,16 +44,7 @@ function readRules(file: string, settings: RuleSettings, isShipped: boolean): Ru
     if (!found) context.addIssue({ code: "custom", message: noSuchClass(name, settings) });
     return found ?? z.NEVER;
   });
-  // The shipped patterns repeat nothing without a bound, which a test holds them to, so V8's faster engine is safe.
-  const compile = isShipped
-    ? (source: string) => new RegExp(source, "i")
-    : (source: string) => compileUserPattern(source, { ignoreCase: true });
   const yaml = readYaml(file);
   const { rules } = checkYaml(yaml, ruleFileSchema(isShipped ? z.string() : userPattern, errorClass));
-  return rules.map((rule, index) => ({
-    ...rule,
-    place: yaml.placeOf(["rules", index]),
-    isShipped,
-    matches: compileRule(rule, compile),
-  }));
+  return rules.map((rule, index) => compileRule({ ...rule, place: yaml.placeOf(["rules", index]), isShipped }));
 }

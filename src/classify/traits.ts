@@ -3,7 +3,7 @@ import { parseArguments } from "../events/tool-call.ts";
 import { TRAITS } from "../model/traits.ts";
 import { matchesPattern } from "../sdk/wildcard.ts";
 import { memo } from "../shared/memo.ts";
-import { type HabitRules, type HabitSettings, habitRulesOf, namesTool } from "./habit-rules.ts";
+import { type HabitRules, namesTool } from "./habit-rules.ts";
 import { type SimpleCommand, scriptOf, simpleCommands } from "./shell-commands.ts";
 
 type Traits = readonly string[];
@@ -17,8 +17,7 @@ const ASSIGNMENT = /^\w+=/;
 const MAX_PREFIX_WORDS = 8;
 
 /** Argument values are not stored for calls that succeed, so what advice needs of them is noted at the door. */
-export function createTraitFinder(config: HabitSettings, readsArguments: boolean): (call: ToolCall) => Traits {
-  const rules = habitRulesOf(config);
+export function createTraitFinder(rules: HabitRules, readsArguments: boolean): (call: ToolCall) => Traits {
   const readers = memo<ReadTraits>(200_000);
   const readScript = scriptReader(rules);
 

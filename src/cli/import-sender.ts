@@ -2,7 +2,7 @@ import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import type { Event } from "../events/event.ts";
 import { LIMITS } from "../events/limits.ts";
-import type { Rejection } from "../intake/event-body.ts";
+import type { Rejection } from "../intake/body/read-piece.ts";
 import { SENT_AT_HEADER } from "../sdk/transport.ts";
 import { UnavailableError } from "../shared/errors.ts";
 import { iso, SECOND_MS } from "../shared/time.ts";

@@ -1,8 +1,9 @@
 import { warningText } from "../model/intake-warning.ts";
 import { groupBy } from "../shared/group-by.ts";
 import { HOUR_MS } from "../shared/time.ts";
+import type { RowHead } from "../store/blocks.ts";
 import type { Database } from "../store/database.ts";
-import type { Refusal, Row } from "../store/rows.ts";
+import type { Refusal } from "../store/rows.ts";
 import { storedTimes } from "../store/stored-times.ts";
 import { ClockOffsets, MAX_AHEAD_MS, MIN_SUSPECT_LAG_MS } from "./clock-offsets.ts";
 import type { IntakeWarnings } from "./intake-warnings.ts";
@@ -35,19 +36,18 @@ export class ClockCorrection {
   }
 
   /** Quick, since nearly every request is on time. */
-  mayBeNeeded(rows: readonly Row[], { sentAt }: Sender, now: number): boolean {
+  mayBeNeeded(times: { earliest: number; latest: number }, { sentAt }: Sender, now: number): boolean {
     if (sentAt === undefined ? this.#warnings.hasSkews() : Math.abs(sentAt - now) > MAX_AHEAD_MS) return true;
-    const earliest = sentAt === undefined ? now - MIN_SUSPECT_LAG_MS : 0;
-    return rows.some(({ common: { time } }) => time > now + MAX_AHEAD_MS || time <= earliest);
+    return times.latest > now + MAX_AHEAD_MS || (sentAt === undefined && times.earliest <= now - MIN_SUSPECT_LAG_MS);
   }
 
-  /** Changes the rows' times. */
-  async correct(rows: readonly Row[], { address, sentAt }: Sender, now: number): Promise<Warning[]> {
+  /** Changes the rows' times. `now` is when they arrived. */
+  async correct(rows: readonly RowHead[], { address, sentAt }: Sender, now: number): Promise<Warning[]> {
     const warnings: Warning[] = [];
     // An event that came without a time has ours.
-    const timed = rows.filter(({ common }) => common.time !== common.receivedAt);
-    for (const own of groupBy(timed, ({ common }) => [common.service, common.environment])) {
-      const { service, environment } = own[0].common;
+    const timed = rows.filter(({ time }) => time !== now);
+    for (const own of groupBy(timed, ({ service, environment }) => [service, environment])) {
+      const { service, environment } = own[0];
       const sender = JSON.stringify([address, service, environment]);
       const inUse = this.#warnings.offsetsOf({ service, environment });
       const clocks = byClock(own, now, sentAt).map((clock) => ({
@@ -56,12 +56,12 @@ export class ClockCorrection {
       }));
       // An event's minute is part of its key in the store, so a resend must get the time of its first copy.
       const offsets = [...new Set([0, ...inUse, ...clocks.map(({ offsetMs }) => offsetMs)])];
-      const stored = offsets.length > 1 ? await this.#storedTimes(own, offsets) : new Map<Row, number>();
+      const stored = offsets.length > 1 ? await this.#storedTimes(own, offsets) : new Map<RowHead, number>();
 
       for (const { rows: its, newest, offsetMs } of clocks) {
         const fresh = its.filter((row) => !stored.has(row));
-        const index = fresh[0]?.common.eventIndex ?? 0;
-        for (const row of its) row.common.time = stored.get(row) ?? row.common.time - offsetMs;
+        const index = fresh[0]?.eventIndex ?? 0;
+        for (const row of its) row.time = stored.get(row) ?? row.time - offsetMs;
         if (fresh.length === 0) continue;
         if (offsetMs !== 0) {
           const skew = await this.#warnings.noteSkew({ service, environment }, offsetMs, fresh.length);
@@ -74,7 +74,7 @@ export class ClockCorrection {
     return warnings;
   }
 
-  #storedTimes(rows: readonly Row[], offsets: readonly number[]): Promise<Map<Row, number>> {
+  #storedTimes(rows: readonly RowHead[], offsets: readonly number[]): Promise<Map<RowHead, number>> {
     // Behind Kafka, events are taken while the store is down. A prompt resend gets the same offset even so.
     return storedTimes(this.#db, rows, offsets).catch(() => new Map());
   }
@@ -84,13 +84,13 @@ export class ClockCorrection {
  * A collector's request may hold the events of several machines. A session has one clock, and sessions whose newest
  * events are close together are taken to share theirs. The newest come first.
  */
-function byClock(rows: readonly Row[], now: number, sentAt = now): { newest: number; rows: Row[] }[] {
+function byClock(rows: readonly RowHead[], now: number, sentAt = now): { newest: number; rows: RowHead[] }[] {
   const isOneClock = Math.abs(sentAt - now) > MAX_AHEAD_MS;
   const isAhead = (time: number): boolean => time > now + MAX_AHEAD_MS;
-  const sessions = groupBy(rows, ({ common }) => common.sessionId)
-    .map((own) => ({ own, newest: own.reduce((time, { common }) => Math.max(time, common.time), 0) }))
+  const sessions = groupBy(rows, ({ sessionId }) => sessionId)
+    .map((own) => ({ own, newest: own.reduce((newest, { time }) => Math.max(newest, time), 0) }))
     .sort((a, b) => b.newest - a.newest);
-  const clocks: { newest: number; rows: Row[] }[] = [];
+  const clocks: { newest: number; rows: RowHead[] }[] = [];
   let previous = Number.POSITIVE_INFINITY;
   for (const { own, newest } of sessions) {
     const isApart = previous - newest >= MIN_SUSPECT_LAG_MS || isAhead(previous) !== isAhead(newest);

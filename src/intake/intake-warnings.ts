@@ -48,13 +48,11 @@ export class IntakeWarnings {
     });
   }
 
-  noteFolded(field: NameKind): void {
-    this.#folded.inc({ field });
-    this.#note({ kind: "folded_names", field, lastAt: iso(this.#clock()) });
-  }
-
-  folded(): Extract<IntakeWarning, { kind: "folded_names" }>[] {
-    return [...this.#known.values()].filter((one) => one.kind === "folded_names");
+  noteFolded(field: NameKind, count: number): IntakeWarning {
+    const warning: IntakeWarning = { kind: "folded_names", field, lastAt: iso(this.#clock()) };
+    this.#folded.inc({ field }, count);
+    this.#note(warning);
+    return warning;
   }
 
   /** A new offset is saved before its events are, so that a resend finds them after a restart too. */

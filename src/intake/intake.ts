@@ -1,30 +1,24 @@
-import { randomUUID } from "node:crypto";
-import { DEFAULT_SCOPE, UNKNOWN_MODEL } from "../events/common.ts";
 import type { Event } from "../events/event.ts";
-import { type NameKind, OTHER, warningText } from "../model/intake-warning.ts";
-import { HistoryShortener } from "../sdk/exchange/shorten.ts";
-import { messageOf } from "../shared/errors.ts";
-import { memo } from "../shared/memo.ts";
-import { type Clock, DAY_MS } from "../shared/time.ts";
+import { LIMITS } from "../events/limits.ts";
+import { UnavailableError, UserError } from "../shared/errors.ts";
+import { inTurns } from "../shared/in-turns.ts";
+import type { Clock } from "../shared/time.ts";
+import { headsOf, type RowHead, withTimes } from "../store/blocks.ts";
+import type { Database } from "../store/database.ts";
+import type { Block, RowSink } from "../store/encode-rows.ts";
 import { notYetImported, rememberImported } from "../store/import-ledger.ts";
-import { namesInUse } from "../store/names.ts";
-import type { SetAside } from "../store/refused-events.ts";
-import type { CommonColumns, Refusal, Row, RowSink } from "../store/rows.ts";
+import type { Refusal } from "../store/rows.ts";
+import { BODY_TOO_LARGE, type Body, expectedSize, type Packed } from "./body/body.ts";
+import { BodyBudget } from "./body/body-budget.ts";
+import { wholeBody } from "./body/pieces.ts";
+import type { MessageOrigin, Piece } from "./body/read-piece.ts";
+import { joinReadings, type Remarks } from "./body/remarks.ts";
 import { ClockCorrection, type Sender, type Warning } from "./clock-correction.ts";
-import { deployRow } from "./deploy-row.ts";
-import type { Identifiers } from "./identifiers.ts";
-import type { IntakeWarnings } from "./intake-warnings.ts";
-import { modelCallRow, modelCallsOf } from "./model-call-row.ts";
-import { createNameLimits, type NameLimit } from "./name-limits.ts";
-import { outcomeRow } from "./outcome-row.ts";
-import { createSecretKeyTest } from "./redact.ts";
-import type { RowParts } from "./row-parts.ts";
-import { isSecretUnder } from "./secrets/fields.ts";
-import { REDACTED } from "./secrets.ts";
-import type { ToolCallRows } from "./tool-call-row.ts";
-
-/** An event that a harness stated itself. One that was pieced together from telemetry ranks below it. */
-export const STATED_CERTAINTY = 200;
+import { draftPieces } from "./draft/draft-pieces.ts";
+import { ARRIVAL_INDEXES, type Draft, type DrafterSetup, STATED_CERTAINTY, type Stamp } from "./draft/drafter.ts";
+import { Settler, type SettlerParts } from "./draft/settler.ts";
+import type { NameLimits } from "./name-limits.ts";
+import type { RunTask, TaskRunner } from "./threads/task-runner.ts";
 
 export interface Arrival {
   backfill?: boolean;
@@ -32,207 +26,214 @@ export interface Arrival {
   certainty?: number;
 }
 
-export interface IntakeParts extends RowParts {
+export interface IntakeParts extends SettlerParts {
+  db: Database;
   clock: Clock;
   sink: RowSink;
-  setAside: SetAside;
-  identifiers: Identifiers;
-  toolCalls: ToolCallRows;
-  warnings: IntakeWarnings;
+  names: NameLimits;
+  runner: TaskRunner;
+  /** Gives the new setup if users have asked for their rule files to be read again. */
+  changedSetup(): Promise<DrafterSetup | undefined>;
+  /** A body of this size waited too long for its turn. */
+  onTurnedAway(size: number): void;
+}
+
+/** A body for which memory is set aside. */
+export interface Turn {
+  packed: Packed;
+  /** At most, once inflated. */
+  size: number;
+  receivedAt: number;
+  run: RunTask;
+}
+
+/** A request's events as rows, ready to store. */
+export interface Encoded extends Pick<Draft, "earliest" | "latest" | "formerSessions" | "refusals"> {
+  blocks: Block[];
+  receivedAt: number;
+  folded: Warning[];
+}
+
+export interface StoreOptions {
+  /** With no sender, the rows' times are taken as they are. */
+  sender?: Sender | undefined;
+  /** Drops events that were imported before, whatever their time. */
+  isImport?: boolean;
 }
 
 /** What a sender is told of its events. */
 export interface Receipt {
   refusals: Refusal[];
   warnings: Warning[];
+  /** Of an import. */
+  duplicates?: number;
 }
 
-/** A week, so that a tool that rests over the weekend keeps its place. */
-const NAME_KEPT_MS = 7 * DAY_MS;
+/** A smaller body is read as one piece. */
+const MAX_UNCUT_BYTES = 2 ** 20;
 
-/** In characters. Names recur from event to event, so each is worked out once. */
-const REMEMBERED_NAMES = 2_000_000;
-
-const NO_LABELS: Record<string, string> = Object.freeze({});
-
-/** Valid events from every source are redacted, classified and stored here. */
+/**
+ * Events from every source are stored through here. They are drafted into rows on any thread, by code that knows
+ * nothing of earlier events, and settled on this one.
+ */
 export class Intake {
   readonly #parts: IntakeParts;
-  readonly #redactName: (name: string) => string;
-  readonly #histories = new HistoryShortener();
-  readonly #isSecretKey: (key: string) => boolean;
-  readonly #limits: Record<NameKind, NameLimit>;
+  readonly #settler: Settler;
   readonly #clocks: ClockCorrection;
+  readonly #budget: BodyBudget;
+  #arrivals = 0;
 
   constructor(parts: IntakeParts) {
     this.#parts = parts;
-    const [names, keys] = [memo<string>(REMEMBERED_NAMES), memo<boolean>(REMEMBERED_NAMES)];
-    const isSecretKey = createSecretKeyTest(parts.config);
-    this.#redactName = (name) => names(name, parts.redact);
-    this.#isSecretKey = (key) => keys(key, isSecretKey);
-    this.#limits = createNameLimits(parts.config.distinctNames);
-    this.#clocks = new ClockCorrection(parts.store.db, parts.warnings);
+    this.#settler = new Settler(parts);
+    this.#clocks = new ClockCorrection(parts.db, parts.warnings);
+    this.#budget = new BodyBudget(parts.onTurnedAway);
   }
 
   /** Resolves once the events are durable, but for those that it gives. An UnavailableError means: send them again. */
-  accept(events: readonly Event[], arrival: Arrival = {}): Promise<Refusal[]> {
-    const refusals: Refusal[] = [];
-    return this.write(this.toRows(events, arrival, refusals)).then((more) => refusals.concat(more));
+  async accept(events: readonly Event[], arrival: Arrival = {}): Promise<Refusal[]> {
+    return (await this.store(this.encode(events, arrival))).refusals;
   }
 
-  /** As `accept`, for live events whose sender's clock may be wrong. */
-  acceptFrom(sender: Sender, events: readonly Event[]): Promise<Receipt> {
-    const failures: Refusal[] = [];
-    return this.writeFrom(sender, this.toRows(events, {}, failures)).then(({ refusals, warnings }) => ({
-      refusals: failures.concat(refusals),
-      warnings,
-    }));
+  /** Makes rows of valid events at once, on this thread. What strangers send goes through `inTurn`. */
+  encode(events: readonly Event[], { backfill = false, certainty = STATED_CERTAINTY }: Arrival = {}): Encoded {
+    const { runner, names, clock } = this.#parts;
+    const stamp = this.#stamp(clock(), backfill, events.length);
+    const draftWith = (folded?: ReadonlySet<string>): Draft =>
+      runner.drafter(stamp, folded, (add) => {
+        for (const [index, event] of events.entries()) add(event, index, certainty);
+      });
+    const first = draftWith();
+    names.admit(first.names, stamp.receivedAt);
+    const folded = names.folded(first.names);
+    const draft = folded.size > 0 ? draftWith(folded) : first;
+    return this.#encoded([draft], this.#settler.settle(draft, stamp.receivedAt), stamp);
   }
 
-  /** As `accept`, but events that were imported before are dropped, whatever their time. */
-  async import(events: readonly Event[], arrival: Arrival, sender?: Sender): Promise<Receipt & { duplicates: number }> {
-    const { db } = this.#parts.store;
-    const failures: Refusal[] = [];
-    const rows = await notYetImported(db, this.toRows(events, arrival, failures), ({ common }) => {
-      const former = events[common.eventIndex ?? -1]?.formerSessionId;
-      return former && this.#parts.identifiers.session(former);
-    });
-    const { refusals, warnings } = await this.writeFrom(arrival.backfill ? undefined : sender, rows);
-    const refused = new Set<number | undefined>(refusals.map(({ index }) => index));
-    await rememberImported(
-      db,
-      rows.filter(({ common }) => !refused.has(common.eventIndex)),
-    );
-    const fresh = new Set(rows.map(({ common }) => common.eventIndex));
-    return { refusals: failures.concat(refusals), warnings, duplicates: events.length - failures.length - fresh.size };
-  }
-
-  write(rows: readonly Row[]): Promise<Refusal[]> {
-    return this.#parts.sink.write(rows);
-  }
-
-  /** With no sender, the rows' times are taken as they are. */
-  writeFrom(sender: Sender | undefined, rows: readonly Row[]): Promise<Receipt> {
-    const now = this.#parts.clock();
-    const folded = this.#foldedIn(rows);
-    // Not awaited, so that the rows can be collected while their bytes wait.
-    if (!sender || !this.#clocks.mayBeNeeded(rows, sender, now)) return withWarnings(this.write(rows), folded);
-    return this.#clocks.correct(rows, sender, now).then((late) => withWarnings(this.write(rows), [...late, ...folded]));
-  }
-
-  #foldedIn(rows: readonly Row[]): Warning[] {
-    return this.#parts.warnings.folded().flatMap((warning) => {
-      const { field } = warning;
-      const first = rows.find((row) => (field === "tool" ? "tool" in row && row.tool : row.common[field]) === OTHER);
-      return first ? [{ index: first.common.eventIndex ?? 0, reason: warningText(warning) }] : [];
+  /** Runs `work` once there is memory for the body, before which it is not inflated. */
+  async inTurn<Result>(body: Body, work: (turn: Turn) => Promise<Result>): Promise<Result> {
+    const { bytes, compression, connection } = body;
+    if (bytes.length > LIMITS.bodyBytes) throw new UserError(BODY_TOO_LARGE, 413);
+    const receivedAt = this.#parts.clock();
+    const attempt = (size: number): Promise<Result> =>
+      this.#budget.within(size, () => {
+        if (connection?.destroyed) throw new UnavailableError("The sender has gone", 429);
+        const packed = { bytes, maxInflatedBytes: compression ? size : undefined };
+        return work({ packed, size, receivedAt, run: this.#parts.runner.forRequest(size, connection) });
+      });
+    const size = expectedSize(body);
+    if (!compression || size === LIMITS.bodyBytes) return attempt(size);
+    // Several gzip streams in a row state the size of the last alone.
+    return attempt(size).catch((error: unknown) => {
+      if (error instanceof UserError && error.message === BODY_TOO_LARGE) return attempt(LIMITS.bodyBytes);
+      throw error;
     });
   }
 
-  /** An event that cannot be made into rows is added to `refusals`. */
-  toRows(events: readonly Event[], arrival: Arrival = {}, refusals: Refusal[] = []): Row[] {
-    const { backfill = false, certainty = STATED_CERTAINTY } = arrival;
-    const { clock, redact, setAside } = this.#parts;
-    const stamp = { backfill, certainty, receivedAt: clock() };
-    const failures: Refusal[] = [];
-    const rows = events.flatMap((event, index) => {
-      try {
-        if (event.type !== "model_exchange") return this.#toRow(event, this.#commonColumns(event, stamp, index));
-        return modelCallsOf(event).map((call) => this.#toRow(call, this.#commonColumns(call, stamp, index)));
-      } catch (error) {
-        // Nothing here does I/O, so this event would fail the same way for ever.
-        failures.push({ index, reason: `toolnines failed on it: ${redact(messageOf(error))}` });
-        return [];
-      }
-    });
-    for (const failure of failures) refusals.push(failure);
-    // With no rows to keep, this only counts and logs.
-    void setAside(failures);
-    return rows;
+  /** Reads JSON Lines, a JSON array or one object. A bad entry is rejected alone. */
+  async encodeBody(turn: Turn, options: PieceOptions = {}): Promise<Encoded & Remarks> {
+    const { packed, size, run } = turn;
+    const isWhole = packed.maxInflatedBytes === undefined && size <= MAX_UNCUT_BYTES;
+    const pieces = isWhole ? [wholeBody(packed.bytes)] : await run("cut", packed, size);
+    return this.encodePieces(turn, pieces, Math.min(size, LIMITS.eventsPerRequest), options);
   }
 
-  #toRow(event: Exclude<Event, { type: "model_exchange" }>, common: CommonColumns): Row {
-    switch (event.type) {
-      case "tool_call": {
-        const tool = this.#admit("tool", event.tool, event.status === "error");
-        const row = this.#parts.toolCalls.toRow(tool === event.tool ? event : { ...event, tool }, common);
-        // The SDK sends a call again when the service's own shapes show that it failed. That copy must win.
-        if (row.failure?.hidden && common.certainty === STATED_CERTAINTY) row.common.certainty++;
-        return row;
-      }
-      case "model_call":
-        return modelCallRow(event, common, this.#redactName, this.#histories);
-      case "deploy":
-        return deployRow(event, common, this.#parts.redact);
-      default:
-        return outcomeRow(event, common, this.#parts);
+  async encodePieces(
+    { run, receivedAt }: Turn,
+    pieces: readonly Piece[],
+    maxRecords: number,
+    { backfill = false, origin }: PieceOptions = {},
+  ): Promise<Encoded & Remarks> {
+    const stamp = this.#stamp(receivedAt, backfill, maxRecords);
+    const slices = await draftPieces(run, this.#parts.names, pieces, { stamp, origin });
+    const drafts = slices.map(({ draft }) => draft);
+    const blocks: Block[] = [];
+    for await (const draft of inTurns(drafts)) {
+      blocks.push(...this.#settler.settle(draft, receivedAt));
+      draft.blocks = [];
     }
+    return { ...joinReadings(slices.map(({ reading }) => reading)), ...this.#encoded(drafts, blocks, stamp) };
   }
 
-  /** Reads again what users have said of error groups. */
-  refresh(): Promise<void> {
-    return this.#parts.toolCalls.refresh();
+  /** Resolves once the rows are durable, but for those that it names. An UnavailableError means: send them again. */
+  async store(encoded: Encoded, { sender, isImport }: StoreOptions = {}): Promise<Receipt> {
+    const { receivedAt, refusals, folded } = encoded;
+    const isSuspect = sender !== undefined && this.#clocks.mayBeNeeded(encoded, sender, receivedAt);
+    if (!isImport && !isSuspect) {
+      return { refusals: refusals.concat(await this.write(encoded.blocks)), warnings: folded };
+    }
+
+    const { db } = this.#parts;
+    const blocks: { block: Block; heads: RowHead[] }[] = [];
+    for await (const block of inTurns(encoded.blocks)) blocks.push({ block, heads: headsOf(block) });
+    const all = blocks.flatMap(({ heads }) => heads);
+    const formerSessions = new Map(encoded.formerSessions);
+    const rows = isImport ? await notYetImported(db, all, ({ eventIndex }) => formerSessions.get(eventIndex)) : all;
+    const late = isSuspect ? await this.#clocks.correct(rows, sender, receivedAt) : [];
+
+    const times = new Map(rows.map((row) => [row, row.time]));
+    const kept: Block[] = [];
+    for await (const { block, heads } of inTurns(blocks)) {
+      kept.push(withTimes(block, (place) => times.get(heads[place] as RowHead)));
+    }
+    const refused = await this.write(kept);
+    const receipt = { refusals: refusals.concat(refused), warnings: [...late, ...folded] };
+    if (!isImport) return receipt;
+
+    const refusedEvents = new Set(refused.map(({ index }) => index));
+    const stored = rows.filter(({ eventIndex }) => !refusedEvents.has(eventIndex));
+    await rememberImported(db, stored, receivedAt);
+    return { ...receipt, duplicates: countEvents(all) - countEvents(rows) };
+  }
+
+  write(blocks: readonly Block[]): Promise<Refusal[]> {
+    return this.#parts.sink.write(blocks);
+  }
+
+  /** Reads again what users have said of error groups, and the rule files if they asked for that. */
+  async refresh(): Promise<void> {
+    const { groups, runner, changedSetup } = this.#parts;
+    await groups.refresh();
+    const setup = await changedSetup();
+    if (setup) runner.replaceSetup(setup);
   }
 
   exchangeWarnings(): Promise<void> {
     return this.#parts.warnings.exchange();
   }
 
-  /** Gives the room of names that have gone out of use to new ones. */
-  async forgetUnusedNames(now: number): Promise<void> {
-    const { store, config } = this.#parts;
-    for (const kind of Object.keys(this.#limits) as NameKind[]) {
-      this.#limits[kind].keepOnly(await namesInUse(store.db, kind, now - NAME_KEPT_MS, config.distinctNames[kind]));
-    }
+  forgetUnusedNames(now: number): Promise<void> {
+    return this.#parts.names.forgetUnused(this.#parts.db, now);
   }
 
-  #commonColumns(
-    event: Event,
-    arrival: Pick<CommonColumns, "backfill" | "certainty" | "receivedAt">,
-    eventIndex: number,
-  ): CommonColumns {
-    const { identifiers } = this.#parts;
-    const id = event.id === undefined ? randomUUID() : identifiers.event(event.id);
+  close(): Promise<void> {
+    return this.#parts.runner.pool.close();
+  }
+
+  /** Arrival indexes are set aside before any work, so that they do not depend on which thread is quicker. */
+  #stamp(receivedAt: number, backfill: boolean, maxRecords: number): Stamp {
+    const firstArrivalIndex = this.#arrivals + maxRecords < ARRIVAL_INDEXES ? this.#arrivals : 0;
+    this.#arrivals = firstArrivalIndex + maxRecords;
+    return { receivedAt, backfill, firstArrivalIndex };
+  }
+
+  #encoded(drafts: readonly Draft[], blocks: Block[], { receivedAt }: Stamp): Encoded {
     return {
-      time: event.time === undefined ? arrival.receivedAt : Date.parse(event.time),
-      sessionId: event.sessionId === undefined ? `event:${id}` : identifiers.session(event.sessionId),
-      id,
-      parentSessionId: event.parentSessionId === undefined ? "" : identifiers.session(event.parentSessionId),
-      userHash: event.userId === undefined ? "" : identifiers.user(event.userId),
-      service: this.#name("service", event.service, DEFAULT_SCOPE),
-      environment: this.#name("environment", event.environment, DEFAULT_SCOPE),
-      model: this.#name("model", event.model, UNKNOWN_MODEL),
-      harnessVersion: this.#name("harnessVersion", event.harnessVersion, ""),
-      experiments: this.#labels(event.experiments),
-      labels: this.#labels(event.labels),
-      backfill: arrival.backfill,
-      certainty: arrival.certainty,
-      receivedAt: arrival.receivedAt,
-      eventIndex,
+      blocks,
+      receivedAt,
+      earliest: drafts.reduce((time, { earliest }) => Math.min(time, earliest), Number.POSITIVE_INFINITY),
+      latest: drafts.reduce((time, { latest }) => Math.max(time, latest), 0),
+      formerSessions: drafts.flatMap(({ formerSessions }) => formerSessions),
+      refusals: drafts.flatMap(({ refusals }) => refusals),
+      folded: this.#settler.report(drafts),
     };
   }
-
-  #name(kind: NameKind, name: string | undefined, absent: string): string {
-    return name === undefined ? absent : this.#admit(kind, name);
-  }
-
-  #admit(kind: NameKind, name: string, onFailure = false): string {
-    const admitted = this.#limits[kind].admit(this.#redactName(name), onFailure);
-    if (admitted === OTHER && name !== OTHER) this.#parts.warnings.noteFolded(kind);
-    return admitted;
-  }
-
-  #labels(labels: Record<string, string> | undefined): Record<string, string> {
-    if (labels === undefined) return NO_LABELS;
-    const redacted: Record<string, string> = {};
-    for (const key in labels) {
-      const value = labels[key] ?? "";
-      const isSecret = this.#isSecretKey(key) || isSecretUnder(key, value);
-      redacted[this.#redactName(key)] = isSecret ? REDACTED : this.#redactName(value);
-    }
-    return redacted;
-  }
 }
 
-function withWarnings(writing: Promise<Refusal[]>, warnings: Warning[]): Promise<Receipt> {
-  return writing.then((refusals) => ({ refusals, warnings }));
+interface PieceOptions {
+  backfill?: boolean;
+  origin?: MessageOrigin;
 }
+
+/** An event may have made several rows. */
+const countEvents = (rows: readonly RowHead[]): number => new Set(rows.map(({ eventIndex }) => eventIndex)).size;

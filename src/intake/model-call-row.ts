@@ -1,7 +1,6 @@
 import type { ModelCall, ModelExchange } from "../events/model-call.ts";
 import { extraCallFields } from "../sdk/exchange/extra-calls.ts";
 import { reduceExchange } from "../sdk/exchange/reduce.ts";
-import type { HistoryShortener } from "../sdk/exchange/shorten.ts";
 import type { CommonColumns, ModelCallRow } from "../store/rows.ts";
 import type { Redact } from "./redact.ts";
 
@@ -19,12 +18,7 @@ export function modelCallsOf({ api, request, response, ...stated }: ModelExchang
   }
 }
 
-export function modelCallRow(
-  call: ModelCall,
-  common: CommonColumns,
-  redactName: Redact,
-  histories: HistoryShortener,
-): ModelCallRow {
+export function modelCallRow(call: ModelCall, common: CommonColumns, redactName: Redact): ModelCallRow {
   const { usage, context, toolsOffered, toolsCalled, digests } = call;
   const redactTools = (sizes: Record<string, number> | undefined): Record<string, number> | undefined =>
     sizes && Object.fromEntries(Object.entries(sizes).map(([tool, size]) => [redactName(tool), size]));
@@ -44,6 +38,6 @@ export function modelCallRow(
       toolsOffered: redactTools(toolsOffered),
       toolsCalled: toolsCalled?.map((tool) => redactName(tool)),
     }),
-    digests: digests ? JSON.stringify(histories.shorten(common.sessionId, common.id, digests)) : "",
+    digests: digests ? JSON.stringify(digests) : "",
   };
 }

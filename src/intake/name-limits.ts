@@ -1,5 +1,11 @@
 import { z } from "zod";
-import { type NameKind, OTHER } from "../model/intake-warning.ts";
+import { type NameKind, OTHER, SERIES_NAME_KINDS } from "../model/intake-warning.ts";
+import { entryOf, pairKey } from "../shared/maps.ts";
+import { DAY_MS } from "../shared/time.ts";
+import type { Database } from "../store/database.ts";
+import { latestEntries, namesInUse } from "../store/names.ts";
+import { foldedKey, type NameUse } from "./draft/draft-names.ts";
+import { SIDE_REQUEST_LABEL } from "./otlp/observation.ts";
 
 const limit = (names: string, max: number) =>
   z.int().min(2).default(max).describe(`Distinct ${names} in use at a time; further ones are counted as ${OTHER}`);
@@ -12,18 +18,26 @@ export const nameLimitSettings = {
       harnessVersion: limit("harness versions", 5000),
       service: limit("services", 500),
       environment: limit("environments", 200),
+      experiment: limit("experiments", 500),
+      variant: limit("variants of one experiment", 50),
+      label: limit("label names", 500),
     })
     .prefault({}),
 };
 
-export type NameLimits = z.output<typeof nameLimitSettings.distinctNames>;
+export type DistinctNames = z.output<typeof nameLimitSettings.distinctNames>;
 
-/** Bounds the distinct names of one kind, since each makes series of its own in rollups, baselines and metrics. */
-export class NameLimit {
-  readonly #max: number;
-  #admitted = new Set<string>();
+/** A week, so that a tool that rests over the weekend keeps its place. */
+const NAME_KEPT_MS = 7 * DAY_MS;
 
-  constructor(max: number) {
+/** Bounds the distinct names of each kind, since each makes series of its own in totals, baselines or comparisons. */
+export class NameLimits {
+  readonly #max: DistinctNames;
+  /** When each admitted name was last used, by its kind and, for a variant, its experiment. */
+  readonly #admitted = new Map<string, Map<string, number>>();
+  #hasReadEntries = false;
+
+  constructor(max: DistinctNames) {
     this.#max = max;
   }
 
@@ -31,20 +45,48 @@ export class NameLimit {
    * Models invent tool names, and a call to one always fails. Names that arrive on a failure get only half of the
    * room, so that a flood of them cannot shut out a real tool.
    */
-  admit(name: string, onFailure = false): string {
-    if (this.#admitted.has(name)) return name;
-    if (this.#admitted.size >= (onFailure ? this.#max / 2 : this.#max)) return OTHER;
-    this.#admitted.add(name);
-    return name;
+  admit(uses: readonly NameUse[], now: number): void {
+    for (const use of uses) {
+      if (this.#isFree(use)) continue;
+      const names = entryOf(this.#admitted, pairKey(use.kind, use.within), () => new Map());
+      const room = this.#max[use.kind] / (use.onFailure ? 2 : 1);
+      if (names.has(use.name) || names.size < room) names.set(use.name, now);
+    }
   }
 
-  /** Makes room by forgetting every name but these, which are given with the most used first. */
-  keepOnly(names: readonly string[]): void {
-    this.#admitted = new Set(names.filter((name) => name !== OTHER).slice(0, this.#max));
+  /** The `foldedKey` of each of these that was not admitted. */
+  folded(uses: readonly NameUse[]): Set<string> {
+    return new Set(uses.filter((use) => !this.#isFree(use) && !this.#has(use)).map(foldedKey));
   }
-}
 
-export function createNameLimits(limits: NameLimits): Record<NameKind, NameLimit> {
-  const entries = Object.entries(limits).map(([kind, max]) => [kind, new NameLimit(max)]);
-  return Object.fromEntries(entries) as Record<NameKind, NameLimit>;
+  /** Gives the room of names that have gone out of use to new ones. */
+  async forgetUnused(db: Database, now: number): Promise<void> {
+    const since = now - NAME_KEPT_MS;
+    for (const kind of SERIES_NAME_KINDS) {
+      const names = (await namesInUse(db, kind, since, this.#max[kind])).filter((name) => name !== OTHER);
+      this.#admitted.set(pairKey(kind, ""), new Map(names.map((name) => [name, now])));
+    }
+    // The totals hold no experiments or labels, so their use is followed here, from what was stored last.
+    for (const [key, names] of this.#admitted) {
+      for (const [name, usedAt] of names) if (usedAt < since) names.delete(name);
+      if (names.size === 0) this.#admitted.delete(key);
+    }
+    if (this.#hasReadEntries) return;
+    const use = (kind: NameKind, name: string, within = ""): NameUse => ({ kind, name, within, onFailure: false });
+    for (const [name, variant] of await latestEntries(db, "experiments", since)) {
+      this.admit([use("experiment", name), use("variant", variant, name)], now);
+    }
+    for (const [name] of await latestEntries(db, "labels", since)) this.admit([use("label", name)], now);
+    this.#hasReadEntries = true;
+  }
+
+  #has({ kind, within, name }: Omit<NameUse, "onFailure">): boolean {
+    return this.#admitted.get(pairKey(kind, within))?.has(name) ?? false;
+  }
+
+  /** Our own names take no room, nor do the variants of an experiment that is itself past the limit. */
+  #isFree({ kind, name, within }: NameUse): boolean {
+    if (name === OTHER || (kind === "label" && name === SIDE_REQUEST_LABEL)) return true;
+    return kind === "variant" && !this.#has({ kind: "experiment", within: "", name: within });
+  }
 }

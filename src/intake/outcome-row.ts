@@ -1,17 +1,14 @@
 import { DEFAULT_SCOPE } from "../events/common.ts";
 import type { Outcome } from "../events/outcomes.ts";
 import type { CommonColumns, OtherEventRow } from "../store/rows.ts";
-import type { Identifiers } from "./identifiers.ts";
 import type { RowParts } from "./row-parts.ts";
 import { waitingText } from "./satisfaction-text.ts";
 
-type OutcomeParts = RowParts & { identifiers: Identifiers };
-
-export function outcomeRow(event: Outcome, common: CommonColumns, parts: OutcomeParts): OtherEventRow {
+export function outcomeRow(event: Outcome, common: CommonColumns, parts: RowParts): OtherEventRow {
   return { table: "other_events", common, type: event.type, body: JSON.stringify(bodyOf(event, common, parts)) };
 }
 
-function bodyOf(event: Outcome, common: CommonColumns, { config, redact, identifiers }: OutcomeParts): object {
+function bodyOf(event: Outcome, common: CommonColumns, { config, redact, identifiers }: RowParts): object {
   switch (event.type) {
     case "user_message":
       return {

@@ -1,44 +1,51 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Counter } from "prom-client";
-import { type ParsedBody, withRefusals } from "../intake/event-body.ts";
+import { withRefusals } from "../intake/body/remarks.ts";
 import { messageOf } from "../shared/errors.ts";
+import { inTurns } from "../shared/in-turns.ts";
 import { SECOND_MS } from "../shared/time.ts";
-import { type Block, encodeRows } from "../store/encode-rows.ts";
-import type { Refusal } from "../store/rows.ts";
+import { bytesOf } from "../store/blocks.ts";
 import type { Delivery, IncomingMessage, Membership } from "./broker.ts";
 import type { KafkaDependencies } from "./dependencies.ts";
 import type { KafkaLink } from "./link.ts";
-import { deadLetter, describeRejections, readEventMessage } from "./read-message.ts";
+import { deadLetter, describeRejections, NOTHING_READ, type ReadMessage, readEventMessage } from "./read-message.ts";
 import { fromRowMessage } from "./row-messages.ts";
 
 const RETRY_MS = SECOND_MS;
+/** A compressed batch can hold far more than should be in memory as rows. */
+const BYTES_PER_WRITE = 4 * 2 ** 20;
 
-interface Unpacked extends Pick<ParsedBody, "lines" | "rejected"> {
+interface Unpacked extends ReadMessage {
   message: IncomingMessage;
-  blocks: Block[];
-  refusals: Refusal[];
-  reason?: string;
 }
 
 /** Takes both topics into the store. A bad message becomes a dead letter; any other fault is waited out. */
 export function startConsumer(dependencies: KafkaDependencies, { broker, names, writer }: KafkaLink): Membership {
-  const { intake, log, clock } = dependencies;
+  const { intake, log } = dependencies;
   const deadLetters = new Counter({
     name: "toolnines_kafka_dead_letters_total",
     help: "Messages sent to the dead-letter topic",
     registers: [dependencies.metrics],
   });
 
-  function unpack(message: IncomingMessage): Unpacked {
-    const refusals: Refusal[] = [];
-    if (message.topic !== names.rows) {
-      const { events, ...body } = readEventMessage(message, clock());
-      return { ...body, message, refusals, blocks: encodeRows(intake.toRows(events, {}, refusals)) };
-    }
+  async function unpack(message: IncomingMessage): Promise<ReadMessage> {
+    if (message.topic !== names.rows) return readEventMessage(intake, message);
     const block = fromRowMessage(message);
-    const empty = { message, refusals, lines: [], rejected: [], blocks: [] };
     const reason = `Not rows that this version of toolnines can read. Harnesses produce to ${names.events}.`;
-    return block ? { ...empty, blocks: [block] } : { ...empty, reason };
+    return block ? { ...NOTHING_READ, blocks: [block] } : { ...NOTHING_READ, reason };
+  }
+
+  /** The first of these messages, one after another, so that a session's events keep their order. */
+  async function unpackSome(messages: readonly IncomingMessage[]): Promise<Unpacked[]> {
+    const unpacked: Unpacked[] = [];
+    let bytes = 0;
+    for await (const message of inTurns(messages)) {
+      const read = await unpack(message);
+      unpacked.push({ ...read, message });
+      bytes += bytesOf(read.blocks);
+      if (bytes >= BYTES_PER_WRITE) break;
+    }
+    return unpacked;
   }
 
   let lastFault: string | undefined;
@@ -61,8 +68,7 @@ export function startConsumer(dependencies: KafkaDependencies, { broker, names, 
     }
   }
 
-  return broker.consume(names.consumerGroup, [names.rows, names.events], async (delivery) => {
-    const unpacked = delivery.messages.map(unpack);
+  async function store(unpacked: readonly Unpacked[], delivery: Delivery): Promise<void> {
     const refused = await untilDone(() => writer.writeBlocks(unpacked.flatMap(({ blocks }) => blocks)), delivery);
     const letters = unpacked.flatMap((one) => {
       const own = refused.filter(({ block }) => one.blocks.includes(block));
@@ -73,5 +79,14 @@ export function startConsumer(dependencies: KafkaDependencies, { broker, names, 
     await untilDone(() => broker.send(names.deadLetters, letters), delivery);
     deadLetters.inc(letters.length);
     log.warn({ topic: names.deadLetters, messages: letters.length }, "bad messages set aside; their headers say why");
+  }
+
+  return broker.consume(names.consumerGroup, [names.rows, names.events], async (delivery) => {
+    for (let done = 0; done < delivery.messages.length; ) {
+      if (done > 0) await delivery.holdOn();
+      const unpacked = await untilDone(() => unpackSome(delivery.messages.slice(done)), delivery);
+      await store(unpacked, delivery);
+      done += unpacked.length;
+    }
   });
 }

@@ -1,19 +1,28 @@
-import type { Event } from "../events/event.ts";
-import { type ParsedBody, parseEventBody, type Rejection } from "../intake/event-body.ts";
-import { stableId } from "../shared/digest.ts";
-import { messageOf } from "../shared/errors.ts";
-import { iso } from "../shared/time.ts";
+import type { Rejection } from "../intake/body/read-piece.ts";
+import type { Remarks } from "../intake/body/remarks.ts";
+import type { Encoded, Intake } from "../intake/intake.ts";
+import { messageOf, UnavailableError } from "../shared/errors.ts";
 import type { IncomingMessage, OutgoingMessage } from "./broker.ts";
 
-/** A message from a harness holds what a request's body may hold. `reason` says why none of it can be read. */
-export function readEventMessage(message: IncomingMessage, now: number): ParsedBody & { reason?: string } {
+export interface ReadMessage extends Pick<Remarks, "lines" | "rejected">, Pick<Encoded, "blocks" | "refusals"> {
+  /** Why none of it can be read. */
+  reason?: string;
+}
+
+export const NOTHING_READ: ReadMessage = { lines: [], rejected: [], blocks: [], refusals: [] };
+
+/** A message from a harness holds what a request's body may hold. An UnavailableError means: try it again. */
+export async function readEventMessage(intake: Intake, message: IncomingMessage): Promise<ReadMessage> {
+  const { topic, partition, offset, timestamp, value } = message;
+  const origin = { name: [topic, partition, offset, timestamp], timestamp };
   try {
-    const body = parseEventBody(message.value, now);
-    if (body.events.length + body.rejected.length === 0) return { ...body, reason: "The message holds no events" };
-    return { ...body, events: body.events.map((event, index) => identified(event, index, message)) };
+    // Copied, or a worker would be handed the whole fetch that the message is a view of.
+    const read = await intake.inTurn({ bytes: Buffer.from(value) }, (turn) => intake.encodeBody(turn, { origin }));
+    return read.lines.length > 0 ? read : { ...NOTHING_READ, reason: "The message holds no events" };
   } catch (error) {
-    // Nothing here does I/O, so this message would fail the same way for ever.
-    return { events: [], lines: [], rejected: [], warnings: [], reason: messageOf(error) };
+    if (error instanceof UnavailableError) throw error;
+    // Nothing else here does I/O, so this message would fail the same way for ever.
+    return { ...NOTHING_READ, reason: messageOf(error) };
   }
 }
 
@@ -23,13 +32,6 @@ export function describeRejections(rejected: readonly Rejection[]): string {
   const named = rejected.slice(0, MAX_REASONS).map(({ line, reason }) => `line ${line}: ${reason}`);
   if (rejected.length > MAX_REASONS) named.push(`and ${rejected.length - MAX_REASONS} more lines`);
   return named.join("; ");
-}
-
-/** Kafka delivers again after a crash, so an id or time that is filled in must come out the same each time. */
-function identified(event: Event, index: number, { topic, partition, offset, timestamp }: IncomingMessage): Event {
-  if (event.id !== undefined && event.time !== undefined) return event;
-  const id = event.id ?? stableId(topic, partition, offset, timestamp, index);
-  return { ...event, id, ...(event.time === undefined && timestamp > 0 && { time: iso(timestamp) }) };
 }
 
 /** A dead letter must never be refused for its size, since its partition would then stand still. */

@@ -1,5 +1,7 @@
 import { GroupCommit } from "../shared/group-commit.ts";
-import type { Refusal, Row, RowSink } from "../store/rows.ts";
+import { writeInParts } from "../store/blocks.ts";
+import type { Block, RowSink } from "../store/encode-rows.ts";
+import type { Refusal } from "../store/rows.ts";
 import type { Writer } from "../store/writer.ts";
 import type { Broker } from "./broker.ts";
 import { type RowMessage, toRowMessages } from "./row-messages.ts";
@@ -29,15 +31,17 @@ export class KafkaSink implements RowSink {
     return this.#queue.queuedBytes;
   }
 
-  async write(rows: readonly Row[]): Promise<Refusal[]> {
+  async write(blocks: readonly Block[]): Promise<Refusal[]> {
     this.#queue.refuseIfFull();
     this.#writer.refuseIfFull();
-    const messages = toRowMessages(rows);
+    return writeInParts(blocks, (part) => this.#send(toRowMessages(part)));
+  }
+
+  #send(messages: readonly RowMessage[]): Promise<Refusal[]> {
     const fitting = messages.filter(fitsInSend);
     const bytes = fitting.reduce((sum, { value }) => sum + value.length, 0);
     // The broker would refuse a huge row for ever, so that one goes straight to the store.
     const huge = messages.filter((message) => !fitsInSend(message));
-    // An await would keep the rows alive while their bytes wait.
     return Promise.all([
       bytes > 0 && this.#queue.add(fitting, bytes),
       this.#writer.writeBlocks(

@@ -1,6 +1,5 @@
 import { Counter, Histogram, type Registry } from "prom-client";
 import type { Scope } from "../events/common.ts";
-import { NameLimit } from "../intake/name-limits.ts";
 import { OTHER } from "../model/intake-warning.ts";
 import { SECOND_MS } from "../shared/time.ts";
 import type { CheckArrivals, ModelArrivals, ToolArrivals } from "../store/arrivals.ts";
@@ -17,7 +16,8 @@ type Labels = Record<string, string>;
 export class TrafficCounters {
   readonly #counters: Record<"toolCalls" | "modelCalls" | "tokens" | "cost" | "reasoning" | "lostTokens", Counter>;
   readonly #durations: Histogram;
-  readonly #limit: NameLimit;
+  readonly #maxSeries: number;
+  readonly #series = new Set<string>();
   readonly #timed = new Set<string>();
   #waiting: (() => void)[] = [];
   #shown: (() => void)[] = [];
@@ -47,7 +47,7 @@ export class TrafficCounters {
       buckets: DURATION_BUCKETS_MS.map((edge) => edge / SECOND_MS),
       registers,
     });
-    this.#limit = new NameLimit(maxSeries);
+    this.#maxSeries = maxSeries;
   }
 
   /** Call it as each scrape begins. */
@@ -86,7 +86,10 @@ export class TrafficCounters {
 
   #bounded({ service, environment, model }: Scope & { model: string }, more: Labels = {}, onlyFails = false): Labels {
     const labels = { service, environment, model, ...more };
-    if (this.#limit.admit(JSON.stringify(labels), onlyFails) !== OTHER) return labels;
+    const key = JSON.stringify(labels);
+    // As with names at intake, invented tools get only half of the room.
+    if (this.#series.size < this.#maxSeries / (onlyFails ? 2 : 1)) this.#series.add(key);
+    if (this.#series.has(key)) return labels;
     return Object.fromEntries(Object.keys(labels).map((name) => [name, OTHER]));
   }
 

@@ -2,7 +2,11 @@ import { z } from "zod";
 import { formatDuration } from "../shared/format.ts";
 import type { RecordKind } from "./record-kind.ts";
 
-export const NAME_KINDS = ["tool", "model", "harnessVersion", "service", "environment"] as const;
+/** Each is a column of the totals. */
+export const SERIES_NAME_KINDS = ["tool", "model", "harnessVersion", "service", "environment"] as const;
+export type SeriesNameKind = (typeof SERIES_NAME_KINDS)[number];
+
+export const NAME_KINDS = [...SERIES_NAME_KINDS, "experiment", "variant", "label"] as const;
 export type NameKind = (typeof NAME_KINDS)[number];
 
 /** What a name is counted under once its limit is reached. */

@@ -1,13 +1,16 @@
-import { isIPv6 } from "node:net";
-import { promisify } from "node:util";
-import * as grpc from "@grpc/grpc-js";
+// OTLP's unary calls, on Node's own HTTP/2. The gRPC library reads and inflates every message before a server sees it,
+// with no bound on how many, so a few small gzip calls could take gigabytes.
+import { once } from "node:events";
+import { createServer, type IncomingHttpHeaders, type ServerHttp2Session, type ServerHttp2Stream } from "node:http2";
+import type { AddressInfo } from "node:net";
 import { LIMITS } from "../events/limits.ts";
 import { receiveOtlp } from "../intake/otlp/receiver.ts";
-import { encodeRetryStatus, type Signal } from "../intake/otlp/wire.ts";
+import type { Signal } from "../intake/otlp/wire.ts";
 import type { Runtime } from "../service/runtime.ts";
-import { messageOf } from "../shared/errors.ts";
+import { messageOf, UserError } from "../shared/errors.ts";
 import { SECOND_MS } from "../shared/time.ts";
-import { type OtlpFailure, otlpFailure } from "./otlp-failure.ts";
+import { answer, failureStatus, PREFIX_BYTES, readMessage, refuse } from "./grpc-call.ts";
+import { otlpFailure } from "./otlp-failure.ts";
 
 export interface GrpcOptions {
   host: string;
@@ -21,75 +24,75 @@ export interface GrpcListener {
   close(): Promise<void>;
 }
 
-const SERVICES: Record<Signal, string> = {
-  traces: "trace.v1.TraceService",
-  logs: "logs.v1.LogsService",
-  metrics: "metrics.v1.MetricsService",
-};
+const SIGNALS = new Map<string | undefined, Signal>([
+  ["/opentelemetry.proto.collector.trace.v1.TraceService/Export", "traces"],
+  ["/opentelemetry.proto.collector.logs.v1.LogsService/Export", "logs"],
+  ["/opentelemetry.proto.collector.metrics.v1.MetricsService/Export", "metrics"],
+]);
 
 /** Exporters give up on a call after this long, so none is waited for longer at a stop. */
 const STOP_GRACE_MS = 10 * SECOND_MS;
+/** Calls past this wait in their client. */
+const MAX_CALLS_PER_CONNECTION = 256;
 
 /** Undefined when the port is taken: the service warns and goes on without gRPC. */
 export async function listenGrpc(runtime: Runtime, options: GrpcOptions): Promise<GrpcListener | undefined> {
-  // The library would write plain text among the log's JSON lines.
-  grpc.setLogger({ error: (...parts: unknown[]) => runtime.log.debug(parts.join(" ")) });
-  const server = new grpc.Server({
-    "grpc.max_receive_message_length": LIMITS.bodyBytes,
-    interceptors: [requireToken(options.authorize)],
+  const { host, authorize } = options;
+  const sessions = new Set<ServerHttp2Session>();
+  const server = createServer({ settings: { maxConcurrentStreams: MAX_CALLS_PER_CONNECTION } });
+  server.on("session", (session) => {
+    sessions.add(session);
+    session.once("close", () => sessions.delete(session));
   });
-  for (const signal of Object.keys(SERVICES) as Signal[]) {
-    const handle: grpc.handleUnaryCall<Buffer, Buffer> = (call, answer) => {
-      const address = call.getPeer().replace(/:\d+$/, "");
-      receiveOtlp(runtime, signal, "protobuf", call.request, { address }).then(
-        (response) => answer(null, response),
-        (error: Error) => answer(toStatus(otlpFailure(error, runtime.log))),
-      );
-    };
-    const asIs = (bytes: Buffer): Buffer => bytes;
-    server.register(`/opentelemetry.proto.collector.${SERVICES[signal]}/Export`, handle, asIs, asIs, "unary");
-  }
+  server.on("stream", (stream: ServerHttp2Stream, headers) => {
+    // A client that has gone sends again.
+    stream.on("error", () => undefined);
+    if (!headers["content-type"]?.startsWith("application/grpc")) {
+      return stream.respond({ ":status": 415 }, { endStream: true });
+    }
+    receive(runtime, authorize, stream, headers).then(
+      (response) => answer(stream, response),
+      (error: Error) =>
+        refuse(stream, failureStatus(error instanceof UserError ? error : otlpFailure(error, runtime.log))),
+    );
+  });
 
-  const address = `${isIPv6(options.host) ? `[${options.host}]` : options.host}:${options.port}`;
   try {
-    const port = await promisify(server.bindAsync).call(server, address, grpc.ServerCredentials.createInsecure());
-    runtime.log.info({ port }, "taking OTLP over gRPC");
-    return { port, close: () => stop(server) };
+    await once(server.listen(options.port, host), "listening");
   } catch (error) {
-    server.forceShutdown();
-    const advice = "Choose another port with --grpc-port.";
-    runtime.log.warn({ cause: messageOf(error) }, `Cannot listen on ${address}, so OTLP over gRPC is off. ${advice}`);
+    const problem = `Cannot listen on ${host}:${options.port}, so OTLP over gRPC is off.`;
+    runtime.log.warn({ cause: messageOf(error) }, `${problem} Choose another port with --grpc-port.`);
     return undefined;
   }
+  const { port } = server.address() as AddressInfo;
+  runtime.log.info({ port }, "taking OTLP over gRPC");
+  return {
+    port,
+    async close() {
+      const cutOff = setTimeout(() => {
+        for (const session of sessions) session.destroy();
+      }, STOP_GRACE_MS);
+      for (const session of sessions) session.close();
+      await once(server.close(), "close");
+      clearTimeout(cutOff);
+    },
+  };
 }
 
-/** Refuses a call on its metadata, before its message is read. */
-function requireToken(authorize: GrpcOptions["authorize"]): grpc.ServerInterceptor {
-  return (_method, call) =>
-    new grpc.ServerInterceptingCall(call, {
-      start: (proceed) =>
-        proceed({
-          onReceiveMetadata(metadata, next) {
-            if (authorize(metadata.get("authorization")[0]?.toString())) return next(metadata);
-            const details = "Send a token with the ingest scope as `authorization: Bearer TOKEN`";
-            call.sendStatus({ code: grpc.status.UNAUTHENTICATED, details });
-          },
-        }),
-    });
-}
-
-function toStatus({ statusCode, message: details, retryAfterSeconds }: OtlpFailure): Partial<grpc.StatusObject> {
-  if (retryAfterSeconds === undefined) {
-    return { code: statusCode === 413 ? grpc.status.RESOURCE_EXHAUSTED : grpc.status.INVALID_ARGUMENT, details };
+async function receive(
+  runtime: Runtime,
+  authorize: GrpcOptions["authorize"],
+  stream: ServerHttp2Stream,
+  headers: IncomingHttpHeaders,
+): Promise<Buffer> {
+  const signal = SIGNALS.get(headers[":path"]);
+  if (!signal) throw new UserError("Only OTLP's Export methods for traces, logs and metrics are served", 404);
+  if (!authorize(headers.authorization)) {
+    throw new UserError("Send a token with the ingest scope as `authorization: Bearer TOKEN`", 401);
   }
-  const code = grpc.status.UNAVAILABLE;
-  const metadata = new grpc.Metadata();
-  metadata.set("grpc-status-details-bin", encodeRetryStatus(code, details, retryAfterSeconds));
-  return { code, details, metadata };
-}
-
-async function stop(server: grpc.Server): Promise<void> {
-  const cutOff = setTimeout(() => server.forceShutdown(), STOP_GRACE_MS);
-  await promisify(server.tryShutdown).call(server);
-  clearTimeout(cutOff);
+  const connection = stream.session;
+  const sender = { address: connection?.socket.remoteAddress ?? "" };
+  return runtime.uploads.hold(stream, PREFIX_BYTES + LIMITS.bodyBytes, (bytes) =>
+    receiveOtlp(runtime, signal, "protobuf", { ...readMessage(bytes, headers), connection }, sender),
+  );
 }

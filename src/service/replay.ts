@@ -2,9 +2,8 @@ import { evaluateHistory } from "../alerts/history.ts";
 import { regroupJob } from "../groups/learn-templates.ts";
 import type { FileBatch } from "../intake/files/read-files.ts";
 import { checkReasoningHistory } from "../reasoning/history.ts";
-import { type Block, COLUMNS, encodeRows } from "../store/encode-rows.ts";
+import { type Block, COLUMNS } from "../store/encode-rows.ts";
 import { insertBlocks } from "../store/insert-blocks.ts";
-import type { Refusal } from "../store/rows.ts";
 import { decodeLine } from "../store/tsv.ts";
 import type { Runtime } from "./runtime.ts";
 
@@ -40,8 +39,8 @@ export async function replayBatches(
     counts.accepted += events.length;
     counts.duplicates += duplicates;
     counts.rejected += rejected.length;
-    const refusals: Refusal[] = [];
-    blocks.push(...encodeRows(runtime.intake.toRows(events, {}, refusals)));
+    const { blocks: encoded, refusals } = runtime.intake.encode(events);
+    blocks.push(...encoded);
     for (const { index, reason } of refusals) refuse(events[index]?.id, reason);
     if (blocks.reduce((bytes, { lines }) => bytes + lines.length, 0) < BYTES_PER_INSERT) continue;
     // The store takes in one batch while the next is parsed.

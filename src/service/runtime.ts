@@ -1,20 +1,21 @@
 import type { Logger } from "pino";
 import { Registry } from "prom-client";
 import type { Config } from "../config/config.ts";
+import { Uploads } from "../intake/body/uploads.ts";
 import { createIdentifiers, type Identifiers } from "../intake/identifiers.ts";
-import { Intake } from "../intake/intake.ts";
-import { IntakeWarnings } from "../intake/intake-warnings.ts";
+import type { Intake } from "../intake/intake.ts";
+import { openIntake } from "../intake/open-intake.ts";
 import { createRedact, type Redact } from "../intake/redact.ts";
 import { createRedactStored, type RedactStored } from "../intake/redact-stored.ts";
-import { createToolCallRows } from "../intake/tool-call-row.ts";
 import type { KafkaLink } from "../kafka/link.ts";
 import { Health } from "../shared/health.ts";
-import type { Clock } from "../shared/time.ts";
+import { type Clock, SECOND_MS } from "../shared/time.ts";
 import { openDatabase } from "../store/open-database.ts";
 import { createSetAside } from "../store/refused-events.ts";
 import { storedHashKey } from "../store/secret-key.ts";
 import { openStore, type Store } from "../store/store.ts";
 import { Writer } from "../store/writer.ts";
+import { watchTurnedAway } from "./turned-away.ts";
 import { watchedSink } from "./watched-sink.ts";
 
 /** What routes, jobs and reports work with. `serve`, `replay` and `demo` each open one. */
@@ -28,6 +29,7 @@ export interface Runtime {
   health: Health;
   store: Store;
   kafka: KafkaLink | undefined;
+  uploads: Uploads;
   intake: Intake;
   redact: Redact;
   redactStored: RedactStored;
@@ -51,26 +53,32 @@ export async function openRuntime({ config, clock, log, folder, scaled = false }
   try {
     const parts = { config, store, redact };
     const watchers = { clock, log, metrics: new Registry(), health: new Health() };
-    const identifiers = createIdentifiers(await storedHashKey(store.records), redact);
-    const toolCalls = await createToolCallRows(parts);
+    const hashKey = await storedHashKey(store.records);
     const setAside = createSetAside(store.records, watchers);
-    const warnings = new IntakeWarnings(store.records, watchers);
-    await warnings.load();
+    const onTurnedAway = watchTurnedAway(watchers);
     const writer = new Writer(store.db, config.store.queueLimitMb * 2 ** 20, setAside);
+    let kafka: KafkaLink | undefined;
+    const sink = watchedSink(
+      () => kafka?.sink ?? writer,
+      watchers,
+      () => onTurnedAway(0),
+    );
+    // Before Kafka, whose connections would outlast a fault in the rule files.
+    const intake = await openIntake({ ...parts, ...watchers, hashKey, sink, setAside, onTurnedAway });
     const usesKafka = scaled && config.kafka.brokers.length > 0;
-    const kafka = usesKafka ? await (await import("../kafka/link.ts")).linkKafka(config, writer, log) : undefined;
-    const sink = watchedSink(kafka?.sink ?? writer, watchers);
+    if (usesKafka) kafka = await (await import("../kafka/link.ts")).linkKafka(config, writer, log);
     return {
       ...parts,
       ...watchers,
       redactStored: createRedactStored(config),
       folder,
       kafka,
-      identifiers,
-      intake: new Intake({ ...parts, clock, sink, identifiers, toolCalls, setAside, warnings }),
+      identifiers: createIdentifiers(hashKey, redact),
+      uploads: new Uploads({ timeoutMs: config.requestTimeoutSeconds * SECOND_MS, onTurnedAway }),
+      intake,
       completeUpTo: async () => kafka?.progress.completeUpTo ?? clock(),
       async close() {
-        await Promise.all([sink.close(), writer.close()]);
+        await Promise.all([intake.close(), sink.close(), writer.close()]);
         await Promise.all([kafka?.broker.close(), store.db.close()]);
       },
     };

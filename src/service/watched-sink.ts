@@ -1,9 +1,11 @@
 import type { Logger } from "pino";
 import { Counter, Gauge, type Registry } from "prom-client";
 import { UnavailableError } from "../shared/errors.ts";
+import { sumOf } from "../shared/group-by.ts";
 import type { Health } from "../shared/health.ts";
 import { type Clock, SECOND_MS } from "../shared/time.ts";
-import type { Refusal, RowSink } from "../store/rows.ts";
+import type { RowSink } from "../store/encode-rows.ts";
+import type { Refusal } from "../store/rows.ts";
 
 /** A process that is not ready gets no traffic, so nothing but time can show that its writes work again. */
 const FAILURE_REMEMBERED_MS = 15 * SECOND_MS;
@@ -16,7 +18,11 @@ interface Watchers {
 }
 
 /** The same sink, with what becomes of its writes shown in the metrics, the health checks and the log. */
-export function watchedSink(sink: RowSink, { clock, log, metrics, health }: Watchers): RowSink {
+export function watchedSink(
+  sink: () => RowSink,
+  { clock, log, metrics, health }: Watchers,
+  onFull: () => void,
+): RowSink {
   const events = new Counter({
     name: "toolnines_intake_events_total",
     help: "Valid events, resent ones too: accepted, or turned away because the queue was full or the write failed",
@@ -29,7 +35,7 @@ export function watchedSink(sink: RowSink, { clock, log, metrics, health }: Watc
     help: "Events that wait to be made durable",
     registers: [metrics],
     collect() {
-      this.set(sink.queuedBytes);
+      this.set(sink().queuedBytes);
     },
   });
 
@@ -43,18 +49,19 @@ export function watchedSink(sink: RowSink, { clock, log, metrics, health }: Watc
 
   return {
     get queuedBytes() {
-      return sink.queuedBytes;
+      return sink().queuedBytes;
     },
-    async write(rows) {
-      const count = rows.length;
+    async write(blocks) {
+      const count = sumOf(blocks, ({ eventIndexes = [] }) => eventIndexes.length);
       if (count === 0) return [];
-      // Not awaited here, so that the rows can be collected while their bytes wait.
-      return sink.write(rows).then(
-        (refusals) => accepted(count, refusals),
-        (error: unknown) => turnedAway(count, error),
-      );
+      return sink()
+        .write(blocks)
+        .then(
+          (refusals) => accepted(count, refusals),
+          (error: unknown) => turnedAway(count, error),
+        );
     },
-    close: () => sink.close(),
+    close: () => sink().close(),
   };
 
   function accepted(count: number, refusals: Refusal[]): Refusal[] {
@@ -67,7 +74,10 @@ export function watchedSink(sink: RowSink, { clock, log, metrics, health }: Watc
   function turnedAway(count: number, error: unknown): never {
     const isFull = error instanceof UnavailableError && error.statusCode === 429;
     events.inc({ outcome: isFull ? "full" : "failed" }, count);
-    if (isFull) throw error;
+    if (isFull) {
+      onFull();
+      throw error;
+    }
     if (failedAt === undefined) log.error({ err: error }, "writes fail, and callers are told to send again");
     failedAt = clock();
     throw error;

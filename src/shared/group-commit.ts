@@ -69,7 +69,15 @@ export class GroupCommit<Item, Result = void> {
       bytes += waiting.bytes;
       return index > 0 && bytes > this.#options.maxGroupBytes;
     });
-    return this.#waiting.splice(0, end < 0 ? this.#waiting.length : end);
+    const group = this.#waiting.splice(0, end < 0 ? this.#waiting.length : end);
+    // Small items do not wait behind large ones.
+    let room = this.#options.small.bytes;
+    for (const waiting of this.#waiting.splice(0)) {
+      const fits = waiting.bytes <= Math.min(room, this.#options.small.bytes / 2);
+      if (fits) room -= waiting.bytes;
+      (fits ? group : this.#waiting).push(waiting);
+    }
+    return group;
   }
 
   async #commit(group: Waiting<Item, Result>[]): Promise<void> {

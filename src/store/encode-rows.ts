@@ -4,94 +4,110 @@ import {
   type EventTable,
   type FailureColumns,
   type ModelCallRow,
-  type OtherEventRow,
+  type Refusal,
   type Row,
   type ToolCallRow,
 } from "./rows.ts";
-import { flag, instant, layout, nullable, text, textArray, textMap } from "./tsv.ts";
+import { TsvWriter } from "./tsv-writer.ts";
 
 // Rows wait in Kafka in these layouts, so a change of columns or of their order needs a new format there.
+// Each function writes the columns above it. They are spelled out, since a loop over names takes three times as long.
 
-export const COMMON = layout<Omit<CommonColumns, "eventIndex">>({
-  time: instant,
-  sessionId: text,
-  id: text,
-  parentSessionId: text,
-  userHash: text,
-  service: text,
-  environment: text,
-  model: text,
-  harnessVersion: text,
-  experiments: textMap,
-  labels: textMap,
-  backfill: flag,
-  certainty: nullable,
-  receivedAt: instant,
-});
+export const COMMON_COLUMNS = [
+  ...["time", "sessionId", "id", "parentSessionId", "userHash", "service", "environment", "model", "harnessVersion"],
+  ...["experiments", "labels", "backfill", "certainty", "receivedAt"],
+];
 
-type CallOrder = Pick<ToolCallRow, "timeIsEnd" | "arrivalIndex">;
+export function writeCommon(out: TsvWriter, common: CommonColumns): void {
+  out.instant(common.time);
+  out.text(common.sessionId);
+  out.text(common.id);
+  out.text(common.parentSessionId);
+  out.text(common.userHash);
+  out.text(common.service);
+  out.text(common.environment);
+  out.text(common.model);
+  out.text(common.harnessVersion);
+  out.textMap(common.experiments);
+  out.textMap(common.labels);
+  out.flag(common.backfill);
+  out.number(common.certainty);
+  out.instant(common.receivedAt);
+}
 
-const TOOL_CALL = layout<Omit<ToolCallRow, "table" | "common" | "failure" | keyof CallOrder>>({
-  tool: text,
-  durationMs: nullable,
-  resultSize: nullable,
-  argumentShape: text,
-  program: text,
-  traits: textArray,
-});
+const FAILURE_COLUMNS = [
+  ...["errorClass", "declaredClass", "rule", "fingerprint", "groupId", "title"],
+  ...["errorMessage", "errorType", "errorCode", "errorStack", "arguments", "hidden", "toolState"],
+];
+const NO_FAILURE = FAILURE_COLUMNS.map((column) => (column === "hidden" ? "0\t" : "\t")).join("");
 
-const FAILURE = layout<FailureColumns>({
-  errorClass: text,
-  declaredClass: text,
-  rule: text,
-  fingerprint: text,
-  groupId: text,
-  title: text,
-  errorMessage: text,
-  errorType: text,
-  errorCode: text,
-  errorStack: text,
-  arguments: text,
-  hidden: flag,
-  toolState: text,
-});
-const NO_FAILURE = FAILURE.columns.map((column) => (column === "hidden" ? flag(false) : "")).join("\t");
+function writeFailure(out: TsvWriter, failure: FailureColumns): void {
+  out.text(failure.errorClass);
+  out.text(failure.declaredClass);
+  out.text(failure.rule);
+  out.text(failure.fingerprint);
+  out.text(failure.groupId);
+  out.text(failure.title);
+  out.text(failure.errorMessage);
+  out.text(failure.errorType);
+  out.text(failure.errorCode);
+  out.text(failure.errorStack);
+  out.text(failure.arguments);
+  out.flag(failure.hidden);
+  out.text(failure.toolState);
+}
 
-const CALL_ORDER = layout<CallOrder>({ timeIsEnd: flag, arrivalIndex: nullable });
+const TOOL_CALL_COLUMNS = [
+  ...["tool", "durationMs", "resultSize", "argumentShape", "program", "traits"],
+  ...FAILURE_COLUMNS,
+  ...["timeIsEnd", "arrivalIndex"],
+];
 
-const MODEL_CALL = layout<Omit<ModelCallRow, "table" | "common">>({
-  durationMs: nullable,
-  inputTokens: nullable,
-  cachedInputTokens: nullable,
-  cacheWriteTokens: nullable,
-  outputTokens: nullable,
-  reasoningTokens: nullable,
-  costUsd: nullable,
-  body: text,
-  digests: text,
-});
+function writeToolCall(out: TsvWriter, call: ToolCallRow): void {
+  out.text(call.tool);
+  out.number(call.durationMs);
+  out.number(call.resultSize);
+  out.text(call.argumentShape);
+  out.text(call.program);
+  out.textArray(call.traits);
+  if (call.failure) writeFailure(out, call.failure);
+  else out.cells(NO_FAILURE);
+  out.flag(call.timeIsEnd);
+  out.number(call.arrivalIndex);
+}
 
-const OTHER_EVENT = layout<Omit<OtherEventRow, "table" | "common">>({ type: text, body: text });
+const MODEL_CALL_COLUMNS = [
+  ...["durationMs", "inputTokens", "cachedInputTokens", "cacheWriteTokens", "outputTokens", "reasoningTokens"],
+  ...["costUsd", "body", "digests"],
+];
+
+function writeModelCall(out: TsvWriter, call: ModelCallRow): void {
+  out.number(call.durationMs);
+  out.number(call.inputTokens);
+  out.number(call.cachedInputTokens);
+  out.number(call.cacheWriteTokens);
+  out.number(call.outputTokens);
+  out.number(call.reasoningTokens);
+  out.number(call.costUsd);
+  out.text(call.body);
+  out.text(call.digests);
+}
 
 export const COLUMNS: Record<EventTable, readonly string[]> = {
-  tool_calls: [...COMMON.columns, ...TOOL_CALL.columns, ...FAILURE.columns, ...CALL_ORDER.columns],
-  model_calls: [...COMMON.columns, ...MODEL_CALL.columns],
-  other_events: [...COMMON.columns, ...OTHER_EVENT.columns],
+  tool_calls: [...COMMON_COLUMNS, ...TOOL_CALL_COLUMNS],
+  model_calls: [...COMMON_COLUMNS, ...MODEL_CALL_COLUMNS],
+  other_events: [...COMMON_COLUMNS, "type", "body"],
 };
 
-/** One TabSeparated line. */
-export function encodeRow(row: Row): string {
-  const common = COMMON.encode(row.common);
-  switch (row.table) {
-    case "tool_calls": {
-      const failure = row.failure ? FAILURE.encode(row.failure) : NO_FAILURE;
-      return `${common}\t${TOOL_CALL.encode(row)}\t${failure}\t${CALL_ORDER.encode(row)}\n`;
-    }
-    case "model_calls":
-      return `${common}\t${MODEL_CALL.encode(row)}\n`;
-    case "other_events":
-      return `${common}\t${OTHER_EVENT.encode(row)}\n`;
+function writeRow(out: TsvWriter, row: Row): void {
+  writeCommon(out, row.common);
+  if (row.table === "tool_calls") writeToolCall(out, row);
+  else if (row.table === "model_calls") writeModelCall(out, row);
+  else {
+    out.text(row.type);
+    out.text(row.body);
   }
+  out.endLine();
 }
 
 /** Encoded rows of one table. */
@@ -102,16 +118,32 @@ export interface Block {
   eventIndexes?: readonly number[];
 }
 
-/** One block for each table that gets any rows. A lone surrogate becomes U+FFFD here. */
-export function encodeRows(rows: readonly Row[]): Block[] {
-  return EVENT_TABLES.flatMap((table) => {
-    let lines = "";
-    const eventIndexes: number[] = [];
-    for (const row of rows) {
-      if (row.table !== table) continue;
-      lines += encodeRow(row);
-      eventIndexes.push(row.common.eventIndex ?? 0);
-    }
-    return lines ? [{ table, lines: Buffer.from(lines), eventIndexes }] : [];
-  });
+/** Where accepted rows go: the store, or Kafka on the way to it. */
+export interface RowSink {
+  readonly queuedBytes: number;
+  /** Resolves once the rows are durable, but for those that it gives. Rejects with an UnavailableError when they may not be. */
+  write(blocks: readonly Block[]): Promise<Refusal[]>;
+  close(): Promise<void>;
+}
+
+/** Encodes each row as it comes, so that no row outlives its event. */
+export class BlockWriter {
+  readonly #tables = Object.fromEntries(
+    EVENT_TABLES.map((table) => [table, { out: new TsvWriter(), eventIndexes: [] as number[] }]),
+  ) as Record<EventTable, { out: TsvWriter; eventIndexes: number[] }>;
+
+  /** Gives the row's place in its table's block. */
+  add(row: Row): number {
+    const { out, eventIndexes } = this.#tables[row.table];
+    writeRow(out, row);
+    return eventIndexes.push(row.common.eventIndex ?? 0) - 1;
+  }
+
+  /** Gives one block for each table that got any rows, and starts afresh. */
+  take(): Block[] {
+    return EVENT_TABLES.filter((table) => this.#tables[table].eventIndexes.length > 0).map((table) => {
+      const { out, eventIndexes } = this.#tables[table];
+      return { table, lines: out.take(), eventIndexes: eventIndexes.splice(0) };
+    });
+  }
 }

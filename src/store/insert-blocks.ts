@@ -2,6 +2,7 @@ import { messageOf, UnavailableError } from "../shared/errors.ts";
 import type { Database } from "./database.ts";
 import { type Block, COLUMNS } from "./encode-rows.ts";
 import { EVENT_TABLES, type EventTable, type Refusal } from "./rows.ts";
+import { splitLines } from "./tsv.ts";
 
 export interface RefusedRow extends Refusal {
   block: Block;
@@ -86,14 +87,4 @@ async function tryInsert(db: Target, table: EventTable, lines: readonly Buffer[]
     const [summary = ""] = messageOf(error).split("\n");
     return `${summary.slice(0, MAX_REASON_LENGTH).trim()}${type ? ` (${type})` : ""}`;
   }
-}
-
-function splitLines(bytes: Buffer): Buffer[] {
-  const lines: Buffer[] = [];
-  for (let start = 0; start < bytes.length; ) {
-    const end = bytes.indexOf("\n", start) + 1 || bytes.length;
-    lines.push(bytes.subarray(start, end));
-    start = end;
-  }
-  return lines;
 }

@@ -2,10 +2,10 @@ import type { Call, CallChecks } from "../model/reasoning.ts";
 import { DAY_MS } from "../shared/time.ts";
 import { inParameterBatches } from "./batches.ts";
 import type { Database } from "./database.ts";
-import { COMMON } from "./encode-rows.ts";
+import { COMMON_COLUMNS, writeCommon } from "./encode-rows.ts";
 import { WHOLE_INPUT_SQL } from "./model-call-sql.ts";
 import type { CommonColumns } from "./rows.ts";
-import { text, textArray } from "./tsv.ts";
+import { TsvWriter } from "./tsv-writer.ts";
 
 /** How much of a session's past the checks read. What lies further back is as good as never reported. */
 const LOOK_BACK_MS = 7 * DAY_MS;
@@ -48,7 +48,7 @@ async function loadBatch(db: Database, sessions: readonly ChangedSession[]): Pro
     FROM (
       WITH at >= transform(sessionId, {ids:Array(String)}, {froms:Array(Int64)}, toInt64(0)) AS isChanged
       SELECT
-        ${COMMON.columns.filter((column) => column !== "time" && column !== "receivedAt").join(", ")},
+        ${COMMON_COLUMNS.filter((column) => column !== "time" && column !== "receivedAt").join(", ")},
         toUnixTimestamp64Milli(time) AS at, toUnixTimestamp64Milli(receivedAt) AS received,
         ${WHOLE_INPUT_SQL} AS input, cachedInputTokens, digests
       FROM model_calls FINAL
@@ -66,7 +66,7 @@ async function loadBatch(db: Database, sessions: readonly ChangedSession[]): Pro
 }
 
 const COLUMNS = [
-  ...COMMON.columns,
+  ...COMMON_COLUMNS,
   ...["version", "api", "reasoning", "lossKinds", "lossStepIds", "lossSteps", "refused", "omitsEarlierTurns"],
   ...["inputTokens", "cachedInputTokens", "previousId", "cacheCause", "lostTokens"],
 ];
@@ -77,26 +77,26 @@ export async function saveChecks(
   version: number,
 ): Promise<void> {
   if (checks.length === 0) return;
-  const lines = checks.map(({ call, reasoning: { outcome, losses, omitsEarlierTurns }, cache }) => {
+  const out = new TsvWriter();
+  for (const { call, reasoning, cache } of checks) {
+    const { outcome, losses, omitsEarlierTurns } = reasoning;
     // A call that says nothing of the cache has no part in the hit rate.
     const inputTokens = call.cachedInputTokens === null ? 0 : (call.inputTokens ?? 0);
-    const cells = [
-      COMMON.encode(call),
-      version,
-      call.digests?.api ?? "",
-      outcome,
-      textArray(losses.map(({ kind }) => kind)),
-      textArray(losses.map(({ stepId }) => stepId)),
-      `[${losses.map(({ step }) => step).join()}]`,
-      Number(call.digests?.refusal !== undefined),
-      Number(omitsEarlierTurns),
-      inputTokens,
-      Math.min(call.cachedInputTokens ?? 0, inputTokens),
-      text(cache?.previousId ?? ""),
-      cache?.broken?.cause ?? "",
-      cache?.broken?.lostTokens ?? 0,
-    ];
-    return `${cells.join("\t")}\n`;
-  });
-  await db.insert("model_call_checks", COLUMNS, Buffer.from(lines.join("")));
+    writeCommon(out, call);
+    out.number(version);
+    out.text(call.digests?.api ?? "");
+    out.text(outcome);
+    out.textArray(losses.map(({ kind }) => kind));
+    out.textArray(losses.map(({ stepId }) => stepId));
+    out.numberArray(losses.map(({ step }) => step));
+    out.flag(call.digests?.refusal !== undefined);
+    out.flag(omitsEarlierTurns);
+    out.number(inputTokens);
+    out.number(Math.min(call.cachedInputTokens ?? 0, inputTokens));
+    out.text(cache?.previousId ?? "");
+    out.text(cache?.broken?.cause ?? "");
+    out.number(cache?.broken?.lostTokens ?? 0);
+    out.endLine();
+  }
+  await db.insert("model_call_checks", COLUMNS, out.take());
 }

@@ -56,7 +56,7 @@ export interface ToolCallRow {
   failure: FailureColumns | null;
   /** `time` is when it ended, and not when it began. */
   timeIsEnd: boolean;
-  /** Counts the calls that one process took in. With `receivedAt`, it orders those that have one time. */
+  /** Rises with each call that one process takes in. With `receivedAt`, it orders those that have one time. */
   arrivalIndex: number;
 }
 
@@ -94,12 +94,4 @@ export interface Refusal {
   /** Its `eventIndex`. */
   index: number;
   reason: string;
-}
-
-/** Where accepted rows go: the store, or Kafka on the way to it. */
-export interface RowSink {
-  readonly queuedBytes: number;
-  /** Resolves once the rows are durable, but for those that it gives. Rejects with an UnavailableError when they may not be. */
-  write(rows: readonly Row[]): Promise<Refusal[]>;
-  close(): Promise<void>;
 }

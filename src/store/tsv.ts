@@ -10,14 +10,15 @@ const ESCAPES: Record<string, string> = {
 };
 const SPECIAL = /[\\\t\n\r\0']/;
 const EVERY_SPECIAL = new RegExp(SPECIAL, "g");
+const UNESCAPES = new Map(Object.entries(ESCAPES).map(([character, escaped]) => [escaped, character]));
 
 export function text(value: string): string {
   if (value === "" || !SPECIAL.test(value)) return value;
   return value.replace(EVERY_SPECIAL, (character) => ESCAPES[character] ?? character);
 }
 
-export function nullable(value: number | null): string {
-  return value === null ? "\\N" : `${value}`;
+export function decodeCell(cell: string): string {
+  return cell.includes("\\") ? cell.replace(/\\./g, (escaped) => UNESCAPES.get(escaped) ?? escaped) : cell;
 }
 
 /** A DateTime64(3), from epoch milliseconds. */
@@ -26,47 +27,22 @@ export function instant(time: number): string {
   return `${digits.slice(0, -3)}.${digits.slice(-3)}`;
 }
 
-export function textArray(values: readonly string[]): string {
-  return values.length === 0 ? "[]" : `['${values.map(text).join("','")}']`;
+export function decodeInstant(cell: string): number {
+  return Math.round(Number(cell) * 1000);
 }
-
-export function textMap(entries: Record<string, string>): string {
-  let pairs = "";
-  for (const key in entries) pairs += `${pairs ? "," : ""}'${text(key)}':'${text(entries[key] ?? "")}'`;
-  return `{${pairs}}`;
-}
-
-export function flag(value: boolean): string {
-  return value ? "1" : "0";
-}
-
-export interface Layout<Row> {
-  columns: readonly string[];
-  /** The cells, in the order of `columns`, with no newline. */
-  encode(row: Row): string;
-}
-
-/** Names each column once, beside its encoding. A field of `Row` that has no column does not compile. */
-export function layout<Row>(encoders: { [Column in keyof Row]-?: (value: Row[Column]) => string }): Layout<Row> {
-  const columns = Object.keys(encoders) as (keyof Row & string)[];
-  const cells = columns.map((column) => ({ column, encode: encoders[column] }));
-  return {
-    columns,
-    encode(row) {
-      let line: string | undefined;
-      for (const { column, encode } of cells) {
-        line = line === undefined ? encode(row[column]) : `${line}\t${encode(row[column])}`;
-      }
-      return line ?? "";
-    },
-  };
-}
-
-const UNESCAPES = new Map(Object.entries(ESCAPES).map(([character, escaped]) => [escaped, character]));
 
 /** The text of each cell that is not empty, by its column. */
 export function decodeLine(columns: readonly string[], line: string): Record<string, string> {
   const cells = line.replace(/\n$/, "").split("\t");
-  const decode = (cell: string): string => cell.replace(/\\./g, (escaped) => UNESCAPES.get(escaped) ?? escaped);
-  return Object.fromEntries(columns.flatMap((column, n) => (cells[n] ? [[column, decode(cells[n])]] : [])));
+  return Object.fromEntries(columns.flatMap((column, n) => (cells[n] ? [[column, decodeCell(cells[n])]] : [])));
+}
+
+export function splitLines(bytes: Buffer): Buffer[] {
+  const lines: Buffer[] = [];
+  for (let start = 0; start < bytes.length; ) {
+    const end = bytes.indexOf(0x0a, start) + 1 || bytes.length;
+    lines.push(bytes.subarray(start, end));
+    start = end;
+  }
+  return lines;
 }

@@ -1,14 +1,14 @@
 import { GroupCommit } from "../shared/group-commit.ts";
+import { bytesOf, writeInParts } from "./blocks.ts";
 import type { Database } from "./database.ts";
-import { type Block, encodeRows } from "./encode-rows.ts";
+import type { Block, RowSink } from "./encode-rows.ts";
 import { insertBlocks, type RefusedRow } from "./insert-blocks.ts";
 import type { SetAside } from "./refused-events.ts";
-import type { Refusal, Row, RowSink } from "./rows.ts";
 
 /** Every insert makes a part on disk. Small ones are spaced out so that merges keep up. */
 const SMALL_INSERT = { bytes: 256 * 1024, spacingMs: 50 };
-/** Keeps one insert's working memory a small part of the engine's cap. */
-const MAX_INSERT_BYTES = 16 * 1024 * 1024;
+/** About 32,000 calls. A larger insert is no cheaper for each row, and every sender waits for it. */
+const MAX_INSERT_BYTES = 8 * 1024 * 1024;
 
 /** Puts rows in the store, many callers' in one insert. */
 export class Writer implements RowSink {
@@ -36,16 +36,17 @@ export class Writer implements RowSink {
     this.#queue.refuseIfFull();
   }
 
-  async write(rows: readonly Row[]): Promise<Refusal[]> {
+  async write(blocks: readonly Block[]): Promise<RefusedRow[]> {
     this.refuseIfFull();
-    // An await would keep the rows alive while their bytes wait.
-    return this.writeBlocks(encodeRows(rows));
+    return this.writeBlocks(blocks);
   }
 
-  async writeBlocks(blocks: readonly Block[]): Promise<RefusedRow[]> {
-    const bytes = blocks.reduce((sum, { lines }) => sum + lines.length, 0);
-    if (bytes === 0) return [];
-    return (await this.#queue.add(blocks, bytes)).filter(({ block }) => blocks.includes(block));
+  /** As `write`, however full the queue is. */
+  writeBlocks(blocks: readonly Block[]): Promise<RefusedRow[]> {
+    return writeInParts(blocks, async (part) => {
+      const refused = await this.#queue.add(part, bytesOf(part));
+      return refused.filter(({ block }) => part.includes(block));
+    });
   }
 
   close(): Promise<void> {

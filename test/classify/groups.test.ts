@@ -147,9 +147,9 @@ test("a class given to a group corrects its history, holds from then on and afte
 test("a call that was on its way when the class was given is corrected a little later", async () => {
   const { send, groups, call, intake, time, runJobs, totals } = await service();
   await send([failure(COLD)]);
-  const onItsWay = intake.toRows([parseEvent(failure(COLD), START).event]);
+  const onItsWay = intake.encode([parseEvent(failure(COLD), START).event]);
   await call("PUT", `groups/${(await groups())[0].id}/class`, { errorClass: "Timeout" });
-  await intake.write(onItsWay);
+  await intake.store(onItsWay);
   time.now += MINUTE_MS;
   await runJobs();
   expect(await totals()).toEqual({ Timeout: 2 });

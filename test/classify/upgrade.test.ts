@@ -7,6 +7,7 @@ import { ALL_TIME, HOUR_MS } from "../../src/shared/time.ts";
 import { listGroups } from "../../src/store/groups.ts";
 import { MARKS, MERGES, REPAIR_STATES } from "../../src/store/groups-state.ts";
 import { put } from "../../src/store/records.ts";
+import { withCells } from "../intake/support.ts";
 import { START, testRuntime } from "../support/runtime.ts";
 
 const exited = (program) => `Command '['${program}', '-a']' returned non-zero exit status 1.`;
@@ -27,11 +28,9 @@ const RELEASED = {
 test("after an upgrade, errors that were going on stay in groups that exist, whether these would split or merge", async () => {
   const old = await testRuntime();
   const stored = [...Object.values(RELEASED), RELEASED.pod];
-  const rows = old.intake.toRows(stored.map(([message]) => parseEvent(failure(message), START).event));
-  for (const [index, released] of stored.entries()) {
-    Object.assign(rows[index].failure, { fingerprint: released[1], title: released[2], groupId: idOf(released) });
-  }
-  await old.intake.write(rows);
+  const events = stored.map(([message]) => parseEvent(failure(message), START).event);
+  const cells = stored.map((released) => ({ fingerprint: released[1], title: released[2], groupId: idOf(released) }));
+  await old.intake.write(withCells(old.intake.encode(events).blocks, (_, place) => cells[place]));
   await old.store.records.saveAll([
     put(MARKS, { name: "linkedVersion", value: 1 }),
     put(REPAIR_STATES, { id: idOf(RELEASED.podWithIssue), state: "open" }),
@@ -70,11 +69,8 @@ test("an error that a reader now takes apart stays in the group of the text that
   ];
   const call = (error) => ({ tool: "job", status: "error", error });
   const old = await testRuntime();
-  const rows = old.intake.toRows(errors.map(([stored]) => parseEvent(call(stored), START).event));
-  for (const [index, { failure }] of rows.entries()) {
-    Object.assign(failure, { fingerprint: `v1-old${index}`, groupId: `old${index}` });
-  }
-  await old.intake.write(rows);
+  const { blocks } = old.intake.encode(errors.map(([stored]) => parseEvent(call(stored), START).event));
+  await old.intake.write(withCells(blocks, (_, place) => ({ fingerprint: `v1-old${place}`, groupId: `old${place}` })));
   await old.store.records.save(put(MARKS, { name: "linkedVersion", value: 1 }));
   await old.close();
 

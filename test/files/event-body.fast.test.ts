@@ -1,12 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseEventBody } from "../../src/intake/event-body.ts";
 import { splitJson } from "../../src/intake/json/split-json.ts";
+import { parseBody } from "../intake/support.ts";
 import { lines, NOW } from "./support.ts";
 
 const call = (id: string) => ({ type: "tool_call", id, tool: "grep", status: "ok" });
 const [a, b] = [call("a"), call("b")];
-const parse = (text: string) => parseEventBody(Buffer.from(text), NOW);
+const parse = (text: string) => parseBody(Buffer.from(text), NOW);
 
 test.each([
   ["JSON Lines", lines([a, b])],
@@ -17,7 +17,7 @@ test.each([
   ["an array on each line", lines([[a], [b]])],
   ["objects as jq prints them", [a, b].map((event) => JSON.stringify(event, null, 2)).join("\n")],
 ])("a body may be %s", (_, text) => {
-  expect(parse(text)).toEqual({ events: [a, b], lines: expect.any(Array), rejected: [], warnings: [] });
+  expect(parse(text)).toEqual({ events: [a, b], rejected: [], warnings: [] });
 });
 
 test("a bad line is refused with its number and cause, and the others are kept", () => {
@@ -54,11 +54,11 @@ test("Python's NaN is an absent value, except inside text", () => {
 test("bodies past a limit are refused with the limit", () => {
   expect(parse(lines([a]).repeat(100_000)).events).toHaveLength(100_000);
   expect(() => parse(lines([a]).repeat(100_001))).toThrow(expect.objectContaining({ statusCode: 413 }));
-  expect(() => parse("x\n".repeat(20_000))).toThrow("More than 10,000 lines of the body are not JSON");
-  expect(parse(`{"arguments":${"[".repeat(2e6)}`).rejected).toEqual([
+  expect(parse(`{"arguments":${"[".repeat(1e6)}`).rejected).toEqual([
     { line: 1, reason: "nested more than 100 levels deep" },
   ]);
-  expect(() => parseEventBody(Buffer.from(lines([a]), "utf16le"), NOW)).toThrow("not UTF-8");
+  expect(parse(`{"arguments":[${"0,".repeat(2e6)}0]}`).rejected[0].reason).toContain("more than 2,000,000 brackets");
+  expect(() => parseBody(Buffer.from(lines([a]), "utf16le"), NOW)).toThrow("not UTF-8");
 });
 
 test("JSON gives the same records however it is laid out and wherever its pieces end", () => {

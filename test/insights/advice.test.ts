@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { habitRulesOf } from "../../src/classify/habit-rules.ts";
 import { simpleCommands } from "../../src/classify/shell-commands.ts";
 import { createTraitFinder } from "../../src/classify/traits.ts";
 import type { Advice } from "../../src/model/advice.ts";
@@ -13,7 +14,7 @@ import { failed, inSession, insightApp, ok, request, times } from "./support.ts"
 describe("traits", () => {
   const finderOf = (settings = {}) => {
     const config = testConfig(settings);
-    const find = createTraitFinder(config, config.captureArguments !== "none");
+    const find = createTraitFinder(habitRulesOf(config), config.captureArguments !== "none");
     return (tool: string, args: unknown) => find({ type: "tool_call", tool, status: "ok", arguments: args });
   };
   const traitsOf = finderOf();

@@ -5,27 +5,34 @@ import { unsnappy } from "../../src/kafka/kafkajs/codecs.ts";
 import { ConsumerProgress } from "../../src/kafka/progress.ts";
 import { deadLetter, describeRejections, readEventMessage } from "../../src/kafka/read-message.ts";
 import { fitsInSend, intoSends } from "../../src/kafka/sends.ts";
-import { START } from "../support/runtime.ts";
+import { headsOf } from "../../src/store/blocks.ts";
+import { START, testRuntime } from "../support/runtime.ts";
 
 const message = (value: string, offset = "7") => ({
   ...{ topic: "t", partition: 0, offset, timestamp: START },
   ...{ key: null, value: Buffer.from(value), headers: {} },
 });
 
-test("an event with no id or time gets the same ones each time that Kafka delivers it, and its twin gets others", () => {
+test("an event with no id or time gets the same ones each time that Kafka delivers it, and its twin gets others", async () => {
+  const { intake, time } = await testRuntime();
   const twins = '{"tool":"a","status":"ok"}\n{"tool":"a","status":"ok"}';
-  const { events } = readEventMessage(message(twins), START);
-  expect(readEventMessage(message(twins), START + 5000).events).toEqual(events);
-  const all = [...events, ...readEventMessage(message(twins, "8"), START).events];
-  expect(new Set(all.map(({ id }) => id)).size).toBe(4);
-  expect(Date.parse(events[0]?.time ?? "")).toBe(START);
+  const read = async (offset?: string) =>
+    (await readEventMessage(intake, message(twins, offset))).blocks.flatMap(headsOf);
+  const rows = await read();
+  time.now += 5000;
+  expect(await read()).toEqual(rows);
+  expect(new Set([...rows, ...(await read("8"))].map(({ id }) => id)).size).toBe(4);
+  expect(rows[0]?.time).toBe(START);
 });
 
-test("a message's good lines are taken, and its bad ones are named", () => {
-  const { events, rejected } = readEventMessage(message('{"tool":"a","status":"ok"}\n{"status":"ok"}'), START);
-  expect(events).toHaveLength(1);
+test("a message's good lines are taken, and its bad ones are named", async () => {
+  const { intake } = await testRuntime();
+  const { blocks, rejected } = await readEventMessage(intake, message('{"tool":"a","status":"ok"}\n{"status":"ok"}'));
+  expect(blocks.flatMap(headsOf)).toHaveLength(1);
   expect(describeRejections(rejected)).toMatch(/^line 2: tool/);
-  expect(readEventMessage(message(""), START).reason).toBe("The message holds no events");
+  expect((await readEventMessage(intake, message(""))).reason).toBe("The message holds no events");
+  const notJson = await readEventMessage(intake, message("x\n".repeat(20_000)));
+  expect(notJson.reason).toBe("More than 10,000 lines of the body are not JSON");
 });
 
 test("the dead letter for a huge message still fits in a send, and says that it was cut", () => {

@@ -134,15 +134,9 @@ describe("answers", () => {
 
   test("a request with any one value spoiled, or any bytes at all, is taken or refused and never a fault of ours", async () => {
     const runtime = await testRuntime();
-    const parts = {
-      ...runtime,
-      intake: {
-        toRows: runtime.intake.toRows.bind(runtime.intake),
-        writeFrom: async () => ({ refusals: [], warnings: [] }),
-      },
-    };
+    vi.spyOn(runtime.intake, "write").mockResolvedValue([]);
     const survives = (encoding, body, signal = "traces") =>
-      receiveOtlp(parts, signal, encoding, Buffer.from(body)).then(
+      receiveOtlp(runtime, signal, encoding, { bytes: Buffer.from(body) }).then(
         () => true,
         (error) => error instanceof UserError || Promise.reject(error),
       );

@@ -3,6 +3,7 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import { expect, onTestFinished, test, vi } from "vitest";
 import { MERGES } from "../../src/store/groups-state.ts";
 import { put } from "../../src/store/records.ts";
+import { withCells } from "../intake/support.ts";
 import { raiseBug } from "../support/bugs.ts";
 import { cursorStandIn } from "../support/cursor.ts";
 import { gitHubStandIn } from "../support/github.ts";
@@ -22,23 +23,17 @@ test("secrets that were stored in clear reach no issue, agent, Slack message or 
   });
   const { intake } = service.runtime;
   const write = intake.write.bind(intake);
-  vi.spyOn(intake, "write").mockImplementation((rows) => {
-    for (const { failure, common } of rows.filter((row) => row.failure)) {
-      const errorMessage = `TypeError: cannot dial ${DSN} for ACME-77`;
-      const args = JSON.stringify({
-        argv: ["curl", "-u", "ann:hunter2"],
-        env: [{ Name: "API_TOKEN", Value: "hunter2" }],
-      });
-      Object.assign(failure, {
-        errorMessage,
-        title: errorMessage,
-        errorStack: `    at dial (${DSN})`,
-        arguments: args,
-      });
-      common.labels = { db_pw: "hunter2" };
-    }
-    return write(rows);
-  });
+  const errorMessage = `TypeError: cannot dial ${DSN} for ACME-77`;
+  const unredacted = {
+    errorMessage,
+    title: errorMessage,
+    errorStack: `    at dial (${DSN})`,
+    arguments: JSON.stringify({ argv: ["curl", "-u", "ann:hunter2"], env: [{ Name: "API_TOKEN", Value: "hunter2" }] }),
+    labels: { db_pw: "hunter2" },
+  };
+  vi.spyOn(intake, "write").mockImplementation((blocks) =>
+    write(withCells(blocks, (row) => (row.errorClass ? unredacted : {}))),
+  );
   const id = await raiseBug(service, { tool: "reset_password" }, { summary: `Mostly on ${DSN}` });
   await service.pass();
 

@@ -1,5 +1,4 @@
-import type { Socket } from "node:net";
-import { PassThrough } from "node:stream";
+import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { LIMITS } from "../../src/events/limits.ts";
@@ -19,25 +18,25 @@ test("a body past the limit is refused with 413, also when only its inflated siz
   }
 });
 
-test("bodies under way share a bounded budget: past it callers get 429, and after it they are served", async () => {
-  const { app } = await testApp();
-  const url = `${await app.listen({ port: 0, host: "127.0.0.1" })}/v1/events`;
-  const sockets: Socket[] = [];
-  app.server.on("connection", (socket) => sockets.push(socket));
-  const line = JSON.stringify(call("a")).padEnd(5 * 2 ** 20);
-  const held = [new PassThrough(), new PassThrough()];
-  const answers = held.map((body) => fetch(url, { method: "POST", body, duplex: "half" }));
-  const heldBytes = LIMITS.bodyBytes - 2 ** 20;
-  for (const body of held) body.write(line.padEnd(heldBytes));
+test("with no room left for large bodies, they get 429 and /readyz says so, while small ones are served", async () => {
+  const { app, runtime } = await testApp();
+  const line = JSON.stringify(call("a"));
+  const chunk = Buffer.alloc(LIMITS.bodyBytes - 1024);
+  const work = {};
+  const ended = new Promise((resolve) => Object.assign(work, { resolve }));
+  const held = [1, 2, 3, 4].map(() => runtime.uploads.hold(Readable.from([chunk]), LIMITS.bodyBytes, () => ended));
+  const large = () => app.inject({ ...post, payload: line.padEnd(2 * 2 ** 20) });
+  const ready = () => app.inject("/readyz").then((answer) => [answer.statusCode, answer.json().problems]);
 
-  // Only once both have arrived, or one of them might be the one that is refused.
-  await expect.poll(() => sockets.filter(({ bytesRead }) => bytesRead >= heldBytes)).toHaveLength(2);
-  const probe = () => fetch(url, { method: "POST", body: line });
-  const refused = await probe();
-  expect([refused.status, refused.headers.get("retry-after")]).toEqual([429, "1"]);
-  for (const body of held) body.end();
-  await Promise.all(answers);
-  await expect.poll(async () => (await probe()).status).toBe(200);
+  const refused = await large();
+  expect([refused.statusCode, refused.headers["retry-after"]]).toEqual([429, "1"]);
+  expect((await app.inject({ ...post, payload: line })).statusCode).toBe(200);
+  expect(await ready()).toEqual([200, [expect.objectContaining({ check: "large-requests" })]]);
+  work.resolve();
+  await Promise.all(held);
+  runtime.time.now += 6000;
+  expect((await large()).statusCode).toBe(200);
+  expect(await ready()).toEqual([200, []]);
 });
 
 test("names past their limit are counted as (other), invented tools cannot shut out real ones, and room comes back", async () => {

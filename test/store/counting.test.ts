@@ -20,10 +20,11 @@ test("an event that is sent again is counted once, and the same id in another se
 test("a LangSmith call that was imported with its trace as the session is not imported again under its thread", async () => {
   const { intake, store } = await testRuntime();
   const inThread = tool("grep", { "langsmith.metadata.thread_id": "thread-9" });
-  await intake.import(read(traces([span(1, tool("grep"))])).tools, { backfill: true });
+  const backfill = (events) => intake.store(intake.encode(events, { backfill: true }), { isImport: true });
+  await backfill(read(traces([span(1, tool("grep"))])).tools);
   const { tools } = read(traces([span(1, inThread), span(2, inThread)]));
   expect(tools).toMatchObject([{ sessionId: "thread-9" }, { sessionId: "thread-9" }]);
-  expect(await intake.import(tools, { backfill: true })).toMatchObject({ duplicates: 1 });
+  expect(await backfill(tools)).toMatchObject({ duplicates: 1 });
   await store.rollups.refresh();
   expect(await listTools(store.db, ALL_TIME)).toMatchObject([{ calls: 2 }]);
 });

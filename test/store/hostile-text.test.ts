@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { z } from "zod";
 import { backupStream, checkBackup, restoreBackup } from "../../src/data/backup.ts";
 import { inParameterBatches } from "../../src/store/batches.ts";
-import { COLUMNS, encodeRows } from "../../src/store/encode-rows.ts";
+import { BlockWriter, COLUMNS } from "../../src/store/encode-rows.ts";
 import { deleteEvents } from "../../src/store/erase.ts";
 import { insertBlocks } from "../../src/store/insert-blocks.ts";
 import { openDatabase } from "../../src/store/open-database.ts";
@@ -74,7 +74,7 @@ function rowOf(text: string, n: number) {
     ...{ table: "tool_calls", tool: text, durationMs: null, resultSize: null, timeIsEnd: false, arrivalIndex: n },
     ...{ argumentShape: text, program: text, traits: [text, text] },
     common: { ...names, ...maps, ...times, sessionId: text, id: `${n}`, harnessVersion: text },
-    failure: Object.fromEntries(FAILURE_TEXTS.map((column) => [column, text])),
+    failure: Object.fromEntries([...FAILURE_TEXTS, "toolState"].map((column) => [column, text])),
   };
 }
 
@@ -92,7 +92,9 @@ test("any text comes back as it went in: from rows, records, parameters and a re
     const rows = texts.map((text, n) => rowOf(text, all.length + n));
     const notes = texts.map((text, n) => ({ id: `${all.length + n}${text.toWellFormed()}`, text }));
     all.push(...whole);
-    expect(await insertBlocks(db, encodeRows(rows))).toEqual([]);
+    const writer = new BlockWriter();
+    for (const row of rows) writer.add(row);
+    expect(await insertBlocks(db, writer.take())).toEqual([]);
     await records.saveAll(notes.map((note) => put(NOTE, note)));
     const found = await records.list(NOTE, { ids: notes.map(({ id }) => id) });
     expect(new Set(found)).toEqual(new Set(notes));

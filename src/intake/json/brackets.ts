@@ -23,3 +23,18 @@ export function bracketsExceed(text: string, depth: number): boolean {
   for (let index = 0; index < text.length && brackets.depth <= depth; index++) brackets.step(text.charCodeAt(index));
   return brackets.depth > depth;
 }
+
+const COMMA = 0x2c;
+
+/** Brackets inside strings count, since a string may hold JSON that is parsed in its turn. */
+export function partsExceed(text: string, maxParts: number): boolean {
+  if (text.length <= maxParts) return false;
+  const brackets = new Brackets();
+  let parts = 0;
+  for (let index = 0; index < text.length && parts <= maxParts; index++) {
+    const code = text.charCodeAt(index);
+    brackets.step(code);
+    if (code === OPEN_OBJECT || code === OPEN_ARRAY || (code === COMMA && !brackets.inString)) parts++;
+  }
+  return parts > maxParts;
+}

@@ -1,4 +1,4 @@
-import { STATED_CERTAINTY } from "../intake.ts";
+import { STATED_CERTAINTY } from "../draft/drafter.ts";
 import { isObject } from "../json/values.ts";
 import { type Call, TraceCalls } from "./merge-calls.ts";
 import type { CallEvent, Observation } from "./observation.ts";

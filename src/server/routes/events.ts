@@ -1,11 +1,10 @@
 import { z } from "zod";
 import { resultRulesSchema } from "../../classify/settings.ts";
-import { parseEventBody, withRefusals } from "../../intake/event-body.ts";
-import type { Receipt } from "../../intake/intake.ts";
+import { withRefusals } from "../../intake/body/remarks.ts";
 import { WARNING_KEPT_MS } from "../../intake/intake-warnings.ts";
 import { INTAKE_WARNING, intakeWarningViewSchema, warningText } from "../../model/intake-warning.ts";
 import { iso } from "../../shared/time.ts";
-import { bodyBytes, takeRawBodies } from "../raw-body.ts";
+import { takeRawBodies, withBody } from "../raw-body.ts";
 import { readRoute } from "../read-routes.ts";
 import type { Routes } from "../route.ts";
 import { senderOf } from "../sender.ts";
@@ -68,39 +67,32 @@ export const eventRoutes: Routes = (app, runtime) => {
       },
     },
     async (request, reply) => {
-      const { events, ...body } = parseEventBody(await bodyBytes(request), runtime.clock());
+      const { intake, uploads } = runtime;
       const { import: mode } = request.query;
-      const valid = events.length;
-      function respond({ refusals, warnings: changes, duplicates }: Receipt & { duplicates?: number }) {
-        const warnings = [
-          ...body.warnings,
-          ...changes.map(({ index, reason }) => ({ line: body.lines[index] ?? 1, reason })),
-        ];
-        const rejected = withRefusals(body, refusals);
-        const accepted = valid + body.rejected.length - rejected.length;
-        if (accepted > 0)
-          return {
-            accepted,
-            rejected,
-            duplicates,
-            resultRules,
-            ...(warnings.length > 0 && { warnings }),
-          };
-        // An import goes on after an answer that names its refused events, and stops at an error.
-        if (mode && valid > 0) return { accepted, rejected, duplicates };
-        const error =
-          valid > 0
-            ? "No event in the body can be stored"
-            : rejected.length > 0
-              ? "No event in the body is valid"
-              : "The body holds no events";
-        return reply.code(400).send({ error, accepted, rejected });
-      }
-      if (valid === 0) return respond({ refusals: [], warnings: [] });
-      const sender = senderOf(request);
-      // An await would keep every waiting request's events alive, for the collector to copy.
-      if (mode) return runtime.intake.import(events, { backfill: mode === "backfill" }, sender).then(respond);
-      return runtime.intake.acceptFrom(sender, events).then(respond);
+      const backfill = mode === "backfill";
+      const sender = backfill ? undefined : senderOf(request);
+      const { body, receipt } = await withBody(uploads, request, reply, (given) =>
+        intake.inTurn(given, async (turn) => {
+          const body = await intake.encodeBody(turn, { backfill });
+          return { body, receipt: await intake.store(body, { sender, isImport: mode !== undefined }) };
+        }),
+      );
+
+      const { refusals, duplicates } = receipt;
+      const changes = receipt.warnings.map(({ index, reason }) => ({ line: body.lines[index] ?? 1, reason }));
+      const warnings = [...body.warnings, ...changes];
+      const rejected = withRefusals(body, refusals);
+      const [valid, accepted] = [body.lines.length - body.rejected.length, body.lines.length - rejected.length];
+      if (accepted > 0)
+        return { accepted, rejected, duplicates, resultRules, ...(warnings.length > 0 && { warnings }) };
+      // An import goes on after an answer that names its refused events, and stops at an error.
+      if (mode && valid > 0) return { accepted, rejected, duplicates };
+      return reply.code(400).send({ error: whyNone(valid, rejected.length), accepted, rejected });
     },
   );
 };
+
+function whyNone(valid: number, rejected: number): string {
+  if (valid > 0) return "No event in the body can be stored";
+  return rejected > 0 ? "No event in the body is valid" : "The body holds no events";
+}

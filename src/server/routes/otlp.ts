@@ -3,7 +3,7 @@ import { receiveOtlp } from "../../intake/otlp/receiver.ts";
 import { type Encoding, encodeFailure } from "../../intake/otlp/wire.ts";
 import { UserError } from "../../shared/errors.ts";
 import { otlpFailure } from "../otlp-failure.ts";
-import { BODY_TOO_LARGE, bodyBytes, takeRawBodies } from "../raw-body.ts";
+import { takeRawBodies, withBody } from "../raw-body.ts";
 import type { Routes } from "../route.ts";
 import { senderOf } from "../sender.ts";
 
@@ -24,7 +24,10 @@ export const otlpRoutes: Routes = (app, runtime) => {
     app.post(`/v1/${signal}`, options, async (request, reply) => {
       const encoding = encodingOf(request);
       if (!encoding) throw new UserError(`Content-Type must be ${Object.values(CONTENT_TYPES).join(" or ")}`, 415);
-      const response = await receiveOtlp(runtime, signal, encoding, await bodyBytes(request), senderOf(request));
+      const sender = senderOf(request);
+      const response = await withBody(runtime.uploads, request, reply, (body) =>
+        receiveOtlp(runtime, signal, encoding, body, sender),
+      );
       return reply.type(CONTENT_TYPES[encoding]).send(response);
     });
   }
@@ -37,8 +40,7 @@ function encodingOf(request: FastifyRequest): Encoding | undefined {
 }
 
 function answerOtlpError(error: FastifyError, request: FastifyRequest, reply: FastifyReply): FastifyReply {
-  const cause = error.code === "FST_ERR_CTP_BODY_TOO_LARGE" ? new UserError(BODY_TOO_LARGE, 413) : error;
-  const { statusCode, message, retryAfterSeconds } = otlpFailure(cause, request.log);
+  const { statusCode, message, retryAfterSeconds } = otlpFailure(error, request.log);
   const encoding = encodingOf(request) ?? "json";
   if (retryAfterSeconds) reply.header("retry-after", retryAfterSeconds);
   return reply.code(statusCode).type(CONTENT_TYPES[encoding]).send(encodeFailure(encoding, message));

@@ -1,0 +1,135 @@
+import { availableParallelism } from "node:os";
+import { extname } from "node:path";
+import type { Piscina } from "piscina";
+import { messageOf, UnavailableError } from "../../shared/errors.ts";
+import { SECOND_MS } from "../../shared/time.ts";
+import type { DrafterSetup } from "../draft/drafter.ts";
+import { type QueuedTask, TaskQueue } from "./task-queue.ts";
+import type { Input, TaskName } from "./tasks.ts";
+import type { Outcome } from "./worker.ts";
+
+/** A core is left for the store. Three draft more than it can insert. */
+const WORKERS = Math.max(1, Math.min(availableParallelism() - 1, 3));
+/** One more worker stands in while a task is long, or has run for this long. It takes no long task itself. */
+const OVERDUE_MS = 250;
+const IDLE_MS = 30 * SECOND_MS;
+/** A worker that is on one task for longer is taken to hang. */
+export const MAX_TASK_MS = 60 * SECOND_MS;
+
+const WORKER_FILE = new URL(`./worker${extname(import.meta.filename)}`, import.meta.url).href;
+
+/** A worker ended, hung or threw while it had this task. */
+export class WorkerFailure extends UnavailableError {
+  constructor(cause: unknown) {
+    super(`A worker thread failed: ${messageOf(cause).split("\n")[0]}`, 503, { cause });
+  }
+}
+
+interface Running {
+  isLong: boolean;
+  isOverdue: boolean;
+  abort: AbortController;
+}
+
+export interface PoolOptions {
+  onFailure(failure: WorkerFailure): void;
+  maxTaskMs?: number;
+}
+
+/** Worker threads that start when there is work for them, and end when there has been none for a while. */
+export class WorkerPool {
+  readonly #options: PoolOptions;
+  readonly #queue = new TaskQueue<QueuedTask & { run(running: Running): Promise<void> }>();
+  readonly #running = new Set<Running>();
+  readonly #retired = new Set<Promise<void>>();
+  #setup: DrafterSetup;
+  #pool: Promise<Piscina> | undefined;
+  #isClosed = false;
+
+  constructor(setup: DrafterSetup, options: PoolOptions) {
+    this.#setup = setup;
+    this.#options = options;
+  }
+
+  async threads(): Promise<Piscina["threads"]> {
+    return (await this.#pool)?.threads ?? [];
+  }
+
+  run<Name extends TaskName>(name: Name, input: Input<Name>, place: QueuedTask): Promise<Outcome<Name>> {
+    return new Promise((resolve, reject) => {
+      this.#queue.add({ ...place, run: ({ abort }) => this.#run(name, input, abort).then(resolve, reject) });
+      this.#startWaiting();
+    });
+  }
+
+  /** Later tasks get new workers. The old ones end with the tasks that they have. */
+  replaceSetup(setup: DrafterSetup): void {
+    this.#setup = setup;
+    const retired = this.#pool?.then((pool) => pool.close());
+    this.#pool = undefined;
+    if (retired) this.#retired.add(retired.catch(() => undefined));
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await Promise.all([this.#pool?.then((pool) => pool.destroy()), ...this.#retired]);
+  }
+
+  #startWaiting(): void {
+    for (;;) {
+      const slow = [...this.#running].filter(({ isLong, isOverdue }) => isLong || isOverdue).length;
+      if (this.#running.size >= WORKERS + Math.min(slow, 1)) return;
+      const task = this.#queue.take(slow < WORKERS);
+      if (!task) return;
+      const running = { isLong: task.isLong, isOverdue: false, abort: new AbortController() };
+      const overdue = setTimeout(() => {
+        running.isOverdue = true;
+        this.#startWaiting();
+      }, OVERDUE_MS);
+      this.#running.add(running);
+      void task.run(running).then(() => {
+        clearTimeout(overdue);
+        // The request that this task was for gets to queue its next one first.
+        setImmediate(() => {
+          this.#running.delete(running);
+          this.#startWaiting();
+        });
+      });
+    }
+  }
+
+  async #run<Name extends TaskName>(name: Name, input: Input<Name>, abort: AbortController): Promise<Outcome<Name>> {
+    const { maxTaskMs = MAX_TASK_MS, onFailure } = this.#options;
+    const timer = setTimeout(() => abort.abort(`no result in ${maxTaskMs / SECOND_MS} s`), maxTaskMs);
+    try {
+      if (this.#isClosed) throw new Error("closed");
+      this.#pool ??= this.#open();
+      return await (await this.#pool).run({ name, input }, { signal: abort.signal });
+    } catch (error) {
+      if (this.#isClosed) throw new UnavailableError("toolnines is stopping", 503);
+      const failure = new WorkerFailure(abort.signal.reason ?? error);
+      onFailure(failure);
+      throw failure;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  async #open(): Promise<Piscina> {
+    const workerData = this.#setup;
+    const { Piscina } = await import("piscina");
+    const pool = new Piscina({
+      filename: WORKER_FILE,
+      workerData,
+      minThreads: 0,
+      maxThreads: WORKERS + 1,
+      idleTimeout: IDLE_MS,
+      closeTimeout: MAX_TASK_MS,
+      recordTiming: false,
+    });
+    // A worker that cannot start is reported here, and the task that it was started for would wait for ever.
+    return pool.on("error", (error: unknown) => {
+      for (const { abort } of this.#running) abort.abort(error);
+    });
+  }
+}
