@@ -36,7 +36,8 @@ export function createArgumentCapture(redact: Redact, isSecretKey: (key: string)
     }
     const keys = Object.keys(value);
     if (depth === 0) return `"object(${keys.length})"`;
-    let [json, done] = ["", 0];
+    let json = "";
+    let done = 0;
     for (const key of keys) {
       if (done > 0) json += ",";
       if (done === SHAPE.keys || json.length > room) return `{${json}"…":"${more(keys.length - done)}"}`;

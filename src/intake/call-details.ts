@@ -36,7 +36,8 @@ export function createCallReader(
     const call = withResultJudged(given, config.hiddenFailures);
     const args = config.captureArguments === "none" ? undefined : parseArguments(call.arguments);
     const isHidden = call.hiddenError !== undefined;
-    const [hasArguments, failed] = [args !== undefined, isHidden || call.status === "error"];
+    const hasArguments = args !== undefined;
+    const failed = isHidden || call.status === "error";
     const program = hasArguments && shellTools(call.tool, isShellTool) ? programs(shellProgram(args), redact) : "";
     const keepsValues = failed && config.captureArguments === "values";
     return {

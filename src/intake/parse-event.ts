@@ -5,6 +5,7 @@ import { describeIssues } from "../shared/errors.ts";
 import { formatCount, truncate } from "../shared/format.ts";
 import { TOO_DEEP } from "./json/parse-json.ts";
 import { isObject, type JsonObject, nestsDeeperThan } from "./json/values.ts";
+import { parseTime } from "./parse-time.ts";
 import { tidyEvent } from "./tidy/tidy-event.ts";
 
 export type Parsed =
@@ -76,7 +77,7 @@ function describeFault(issue: z.core.$ZodRawIssue): string | undefined {
 }
 
 function withinLimits(event: Event, now: number): Parsed {
-  const time = event.time === undefined ? now : Date.parse(event.time);
+  const time = event.time === undefined ? now : parseTime(event.time);
   if (time < LIMITS.earliestTime) return { reason: `time: ${event.time} is before the year 2000` };
   if (time > now + LIMITS.futureMs) return { reason: `time: ${event.time} is more than a day in the future` };
   // Of a tool call, the schema leaves only the arguments, the state and the result free to nest. A result is never walked.

@@ -1,13 +1,14 @@
 import { hasDisguise, readingsOf, unwrapLines } from "./secrets/normalize.ts";
 import {
-  CLUE,
   EMAIL,
+  hasClue,
+  isPlainWord,
   KEY_END,
   MARKED_TOKEN,
-  SECRET_PATTERNS,
   type SecretPattern,
   startOfKeyBefore,
 } from "./secrets/patterns.ts";
+import { type Search, searchAll, searchesIn } from "./secrets/search.ts";
 
 export const REDACTED = "[redacted]";
 const REDACTED_EMAIL = "[email]";
@@ -17,7 +18,7 @@ type Span = [start: number, end: number];
 
 /** Secrets are looked for in the normalized text and replaced in the original, of which nothing else changes. */
 export function redactSecrets(text: string): string {
-  if (!CLUE.test(text) && !hasDisguise(text)) {
+  if (isPlainWord(text) || (!hasDisguise(text) && !hasClue(text))) {
     return text.length < MIN_TOKEN_LENGTH ? text : text.replace(MARKED_TOKEN, REDACTED);
   }
   const result = replaceSpans(text, findSecrets(text), REDACTED);
@@ -55,7 +56,8 @@ const markedIn = (text: string): Span[] => spansOf(text, { pattern: MARKED_TOKEN
 
 /** The secrets that their surroundings give away. */
 function placedIn(text: string): Span[] {
-  return CLUE.test(text) ? [keyEndsIn(text), ...SECRET_PATTERNS.map((secret) => spansOf(text, secret))].flat() : [];
+  if (!hasClue(text)) return [];
+  return [keyEndsIn(text), ...searchesIn(text).map(({ secret, search }) => spansOf(text, secret, search))].flat();
 }
 
 /** The secrets that go on over the end of a line. */
@@ -76,17 +78,19 @@ function findInReadings(text: string, find: (reading: string) => Span[]): Span[]
   );
 }
 
-function spansOf(text: string, { pattern, isHarmless }: SecretPattern): Span[] {
+function spansOf(
+  text: string,
+  { pattern, isHarmless }: SecretPattern,
+  search: Search = searchAll(pattern, text),
+): Span[] {
   const spans: Span[] = [];
-  pattern.lastIndex = 0;
-  for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
-    const [start, end] = [match.index + (match[1]?.length ?? 0), pattern.lastIndex];
+  for (let from = 0, match = search(from); match; match = search(from)) {
+    const [start, end] = [match.index + (match[1]?.length ?? 0), match.index + match[0].length];
     const value = text.slice(start, end);
-    if (isHarmless?.(value, match)) {
-      // What was passed over may itself be the name of a secret.
-      pattern.lastIndex = start;
-      continue;
-    }
+    // What was passed over may itself be the name of a secret.
+    const isPassedOver = isHarmless?.(value, match);
+    from = isPassedOver ? start : end;
+    if (isPassedOver) continue;
     const [opening = "", closing = ""] = [/^["'`]{1,3}/, /["'`]$/].map((quote) => quote.exec(value)?.[0]);
     if (opening.length + closing.length < value.length) spans.push([start + opening.length, end - closing.length]);
   }

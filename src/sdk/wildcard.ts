@@ -1,8 +1,8 @@
 /** `*` stands for any text. */
 export function matchesPattern(pattern: string, text: string): boolean {
+  if (!pattern.includes("*")) return pattern === text;
   const [head = "", ...middle] = pattern.split("*");
-  const tail = middle.pop();
-  if (tail === undefined) return pattern === text;
+  const tail = middle.pop() ?? "";
   if (!text.startsWith(head)) return false;
   let position = head.length;
   for (const piece of middle) {

@@ -1,6 +1,15 @@
-import { instant, text } from "./tsv.ts";
+import { text } from "./tsv.ts";
 
-const [TAB, NEWLINE, QUOTE, BACKSLASH, MIN_PRINTABLE, MAX_ASCII] = [0x09, 0x0a, 0x27, 0x5c, 0x20, 0x7f];
+const TAB = 0x09;
+const NEWLINE = 0x0a;
+const MIN_PRINTABLE = 0x20;
+const QUOTE = 0x27;
+const POINT = 0x2e;
+const ZERO = 0x30;
+const BACKSLASH = 0x5c;
+const MAX_ASCII = 0x7f;
+const MAX_DIGITS = 10;
+const POWERS_OF_TEN = Array.from({ length: MAX_DIGITS + 1 }, (_, power) => 10 ** power);
 const FIRST_BYTES = 4096;
 /** A buffer that has grown past this is not kept for the next lines. */
 const MAX_KEPT_BYTES = 2 * 2 ** 20;
@@ -13,7 +22,6 @@ const MAX_BYTES_PER_CHARACTER = 3;
 export class TsvWriter {
   #bytes = Buffer.allocUnsafe(FIRST_BYTES);
   #length = 0;
-  #lastInstant = { time: 0, cell: instant(0) };
 
   text(value: string): void {
     this.#escaped(value);
@@ -21,17 +29,19 @@ export class TsvWriter {
   }
 
   number(value: number | null): void {
-    this.#plain(value === null ? "\\N\t" : `${value}`);
-    if (value !== null) this.#bytes[this.#length++] = TAB;
+    if (value !== null && value === value >>> 0) this.#digits(value, 1, TAB);
+    else this.#plain(value === null ? "\\N\t" : `${value}\t`);
   }
 
   flag(value: boolean): void {
-    this.#plain(value ? "1\t" : "0\t");
+    this.#digits(value ? 1 : 0, 1, TAB);
   }
 
+  /** A DateTime64(3), from epoch milliseconds. */
   instant(time: number): void {
-    if (time !== this.#lastInstant.time) this.#lastInstant = { time, cell: instant(time) };
-    this.text(this.#lastInstant.cell);
+    const seconds = Math.floor(time / 1000);
+    this.#digits(seconds, 10, POINT);
+    this.#digits(time - 1000 * seconds, 3, TAB);
   }
 
   numberArray(values: readonly number[]): void {
@@ -77,6 +87,21 @@ export class TsvWriter {
     return lines;
   }
 
+  /** A whole number below 2^32, and the byte that follows it. */
+  #digits(value: number, minDigits: number, after: number): void {
+    const bytes = this.#withRoom(MAX_DIGITS);
+    let count = minDigits;
+    for (let limit = POWERS_OF_TEN[count] ?? 0; count < MAX_DIGITS && value >= limit; limit *= 10) count++;
+    const start = this.#length;
+    for (let at = start + count - 1, rest = value >>> 0; at >= start; at--) {
+      const next = (rest / 10) >>> 0;
+      bytes[at] = ZERO + rest - 10 * next;
+      rest = next;
+    }
+    bytes[start + count] = after;
+    this.#length = start + count + 1;
+  }
+
   #plain(ascii: string): void {
     const bytes = this.#withRoom(ascii.length);
     let at = this.#length;
@@ -87,8 +112,9 @@ export class TsvWriter {
   #escaped(value: string): void {
     const { length } = value;
     const bytes = this.#withRoom(length * MAX_BYTES_PER_CHARACTER);
-    let [at, index] = [this.#length, 0];
-    for (; index < length && length <= MAX_LOOPED_LENGTH; index++) {
+    let at = this.#length;
+    let index = 0;
+    for (const end = length <= MAX_LOOPED_LENGTH ? length : 0; index < end; index++) {
       const code = value.charCodeAt(index);
       if (code < MIN_PRINTABLE || code > MAX_ASCII || code === QUOTE || code === BACKSLASH) break;
       bytes[at++] = code;

@@ -5,6 +5,7 @@ import { OTHER } from "../../model/intake-warning.ts";
 import { entryOf } from "../../shared/maps.ts";
 import type { CommonColumns } from "../../store/rows.ts";
 import type { Identifiers } from "../identifiers.ts";
+import { parseTime } from "../parse-time.ts";
 import type { Redact } from "../redact.ts";
 import { isSecretUnder } from "../secrets/fields.ts";
 import { REDACTED } from "../secrets.ts";
@@ -40,7 +41,8 @@ export function commonColumnsReader(
     if (given === undefined) return NO_ENTRIES;
     const stored: Entries = {};
     for (const key in given) {
-      const [name, value = ""] = [storeName(key, index), given[key]];
+      const name = storeName(key, index);
+      const value = given[key] ?? "";
       // The values of unrelated names must not be compared with each other.
       if (name === OTHER) stored[name] = OTHER;
       else if (isSecretKey(key) || isSecretUnder(key, value)) stored[name] = REDACTED;
@@ -52,7 +54,7 @@ export function commonColumnsReader(
   return (event, index, certainty) => {
     const id = event.id === undefined ? randomUUID() : identifiers.event(event.id);
     return {
-      time: event.time === undefined ? receivedAt : Date.parse(event.time),
+      time: event.time === undefined ? receivedAt : parseTime(event.time),
       sessionId: event.sessionId === undefined ? `event:${id}` : identifiers.session(event.sessionId),
       id,
       parentSessionId: event.parentSessionId === undefined ? "" : identifiers.session(event.parentSessionId),

@@ -7,8 +7,7 @@ export const asNumber = (value: unknown): number | undefined => (typeof value ==
 export function nestsDeeperThan(value: unknown, depth: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   if (depth === 0) return true;
-  for (const inner of Array.isArray(value) ? value : Object.values(value)) {
-    if (typeof inner === "object" && nestsDeeperThan(inner, depth - 1)) return true;
-  }
+  if (Array.isArray(value)) return value.some((inner) => nestsDeeperThan(inner, depth - 1));
+  for (const key in value) if (nestsDeeperThan((value as Record<string, unknown>)[key], depth - 1)) return true;
   return false;
 }

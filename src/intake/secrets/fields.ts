@@ -1,6 +1,6 @@
 // Secrets in structured values, which only their neighbours give away.
 import { REDACTED, redactCommand, redactSecrets } from "../secrets.ts";
-import { CLUE } from "./patterns.ts";
+import { hasClue } from "./patterns.ts";
 
 const MIN_GENERATED_LENGTH = 16;
 const MAX_FIELD_LENGTH = 1000;
@@ -15,7 +15,7 @@ const AFTER_FIELD_NAME = /["']?\]$|[ _-](?:field|input|textbox|box)$/i;
 /** Whether a value is a secret for the name that it stands under, as it would be in the text `openai_key=…`. */
 export function isSecretUnder(key: string, value: string): boolean {
   if (value.length < MIN_GENERATED_LENGTH || key.length + value.length > MAX_FIELD_LENGTH) return false;
-  if (!CLUE.test(key.normalize("NFKC"))) return false;
+  if (!hasClue(key.normalize("NFKC"))) return false;
   return redactSecrets(`${key}=${value}`).endsWith(`=${REDACTED}`) && !redactSecrets(value).includes(REDACTED);
 }
 

@@ -7,6 +7,8 @@ import { NEXT_WORD, PROGRAM_CLUE, PROGRAM_PASSWORDS, WORD } from "./programs.ts"
 export interface SecretPattern {
   /** The first group, if there is one, introduces the secret and is kept. The rest of the match is the secret. */
   pattern: RegExp;
+  /** Every match holds this, and looking for it is much quicker than looking for a match. */
+  needs?: RegExp;
   isHarmless?(value: string, match: RegExpExecArray): boolean;
 }
 
@@ -14,6 +16,9 @@ export interface SecretPattern {
 function pattern(source: TemplateStringsArray, ...parts: string[]): RegExp {
   return new RegExp(String.raw(source, ...parts), "gi");
 }
+
+const toSecretPattern = (given: RegExp | SecretPattern): SecretPattern =>
+  given instanceof RegExp ? { pattern: given } : given;
 
 /** Credentials that their issuers mark with a prefix. */
 export const MARKED_TOKEN = anyOf(
@@ -36,6 +41,8 @@ export const MARKED_TOKEN = anyOf(
 const MARGIN = String.raw`(?: ?(?:[\w./-]{1,80}[:-])?\d{1,6}[:→| -])? ?(?:[-+>|#] ?)?`;
 const NEXT_LINE = String.raw` ?\n${MARGIN}`;
 const KEY_LINE = String.raw`[A-Za-z\d+/=]`;
+const KEY_START = /MI[IG]|b3Blbn|LS0tLS/;
+const LONG_RUN = /[^\s]{64}/;
 
 const PRIVATE_KEYS: SecretPattern[] = [
   // One that was cut short runs to the end of the text.
@@ -46,11 +53,14 @@ const PRIVATE_KEYS: SecretPattern[] = [
     "g",
   ),
   // Whole lines from the middle of one.
-  new RegExp(
-    `(?<!${KEY_LINE})(?=${KEY_LINE}{0,63}[G-Z])(?=${KEY_LINE}{0,63}[g-z])(?=${KEY_LINE}{0,63}\\d)${KEY_LINE}{64,76}(?:${NEXT_LINE}${KEY_LINE}{64,76})+(?:${NEXT_LINE}${KEY_LINE}+$)?`,
-    "gm",
-  ),
-].map((found) => ({ pattern: found }));
+  {
+    needs: LONG_RUN,
+    pattern: new RegExp(
+      `(?<!${KEY_LINE})(?=${KEY_LINE}{0,63}[G-Z])(?=${KEY_LINE}{0,63}[g-z])(?=${KEY_LINE}{0,63}\\d)${KEY_LINE}{64,76}(?:${NEXT_LINE}${KEY_LINE}{64,76})+(?:${NEXT_LINE}${KEY_LINE}+$)?`,
+      "gm",
+    ),
+  },
+].map(toSecretPattern);
 
 /** The last line of a private key. What comes before it is found by `startOfKeyBefore`. */
 export const KEY_END = /-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----/g;
@@ -80,14 +90,21 @@ const PLACED: SecretPattern[] = [
   /(:\/\/[^\s:/]{0,128}:)(?!\d{1,5}(?:[/?#]|\s|$))(?=[^\s"'<>@]{0,256}@)[^\s"'<>]{0,256}?[^\s"'<>/]{1,128}(?=@[\w[])/g,
   /(:\/\/)[\w-]{20,256}(?=@[\w[]|:x-oauth-basic@|:@)/g,
   // DSNs with no scheme: Go's for MySQL, any with a port, and Oracle's.
-  /((?<![\w.:/@-])[\w.-]{1,64}:)(?!\/\/|git@)(?<!npm:|jsr:|uses:|mailto:)[^\s"']{1,256}(?=@(?:(?:tcp[46]?|unix)?\([\w./[]|\/\w|[\w.-]{1,100}:\d{2,5}\b|[a-z][\w.-]{0,100}\/\w))/g,
+  {
+    needs: /@/,
+    pattern:
+      /((?<![\w.:/@-])[\w.-]{1,64}:)(?!\/\/|git@)(?<!npm:|jsr:|uses:|mailto:)[^\s"']{1,256}(?=@(?:(?:tcp[46]?|unix)?\([\w./[]|\/\w|[\w.-]{1,100}:\d{2,5}\b|[a-z][\w.-]{0,100}\/\w))/g,
+  },
   /((?:jdbc:oracle:\w{1,8}:|\bsqlplus (?:-\w{1,10} )?)\w{1,64}\/)[^\s"'@]{1,128}(?=@)/g,
-  /((?<![\w./-])\w{1,64}\/)[^\s"'@/]{1,128}(?=@\/\/)/g,
+  { needs: /@\/\//, pattern: /((?<![\w./-])\w{1,64}\/)[^\s"'@/]{1,128}(?=@\/\/)/g },
   pattern`(dsn["']? ?[:=] ?["']?[\w.-]{1,64}[:/])(?!\/\/)[^\s"']{1,256}(?=@)`,
   // A password's hash, as in /etc/shadow and .htpasswd.
   /(\$(?:[156y]|2[aby]|apr1|argon2i?d?)\$)[\w./=,+]{1,60}\$[\w./$+]{8,}/g,
   // A line of .pgpass
-  /((?<![\w.*-])[\w.*-]{1,100}:(?:[56]432|\*):[\w*-]{1,64}:[\w*-]{1,64}:)[^\s"']+/g,
+  {
+    needs: /:(?:[56]432|\*):/,
+    pattern: /((?<![\w.*-])[\w.*-]{1,100}:(?:[56]432|\*):[\w*-]{1,64}:[\w*-]{1,64}:)[^\s"']+/g,
+  },
   /(hooks\.slack\.com\/(?:services|workflows|triggers)\/|discord(?:app)?\.com\/api\/webhooks\/|\.webhook\.office\.com\/webhookb2\/)[\w/@-]+/g,
   /(api\.telegram\.org\/bot)\d{5,12}:[\w-]+/g,
   /(\b(?:[Bb]earer|BEARER|[Bb]asic)(?:[ +]|(?<=r) ?\n ?(?=[\w.-]{0,40}\d)))(?=[\w~+/.-]{1,60}[\dA-Z=]|[a-z]{20})[\w~+/.=-]{8,}/g,
@@ -124,7 +141,7 @@ const PLACED: SecretPattern[] = [
   // In a file of variables, a value runs to the end of the word, whatever signs it holds.
   /((?:PASSWORD|SECRET)=)(?!\$[{A-Z])[^\s"'`\\]+/g,
   /(_AUTH=["']?[\w.@-]{1,100}:)(?!\/\/)[^\s"'`\\]+/g,
-].map((found) => ({ pattern: found }));
+].map(toSecretPattern);
 
 /** What follows a secret's name in code and in error messages, and is no secret. */
 const HARMLESS_VALUE = anyOf(
@@ -210,6 +227,7 @@ const GENERATED: SecretPattern[] = [
   },
   {
     // Within a few words of a secret's name, however the two are joined.
+    needs: /[\w+/-]{16}/,
     pattern: pattern`((?:${SECRET_NAME}s?|\bpwd?|\bpass|\bauth|\bjwt|\bcreds|[_-]keys?|_salt|(?:dsn|conn(?:ection)?_?str(?:ing)?)(?=["']? ?[:=] ?["']?[\w+/-]{16})|\b(?:session(?:_?id)?|sid)(?==)|\bvault login|\bPrivate-Lines)(?:_\w{1,20})?(?:\W{1,12}\w{1,12}){0,4}?\W{0,12}(?:[^\w/.\\+%-]|=\+))\w[\w+/-]{15,500}={0,2}(?![\w+/-]|\.\w{1,4}\b)`,
     isHarmless: (value, { 1: lead = "" }) =>
       !looksGenerated(value) ||
@@ -227,12 +245,20 @@ export const SECRET_PATTERNS: readonly SecretPattern[] = [...PRIVATE_KEYS, ...PL
 export const EMAIL =
   /(?<![\w.%+\u00c0-\u024f-])(?!git@)[\w.%+\u00c0-\u024f-]{1,256}(?:@|%40)(?!\d+\.\d|\dx\.)(?:[a-z0-9\u00c0-\u024f-]{1,63}\.){1,8}(?!(?:[jt]sx?|service)\b)[a-z]{2,24}(?![a-z])/gi;
 
-/** All but a marked token needs one of these, and most text has none. */
-export const CLUE = anyOf(
-  "i",
-  new RegExp(SECRET_NAME),
-  /@|%40|-----|bearer|basic|cookie|hook|telegram|key|auth|pass|pw|jwt|creds|login|session(?:_?id)?=|sid=|_salt|private-lines|_pat\b|identified|secure/,
-  PROGRAM_CLUE,
-  /dsn|conn(?:ection)?_?str|credential|getconnection|\$(?:[156y]|2[aby]|apr1|argon2)/,
-  /[?&](?:sig|x-|code)|:(?:[56]432|\*):|MI[IG]|b3Blbn|LS0tLS|[a-z\d+/]{64}/,
-);
+/** Each is searched for by itself, which is several times quicker than one search for all. */
+const CLUES = [
+  /@|%40|-----|\$(?:[156y]|2[aby]|apr1|argon2)|[?&](?:sig|x-|code)|:(?:[56]432|\*):/i,
+  /key|auth|pass|jwt|dsn/i,
+  /pw|MI[IG]|sid=|hook/i,
+  /bearer|basic|cookie|creds|login|_salt|_pat\b|b3Blbn|LS0tLS|secure/i,
+  /telegram|session(?:_?id)?=|private-lines|identified|conn(?:ection)?_?str|credential|getconnection/i,
+  new RegExp(PROGRAM_CLUE, "i"),
+  /(?<![a-z\d+/])[a-z\d+/]{64}/i,
+  new RegExp(SECRET_NAME, "i"),
+];
+
+/** All but a marked token needs a clue, and most text has none. */
+export const hasClue = (text: string): boolean => CLUES.some((clue) => clue.test(text));
+
+/** A text of one word has no surroundings that could give a secret away, so only its own marks can. */
+export const isPlainWord = (text: string): boolean => /^[\w-]*$/.test(text) && !KEY_START.test(text);
