@@ -1,4 +1,5 @@
-// HTTP intake against the floor: the same bytes put unparsed into the same ClickHouse. Needs Linux, and kcat for Kafka.
+// HTTP intake against the floor: the same bytes put unparsed into a bare table of the same ClickHouse, with fsync.
+// Needs Linux, and kcat for Kafka.
 import { join } from "node:path";
 import { median } from "simple-statistics";
 import { load } from "./support/load.mjs";
@@ -29,8 +30,7 @@ async function throughKafka() {
 }
 
 const CASES = {
-  "floor: unparsed, into the same table": () => measure([FLOOR, "same"], BATCHES),
-  "floor: unparsed, bare table, no fsync": () => measure([FLOOR, "bare"], BATCHES),
+  "floor: unparsed, bare table, fsync": () => measure([FLOOR], BATCHES),
   "toolnines, 1,000 a request": () => measure(SERVE, BATCHES),
   "toolnines, one a request": () => measure(SERVE, SINGLES),
   "toolnines, 1,000 a request, by Kafka": throughKafka,

@@ -1,8 +1,10 @@
+import { ownGroupId } from "../classify/group-links.ts";
+import type { Scope } from "../events/common.ts";
 import type { ToolCall } from "../events/tool-call.ts";
 import type { CommonColumns, FailureColumns, ToolCallRow } from "../store/rows.ts";
 import type { CallDetails } from "./call-details.ts";
 
-/** `call.tool` is already redacted and within the limit on distinct tools. A failure has no group yet. */
+/** `call.tool` is already redacted and within the limit on distinct tools. A failure is in the group that its fingerprint starts. */
 export function toolCallRow(
   call: ToolCall,
   common: CommonColumns,
@@ -19,20 +21,23 @@ export function toolCallRow(
     argumentShape: details.argumentShape,
     program: details.program,
     traits,
-    failure: failureColumns(details),
+    failure: failureColumns(details, common),
     timeIsEnd: call.timeIsEnd ?? false,
     arrivalIndex,
   };
 }
 
-function failureColumns({ failure, argumentValues, isHidden, toolState }: CallDetails): FailureColumns | null {
+function failureColumns(
+  { failure, argumentValues, isHidden, toolState }: CallDetails,
+  scope: Scope,
+): FailureColumns | null {
   if (!failure) return null;
   return {
     errorClass: failure.errorClass,
     declaredClass: failure.declaredClass,
     rule: failure.rule,
     fingerprint: failure.fingerprint,
-    groupId: "",
+    groupId: ownGroupId(scope, failure.fingerprint),
     title: failure.title,
     errorMessage: failure.message,
     errorType: failure.type,

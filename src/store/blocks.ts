@@ -45,10 +45,13 @@ export function editRows(block: Block, rows: readonly number[], edit: (cells: Ce
   const { lines, table } = block;
   const places = PLACES.get(table);
   let cells: string[] = [];
+  let isChanged = false;
   const access: Cells = {
     get: (column) => decodeCell(cells[places?.get(column) ?? -1] ?? ""),
     set(column, value) {
-      cells[places?.get(column) ?? -1] = text(value);
+      const [place, cell] = [places?.get(column) ?? -1, text(value)];
+      isChanged ||= cells[place] !== cell;
+      cells[place] = cell;
     },
   };
   const parts: Buffer[] = [];
@@ -57,11 +60,13 @@ export function editRows(block: Block, rows: readonly number[], edit: (cells: Ce
     for (; row < wanted; row++) start = lines.indexOf(NEWLINE, start) + 1;
     const end = lines.indexOf(NEWLINE, start);
     cells = lines.toString("utf8", start, end).split("\t");
+    isChanged = false;
     edit(access);
+    if (!isChanged) continue;
     parts.push(lines.subarray(copied, start), Buffer.from(cells.join("\t")));
     copied = end;
   }
-  return { ...block, lines: Buffer.concat([...parts, lines.subarray(copied)]) };
+  return parts.length === 0 ? block : { ...block, lines: Buffer.concat([...parts, lines.subarray(copied)]) };
 }
 
 /** The session is every row's second cell. */

@@ -5,13 +5,11 @@ import { asBuffer } from "../body/body.ts";
 import { checkRecordCount } from "../body/pieces.ts";
 import type { Piece, Reading } from "../body/read-piece.ts";
 import type { NameLimits } from "../name-limits.ts";
-import type { RunTask } from "../threads/task-runner.ts";
+import { type RunTask, SLICE_MS } from "../threads/task-runner.ts";
 import type { DraftJob } from "../threads/tasks.ts";
 import { WorkerFailure } from "../threads/worker-pool.ts";
 import type { Draft } from "./drafter.ts";
 
-/** After this long, a request lets the others have their turn. */
-const SLICE_MS = 40;
 /** A line that is not JSON costs ten times a good one. A body with this many is some other kind of file. */
 const MAX_BROKEN_LINES = 10_000;
 

@@ -1,5 +1,5 @@
 export interface QueuedTask {
-  /** Its sender's recent use of the threads, with what this request is expected to add. */
+  /** Its sender's recent use of the threads, with what this task is expected to add. */
   costMs: number;
   /** Rises with each request. */
   requestNumber: number;

@@ -15,7 +15,11 @@ const MAIN_THREAD = { share: 0.2, maxSavedMs: 200, freeMs: 0.5 };
 /** One task on more than this may take seconds. */
 const LONG_TASK_BYTES = 1024 * KIB;
 /** What usual events cost, and what is assumed on a connection that has sent none yet. */
-const MS_PER_BYTE = { usual: 0.03 / KIB, unknown: 1 / KIB };
+const MS_PER_BYTE = { usual: 0.03 / KIB, unknown: 10 / KIB };
+/** After this long, a request lets the others have their turn. */
+export const SLICE_MS = 40;
+/** How much of a connection's use counts against its next request. */
+const CARRIED_SHARE = 0.25;
 
 /** Runs one task of a request. `bytes` is the size of what the task works on. */
 export type RunTask = <Name extends TaskName>(name: Name, input: Input<Name>, bytes: number) => Promise<Output<Name>>;
@@ -46,9 +50,9 @@ export class TaskRunner {
     const requestNumber = this.#requests++;
     const known = this.#usage.get(connection);
     const usage = known ?? { ms: 0 };
-    usage.ms /= 2;
+    usage.ms *= CARRIED_SHARE;
     this.#usage.set(connection, usage);
-    const expectedMs = requestBytes * (known ? MS_PER_BYTE.usual : MS_PER_BYTE.unknown);
+    const expectedMs = Math.min(requestBytes * (known ? MS_PER_BYTE.usual : MS_PER_BYTE.unknown), SLICE_MS);
 
     return async (name, input, bytes) => {
       const began = performance.now();

@@ -11,10 +11,23 @@ export type Outcome<Name extends TaskName> = { ms: number } & (
 
 const tasks = createTasks(Piscina.workerData);
 
+/** Bytes are handed over and not copied, unless they share their memory with others, as small Buffers do. */
+function handOver<Value>(value: Value, bytes: readonly Uint8Array[]): Value {
+  const own = bytes.filter(({ buffer, length }) => buffer.byteLength === length).map(({ buffer }) => buffer);
+  return Piscina.move({ [Piscina.transferableSymbol]: own, [Piscina.valueSymbol]: value } as never) as Value;
+}
+
+const BYTES_IN: { [Name in TaskName]: (output: Output<Name>) => Uint8Array[] } = {
+  cut: (pieces) => pieces.map(({ bytes }) => bytes),
+  draft: ({ draft }) => draft.blocks.map(({ lines }) => lines),
+  readExport: ({ parts }) => parts.filter((part) => part instanceof Uint8Array),
+};
+
 export default function run<Name extends TaskName>(task: { name: Name; input: Input<Name> }): Outcome<Name> {
   const began = performance.now();
   try {
-    return { output: tasks[task.name](task.input), ms: performance.now() - began };
+    const output = tasks[task.name](task.input);
+    return handOver({ output, ms: performance.now() - began }, BYTES_IN[task.name](output));
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     return { fault: { message: error.message, statusCode: error.statusCode }, ms: performance.now() - began };
