@@ -51,6 +51,13 @@ export default {
       to: { dependencyTypes: ["core"], pathNot: "^crypto$" },
     },
     {
+      // The embedded store does not survive the end of a thread that has loaded it.
+      name: "workers-load-no-store",
+      severity: "error",
+      from: { path: "^src/intake/threads/worker\\.ts$" },
+      to: { path: "node_modules/(chdb|@clickhouse)/", reachable: true },
+    },
+    {
       name: "sdk-has-no-dependencies",
       severity: "error",
       from: { path: inFolders(["sdk"]) },

@@ -109,7 +109,7 @@ const wide = () => async (server) => {
 };
 
 const SLOW_RULE = `rules:
-  - { name: slow, class: ProviderError, reason: Slow, match: { message: "[a-z ]{1,900}\\\\d{3}" }, examples: "a 503" }`;
+  - { name: slow, class: ProviderError, reason: Slow, match: { message: "a.{1,900}[0-9]{3}" }, examples: "a 503" }`;
 
 const variedErrors = () => gzipSync(lines(times(100_000, (n) => failure(`widget ${word(n)} came loose`))));
 const inExperiment = (n) => ({ tool: "t", status: "ok", sessionId: `s${n}`, experiments: { [word(n)]: "on" } });

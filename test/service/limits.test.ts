@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
@@ -22,8 +23,8 @@ test("with no room left for large bodies, they get 429 and /readyz says so, whil
   const { app, runtime } = await testApp();
   const line = JSON.stringify(call("a"));
   const chunk = Buffer.alloc(LIMITS.bodyBytes - 1024);
-  const work = {};
-  const ended = new Promise((resolve) => Object.assign(work, { resolve }));
+  const work = new AbortController();
+  const ended = once(work.signal, "abort");
   const held = [1, 2, 3, 4].map(() => runtime.uploads.hold(Readable.from([chunk]), LIMITS.bodyBytes, () => ended));
   const large = () => app.inject({ ...post, payload: line.padEnd(2 * 2 ** 20) });
   const ready = () => app.inject("/readyz").then((answer) => [answer.statusCode, answer.json().problems]);
@@ -32,7 +33,7 @@ test("with no room left for large bodies, they get 429 and /readyz says so, whil
   expect([refused.statusCode, refused.headers["retry-after"]]).toEqual([429, "1"]);
   expect((await app.inject({ ...post, payload: line })).statusCode).toBe(200);
   expect(await ready()).toEqual([200, [expect.objectContaining({ check: "large-requests" })]]);
-  work.resolve();
+  work.abort();
   await Promise.all(held);
   runtime.time.now += 6000;
   expect((await large()).statusCode).toBe(200);
@@ -53,4 +54,35 @@ test("names past their limit are counted as (other), invented tools cannot shut 
   await intake.forgetUnusedNames(time.now);
   await send([call("later", { tool: "c", model: "c", time: iso(time.now) })]);
   expect(await counts()).toContain("c c 1");
+});
+
+test("experiments, their variants and label names are limited too, also across a restart", async () => {
+  const settings = { distinctNames: { experiment: 2, variant: 2, label: 2 } };
+  const first = await testRuntime({ settings });
+  await first.send([
+    call("1", { experiments: { a: "on", b: "x" }, labels: { os: "linux", region: "eu" } }),
+    call("2", { experiments: { a: "off", c: "on" }, labels: { os: "mac", run17: "1" } }),
+    call("3", { experiments: { a: "third", b: "y" }, labels: { sideRequest: "true" } }),
+  ]);
+  await first.close();
+  const { send, store, intake, time } = await testRuntime({ settings, folder: first.folder });
+  await intake.forgetUnusedNames(time.now);
+  await send([call("4", { experiments: { d: "on", a: "off" }, labels: { run18: "1", os: "bsd" } })]);
+  time.now += 8 * DAY_MS;
+  await intake.forgetUnusedNames(time.now);
+  await send([call("5", { experiments: { d: "on" }, labels: { run18: "1" } })]);
+
+  const other = { "(other)": "(other)" };
+  expect((await store.db.tuples("SELECT experiments, labels FROM tool_calls ORDER BY id")).slice(1)).toEqual([
+    [
+      { a: "off", ...other },
+      { os: "mac", ...other },
+    ],
+    [{ a: "(other)", b: "y" }, { sideRequest: "true" }],
+    [
+      { a: "off", ...other },
+      { os: "bsd", ...other },
+    ],
+    [{ d: "on" }, { run18: "1" }],
+  ]);
 });

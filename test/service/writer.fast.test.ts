@@ -36,3 +36,19 @@ test("a full queue refuses with 429, and a failed insert tells all who wait 503 
   expect(writer.queuedBytes).toBe(0);
   await writer.write([]);
 });
+
+test("a large write goes in parts, and a small one waits for none that were queued before it", async () => {
+  const { writer, write, inserts } = heldStore();
+  const blocks = (letter: string, count: number) =>
+    Array.from({ length: count }, () => ({ table: "tool_calls" as const, lines: Buffer.alloc(3 * 2 ** 20, letter) }));
+  const writes = [blocks("a", 2), blocks("b", 1), blocks("c", 1), blocks("d", 1)].map((own) => writer.write(own));
+  writes.push(write("s"));
+  const seen: string[] = [];
+  for (let count = 1; count <= 3; count++) {
+    await expect.poll(() => inserts.length).toBe(count);
+    seen.push([..."abcds"].filter((letter) => inserts[count - 1]?.text.includes(letter)).join(""));
+    inserts[count - 1]?.done();
+  }
+  await Promise.all(writes);
+  expect(seen).toEqual(["a", "bcs", "ad"]);
+});
