@@ -21,7 +21,6 @@ export default defineConfig({
     ],
     // The embedded ClickHouse serves one folder per process and does not survive a terminated worker thread.
     pool: "forks",
-    execArgv: ["--import", new URL("test/support/typescript-in-workers.mjs", import.meta.url).href],
     // One more than CI has cores, since the tests of outages mostly wait.
     maxWorkers: 3,
     experimental: { fsModuleCache: true },

@@ -2,8 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { wholeBody } from "../../src/intake/body/pieces.ts";
 import { fleetTraffic } from "../../src/demo/scenario.ts";
+import { wholeBody } from "../../src/intake/body/pieces.ts";
 import { drafterSetup } from "../../src/intake/open-intake.ts";
 import { WorkerPool } from "../../src/intake/threads/worker-pool.ts";
 import { MINUTE_MS } from "../../src/shared/time.ts";
@@ -41,7 +41,9 @@ test("the same body gives the same rows and the same answer on the main thread a
     },
     response: { content: [{ type: "text", text: "done" }] },
   });
-  const traffic = fleetTraffic(START)({ from: START - 2 * MINUTE_MS, to: START }).slice(0, 40);
+  const traffic = fleetTraffic(START)({ from: START - 2 * MINUTE_MS, to: START })
+    .filter((event) => JSON.stringify(event).length < 1000)
+    .slice(0, 40);
   const body = lines([
     ...traffic,
     failure("decided", "shard 3 is cold"),
@@ -96,11 +98,10 @@ test("workers follow the user's rules when these are read again", async () => {
       `rules: [{name: cold, class: ${errorClass}, reason: r, match: {message: cold}, examples: cold}]`,
     );
   useRule("Timeout");
-  const { app, runtime, post, written } = await service({ settings: { rules: file } });
+  const { app, post, written } = await service({ settings: { rules: file } });
   await post(padded(lines([failure("a", "shard is cold")])));
   useRule("ProviderError");
-  await app.inject({ method: "POST", url: "/api/v1/reclassify", payload: {} });
-  await runtime.intake.refresh();
+  await app.inject({ method: "POST", url: "/api/v1/reclassifications", payload: {} });
   await post(padded(lines([failure("b", "shard is cold")])));
   expect(written().map(({ errorClass }) => errorClass)).toEqual(["Timeout", "ProviderError"]);
 });

@@ -1,5 +1,4 @@
 import { availableParallelism } from "node:os";
-import { extname } from "node:path";
 import type { Piscina } from "piscina";
 import { messageOf, UnavailableError } from "../../shared/errors.ts";
 import { SECOND_MS } from "../../shared/time.ts";
@@ -16,7 +15,10 @@ const IDLE_MS = 30 * SECOND_MS;
 /** A worker that is on one task for longer is taken to hang. */
 export const MAX_TASK_MS = 60 * SECOND_MS;
 
-const WORKER_FILE = new URL(`./worker${extname(import.meta.filename)}`, import.meta.url).href;
+const fileUrl = (path: string): string => new URL(path, import.meta.url).href;
+const ENTRY = import.meta.url.endsWith(".ts")
+  ? { filename: fileUrl("worker.ts"), execArgv: ["--import", fileUrl("../../../scripts/typescript-in-workers.mjs")] }
+  : { filename: fileUrl("worker.js") };
 
 /** A worker ended, hung or threw while it had this task. */
 export class WorkerFailure extends UnavailableError {
@@ -119,7 +121,7 @@ export class WorkerPool {
     const workerData = this.#setup;
     const { Piscina } = await import("piscina");
     const pool = new Piscina({
-      filename: WORKER_FILE,
+      ...ENTRY,
       workerData,
       minThreads: 0,
       maxThreads: WORKERS + 1,
