@@ -33,7 +33,9 @@ const deliverySchema = z.object({
   isDropped: z
     .boolean()
     .default(false)
-    .describe("It ended as `sent` with no message, since its alert was already over, or its agent's place was taken"),
+    .describe(
+      "It ended as `sent` with no message, since its alert was already over, or its agent had to wait after all",
+    ),
   createdAt: z.number(),
   expiresAt: z.number().nullable(),
   /** Counted before each try. Above one, an earlier try may have arrived without our knowing. */

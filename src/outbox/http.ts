@@ -56,6 +56,10 @@ export async function failureOf(response: Response, remedy: string): Promise<Err
   const waitMs = retryAfterMs(headers.get("retry-after"), serverTime(headers.get("date")));
   if (status === 429 || (status >= 500 && waitMs)) return new RateLimitError(message, waitMs ?? MINUTE_MS);
   if (status >= 500 || status === 408) return new Error(message);
+  // As Go's and nginx's servers word it.
+  if (status === 400 && /HTTP request (?:was sent )?to (?:an )?HTTPS/.test(message)) {
+    return new SetupError(message, "Its address must begin with https://.");
+  }
   return [400, 413, 422].includes(status) ? new RefusedError(message) : new SetupError(message, remedy);
 }
 

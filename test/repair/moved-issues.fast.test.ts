@@ -108,6 +108,13 @@ describe("on GitHub", () => {
     expect(github.comments(1)).toEqual(["verified"]);
   });
 
+  test("a create that is answered with 301 is repeated as a create", async () => {
+    const { github, issue } = await onGitHub((github) => {
+      github.fail(/POST/, { status: 301, headers: { location: "/api/v3/repos/acme/evals/issues" } });
+    });
+    expect([(await issue()).key, github.issues.length]).toEqual(["acme/evals#1", 1]);
+  });
+
   test("a stranger's issue at the old address is neither read as ours nor written to", async () => {
     const { github, poll, send } = await onGitHub();
     github.rename("acme/harness", "acme/old");

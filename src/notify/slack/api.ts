@@ -61,6 +61,8 @@ const REMEDIES: Record<string, string> = {
   access_denied: ASK_ADMIN,
   accesslimited: ASK_ADMIN,
   ekm_access_denied: ASK_ADMIN,
+  enterprise_is_restricted: ASK_ADMIN,
+  message_limit_exceeded: "The workspace has reached its plan's limit on messages. Ask a workspace admin.",
   missing_scope: "Give the app the scopes in deploy/slack-app-manifest.yaml, and install it again.",
 };
 const TEMPORARY_ERRORS = [

@@ -48,9 +48,10 @@ export function agentSender(provider: AgentRun["provider"], dependencies: Repair
       if (!repair?.agentOrder || !issue || !repository) throw new RefusedError("the repair has no issue or repository");
       const { round } = repair.agentOrder;
       if (repair.state !== "open" || (await records.get(AGENT_RUN, repair.id))?.round === round) return [];
-      // A launch that was blocked gave up its place, and another may have taken it. It is ordered anew in its turn.
+      // A launch that was blocked gave up its place, and another may have taken it. It is ordered anew in its turn,
+      // as is one whose issue cannot be read, once that is over.
       const others = (await records.list(AGENT_RUN, { activeOnly: true })).filter((run) => run.repairId !== repair.id);
-      if (others.length >= config.repair.agent.maxRunning) return "dropped";
+      if (issue.absence || others.length >= config.repair.agent.maxRunning) return "dropped";
       const brief = briefMarkdown(await buildBrief(dependencies, repair), config);
       const title = titleText(dependencies.redactStored(repair).title, 200);
       const assignment = { issue, repository, title, brief, round, requestedAt: delivery.createdAt };

@@ -66,6 +66,20 @@ function privateKeyOf(secret: Secret): string {
   }
 }
 
+/** A renamed repository redirects. `fetch` would repeat a write as a GET after a 301, and report success. */
+async function send(url: string, init: RequestInit): Promise<Response> {
+  const options = { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) };
+  if (init.method === "GET") return outboundFetch(url, options);
+  const response = await outboundFetch(url, { ...options, redirect: "manual" });
+  const location = response.status >= 300 && response.status < 400 && response.headers.get("location");
+  if (!location) return response;
+  await response.body?.cancel();
+  const target = new URL(location, url);
+  if (target.origin !== new URL(url).origin)
+    throw new Error(`it redirects to ${target.origin}. Check repair.github.apiUrl.`);
+  return outboundFetch(target, { ...options, redirect: "error" });
+}
+
 export function gitHubApi({ token, appId, privateKey, apiUrl }: RepairSettings["github"]): GitHubApi {
   // Left to itself octokit repeats a create whose answer was lost, and sleeps through a rate limit.
   const Client = Octokit.defaults({
@@ -74,10 +88,7 @@ export function gitHubApi({ token, appId, privateKey, apiUrl }: RepairSettings["
     retry: { enabled: false },
     throttle: { enabled: false },
     log: { debug: ignore, info: ignore, warn: ignore, error: ignore },
-    request: {
-      fetch: (url: string, init: RequestInit) =>
-        outboundFetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) }),
-    },
+    request: { fetch: send },
   });
   const clients = new Map<string, Octokit>();
 

@@ -1,5 +1,8 @@
 import { describe, expect, test } from "vitest";
 import type { AgentRun } from "../../src/model/repair.ts";
+import { slackClient, slackFailure } from "../../src/notify/slack/api.ts";
+import { slackSection } from "../../src/notify/slack/settings.ts";
+import { postJson } from "../../src/outbox/http.ts";
 import { toSendFailure } from "../../src/outbox/send-errors.ts";
 import { cursor } from "../../src/repair/agents/cursor.ts";
 import { copilot } from "../../src/repair/agents/github-agents.ts";
@@ -13,6 +16,8 @@ import { anIssue } from "../support/example-repair.ts";
 import { forwardProxy, named } from "../support/forward-proxy.ts";
 import { gitHubStandIn } from "../support/github.ts";
 import { linearStandIn, refusal } from "../support/linear.ts";
+import { slackStandIn } from "../support/slack.ts";
+import { standIn } from "../support/stand-in.ts";
 
 const settingsOf = (settings: object) => repairSettings.repair.parse(settings);
 const failureOf = (work: Promise<unknown>) => work.then(() => expect.unreachable(), toSendFailure);
@@ -114,6 +119,22 @@ describe("Linear", () => {
     server.fail(/POST/, fault);
     expect(await failureOf(linear(settingsOf({ linear: server.settings }).linear).test("ENG"))).toMatchObject(meaning);
   });
+});
+
+test.each([
+  ["Client sent an HTTP request to an HTTPS server.", blocked("https://")],
+  ["<title>400 The plain HTTP request was sent to HTTPS port</title>", blocked("https://")],
+  ["start time must be before end time", REFUSED],
+])("a destination answers 400 with %s", async (body, meaning) => {
+  const server = await standIn(() => ({ status: 400, body }));
+  expect(await failureOf(postJson(server.url, {}, ""))).toMatchObject(meaning);
+});
+
+test("Slack's limit on a workspace's messages holds an alert, and does not lose it", async () => {
+  const server = await slackStandIn();
+  server.fail(/POST/, { body: { ok: false, error: "message_limit_exceeded" } });
+  const posting = slackClient(slackSection.parse(server.settings)).chat.postMessage({ channel: "C1", text: "x" });
+  expect(toSendFailure(await posting.catch(slackFailure))).toMatchObject(blocked("limit on messages"));
 });
 
 test("a proxy's 403 is taken for no answer of GitHub, Linear or Cursor", async () => {
