@@ -1,4 +1,6 @@
 // A month of traffic, written by ClickHouse itself: sending 20 million events through intake would measure intake.
+import { pricingOf } from "../../dist/insights/spend/prices.js";
+import { evaluatorJobs } from "../../dist/service/jobs.js";
 import { DAY_MS, HOUR_MS, iso } from "../../dist/shared/time.js";
 
 export const DAYS = 30;
@@ -99,28 +101,40 @@ const DEPLOYS_AND_EVALS = `
     concat('{"suite":"repairs","task":"task-', toString(intDiv(number, 6)), '","score":', toString(cityHash64(number) % 4 > 0), '}')
   FROM numbers(1200)`;
 
-/** Stores and rolls up the days that the store still lacks. */
-export async function storeMonth({ db, rollups }, calls) {
+/** Stores the days that the store still lacks, and leaves it as a service that had run all month would. */
+export async function storeMonth(runtime, calls) {
+  const { db, rollups } = runtime.store;
   const count = Math.ceil(calls / DAYS / CALLS_PER_SESSION) * CALLS_PER_SESSION;
   const [[stored]] = await db.tuples("SELECT count() FROM tool_calls");
   const pace = { sessionGapMs: (DAY_MS * CALLS_PER_SESSION) / count, count };
   if (stored === 0) await db.command(DEPLOYS_AND_EVALS);
-  for (let day = Math.round(stored / count); day < DAYS; day++) {
+  for (let done = Math.round(stored / count); done < DAYS; done++) {
     for (const sql of [MODEL_CALLS, CHECKS, OTHER_EVENTS, TOOL_CALLS])
-      await db.command(sql, { ...pace, first: day * count });
+      await db.command(sql, { ...pace, first: (DAYS - 1 - done) * count });
     await rollups.refresh();
-    if (process.stderr.isTTY) process.stderr.write(`\rStored day ${day + 1} of ${DAYS}${day + 1 === DAYS ? "\n" : ""}`);
+    // The last day goes in first, so that the bug gets its alert and its repair without a month being evaluated.
+    if (done === 0) for (const job of evaluatorJobs(runtime)) if (RAISING.includes(job.name)) await job.run(END);
+    if (process.stderr.isTTY)
+      process.stderr.write(`\rStored day ${done + 1} of ${DAYS}${done + 1 === DAYS ? "\n" : ""}`);
   }
-  await rollups.refresh();
+  await rollups.hourly.catchUp(pricingOf(runtime));
+  // The hour under way is never counted.
+  await rollups.hourly.forget([END]);
+  await mergeParts(db);
 }
 
-/** The store merges a partition into one part an hour after its last write. This spares waiting for that hour. */
-export async function mergeEarlierDays(db) {
-  const days = await db.tuples(
+const RAISING = ["alerts", "repairs"];
+
+/**
+ * The store merges a day into one part an hour after its last write, and all but the last minutes of the rollups into a
+ * few parts that do not overlap. This spares waiting for that. The present day stays in the parts that it has.
+ */
+async function mergeParts(db) {
+  const partitions = await db.tuples(
     `SELECT table, partition_id FROM system.parts
-    WHERE active AND database = currentDatabase() AND match(partition, '^\\\\d+-\\\\d+-\\\\d+$') AND partition < {today:String}
-    GROUP BY ALL HAVING count() > 1 OR min(level) = 0`,
+    WHERE active AND database = currentDatabase() AND partition != {today:String}
+    GROUP BY ALL HAVING count() > 1`,
     { today: iso(END).slice(0, 10) },
   );
-  for (const [table, day] of days) await db.command(`OPTIMIZE TABLE ${table} PARTITION ID '${day}' FINAL`);
+  for (const [table, id] of partitions) await db.command(`OPTIMIZE TABLE ${table} PARTITION ID '${id}' FINAL`);
 }

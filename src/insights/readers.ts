@@ -3,8 +3,7 @@ import type { Spend } from "../model/spend.ts";
 import type { InsightFilter } from "../store/insights/scope.ts";
 import { readAdvice } from "./advice/advice.ts";
 import { type Evals, readEvals } from "./evals/evals.ts";
-import { listExperiments } from "./experiments/experiments.ts";
-import type { Experiment } from "./experiments/schema.ts";
+import { type ExperimentList, listExperiments } from "./experiments/experiments.ts";
 import type { InsightSource } from "./insight-source.ts";
 import { readSatisfaction } from "./satisfaction/satisfaction.ts";
 import type { Satisfaction } from "./satisfaction/schema.ts";
@@ -12,7 +11,7 @@ import { readSpend } from "./spend/spend.ts";
 
 /** By the name of the route and the command that give them. */
 export interface Insights {
-  experiments: { experiments: Experiment[] };
+  experiments: ExperimentList;
   evals: Evals;
   satisfaction: Satisfaction;
   spend: Spend;
@@ -24,9 +23,8 @@ export type InsightQuery = InsightFilter & { name?: string | undefined };
 export const READERS: {
   [Name in keyof Insights]: (source: InsightSource, query: InsightQuery) => Promise<Insights[Name]>;
 } = {
-  experiments: async (source, { name, ...filter }) => ({
-    experiments: await listExperiments(source, { ...filter, names: name ? [name] : undefined }),
-  }),
+  experiments: (source, { name, ...filter }) =>
+    listExperiments(source, { ...filter, names: name ? [name] : undefined }),
   evals: readEvals,
   satisfaction: readSatisfaction,
   spend: readSpend,

@@ -5,15 +5,16 @@ import type { Moments } from "../shared/estimate.ts";
 import { groupBy, sumOf } from "../shared/group-by.ts";
 import { iso } from "../shared/time.ts";
 import type { Database } from "./database.ts";
-import { EVERY_ROW, PAGE_SQL, type Page, rawCondition, type Sql } from "./filter.ts";
-import { cardsAsJson, pricedCallsSql, type RateCard } from "./insights/priced-calls.ts";
+import { EVERY_ROW, PAGE_SQL, type Page, type Sql } from "./filter.ts";
+import { checkTotals } from "./hourly/check-hours.ts";
+import type { Prices } from "./hourly/totals.ts";
 import { momentsSql } from "./insights/scope.ts";
 import {
   type CallFilter,
-  checkedCalls,
   firstCallField,
   perSessionSql,
   RELEASE,
+  RELEASE_COLUMNS,
   releaseFields,
   type Step,
   stepSchema,
@@ -58,30 +59,12 @@ type CauseRow = Release & Step & Omit<CacheHealth["causes"][number], "share" | "
 const releaseKey = ({ service, environment, model, harnessVersion }: Release): string =>
   JSON.stringify([service, environment, model, harnessVersion]);
 
-/** The breaks, each with what it cost: its lost tokens at the rate that the call paid, less the cached rate. */
-function pricedBreaks(filter: CallFilter, cards: readonly RateCard[]): Sql {
-  const checked = checkedCalls(filter);
-  const breaks = `SELECT * FROM ${checked.sql} WHERE cacheCause != ''`;
-  if (cards.length === 0)
-    return { ...checked, sql: `(SELECT *, NULL::Nullable(Float64) AS extraUsd FROM (${breaks}))` };
-  const inRange = rawCondition({ from: filter.from, to: filter.to }).sql;
-  const calls = pricedCallsSql(
-    `${inRange} AND (sessionId, id) IN (SELECT sessionId, id FROM (${breaks}))`,
-    "{cards:String}",
-  );
-  return {
-    sql: `(
-      SELECT breaks.*, lostTokens * extraRate AS extraUsd
-      FROM (${breaks}) AS breaks
-      LEFT JOIN (
-        SELECT sessionId AS pricedSession, id AS pricedId,
-          greatest(0, (uncachedList + writtenList) / greatest(1, uncached + written) - cachedTokenList)
-            * cost / nullIf(listCost, 0) AS extraRate
-        FROM ${calls}
-      ) AS rates ON breaks.sessionId = rates.pricedSession AND breaks.id = rates.pricedId
-    )`,
-    params: { ...checked.params, cards: cardsAsJson(cards) },
-  };
+/** The calls that broke the cache, with these columns too. `extraUsd` is what each cost, or null without a price. */
+async function breakRows(db: Database, filter: CallFilter, columns: readonly string[], prices?: Prices): Promise<Sql> {
+  const fault = ["cacheCause", "faultAt", "faultSession", "faultId", "lostSum", ...(prices ? ["lostUsdSum"] : [])];
+  const query = { columns: [...RELEASE_COLUMNS, ...fault, ...columns], having: "cacheCause != ''", prices };
+  const { sql, params } = await checkTotals(db, filter, query);
+  return { sql: `(SELECT *, ${prices ? "lostUsdSum" : "NULL::Nullable(Float64)"} AS extraUsd FROM ${sql})`, params };
 }
 
 /** Those that lost the most tokens first. With `acrossVersions`, one row for each model. */
@@ -89,15 +72,21 @@ export async function listCacheHealth(
   db: Database,
   filter: CallFilter & { acrossVersions?: boolean },
   page: Page = EVERY_ROW,
-  cards: readonly RateCard[] = [],
+  prices?: Prices,
 ): Promise<CacheHealth[]> {
-  const { sql, params } = checkedCalls(filter);
-  const byRelease = (calls: string): string =>
-    `(SELECT * ${filter.acrossVersions ? "REPLACE ('' AS harnessVersion)" : ""} FROM ${calls}) WHERE inputTokens > 0`;
+  const { sql, params } = await checkTotals(db, filter, {
+    columns: [
+      ...[...RELEASE_COLUMNS, "session", "cacheCause", "firstAt"],
+      ...["inputSum", "cachedSum", "expectedHits", "coldMisses", "lostSum"],
+    ],
+    having: "hasInput",
+  });
+  const byRelease = (totals: string): string =>
+    `(SELECT * ${filter.acrossVersions ? "REPLACE ('' AS harnessVersion)" : ""} FROM ${totals})`;
   const sessions = perSessionSql(
-    `count() AS sessionCalls, sum(inputTokens) AS input, sum(cachedInputTokens) AS cached,
-    countIf(previousId != '') AS expected, countIf(previousId != '' AND cachedInputTokens = 0) AS cold,
-    countIf(cacheCause != '') AS broken, sum(lostTokens) AS lost`,
+    `sum(calls) AS sessionCalls, sum(inputSum) AS input, sum(cachedSum) AS cached, sum(expectedHits) AS expected,
+    sum(coldMisses) AS cold, countIf(cacheCause != '') AS broken, sum(lostSum) AS lost,
+    toUnixTimestamp64Milli(min(firstAt)) AS sessionStart`,
     byRelease(sql),
   );
   const rows = await db.rows<Totals>(
@@ -110,17 +99,17 @@ export async function listCacheHealth(
     ${PAGE_SQL}`,
     { ...params, ...page },
   );
-  const priced = pricedBreaks(filter, cards);
-  const causes = rows.some(({ breaks }) => breaks > 0)
+  const priced = rows.some(({ breaks }) => breaks > 0) && (await breakRows(db, filter, ["hasInput"], prices));
+  const causes = priced
     ? await db.rows<CauseRow>(
-        `SELECT * EXCEPT (lost, last), lost AS lostTokens, last.2 AS sessionId, last.3 AS eventId
+        `SELECT * EXCEPT last, last.2 AS sessionId, last.3 AS eventId
         FROM (
-          SELECT ${RELEASE}, cacheCause AS cause, count() AS calls, sum(lostTokens) AS lost,
-            sum(extraUsd) AS lostUsd, count(extraUsd) AS pricedCalls, max((time, sessionId, id)) AS last
-          FROM ${byRelease(priced.sql)}
+          SELECT ${RELEASE}, cacheCause AS cause, count() AS calls, sum(lostSum) AS lostTokens,
+            sum(extraUsd) AS lostUsd, count(extraUsd) AS pricedCalls, max((faultAt, faultSession, faultId)) AS last
+          FROM ${byRelease(priced.sql)} WHERE hasInput
           GROUP BY ${RELEASE}, cause
         )
-        ORDER BY lost DESC, cause`,
+        ORDER BY lostTokens DESC, cause`,
         priced.params,
       )
     : [];
@@ -177,16 +166,17 @@ export async function listCacheBreaks(
   db: Database,
   filter: BreakFilter,
   page: Page,
-  cards: readonly RateCard[] = [],
+  prices?: Prices,
 ): Promise<CacheBreak[]> {
-  const { sql, params } = pricedBreaks(filter, cards);
+  const { sql, params } = await breakRows(db, filter, ["faultPreviousId", "inputSum", "cachedSum"], prices);
   const rows = await db.rows<Omit<CacheBreak, "time" | "remedy"> & { at: number }>(
     `SELECT
-      toUnixTimestamp64Milli(time) AS at, sessionId, id AS eventId, previousId AS previousEventId, ${RELEASE},
-      cacheCause AS cause, lostTokens, extraUsd AS lostUsd, inputTokens, cachedInputTokens
+      toUnixTimestamp64Milli(faultAt) AS at, faultSession AS sessionId, faultId AS eventId,
+      faultPreviousId AS previousEventId, ${RELEASE}, cacheCause AS cause, lostSum AS lostTokens, extraUsd AS lostUsd,
+      inputSum AS inputTokens, cachedSum AS cachedInputTokens
     FROM ${sql}
-    WHERE ({wanted:String} = '' OR cacheCause = {wanted:String}) AND ({wantedId:String} = '' OR id = {wantedId:String})
-    ORDER BY time DESC, sessionId, id
+    WHERE ({wanted:String} = '' OR cause = {wanted:String}) AND ({wantedId:String} = '' OR eventId = {wantedId:String})
+    ORDER BY at DESC, sessionId, eventId
     ${PAGE_SQL}`,
     { ...params, ...page, wanted: filter.cause ?? "", wantedId: filter.eventId ?? "" },
   );

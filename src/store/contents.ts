@@ -1,7 +1,9 @@
 import { z } from "zod";
-import { iso } from "../shared/time.ts";
+import { ALL_TIME, iso } from "../shared/time.ts";
 import { type Database, onlyRow } from "./database.ts";
 import { MCP_SERVER_SQL } from "./filter.ts";
+import { MODEL_CALL_HOURS } from "./hourly/model-call-hours.ts";
+import { totalsRows } from "./hourly/read.ts";
 import { EVENT_TABLES } from "./rows.ts";
 
 /** More than anyone picks from a menu. */
@@ -37,7 +39,7 @@ const RAW_BOUNDS = EVENT_TABLES.map((table) => `SELECT ${bounds("time", "time")}
 const distinct = (column: string): string =>
   `arraySort(arraySlice(arrayDistinct(groupArrayIf(${column}, ${column} != '')), 1, ${MAX_NAMES}))`;
 
-const ROLLED_UP = `
+const rolledUpSql = (modelCalls: string): string => `
   SELECT ${distinct("service")} AS services, ${distinct("environment")} AS environments,
     ${distinct("model")} AS models, ${distinct("harnessVersion")} AS harnessVersions,
     ${distinct("mcpServer")} AS mcpServers, ${bounds("earliest", "latest")}
@@ -47,13 +49,15 @@ const ROLLED_UP = `
     FROM tool_hours FINAL
     WHERE calls > 0 GROUP BY ALL
     UNION ALL
-    SELECT service, environment, model, harnessVersion, '', min(time), max(time) FROM model_calls
+    SELECT service, environment, model, harnessVersion, '', min(firstAt), max(lastAt) FROM ${modelCalls}
     GROUP BY service, environment, model, harnessVersion
   ) ORDER BY latest DESC)`;
 
 /** What the store holds, in outline. Totals outlive raw rows, so they count towards the span too. */
 export async function describeContents(db: Database): Promise<Contents> {
-  const { first, last, ...names } = await onlyRow<Omit<Contents, "span"> & Bounds>(db, ROLLED_UP);
+  const columns = ["service", "environment", "model", "harnessVersion", "firstAt", "lastAt"];
+  const { sql, params } = await totalsRows(db, MODEL_CALL_HOURS, ALL_TIME, { columns });
+  const { first, last, ...names } = await onlyRow<Omit<Contents, "span"> & Bounds>(db, rolledUpSql(sql), params);
   const held = [{ first, last }, ...(await db.rows<Bounds>(RAW_BOUNDS))].filter((one) => one.last > 0);
   if (held.length === 0) return { span: null, ...names };
   const [from, to] = [Math.min(...held.map((one) => one.first)), Math.max(...held.map((one) => one.last))];

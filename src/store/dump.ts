@@ -1,7 +1,10 @@
 import { UserError } from "../shared/errors.ts";
 import { holdsEvents, listTables, type Table } from "./catalog.ts";
 import type { Database } from "./database.ts";
+import { PROGRESS } from "./hourly/progress.ts";
+import { HOURLY_TOTALS } from "./hourly/tables.ts";
 import { migrate } from "./migrate.ts";
+import { Records, remove } from "./records.ts";
 import { scan } from "./scan.ts";
 
 export interface TablePage {
@@ -19,7 +22,9 @@ export interface TablePage {
 const turnOf = (table: Table): number => (table.name === "records" ? 0 : holdsEvents(table) ? 2 : 1);
 
 export async function* dumpTables(db: Database): AsyncGenerator<TablePage> {
-  for (const table of (await listTables(db)).sort((a, b) => turnOf(a) - turnOf(b))) {
+  // The hourly totals are counted again after a restore.
+  const tables = (await listTables(db)).filter(({ name }) => !HOURLY_TOTALS.some(({ table }) => table === name));
+  for (const table of tables.sort((a, b) => turnOf(a) - turnOf(b))) {
     const { name, columns } = table;
     for await (const rows of scan<{ line: string }>(db, table, `formatRow('TSV', ${columns.join(", ")}) AS line`)) {
       yield { table: name, columns, count: rows.length, rows: rows.map(({ line }) => line).join("") };
@@ -54,5 +59,6 @@ export async function loadTables(db: Database, schemaVersion: number, pages: Asy
     }
     await db.insert(table, columns, Buffer.from(rows));
   }
+  await (await Records.open(db)).saveAll(HOURLY_TOTALS.map(({ table }) => remove(PROGRESS, table)));
   await db.command(`DROP VIEW ${MARKER}`);
 }

@@ -40,10 +40,12 @@ export async function relatedSessions(db: Database, target: ErasureTarget): Prom
   return [...all];
 }
 
-/** The minutes whose totals count the target's tool calls. */
+/** The minutes whose totals count the target's events. */
 export async function minutesOf(db: Database, target: ErasureTarget): Promise<number[]> {
   const minutes = new Set<number>();
-  const sql = `SELECT DISTINCT toUnixTimestamp(toStartOfMinute(time)) * 1000 FROM tool_calls WHERE ${BELONGS}`;
+  const sql = ["tool_calls", "model_calls", "model_call_checks"]
+    .map((table) => `SELECT DISTINCT toUnixTimestamp(toStartOfMinute(time)) * 1000 FROM ${table} WHERE ${BELONGS}`)
+    .join(" UNION ALL ");
   for (const batch of batchesOf(target))
     for (const [minute] of await db.tuples<[number]>(sql, batch)) minutes.add(minute);
   return [...minutes];

@@ -1,15 +1,22 @@
 import type { Label } from "../model/label.ts";
 import { ceilTo, floorTo, HOUR_MS, MINUTE_MS, SECOND_MS, type TimeRange } from "../shared/time.ts";
-import { COUNTED_TOTALS } from "./counted-totals.ts";
 import type { Params } from "./database.ts";
 
-const FILTER_COLUMNS = ["service", "environment", "tool", "model", "harnessVersion", "errorClass", "groupId"] as const;
+export const FILTER_COLUMNS = [
+  "service",
+  "environment",
+  "tool",
+  "model",
+  "harnessVersion",
+  "errorClass",
+  "groupId",
+] as const;
 
 export type Filter = TimeRange & { [Column in (typeof FILTER_COLUMNS)[number]]?: string | undefined } & {
   /** Any of these, in place of one `tool`. */
   tools?: readonly string[] | undefined;
   mcpServer?: string | undefined;
-  /** All of them must hold. Only raw rows have labels. */
+  /** All of them must hold. The rollups have no labels. */
   label?: readonly Label[] | undefined;
 };
 
@@ -22,7 +29,8 @@ export interface Sql {
   params: Params;
 }
 
-function columnConditions(filter: Filter): Sql {
+/** The filter's conditions but for its range, each after an AND. `labelSql` gives the value of a named label. */
+export function columnConditions(filter: Filter, labelSql = (name: string): string => `labels[${name}]`): Sql {
   const { tools, mcpServer, label = [] } = filter;
   const conditions: Sql[] = [
     ...FILTER_COLUMNS.filter((column) => filter[column] !== undefined).map((column) => ({
@@ -30,7 +38,7 @@ function columnConditions(filter: Filter): Sql {
       params: { [column]: filter[column] },
     })),
     ...label.map(({ name, value }, n) => ({
-      sql: `labels[{labelName${n}:String}] = {labelValue${n}:String}`,
+      sql: `${labelSql(`{labelName${n}:String}`)} = {labelValue${n}:String}`,
       params: { [`labelName${n}`]: name, [`labelValue${n}`]: value },
     })),
   ];
@@ -54,12 +62,11 @@ export function rawCondition(filter: Filter): Sql {
 
 /**
  * A subquery with the rollup rows of every minute that the range touches. Whole hours come from `tool_hours`,
- * unless the caller is going to group by a step that is not a whole number of hours. With `labelName`, each row
- * also has that label's `labelValue`.
+ * unless the caller is going to group by a step that is not a whole number of hours. For a filter that may name
+ * labels, use `callTotals`.
  */
-export function rollupRows(filter: Filter, stepMs: number = HOUR_MS, labelName?: string): Sql {
+export function rollupRows(filter: Filter, stepMs: number = HOUR_MS): Sql {
   const [start, end] = [floorTo(filter.from, MINUTE_MS), ceilTo(filter.to, MINUTE_MS)];
-  if (filter.label || labelName !== undefined) return labelledRows({ ...filter, from: start, to: end }, labelName);
   const { sql, params } = columnConditions(filter);
   const hoursStart = stepMs % HOUR_MS === 0 ? Math.min(ceilTo(start, HOUR_MS), end) : end;
   const hoursEnd = Math.max(floorTo(end, HOUR_MS), hoursStart);
@@ -76,25 +83,6 @@ export function rollupRows(filter: Filter, stepMs: number = HOUR_MS, labelName?:
       PREWHERE (${between("start", "hoursStart")} OR ${between("hoursEnd", "end")})${sql} WHERE calls > 0
     )`,
     params: { ...params, ...Object.fromEntries(edges.map(([edge, time]) => [edge, time / SECOND_MS])) },
-  };
-}
-
-/** The rollups hold no labels, so rows of the same shape are counted from the raw ones. */
-function labelledRows(filter: Filter, labelName: string | undefined): Sql {
-  const { sql, params } = rawCondition(filter);
-  const columns = FILTER_COLUMNS.join(", ");
-  return {
-    sql: `(
-      SELECT period AS time, ${columns}, labelValue, total AS calls, duration AS durationSumMs, buckets AS latency,
-        sessions AS failedSessions, first AS firstAt, last AS lastAt, print AS fingerprint, heading AS title,
-        hiddenTotal AS hiddenCalls
-      FROM (
-        SELECT toStartOfMinute(time) AS period, ${columns}, labels[{labelName:String}] AS labelValue, ${COUNTED_TOTALS}
-        FROM tool_calls FINAL WHERE ${sql}
-        GROUP BY period, ${columns}, labelValue
-      )
-    )`,
-    params: { ...params, labelName: labelName ?? "" },
   };
 }
 

@@ -3,9 +3,10 @@ import type { ToolScope } from "../classify/group-links.ts";
 import type { Failure } from "../classify/read-error.ts";
 import { UNKNOWN } from "../events/error-classes.ts";
 import { inBatches } from "../shared/batches.ts";
-import { floorTo, MINUTE_MS, SECOND_MS } from "../shared/time.ts";
+import { ALL_TIME, floorTo, MINUTE_MS, SECOND_MS } from "../shared/time.ts";
 import type { Database, Params } from "./database.ts";
 import type { Group } from "./groups.ts";
+import { failureRows } from "./hourly/failure-hours.ts";
 
 /** A ClickHouse server refuses much longer lists as a parameter. */
 const IDS_PER_QUERY = 2000;
@@ -52,12 +53,14 @@ const PART_KEY = `if(fingerprint = '${OVERFLOW_FINGERPRINT}',
 
 /** The largest first. */
 export async function listGroupParts(db: Database, groupId: string, limit: number): Promise<GroupPart[]> {
+  const texts = ["errorMessage", "errorType", "errorCode", "errorStack", "program", "declaredClass"];
+  const { sql, params } = await failureRows(db, { ...ALL_TIME, groupId }, ["fingerprint", "tool", ...texts]);
   const rows = await db.tuples<[string, number, [string, string, string, string, string, string, string, string]]>(
-    `SELECT ${PART_KEY} AS key, count() AS calls,
+    `SELECT ${PART_KEY} AS key, count() AS total,
       any((fingerprint, toString(tool), errorMessage, errorType, errorCode, errorStack, program, toString(declaredClass)))
-    FROM tool_calls FINAL WHERE groupId = {groupId:String}
-    GROUP BY key ORDER BY calls DESC, key LIMIT {limit:UInt32}`,
-    { groupId, limit },
+    FROM ${sql}
+    GROUP BY key ORDER BY total DESC, key LIMIT {limit:UInt32}`,
+    { ...params, limit },
   );
   return rows.map(([key, calls, [fingerprint, tool, message, type, code, stack, program, declaredClass]]) => ({
     key,

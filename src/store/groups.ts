@@ -2,7 +2,9 @@ import { z } from "zod";
 import { OVERFLOW_FINGERPRINT } from "../classify/fingerprint.ts";
 import { ALL_TIME, iso, type TimeRange } from "../shared/time.ts";
 import type { Database } from "./database.ts";
-import { EVERY_ROW, type Filter, PAGE_SQL, type Page, rawCondition, rollupRows } from "./filter.ts";
+import { EVERY_ROW, type Filter, PAGE_SQL, type Page, rollupRows } from "./filter.ts";
+import { failureRows } from "./hourly/failure-hours.ts";
+import { callTotals } from "./hourly/label-hours.ts";
 
 export const groupSchema = z.object({
   id: z.string().describe("Outlasts a change of class, of rules and of the way that fingerprints are made"),
@@ -47,7 +49,7 @@ const byVersion = new Intl.Collator("en", { numeric: true }).compare;
 
 /** Error groups, the largest first. Every figure is for the filter's range: `findGroup` sees a group whole. */
 export async function listGroups(db: Database, filter: GroupFilter, page: Page = EVERY_ROW): Promise<Group[]> {
-  const source = rollupRows(filter);
+  const source = await callTotals(db, filter);
   const rows = await db.rows<GroupRow>(
     `SELECT groupId AS id, argMax(fingerprint, lastAt) AS print, argMax(title, lastAt) AS heading,
       any(service) AS serviceName, any(environment) AS environmentName, any(tool) AS toolName,
@@ -85,11 +87,10 @@ export async function listGroups(db: Database, filter: GroupFilter, page: Page =
 
 /** The ids of the groups with a stored message that holds this text, in any case. */
 export async function listGroupsSaying(db: Database, filter: Filter, text: string): Promise<string[]> {
-  const where = rawCondition(filter);
+  const { sql, params } = await failureRows(db, filter, ["groupId", "errorMessage"]);
   const rows = await db.tuples<[string]>(
-    `SELECT DISTINCT groupId FROM tool_calls FINAL
-    WHERE ${where.sql} AND groupId != '' AND positionCaseInsensitiveUTF8(errorMessage, {text:String}) > 0`,
-    { ...where.params, text },
+    `SELECT DISTINCT groupId FROM ${sql} WHERE positionCaseInsensitiveUTF8(errorMessage, {text:String}) > 0`,
+    { ...params, text },
   );
   return rows.flat();
 }
@@ -139,7 +140,7 @@ export async function listGroupCounts(
   filter: Filter,
   stepMs: number,
 ): Promise<{ time: string; count: number }[]> {
-  const source = rollupRows(filter, stepMs);
+  const source = await callTotals(db, filter, stepMs);
   const rows = await db.tuples<[start: number, count: number]>(
     `SELECT intDiv(toUnixTimestamp(time) * 1000, {stepMs:UInt64}) * {stepMs:UInt64} AS start, sum(calls)
     FROM ${source.sql} GROUP BY start ORDER BY start`,

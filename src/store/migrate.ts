@@ -5,12 +5,20 @@ import { hourCacheWrites } from "./migrations/002-hour-cache-writes.ts";
 import { hiddenFailures } from "./migrations/003-hidden-failures.ts";
 import { toolState } from "./migrations/004-tool-state.ts";
 import { callOrder } from "./migrations/005-call-order.ts";
+import { hourlyTotals } from "./migrations/006-hourly-totals.ts";
 
 /**
  * Migration N is entry N - 1. A released one never changes. ClickHouse has no transactions for DDL, so each
  * statement must be safe to run again after a crash, and by two processes at once.
  */
-const MIGRATIONS: readonly (readonly string[])[] = [tables, hourCacheWrites, hiddenFailures, toolState, callOrder];
+const MIGRATIONS: readonly (readonly string[])[] = [
+  tables,
+  hourCacheWrites,
+  hiddenFailures,
+  toolState,
+  callOrder,
+  hourlyTotals,
+];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
 

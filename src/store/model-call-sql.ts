@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { type Filter, rawCondition, type Sql } from "./filter.ts";
-import { ROOT_SESSION_SQL } from "./traffic.ts";
 
 export type CallFilter = Omit<Filter, "tool" | "mcpServer" | "errorClass" | "groupId"> & {
   sessionId?: string | undefined;
@@ -22,16 +21,15 @@ export const HAS_EXCESS_CACHE_SQL = `ifNull(${CACHE_TOKENS} > inputTokens, 0)`;
 /** An input that is less than its own cached part was counted without it, as Anthropic's API counts. */
 export const WHOLE_INPUT_SQL = `(inputTokens + ${HAS_EXCESS_CACHE_SQL} * (${CACHE_TOKENS}))`;
 
-const RELEASE_COLUMNS = ["service", "environment", "model", "harnessVersion"];
+export const RELEASE_COLUMNS = ["service", "environment", "model", "harnessVersion"];
 export const RELEASE = RELEASE_COLUMNS.join(", ");
 
-/** A subquery with these sums for each release and session. One hash groups a fifth faster than five names do. */
-export function perSessionSql(sums: string, calls: string): string {
-  const key = `cityHash64(${RELEASE_COLUMNS.map((column) => `cityHash64(${column})`).join(", ")}, ${ROOT_SESSION_SQL})`;
+/** A subquery with these sums of check totals for each release and session. One hash groups a fifth faster than five names do. */
+export function perSessionSql(sums: string, totals: string): string {
+  const key = `cityHash64(${RELEASE_COLUMNS.map((column) => `cityHash64(${column})`).join(", ")}, session)`;
   return `(
-    SELECT ${RELEASE_COLUMNS.map((column) => `any(${column}) AS ${column}`).join(", ")}, ${sums},
-      toUnixTimestamp64Milli(min(time)) AS sessionStart
-    FROM (SELECT *, ${key} AS releaseSession FROM ${calls})
+    SELECT ${RELEASE_COLUMNS.map((column) => `any(${column}) AS ${column}`).join(", ")}, ${sums}
+    FROM (SELECT *, ${key} AS releaseSession FROM ${totals})
     GROUP BY releaseSession
   )`;
 }

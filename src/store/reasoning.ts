@@ -6,13 +6,14 @@ import type { Moments } from "../shared/estimate.ts";
 import { iso } from "../shared/time.ts";
 import type { Database } from "./database.ts";
 import { EVERY_ROW, PAGE_SQL, type Page } from "./filter.ts";
+import { checkTotals } from "./hourly/check-hours.ts";
 import { momentsSql } from "./insights/scope.ts";
 import {
   type CallFilter,
-  checkedCalls,
   firstCallField,
   perSessionSql,
   RELEASE,
+  RELEASE_COLUMNS,
   releaseFields,
   stepSchema,
 } from "./model-call-sql.ts";
@@ -39,16 +40,22 @@ export async function listLosses(
   filter: CallFilter & { eventId?: string | undefined },
   page: Page = EVERY_ROW,
 ): Promise<ReasoningLoss[]> {
-  const { sql, params } = checkedCalls(filter);
+  const { sql, params } = await checkTotals(db, filter, {
+    columns: [
+      ...[...RELEASE_COLUMNS, "faultAt", "faultSession", "faultId", "faultApi", "faultRefused"],
+      ...["lossKinds", "lossStepIds", "lossSteps"],
+    ],
+    having: "notEmpty(lossSteps)",
+  });
   const rows = await db.rows<Omit<ReasoningLoss, "time" | "explanation" | "remedy"> & { at: number }>(
     `SELECT
-      kind, sessionId, ${RELEASE}, api, nullIf(stepId, '') AS stepEventId,
-      argMin(id, (time, id)) AS eventId, toUnixTimestamp64Milli(min(time)) AS at,
-      nullIf(argMin(stepNumber, (time, id)), 0) AS step, count() AS calls, max(refused) AS refused
-    FROM (SELECT * FROM ${sql} WHERE notEmpty(lossSteps))
+      kind, faultSession AS sessionId, ${RELEASE}, faultApi AS api, nullIf(stepId, '') AS stepEventId,
+      argMin(faultId, (faultAt, faultId)) AS eventId, toUnixTimestamp64Milli(min(faultAt)) AS at,
+      nullIf(argMin(stepNumber, (faultAt, faultId)), 0) AS step, count() AS calls, max(faultRefused) AS refused
+    FROM ${sql}
     ARRAY JOIN lossKinds AS kind, lossStepIds AS stepId, lossSteps AS stepNumber
     GROUP BY kind, sessionId, ${RELEASE}, api, stepId
-    HAVING {wanted:String} = '' OR countIf(id = {wanted:String}) > 0
+    HAVING {wanted:String} = '' OR countIf(faultId = {wanted:String}) > 0
     ORDER BY at DESC, sessionId, eventId, stepId, kind
     ${PAGE_SQL}`,
     { ...params, ...page, wanted: filter.eventId ?? "" },
@@ -90,12 +97,16 @@ export async function listPreserved(
   filter: CallFilter,
   page: Page = EVERY_ROW,
 ): Promise<PreservedReasoning[]> {
-  const { sql, params } = checkedCalls(filter);
+  const { sql, params } = await checkTotals(db, filter, {
+    columns: [
+      ...[...RELEASE_COLUMNS, "session", "isLost", "faultAt", "faultSession", "faultId"],
+      ...["withReasoning", "firstJudgedAt", "preserved", "cannotTell", "omitting"],
+    ],
+  });
   const sessions = perSessionSql(
-    `countIf(reasoning = 'preserved') AS kept, kept + countIf(reasoning = 'lost') AS judged,
-    countIf(reasoning = 'unknown') AS unknown, countIf(omitsEarlierTurns) AS omitted,
-    maxIf((time, sessionId, id), reasoning = 'lost') AS lastLost`,
-    `${sql} WHERE reasoning != 'none' OR omitsEarlierTurns`,
+    `sum(preserved) AS kept, kept + sumIf(calls, isLost) AS judged, sum(cannotTell) AS unknown, sum(omitting) AS omitted,
+    maxIf((faultAt, faultSession, faultId), isLost) AS lastLost, toUnixTimestamp64Milli(min(firstJudgedAt)) AS sessionStart`,
+    `${sql} WHERE withReasoning > 0`,
   );
   const rows = await db.rows<
     Omit<PreservedReasoning, "share" | "sessions" | "latestLoss" | "firstCallAt"> & {

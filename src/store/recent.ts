@@ -1,6 +1,9 @@
-import { MINUTE_MS } from "../shared/time.ts";
+import { DAY_MS, MINUTE_MS } from "../shared/time.ts";
 import type { Database } from "./database.ts";
-import { type Filter, rawCondition, rollupRows, type Sql } from "./filter.ts";
+import { type Filter, rawCondition, type Sql } from "./filter.ts";
+import { callTotals } from "./hourly/label-hours.ts";
+import { MODEL_CALL_HOURS } from "./hourly/model-call-hours.ts";
+import { totalsRows } from "./hourly/read.ts";
 import type { InsightFilter } from "./insights/scope.ts";
 
 export const EVERY_CALL: Sql = { sql: "true", params: {} };
@@ -19,9 +22,22 @@ const MINUTE = "toUnixTimestamp(toStartOfMinute(time)) * 1000 AS minute";
 
 /** Narrows a range to about its latest `limit` model calls. */
 export async function latestModelCalls(db: Database, filter: InsightFilter, limit: number): Promise<InsightFilter> {
-  const { sql, params } = rawCondition(filter);
+  const { sql, params } = rawCondition({ ...filter, from: await beforeLatestModelCalls(db, filter, limit) });
   const minutes = `SELECT ${MINUTE}, count() AS found FROM model_calls WHERE ${sql} GROUP BY minute`;
   return { ...filter, from: Math.max(filter.from, await startOfLatest(db, minutes, params, limit)) };
+}
+
+/** A time from which a long range has those calls and some before them, which spares reading the rest. */
+async function beforeLatestModelCalls(db: Database, filter: InsightFilter, limit: number): Promise<number> {
+  if (filter.to - filter.from < 2 * DAY_MS) return filter.from;
+  const { sql, params } = await totalsRows(db, MODEL_CALL_HOURS, filter, { columns: [] });
+  const [[start = 0] = []] = await db.tuples<[number]>(
+    `SELECT toUnixTimestamp(hour) * 1000 FROM ${sql} GROUP BY hour
+    QUALIFY sum(sum(calls)) OVER (ORDER BY hour DESC) - sum(calls) >= {limit:UInt32}
+    ORDER BY hour DESC LIMIT 1`,
+    { ...params, limit },
+  );
+  return Math.max(filter.from, start);
 }
 
 /** Narrows a range to about its latest `limit` tool calls: to the hour first, since hours are far fewer to read. */
@@ -33,7 +49,7 @@ export async function latestToolCalls(
 ): Promise<Filter> {
   const narrowed = { ...filter };
   for (const stepMs of [undefined, MINUTE_MS]) {
-    const { sql, params } = rollupRows(narrowed, stepMs);
+    const { sql, params } = await callTotals(db, narrowed, stepMs);
     const minutes = `SELECT ${MINUTE}, sum(calls) AS found FROM ${sql} WHERE ${also.sql} GROUP BY minute`;
     narrowed.from = Math.max(narrowed.from, await startOfLatest(db, minutes, { ...params, ...also.params }, limit));
   }

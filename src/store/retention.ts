@@ -22,6 +22,7 @@ export async function expire(store: Store, retention: Retention, now: number): P
 
   await store.rollups.seal(horizon);
   for (const { name } of await eventTables(store.db)) await deleteBefore(store, name, "receivedAt", horizon);
+  await store.rollups.hourly.expire(horizon);
   await deleteBefore(store, "records", "time", horizon, `kind = '${REFUSED_EVENT.name}'`);
   await deleteBefore(store, "tool_minutes", "receivedDay", rollupHorizon);
   await deleteBefore(store, "tool_hours", "receivedDay", rollupHorizon);

@@ -3,8 +3,9 @@ import type { RecordKind } from "../model/record-kind.ts";
 import { inBatches } from "../shared/batches.ts";
 import { serial } from "../shared/serial.ts";
 import { floorTo, HOUR_MS, SECOND_MS } from "../shared/time.ts";
-import { COUNTED_TOTALS } from "./counted-totals.ts";
 import { DATABASE_NOW, type Database, onlyRow } from "./database.ts";
+import { HourlyCounter } from "./hourly/counter.ts";
+import { LATENCY_BUCKET_SQL } from "./latency.ts";
 import { put, type Records } from "./records.ts";
 
 const progressSchema = z.object({
@@ -32,6 +33,15 @@ export const SUMMED_TOTALS = `
   groupUniqArrayArray(failedSessions) AS sessions,
   min(firstAt) AS first, max(lastAt) AS last, max(fingerprint) AS print, min(title) AS heading,
   sum(hiddenCalls) AS hiddenTotal`;
+
+/** Adds raw rows up, in the order of TOTAL_COLUMNS. */
+const COUNTED_TOTALS = `
+  count() AS total,
+  sum(ifNull(durationMs, 0)) AS duration,
+  sumMapIf([${LATENCY_BUCKET_SQL}], [toUInt64(1)], durationMs IS NOT NULL)::Map(UInt8, UInt64) AS buckets,
+  groupUniqArrayIf(cityHash64(sessionId), errorClass != '') AS sessions,
+  min(time) AS first, max(time) AS last, max(fingerprint) AS print, min(title) AS heading,
+  countIf(hidden) AS hiddenTotal`;
 
 /** How often the watermark is saved when it only moves past writes that are already counted. */
 const IDLE_SAVE_MS = 30 * SECOND_MS;
@@ -82,6 +92,8 @@ const recomputeSql = (table: string, fresh: string): string => `
  * scratch, so a resend, a crash or a correction can never make it count twice.
  */
 export class Rollups {
+  /** The totals that only pages read. */
+  readonly hourly: HourlyCounter;
   readonly #db: Database;
   readonly #records: Records;
   readonly #inTurn = serial();
@@ -91,6 +103,7 @@ export class Rollups {
   constructor(db: Database, records: Records) {
     this.#db = db;
     this.#records = records;
+    this.hourly = new HourlyCounter(db, records);
   }
 
   /** Brings in everything written so far. */
@@ -112,8 +125,9 @@ export class Rollups {
   }
 
   /** For minutes that lost rows, which leaves nothing behind for `refresh` to find. */
-  recompute(minutes: readonly number[]): Promise<void> {
-    return this.#inTurn(async () => this.#recompute(minutes, await this.#progress()));
+  async recompute(minutes: readonly number[]): Promise<void> {
+    await this.hourly.forget(minutes);
+    await this.#inTurn(async () => this.#recompute(minutes, await this.#progress()));
   }
 
   /** Makes the totals of rows received before `day` final. Call it before those rows are deleted. */

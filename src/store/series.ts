@@ -3,7 +3,8 @@ import type { Dimension, Split } from "../model/dimension.ts";
 import { labelNameOf } from "../model/label.ts";
 import { HOUR_MS, iso } from "../shared/time.ts";
 import type { Database } from "./database.ts";
-import { type Filter, MCP_SERVER_SQL, PAGE_SQL, type Page, rollupRows } from "./filter.ts";
+import { type Filter, MCP_SERVER_SQL, PAGE_SQL, type Page } from "./filter.ts";
+import { callTotals } from "./hourly/label-hours.ts";
 import { byClassSql, healthOf, healthSchema, TOTALS_SQL, type Totals } from "./tools.ts";
 
 export const pointSchema = healthSchema.extend({ time: z.iso.datetime().describe("The start of the step") });
@@ -22,7 +23,7 @@ export interface SeriesShape {
   keys?: readonly string[] | undefined;
 }
 
-/** A split's value in a row of `rollupRows`. */
+/** A split's value in a row of `callTotals`. */
 function keySql(by: Split | undefined): string {
   if (by === undefined) return "''";
   if (labelNameOf(by) !== undefined) return "labelValue";
@@ -37,7 +38,7 @@ export type Slice = z.infer<typeof sliceSchema>;
 
 /** Health for each value of a dimension, the busiest first. */
 export async function listSlices(db: Database, filter: Filter, by: Dimension, page: Page): Promise<Slice[]> {
-  const source = rollupRows(filter, HOUR_MS, labelNameOf(by));
+  const source = await callTotals(db, filter, HOUR_MS, labelNameOf(by));
   const rows = await db.rows<Totals & { key: string }>(
     `SELECT key, ${TOTALS_SQL}
     FROM ${byClassSql(`${keySql(by)} AS key`, source.sql)}
@@ -51,7 +52,7 @@ export async function listSlices(db: Database, filter: Filter, by: Dimension, pa
 
 /** Health over time, the busiest series first. */
 export async function listSeries(db: Database, filter: Filter, shape: SeriesShape, page: Page): Promise<Series[]> {
-  const source = rollupRows(filter, shape.stepMs, labelNameOf(shape.by));
+  const source = await callTotals(db, filter, shape.stepMs, labelNameOf(shape.by));
   const key = keySql(shape.by);
   const step = "intDiv(toUnixTimestamp(time) * 1000, {stepMs:UInt64}) * {stepMs:UInt64}";
   const chosen = shape.by ? `${source.sql} WHERE ${key} IN (${busiestKeys(source.sql, shape)})` : source.sql;

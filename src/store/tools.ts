@@ -2,7 +2,8 @@ import { z } from "zod";
 import { unknownOf } from "../model/failure-counts.ts";
 import { ninesOf, ninesSchema } from "../shared/nines.ts";
 import type { Database } from "./database.ts";
-import { EVERY_ROW, type Filter, PAGE_SQL, type Page, rollupRows } from "./filter.ts";
+import { EVERY_ROW, type Filter, PAGE_SQL, type Page } from "./filter.ts";
+import { callTotals } from "./hourly/label-hours.ts";
 import { histogramSql, LATENCY_COUNTS_SQL, type LatencyHistogram, latencyQuantileMs, timedCalls } from "./latency.ts";
 
 export const healthSchema = z.object({
@@ -69,7 +70,7 @@ export function healthOf({ total: calls, byClass, hiddenByClass, histogram }: To
 
 /** One row for each tool and model, the busiest first. */
 export async function listTools(db: Database, filter: Filter, page: Page = EVERY_ROW): Promise<ToolHealth[]> {
-  const source = rollupRows(filter);
+  const source = await callTotals(db, filter);
   const rows = await db.rows<Totals & Omit<ToolHealth, keyof Health>>(
     `SELECT service, environment, tool, model, ${TOTALS_SQL}
     FROM ${byClassSql("service, environment, tool, model", source.sql)}

@@ -174,7 +174,7 @@ test("the simulated traffic gives the verdicts that it was built for, with offli
 
 test("an empty store answers every route", async () => {
   const { get } = await insightApp();
-  expect(await get("experiments")).toEqual({ experiments: [], nextOffset: null });
+  expect(await get("experiments")).toEqual({ experiments: [], moreExperiments: 0, nextOffset: null });
   expect(await get("evals")).toEqual({ comparisons: [], scores: [] });
   expect(await get("keep-rate")).toEqual({ keepRate: [] });
   expect(await get("keep-rate/due?repository=r")).toEqual({ changes: [], repositories: [], nextOffset: null });

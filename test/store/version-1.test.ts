@@ -1,9 +1,11 @@
 // The fixtures were written by the service at schema version 1, with its clock ending at MADE_AT. Never make them anew:
 // they stand for what users have stored. A later format gets fixtures of its own beside them.
+
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, inject, test } from "vitest";
 import { checkBackup, restoreBackup } from "../../src/data/backup.ts";
+import { pricingOf } from "../../src/insights/spend/prices.ts";
 import { dataJobs, evaluatorJobs } from "../../src/service/jobs.ts";
 import { MINUTE_MS } from "../../src/shared/time.ts";
 import { openDatabase } from "../../src/store/open-database.ts";
@@ -78,6 +80,10 @@ async function expectEverythingIn(folder: string) {
   const { app, runtime } = await testApp({ folder, now: MADE_AT, settings });
   const get = async (path: string) => (await app.inject(`/api/v1/${path}`)).json();
   for (const [path, answer] of Object.entries(ANSWERS)) expect(await get(path), path).toMatchObject(answer);
+  // The hourly totals start empty, and give the same answers once they are filled.
+  await runtime.store.rollups.hourly.catchUp(pricingOf(runtime));
+  expect(await runtime.store.db.tuples("SELECT sum(calls) FROM failure_hours FINAL")).toEqual([[61]]);
+  for (const path of ["spend", "reasoning"] as const) expect(await get(path), path).toMatchObject(ANSWERS[path]);
   expect(runtime.identifiers.user("user-1")).toBe("c843ef926e4569a26a2b7bdd74586361");
 
   // It goes on where it stopped: the same bug is in the same group, and is neither announced nor filed again.

@@ -5,7 +5,7 @@ import type { Comparison, Experiment, Guardrail, NewGroup, Slice } from "../../i
 import { sliceResult } from "../../insights/experiments/slices.ts";
 import { formatUsd } from "../../insights/format.ts";
 import { METRICS } from "../../model/experiment.ts";
-import { formatCompact, formatCount, formatPercent, truncate } from "../../shared/format.ts";
+import { counted, formatCompact, formatCount, formatPercent, truncate } from "../../shared/format.ts";
 import { type Column, plain, shortTable, table } from "../output.ts";
 
 const signed = (change: number): string => `${change < 0 ? "" : "+"}${(change * 100).toFixed(1)}%`;
@@ -70,6 +70,9 @@ function describeGuardrails(guardrails: readonly Guardrail[]): string[] {
     return kinds.length > 0 ? [`  Guardrails ${status}: ${kinds.join(", ")}.`] : [];
   });
 }
+
+export const describeMoreExperiments = (count: number): string =>
+  count > 0 ? `Left out: ${counted(count, "experiment")} with older traffic. Ask for one with --name.` : "";
 
 export function describeExperiments(experiments: readonly Experiment[]): string {
   if (experiments.length === 0) return "";

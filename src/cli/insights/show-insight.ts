@@ -5,7 +5,7 @@ import { ALL_TIME, iso } from "../../shared/time.ts";
 import { ServiceClient } from "../client.ts";
 import { print, printJson } from "../output.ts";
 import { describeAdvice } from "./describe-advice.ts";
-import { describeEvals, describeExperiments } from "./describe-experiments.ts";
+import { describeEvals, describeExperiments, describeMoreExperiments } from "./describe-experiments.ts";
 import { describeSatisfaction } from "./describe-outcomes.ts";
 import { describeSpend } from "./describe-spend.ts";
 
@@ -24,7 +24,9 @@ export interface InsightOptions {
 }
 
 const DESCRIBE: { [Name in keyof Insights]: (insight: Insights[Name]) => string } = {
-  experiments: ({ experiments }) => describeExperiments(experiments) || "No event names an experiment.",
+  experiments: ({ experiments, moreExperiments }) =>
+    [describeExperiments(experiments), describeMoreExperiments(moreExperiments)].filter(Boolean).join("\n\n") ||
+    "No event names an experiment.",
   evals: (evals) => describeEvals(evals) || "There are no eval results.",
   satisfaction: (satisfaction) => describeSatisfaction(satisfaction) || "There are no user messages.",
   spend: (spend) =>

@@ -2,13 +2,13 @@ import { readKeepRate } from "../../insights/keep-rate/keep-rate.ts";
 import { READERS } from "../../insights/readers.ts";
 import { ALL_TIME } from "../../shared/time.ts";
 import { describeRecommendations } from "../insights/describe-advice.ts";
-import { describeEvals, describeExperiments } from "../insights/describe-experiments.ts";
+import { describeEvals, describeExperiments, describeMoreExperiments } from "../insights/describe-experiments.ts";
 import { describeKeepRate, describeSatisfaction } from "../insights/describe-outcomes.ts";
 import { describeSpend } from "../insights/describe-spend.ts";
 import type { Section } from "./section.ts";
 
 export const insightSection: Section = async (runtime) => {
-  const { experiments } = await READERS.experiments(runtime, ALL_TIME);
+  const { experiments, moreExperiments } = await READERS.experiments(runtime, ALL_TIME);
   const evals = await READERS.evals(runtime, ALL_TIME);
   const keepRate = await readKeepRate(runtime, ALL_TIME);
   const satisfaction = await READERS.satisfaction(runtime, ALL_TIME);
@@ -19,10 +19,11 @@ export const insightSection: Section = async (runtime) => {
     ({ experiment }) => !experiments.some(({ name }) => name === experiment),
   );
   return {
-    data: { experiments, evals, keepRate, satisfaction, spend, advice },
+    data: { experiments, moreExperiments, evals, keepRate, satisfaction, spend, advice },
     text: () =>
       [
         describeExperiments(experiments),
+        describeMoreExperiments(moreExperiments),
         describeEvals({ ...evals, comparisons: offlineOnly }),
         describeKeepRate(keepRate),
         satisfaction.scores.length > 0 && describeSatisfaction(satisfaction),

@@ -8,10 +8,10 @@ import {
 import type { Page } from "../../store/filter.ts";
 import type { CallFilter } from "../../store/model-call-sql.ts";
 import type { InsightSource } from "../insight-source.ts";
-import { rateCardsFor } from "./prices.ts";
+import { pricesFor } from "./prices.ts";
 
 export async function readCacheHealth(source: InsightSource, filter: CallFilter, page?: Page): Promise<CacheHealth[]> {
-  return listCacheHealth(source.store.db, filter, page, await rateCardsFor(source, filter));
+  return listCacheHealth(source.store.db, filter, page, await pricesFor(source, filter));
 }
 
 /** One session's breaks are asked for over all time, so prices are looked up only for the span of those found. */
@@ -19,10 +19,7 @@ export async function readCacheBreaks(source: InsightSource, filter: BreakFilter
   const breaks = await listCacheBreaks(source.store.db, filter, page);
   const [newest, oldest] = [breaks[0], breaks.at(-1)];
   if (!newest || !oldest) return breaks;
-  const cards = await rateCardsFor(source, {
-    ...filter,
-    from: Date.parse(oldest.time),
-    to: Date.parse(newest.time) + 1,
-  });
-  return cards.length > 0 ? listCacheBreaks(source.store.db, filter, page, cards) : breaks;
+  const from = Date.parse(oldest.time);
+  const prices = await pricesFor(source, { ...filter, from, to: Date.parse(newest.time) + 1 });
+  return prices.cards.length > 0 ? listCacheBreaks(source.store.db, { ...filter, from }, page, prices) : breaks;
 }

@@ -1,12 +1,16 @@
 import type { ModelPrice, PriceOptions } from "@pydantic/genai-prices";
+import { stableId } from "../../shared/digest.ts";
 import { HOUR_MS } from "../../shared/time.ts";
-import { modelDays, type RateCard, type Rates } from "../../store/insights/priced-calls.ts";
+import type { Pricing } from "../../store/hourly/counter.ts";
+import type { Prices } from "../../store/hourly/totals.ts";
+import type { RateCard, Rates } from "../../store/insights/priced-calls.ts";
 import type { InsightFilter } from "../../store/insights/scope.ts";
+import { modelDays } from "../../store/insights/spend.ts";
 import type { InsightSource } from "../insight-source.ts";
 import type { InsightSettings } from "../settings.ts";
 
 type CalcPrice = typeof import("@pydantic/genai-prices").calcPrice;
-type Prices = Pick<RateCard, "origin" | "listedAs" | "rates" | "longAbove" | "longRates">;
+type ModelPrices = Pick<RateCard, "origin" | "listedAs" | "rates" | "longAbove" | "longRates">;
 
 /** The package states no date of its own, so its version is pinned, and this is the day of that release. */
 export const PRICE_LIST = { name: "genai-prices", version: "0.1.13", date: "2026-10-15" };
@@ -35,7 +39,21 @@ export async function rateCardsFor({ store, config }: InsightSource, filter: Ins
   });
 }
 
-function configuredPrices(table: InsightSettings["prices"], model: string): Prices | undefined {
+/** Raise it when a change to this program prices a stored call differently, so that stored totals are counted again. */
+const PRICING_VERSION = 1;
+
+export const priceRevision = ({ prices }: InsightSettings): string =>
+  stableId(JSON.stringify([PRICING_VERSION, PRICE_LIST.version, prices]));
+
+export async function pricesFor(source: InsightSource, filter: InsightFilter): Promise<Prices> {
+  return { revision: priceRevision(source.config), cards: await rateCardsFor(source, filter) };
+}
+
+export function pricingOf(source: InsightSource): Pricing {
+  return { revision: priceRevision(source.config), cardsFor: (range) => rateCardsFor(source, range) };
+}
+
+function configuredPrices(table: InsightSettings["prices"], model: string): ModelPrices | undefined {
   const entry = Object.hasOwn(table, model) ? table[model] : undefined;
   if (!entry) return undefined;
   const { input, output, cachedInput = input, cacheWrite = input, cacheWrite1h = cacheWrite } = entry;
@@ -43,7 +61,7 @@ function configuredPrices(table: InsightSettings["prices"], model: string): Pric
   return { origin: "settings", rates, longAbove: 0, longRates: rates };
 }
 
-export function bundledPrices(calcPrice: CalcPrice, model: string, time: number): Prices | undefined {
+export function bundledPrices(calcPrice: CalcPrice, model: string, time: number): ModelPrices | undefined {
   for (const [id, options] of spellings(model)) {
     const found = calcPrice({}, id, { ...options, timestamp: new Date(time) });
     // The library also lists models that it has no price for, and gives their cost as 0.
@@ -81,7 +99,7 @@ function scaled(price: Price, factor: number): Price {
   return { ...price, base: price.base * factor, tiers };
 }
 
-function fromLibrary(price: ModelPrice): Prices {
+function fromLibrary(price: ModelPrice): ModelPrices {
   const input = price.input_mtok;
   const write = price.cache_write_mtok;
   const hourWrite = price.cache_write_1h_mtok ?? (write === undefined ? input : scaled(input, HOUR_WRITE_FACTOR));

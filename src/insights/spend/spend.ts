@@ -11,7 +11,7 @@ import {
 } from "../../store/insights/spend.ts";
 import { latestModelCalls } from "../../store/recent.ts";
 import type { InsightSource } from "../insight-source.ts";
-import { PRICE_LIST, rateCardsFor } from "./prices.ts";
+import { PRICE_LIST, pricesFor } from "./prices.ts";
 
 /** The split by source reads each call's context sizes, and is an estimate in any case. Totals are always exact. */
 const SOURCE_SAMPLE_CALLS = 20_000;
@@ -21,8 +21,9 @@ type Cells = readonly SpendCell[];
 
 export async function readSpend(source: InsightSource, filter: InsightFilter): Promise<Spend> {
   const { db } = source.store;
-  const cards = await rateCardsFor(source, filter);
-  const cells = await listSpendCells(db, filter, cards);
+  const prices = await pricesFor(source, filter);
+  const { cards } = prices;
+  const cells = await listSpendCells(db, filter, prices);
   const calls = callsOf(cells);
   const sample = calls > SOURCE_SAMPLE_CALLS ? await latestModelCalls(db, filter, SOURCE_SAMPLE_CALLS) : filter;
   const shares = calls > 0 ? await listSourceShares(db, sample, cards) : [];
@@ -31,7 +32,7 @@ export async function readSpend(source: InsightSource, filter: InsightFilter): P
   return {
     calls,
     ...(calls > 0
-      ? await readSessionSpend(db, filter, cards)
+      ? await readSessionSpend(db, filter, prices)
       : { sessions: 0, sessionsWithCost: 0, costPerSessionUsd: null }),
     ...amountOf(cells),
     ...coverageOf(cells),

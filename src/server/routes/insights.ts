@@ -2,7 +2,7 @@ import { z } from "zod";
 import { readAdvice } from "../../insights/advice/advice.ts";
 import { readEvals } from "../../insights/evals/evals.ts";
 import { evalComparisonSchema, evalScoreSchema } from "../../insights/evals/schema.ts";
-import { listExperiments } from "../../insights/experiments/experiments.ts";
+import { listExperiments, MAX_EXPERIMENTS } from "../../insights/experiments/experiments.ts";
 import { experimentSchema } from "../../insights/experiments/schema.ts";
 import { dueChanges, knownRepositories, readKeepRate } from "../../insights/keep-rate/keep-rate.ts";
 import { readSatisfaction } from "../../insights/satisfaction/satisfaction.ts";
@@ -28,11 +28,15 @@ export const insightRoutes: Routes = (app, runtime) => {
   readRoute(app, "/api/v1/experiments", {
     summary: "Each experiment's variants against its control, with verdicts and offline results",
     query: rangeQuery.extend({ ...fromTheStart, name: z.string().optional(), ...pageFields }),
-    answer: z.object({ experiments: z.array(experimentSchema), ...nextOffsetField }),
+    answer: z.object({
+      experiments: z.array(experimentSchema).describe(`The most recently active first, ${MAX_EXPERIMENTS} at most`),
+      moreExperiments: z.number().describe("How many come after this page"),
+      ...nextOffsetField,
+    }),
     async read({ query }) {
-      const all = await listExperiments(runtime, { ...whole(query), names: query.name ? [query.name] : undefined });
-      const { rows, nextOffset } = await paged(query, async ({ limit, offset }) => all.slice(offset, offset + limit));
-      return { experiments: rows, nextOffset };
+      const { name, limit, offset } = query;
+      const list = await listExperiments(runtime, { ...whole(query), names: name ? [name] : undefined }, query);
+      return { ...list, nextOffset: list.moreExperiments > 0 ? offset + Math.min(limit, MAX_EXPERIMENTS) : null };
     },
   });
 

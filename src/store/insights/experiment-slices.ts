@@ -1,32 +1,41 @@
 import { UNKNOWN } from "../../events/error-classes.ts";
 import type { ObservedArm } from "../../model/experiment.ts";
-import type { Database } from "../database.ts";
-import { rawCondition } from "../filter.ts";
-import type { InsightFilter } from "./scope.ts";
 
 // Calls and failures by tool, model and Unknown group travel through the experiments' query as one map, so that the
 // events are read once. A key's first letter says which of the three it names.
 const [TOOL, MODEL, GROUP] = ["t", "m", "g"];
 
-const KEYS = `arrayFilter(key -> length(key) > 1,
-  [concat('${TOOL}', tool), concat('${MODEL}', model), if(errorClass = '${UNKNOWN}', concat('${GROUP}', groupId), '')])`;
-const forEachKey = (value: string): string => `arrayWithConstant(length(${KEYS}), toFloat64(${value}))`;
+/** A count holds the calls in its low half and the failures in its high half, so that one sum adds both. */
+const FAILURE = 2 ** 32;
+const COUNT = `toUInt64(1 + ${FAILURE} * (errorClass != ''))`;
+const BY_TOOL = `sumMap(map(toString(tool), ${COUNT}))`;
+const BY_GROUP = `sumMapIf(map(groupId, ${COUNT}), errorClass = '${UNKNOWN}')`;
+const prefixed = (letter: string, counts: string): string =>
+  `arrayMap(key -> concat('${letter}', key), mapKeys(${counts}))`;
 
-/** An aggregate over tool calls: the keys, their calls and their failures. */
-export const SLICES_SQL = `sumMap(CAST(${KEYS}, 'Array(String)'), ${forEachKey("1")}, ${forEachKey("errorClass != ''")})`;
-export const NO_SLICES_SQL = "(emptyArrayString(), emptyArrayFloat64(), emptyArrayFloat64())";
+/** Aggregates over one model's tool calls. */
+export const SLICE_MEASURES = {
+  sliceKeys: `arrayConcat([concat('${MODEL}', raw.model)], ${prefixed(TOOL, BY_TOOL)}, ${prefixed(GROUP, BY_GROUP)})`,
+  sliceCounts: `arrayConcat([sum(${COUNT})], mapValues(${BY_TOOL}), mapValues(${BY_GROUP}))`,
+};
+export const STORED_SLICES_SQL = "sliceKeys::Array(String) AS keysPart, sliceCounts AS countsPart";
+export const NO_SLICES_SQL = "emptyArrayString() AS keysPart, emptyArrayUInt64() AS countsPart";
 
-export const mergedSlicesSql = (column: string): string => `sumMap(${column}.1, ${column}.2, ${column}.3)`;
+/** Aggregates that only string a session's slices together, which is far cheaper than adding them up. */
+export const SESSION_SLICES_SQL =
+  "groupArrayArray(keysPart) AS sessionKeys, groupArrayArray(countsPart) AS sessionCounts";
+export const UNIT_SLICES_SQL = "sumMap(mapFromArrays(sessionKeys, sessionCounts)) AS unitSlices";
 
 type Sums = number[];
 export type SliceSums = [keys: string[], units: Sums, x: Sums, y: Sums, xx: Sums, yy: Sums, xy: Sums];
 
+const overSlices = (term: string): string =>
+  `arrayMap((x, y) -> ${term}, arrayMap(count -> toFloat64(count % ${FAILURE}), mapValues(unitSlices)),
+    arrayMap(count -> toFloat64(intDiv(count, ${FAILURE})), mapValues(unitSlices)))`;
+
 /** An aggregate over units that gives `SliceSums`. */
-export function armSlicesSql(column: string): string {
-  const terms = ["toFloat64(1)", "x", "y", "x * x", "y * y", "x * y"];
-  const arrays = terms.map((term) => `arrayMap((x, y) -> ${term}, ${column}.2, ${column}.3)`);
-  return `sumMap(${column}.1, ${arrays.join(", ")})`;
-}
+export const ARM_SLICES_SQL = `sumMap(mapKeys(unitSlices),
+  ${["toFloat64(1)", "x", "y", "x * x", "y * y", "x * y"].map(overSlices).join(", ")})`;
 
 export function toSlices(sums: SliceSums, titles: ReadonlyMap<string, string>): Pick<ObservedArm, "slices" | "groups"> {
   const [keys, ...columns] = sums;
@@ -45,18 +54,4 @@ export function toSlices(sums: SliceSums, titles: ReadonlyMap<string, string>): 
   return found;
 }
 
-/** The titles of the Unknown groups in the range, if any of the arms has one. */
-export async function readGroupTitles(
-  db: Database,
-  filter: InsightFilter,
-  arms: readonly SliceSums[],
-): Promise<Map<string, string>> {
-  if (!arms.some(([keys]) => keys.some((key) => key.startsWith(GROUP)))) return new Map();
-  const { sql, params } = rawCondition(filter);
-  return new Map(
-    await db.tuples<[string, string]>(
-      `SELECT groupId, min(title) FROM tool_calls WHERE errorClass = '${UNKNOWN}' AND ${sql} GROUP BY groupId`,
-      params,
-    ),
-  );
-}
+export const hasGroups = ([keys]: SliceSums): boolean => keys.some((key) => key.startsWith(GROUP));

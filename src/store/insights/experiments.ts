@@ -7,30 +7,30 @@ import {
   SIGNAL_NAMES,
   type SignalName,
 } from "../../model/experiment.ts";
-import { type Moments, NO_MOMENTS } from "../../shared/estimate.ts";
+import type { Moments } from "../../shared/estimate.ts";
 import { type Group, groupBy } from "../../shared/group-by.ts";
 import type { Database } from "../database.ts";
-import { rawCondition } from "../filter.ts";
+import { rawCondition, type Sql } from "../filter.ts";
+import { failureRows } from "../hourly/failure-hours.ts";
+import { MODEL_CALL_HOURS } from "../hourly/model-call-hours.ts";
+import { totalsRows } from "../hourly/read.ts";
+import { SESSION_HOURS, SESSION_MEASURES } from "../hourly/session-hours.ts";
+import type { Prices } from "../hourly/totals.ts";
 import { ROOT_SESSION_SQL } from "../traffic.ts";
 import { CHECKS_SQL } from "./code-changes.ts";
 import {
-  armSlicesSql,
-  mergedSlicesSql,
+  ARM_SLICES_SQL,
+  hasGroups,
   NO_SLICES_SQL,
-  readGroupTitles,
-  SLICES_SQL,
+  SESSION_SLICES_SQL,
   type SliceSums,
+  STORED_SLICES_SQL,
   toSlices,
+  UNIT_SLICES_SQL,
 } from "./experiment-slices.ts";
-import { pricedCalls, type RateCard } from "./priced-calls.ts";
-import { type InsightFilter, momentsSql } from "./scope.ts";
+import { type ExperimentFilter, isAsked } from "./exposure.ts";
 
 export const VARIANTS_PER_EXPERIMENT = 20;
-
-export interface ExperimentFilter extends Omit<InsightFilter, "model"> {
-  /** Every experiment when absent. */
-  names?: readonly string[] | undefined;
-}
 
 /** With "metrics", which is cheaper, an arm comes with no data for its signals, coverage, slices and groups. */
 export type Depth = "metrics" | "everything";
@@ -73,68 +73,102 @@ const RATIOS: Record<MetricName, Ratio> = {
   tool_calls: ["toolCalls", "1"],
   cache_hit_rate: ["cacheHits", "inputs"],
 };
-const perSession = ([y, x]: Ratio): Ratio => [`sum(${y})`, `sum(${x})`];
 
-/** For each signal, a unit's numerator and denominator. */
+/** In place of a denominator that each session adds to, one that is 1 for the whole unit. */
+const PER_UNIT = "unit";
+
+/** The same for each signal. */
 const SIGNALS: Record<SignalName, Ratio> = {
-  sessions_per_unit: ["count()", "1"],
-  successful_calls: perSession(["toolCalls - failures", "1"]),
-  expected_error_rate: perSession(["failures - bugs", "toolCalls"]),
-  hidden_failure_rate: perSession(["hiddenCalls", "toolCalls"]),
-  empty_result_rate: perSession(["emptyResults", "sized"]),
+  sessions_per_unit: ["1", PER_UNIT],
+  successful_calls: ["toolCalls - failures", "1"],
+  expected_error_rate: ["failures - bugs", "toolCalls"],
+  hidden_failure_rate: ["hiddenCalls", "toolCalls"],
+  empty_result_rate: ["emptyResults", "sized"],
 };
 
 /** The ratios that are read, in the order that `toArm` takes them. */
 function unitRatios(depth: Depth): Ratio[] {
-  const metrics = METRIC_NAMES.map((name) => perSession(RATIOS[name]));
+  const metrics = METRIC_NAMES.map((name) => RATIOS[name]);
   if (depth === "metrics") return metrics;
-  const coverage = METRIC_NAMES.map((name) => perSession([`(${RATIOS[name][1]}) > 0`, "1"]));
+  const coverage = METRIC_NAMES.map((name): Ratio => [`(${RATIOS[name][1]}) > 0`, "1"]);
   return [...metrics, ...coverage, ...SIGNAL_NAMES.map((name) => SIGNALS[name])];
 }
 
-const TIMING = { timed: "durationMs IS NOT NULL", waitMs: "ifNull(durationMs, 0)" };
+/**
+ * Aggregates over a unit's sessions that give its numerators as `ys` and its denominators as `xs`. An aggregate takes
+ * longer to plan than to run, so each term is summed once, and the ratios go on as arrays.
+ */
+function unitSumsSql(ratios: readonly Ratio[]): string {
+  const terms = [...new Set(ratios.flat())].filter((term) => term !== PER_UNIT);
+  const sums = (side: 0 | 1): string =>
+    `[${ratios.map((ratio) => (ratio[side] === PER_UNIT ? "1" : `sums[${terms.indexOf(ratio[side]) + 1}]`))}]`;
+  return `sumForEach([${terms.map((term) => `toFloat64(${term})`)}]) AS sums, ${sums(0)} AS ys, ${sums(1)} AS xs`;
+}
 
-/** One source's share of each session. Grouping by the whole map first is far cheaper than unpacking it per event. */
+const MOMENT_TERMS = { units: "1.0", x: "x", y: "y", xx: "x * x", yy: "y * y", xy: "x * y" };
+
+/** An aggregate over units that gives each of the `Moments`, for all ratios. */
+const ARM_MOMENTS_SQL = `map(${Object.entries(MOMENT_TERMS).map(
+  ([name, term]) => `'${name}', sumForEach(arrayMap((y, x) -> (x > 0) * ${term}, ys, xs))`,
+)})`;
+
+const SESSION_COLUMNS = ["service", "environment", "session", "experiments", ...Object.keys(SESSION_MEASURES)];
+
+/** One source's share of each session, from rows that have SESSION_COLUMNS. */
 const part = (source: string, totals: Totals, slices = NO_SLICES_SQL): string => `
-  SELECT service, environment, ${ROOT_SESSION_SQL} AS session, experiments,
-    max(userHash) AS user, min(time) AS first, max(time) AS last, maxIf(time, NOT backfill) AS lastLive,
-    ${slices} AS slicesPart,
-    ${TOTALS.map((total) => `toFloat64(${totals[total] ? `sum(${totals[total]})` : 0}) AS ${total}Part`).join(", ")}
-  FROM ${source}
-  GROUP BY service, environment, session, experiments`;
+  SELECT ${SESSION_COLUMNS.join(", ")}, ${slices},
+    ${TOTALS.map((total) => `${totals[total] ?? 0} AS ${total}Part`).join(", ")}
+  FROM ${source}`;
 
-/** A variant on any event of a session holds for all of it, so that a message or a check need not repeat it. */
-function sessionsSql(condition: string, modelCalls: string, depth: Depth): string {
+/** Other events are few, so they have no hourly totals. */
+const singleEvents = (events: string): string => `(
+  SELECT *, ${ROOT_SESSION_SQL} AS session, userHash AS user, time AS firstAt, time AS lastAt,
+    if(backfill, toDateTime64(0, 3, 'UTC'), time) AS lastLiveAt
+  FROM ${events}
+)`;
+
+async function sessionParts(db: Database, filter: ExperimentFilter, prices: Prices, depth: Depth): Promise<Sql> {
+  const waits = { timed: "timed", waitMs: "waitMs" };
+  const ofTools = {
+    ...waits,
+    failures: "failures",
+    bugs: "bugs",
+    hiddenCalls: "hiddenCalls",
+    sized: "sized",
+    emptyResults: "emptyResults",
+  };
+  const slices = depth === "everything" ? ["model", "sliceKeys", "sliceCounts"] : [];
+  const toolCalls = await totalsRows(db, SESSION_HOURS, filter, {
+    columns: [...SESSION_COLUMNS, ...Object.values(ofTools), ...slices],
+    isAnswerable: !filter.label,
+  });
+  const tokens = ["uncachedSum", "cachedSum", "writtenSum", "outputSum"];
+  const modelCalls = await totalsRows(db, MODEL_CALL_HOURS, filter, {
+    columns: [
+      ...[...SESSION_COLUMNS, ...Object.values(waits), ...tokens],
+      ...["withUsage", "countedInput", "countedCached", "price", "usd"],
+    ],
+    prices,
+  });
+  const others = rawCondition(filter);
   const parts = [
-    part(
-      `tool_calls FINAL WHERE ${condition}`,
-      {
-        toolCalls: "1",
-        failures: "errorClass != ''",
-        bugs: `errorClass = '${UNKNOWN}'`,
-        hiddenCalls: "hidden",
-        sized: "resultSize IS NOT NULL AND errorClass = ''",
-        emptyResults: "ifNull(resultSize = 0, 0) AND errorClass = ''",
-        ...TIMING,
-      },
-      depth === "everything" ? SLICES_SQL : NO_SLICES_SQL,
-    ),
-    part(modelCalls, {
-      metered: "hasUsage",
-      tokens: "input + output",
-      inputs: "if(hasCacheCount, input, 0)",
-      cacheHits: "if(hasCacheCount, cached, 0)",
-      priced: "cost IS NOT NULL",
-      unpriced: "hasUsage AND cost IS NULL",
-      dollars: "ifNull(cost, 0)",
-      ...TIMING,
+    part(toolCalls.sql, { toolCalls: "calls", ...ofTools }, slices.length > 0 ? STORED_SLICES_SQL : NO_SLICES_SQL),
+    part(modelCalls.sql, {
+      metered: "withUsage",
+      tokens: tokens.join(" + "),
+      inputs: "countedInput",
+      cacheHits: "countedCached",
+      priced: "if(price = 'none', 0, calls)",
+      unpriced: "if(price = 'none', withUsage, 0)",
+      dollars: "usd",
+      ...waits,
     }),
-    part(`other_events FINAL WHERE type = 'user_message' AND ${condition}`, {
+    part(singleEvents(`other_events FINAL WHERE type = 'user_message' AND ${others.sql}`), {
       scored: "JSONHas(body, 'score')",
       scores: "JSONExtractFloat(body, 'score')",
     }),
     part(
-      `(SELECT * FROM other_events FINAL WHERE type = 'code_change' AND ${condition}) AS changes
+      `${singleEvents(`other_events FINAL WHERE type = 'code_change' AND ${others.sql}`)} AS changes
       LEFT JOIN (
         SELECT * FROM ${CHECKS_SQL}
         WHERE afterSeconds = {keptAfterSeconds:UInt32} AND checkedAt < fromUnixTimestamp64Milli({to:Int64})
@@ -143,20 +177,23 @@ function sessionsSql(condition: string, modelCalls: string, depth: Depth): strin
       { linesChecked: "checkedLines", linesKept: "keptLines" },
     ),
   ];
-  return `
-    SELECT service, environment, if(max(user) = '', concat('s', session), concat('u', max(user))) AS unit,
-      arrayDistinct(groupArrayArray(experiments::Array(Tuple(String, String)))) AS assignments,
-      min(first) AS sessionFirst, max(last) AS sessionLast, max(lastLive) AS sessionLastLive,
-      ${mergedSlicesSql("slicesPart")} AS sessionSlices,
-      ${TOTALS.map((total) => `sum(${total}Part) AS ${total}`).join(", ")}
-    FROM (${parts.join(" UNION ALL ")})
-    GROUP BY service, environment, session`;
+  return { sql: parts.join(" UNION ALL "), params: { ...toolCalls.params, ...modelCalls.params, ...others.params } };
 }
+
+/** A variant on any event of a session holds for all of it, so that a message or a check need not repeat it. */
+const sessionsSql = (parts: string): string => `
+  SELECT service, environment, if(max(user) = '', cityHash64('s', any(session)), cityHash64('u', max(user))) AS unit,
+    arrayDistinct(groupArrayArray(experiments::Array(Tuple(String, String)))) AS assignments,
+    min(firstAt) AS sessionFirst, max(lastAt) AS sessionLast, max(lastLiveAt) AS sessionLastLive,
+    ${SESSION_SLICES_SQL},
+    ${TOTALS.map((total) => `sum(${total}Part) AS ${total}`).join(", ")}
+  FROM (${parts})
+  GROUP BY service, environment, cityHash64(session)`;
 
 type ArmRow = Scope &
   Omit<StoredArm, "metrics" | "coverage" | "signals" | "slices" | "groups"> & {
     name: string;
-    moments: Moments[];
+    moments: Record<keyof Moments, number[]>;
     sliceSums: SliceSums;
   };
 
@@ -164,54 +201,56 @@ type ArmRow = Scope &
 export async function readExperiments(
   db: Database,
   filter: ExperimentFilter,
-  cards: readonly RateCard[],
+  prices: Prices,
   keptAfterSeconds: number,
   depth: Depth,
 ): Promise<StoredExperiment[]> {
-  const modelCalls = pricedCalls(filter, cards);
-  const ratios = unitRatios(depth);
-  const unitSums = ratios.map(([y, x], index) => `toFloat64(${y}) AS y${index}, toFloat64(${x}) AS x${index}`);
+  const parts = await sessionParts(db, filter, prices, depth);
+  const asked = isAsked(filter, "assignment.1");
   // Units that were seen in two variants come out as a variant with no name.
   const rows = await db.rows<ArmRow>(
     `SELECT service, environment, name, variant, count() AS units,
       sum(unitSessions) AS sessions, sum(unitUnpriced) AS unpricedSessions,
       toUnixTimestamp64Milli(min(unitFirst)) AS firstAt, toUnixTimestamp64Milli(max(unitLast)) AS lastAt,
       toBool(max(unitLastLive) < max(unitLast)) AS isBackfill,
-      ${armSlicesSql("unitSlices")} AS sliceSums,
-      [${ratios.map((_, index) => momentsSql(`y${index}`, `x${index}`)).join(", ")}] AS moments
+      ${ARM_SLICES_SQL} AS sliceSums,
+      ${ARM_MOMENTS_SQL} AS moments
     FROM (
       SELECT service, environment, assignment.1 AS name,
         if(min(assignment.2) = max(assignment.2), min(assignment.2), '') AS variant,
         count() AS unitSessions, countIf(unpriced > 0) AS unitUnpriced,
         min(sessionFirst) AS unitFirst, max(sessionLast) AS unitLast, max(sessionLastLive) AS unitLastLive,
-        ${mergedSlicesSql("sessionSlices")} AS unitSlices,
-        ${unitSums.join(", ")}
-      FROM (${sessionsSql(rawCondition(filter).sql, modelCalls.sql, depth)})
+        ${UNIT_SLICES_SQL},
+        ${unitSumsSql(unitRatios(depth))}
+      FROM (${sessionsSql(parts.sql)})
       ARRAY JOIN assignments AS assignment
-      WHERE assignment.2 != '' ${filter.names ? "AND assignment.1 IN {names:Array(String)}" : ""}
+      WHERE assignment.2 != '' AND ${asked.sql}
       GROUP BY service, environment, name, unit
     )
     GROUP BY service, environment, name, variant
     ORDER BY variant = '' DESC, units DESC, variant
     LIMIT ${VARIANTS_PER_EXPERIMENT + 2} BY service, environment, name`,
-    { ...modelCalls.params, names: filter.names ?? [], keptAfterSeconds },
+    { ...parts.params, ...asked.params, keptAfterSeconds },
   );
-  const titles = await readGroupTitles(
-    db,
-    filter,
-    rows.map(({ sliceSums }) => sliceSums),
-  );
+  const titles = rows.some(({ sliceSums }) => hasGroups(sliceSums)) ? await readGroupTitles(db, filter) : new Map();
   return groupBy(rows, ({ service, environment, name }) => [service, environment, name])
     .map((group) => toExperiment(group, titles))
     .sort((a, b) => b.lastAt - a.lastAt || a.name.localeCompare(b.name, "en"));
 }
 
+/** The titles of the Unknown groups in the range. */
+async function readGroupTitles(db: Database, filter: ExperimentFilter): Promise<Map<string, string>> {
+  const { sql, params } = await failureRows(db, { ...filter, errorClass: UNKNOWN }, ["groupId", "title"]);
+  return new Map(await db.tuples<[string, string]>(`SELECT groupId, min(title) FROM ${sql} GROUP BY groupId`, params));
+}
+
 function toArm({ moments, sliceSums, ...arm }: ArmRow, titles: ReadonlyMap<string, string>): StoredArm {
+  const momentsAt = (index: number): Moments => {
+    const at = (moment: keyof Moments): number => moments[moment][index] ?? 0;
+    return { units: at("units"), x: at("x"), y: at("y"), xx: at("xx"), yy: at("yy"), xy: at("xy") };
+  };
   const named = <Name extends string>(names: readonly Name[], start: number): Record<Name, Moments> =>
-    Object.fromEntries(names.map((name, index) => [name, moments[start + index] ?? NO_MOMENTS])) as Record<
-      Name,
-      Moments
-    >;
+    Object.fromEntries(names.map((name, index) => [name, momentsAt(start + index)])) as Record<Name, Moments>;
   return {
     ...arm,
     metrics: named(METRIC_NAMES, 0),

@@ -3,6 +3,8 @@ import { INVALID_ARGUMENTS } from "../../model/invalid-arguments.ts";
 import { MINUTE_MS } from "../../shared/time.ts";
 import type { Database } from "../database.ts";
 import { type Filter, rawCondition, rollupRows } from "../filter.ts";
+import { failureRows } from "../hourly/failure-hours.ts";
+import { callTotals } from "../hourly/label-hours.ts";
 import { sessionKey } from "./scope.ts";
 
 const MAX_ROWS = 200_000;
@@ -21,18 +23,26 @@ export interface SampledCall extends Scope {
   backfill: boolean;
 }
 
+const SAMPLED_COLUMNS = [
+  ...["service", "environment", "tool", "model", "harnessVersion", "sessionId", "id", "groupId"],
+  ...["rule", "backfill", "argumentShape", "errorMessage"],
+];
+
 /** An even draw of calls, the same on every run. */
 export async function sampleCalls(
   db: Database,
   filter: Filter,
   { limit, versions, groupIds }: { limit: number; versions?: readonly string[]; groupIds?: readonly string[] },
 ): Promise<SampledCall[]> {
-  const { sql, params } = rawCondition(filter);
+  const where = rawCondition(filter);
+  const { sql, params } = filter.errorClass
+    ? await failureRows(db, filter, SAMPLED_COLUMNS)
+    : { ...where, sql: `(SELECT * FROM tool_calls FINAL WHERE ${where.sql})` };
   const rows = await db.rows<Omit<SampledCall, "shape"> & { argumentShape: string }>(
     `SELECT service, environment, tool, model, ${sessionKey("sessionId")} AS session, rule, backfill, argumentShape,
       leftUTF8(errorMessage, 2000) AS message
-    FROM tool_calls FINAL
-    WHERE ${sql} ${versions ? "AND harnessVersion IN {versions:Array(String)}" : ""}
+    FROM ${sql}
+    WHERE true ${versions ? "AND harnessVersion IN {versions:Array(String)}" : ""}
       ${groupIds ? "AND groupId IN {groupIds:Array(String)}" : ""}
     ORDER BY cityHash64(sessionId, id) LIMIT {limit:UInt32}`,
     { ...params, limit, versions: versions ?? [], groupIds: groupIds ?? [] },
@@ -53,8 +63,8 @@ export interface ModelTotals extends Scope {
 }
 
 /** Each model's calls of each tool that refused any arguments. The filter's group narrows only the failures. */
-export function listModelTotals(db: Database, { groupId, ...filter }: Filter): Promise<ModelTotals[]> {
-  const { sql, params } = rollupRows({ ...filter, errorClass: undefined });
+export async function listModelTotals(db: Database, { groupId, ...filter }: Filter): Promise<ModelTotals[]> {
+  const { sql, params } = await callTotals(db, { ...filter, errorClass: undefined });
   return db.rows(
     `WITH ${IS_INVALID} AND ({group:String} = '' OR groupId = {group:String}) AS isHit
     SELECT * EXCEPT ofTool FROM (

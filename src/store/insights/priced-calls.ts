@@ -1,10 +1,6 @@
-import type { Database } from "../database.ts";
 import { rawCondition, type Sql } from "../filter.ts";
 import { HAS_EXCESS_CACHE_SQL, WHOLE_INPUT_SQL } from "../model-call-sql.ts";
 import type { InsightFilter } from "./scope.ts";
-
-/** Keeps the rate cards within what a ClickHouse server takes as one parameter. */
-const PRICED_MODELS = 300;
 
 /** US dollars per million tokens. */
 export type Rates = [
@@ -28,17 +24,6 @@ export interface RateCard {
   longRates: Rates;
 }
 
-/** The busiest models, each with the days on which it was called. */
-export function modelDays(db: Database, filter: InsightFilter): Promise<{ model: string; days: number[] }[]> {
-  const { sql, params } = rawCondition(filter);
-  return db.rows(
-    `SELECT model, arraySort(groupUniqArray(toUnixTimestamp(toStartOfDay(time)) * 1000)) AS days
-    FROM model_calls WHERE ${sql}
-    GROUP BY model ORDER BY count() DESC, model LIMIT ${PRICED_MODELS}`,
-    params,
-  );
-}
-
 const CARD_TYPE = "Array(Tuple(String, Int64, String, Array(Float64), UInt64, Array(Float64)))";
 const RATE_COLUMNS = [1, 2, 3, 4, 5].map((n) => `rates[${n}] AS rate${n}, longRates[${n}] AS longRate${n}`).join(", ");
 /** A card that an earlier release stored has one price for all cache writes. */
@@ -54,7 +39,7 @@ export function pricedCallsSql(condition: string, cardsJson: string): string {
   const counted = `
     SELECT
       time, sessionId, id, parentSessionId, userHash, service, environment, model, harnessVersion,
-      experiments, backfill, receivedAt, durationMs, body, costUsd, toUnixTimestamp64Milli(time) AS calledAt,
+      experiments, labels, backfill, receivedAt, durationMs, body, costUsd, toUnixTimestamp64Milli(time) AS calledAt,
       inputTokens IS NOT NULL OR outputTokens IS NOT NULL AS hasUsage,
       inputTokens IS NOT NULL AND outputTokens IS NOT NULL AS hasWholeUsage,
       inputTokens IS NOT NULL AND cachedInputTokens IS NOT NULL AS hasCacheCount,

@@ -4,6 +4,8 @@ import { groupBy } from "../../shared/group-by.ts";
 import { MINUTE_MS, type TimeRange } from "../../shared/time.ts";
 import { type Database, onlyRow } from "../database.ts";
 import { type Filter, rawCondition, rollupRows } from "../filter.ts";
+import { failureRows } from "../hourly/failure-hours.ts";
+import { callTotals } from "../hourly/label-hours.ts";
 import { ATTEMPT } from "../stuck-sessions.ts";
 import { sessionKey } from "./scope.ts";
 
@@ -74,14 +76,15 @@ export interface Draw {
   limit: number;
 }
 
-/** An even draw of the sessions that the groups hit, the same on every run. A stale copy only adds a session with no case. */
-export function sampleHitSessions(db: Database, filter: Filter, draw: Draw): Promise<HitSession[]> {
-  const { sql, params } = rawCondition(filter);
+/** An even draw of the sessions that the groups hit, the same on every run. */
+export async function sampleHitSessions(db: Database, filter: Filter, draw: Draw): Promise<HitSession[]> {
+  const inGroups = "groupId IN {groupIds:Array(String)}";
+  const { sql, params } = await failureRows(db, filter, ["groupId", "sessionId", "time"], inGroups);
   return db.rows(
     `SELECT drawnFor, key, firstAt FROM (
       SELECT ${draw.isByGroup ? "groupId" : "''"} AS drawnFor, ${SESSION} AS key, min(${AT}) AS firstAt,
         row_number() OVER (PARTITION BY drawnFor ORDER BY key) AS place
-      FROM tool_calls WHERE ${sql} AND groupId IN {groupIds:Array(String)}
+      FROM ${sql}
       GROUP BY drawnFor, key
     )
     WHERE place <= {size:UInt32} ORDER BY place, key, drawnFor LIMIT {limit:UInt32}`,
@@ -177,8 +180,8 @@ export async function listServicesWithSuccesses(db: Database, range: TimeRange):
   return (await db.tuples<[string]>(`SELECT DISTINCT service FROM ${sql}`, params)).flat();
 }
 
-export function countFailures(db: Database, filter: Filter): Promise<{ failures: number; sessions: number }> {
-  const { sql, params } = rollupRows(filter);
+export async function countFailures(db: Database, filter: Filter): Promise<{ failures: number; sessions: number }> {
+  const { sql, params } = await callTotals(db, filter);
   const totals = "sum(calls) AS failures, uniqExactArray(failedSessions) AS sessions";
   return onlyRow(db, `SELECT ${totals} FROM ${sql} WHERE errorClass != ''`, params);
 }

@@ -1,6 +1,8 @@
 import type { Source, Spend } from "../../model/spend.ts";
 import { type Database, onlyRow } from "../database.ts";
-import { ROOT_SESSION_SQL } from "../traffic.ts";
+import { MODEL_CALL_HOURS } from "../hourly/model-call-hours.ts";
+import { totalsRows } from "../hourly/read.ts";
+import type { Prices } from "../hourly/totals.ts";
 import { pricedCalls, type RateCard } from "./priced-calls.ts";
 import { CHARACTERS_PER_TOKEN, type InsightFilter } from "./scope.ts";
 
@@ -26,18 +28,41 @@ export interface SpendCell {
   costUsd: number;
 }
 
-export function listSpendCells(db: Database, filter: InsightFilter, cards: readonly RateCard[]): Promise<SpendCell[]> {
-  const { sql, params } = pricedCalls(filter, cards);
+/** Keeps the rate cards within what a ClickHouse server takes as one parameter. */
+const PRICED_MODELS = 300;
+
+/** The busiest models, each with the days on which it was called. */
+export async function modelDays(db: Database, filter: InsightFilter): Promise<{ model: string; days: number[] }[]> {
+  const { sql, params } = await totalsRows(db, MODEL_CALL_HOURS, filter, { columns: ["model"] });
   return db.rows(
-    `SELECT toDate(time) AS day, model, price, toBool(parentSessionId != '') AS isSubagent,
-      count() AS calls, countIf(hasUsage) AS callsWithUsage, sum(reasoning) AS reasoningTokens,
-      countIf(hasUsage AND NOT hasWholeUsage) AS callsWithPartialUsage, countIf(hasCacheCount) AS callsWithCacheCount,
-      countIf(hasExcessCache) AS callsWithExcessCache,
-      sumIf(input, hasCacheCount) AS countedInput, sumIf(cached, hasCacheCount) AS countedCached,
-      ifNull(sumIf(cost, input + output = 0), 0) AS unmeasuredUsd,
-      [sum(output), sum(uncached), sum(cached), sum(written)] AS tokens,
-      arrayMap(total -> ifNull(total, 0), [sum(outputCost), sum(uncachedCost), sum(cachedCost), sum(writtenCost)]) AS costs,
-      ifNull(sum(cost), 0) AS costUsd
+    `SELECT model, arraySort(groupUniqArray(toUnixTimestamp(toStartOfDay(hour)) * 1000)) AS days FROM ${sql}
+    GROUP BY model ORDER BY sum(calls) DESC, model LIMIT ${PRICED_MODELS}`,
+    params,
+  );
+}
+
+const CELL_SUMS = {
+  callsWithUsage: "withUsage",
+  callsWithPartialUsage: "withPartialUsage",
+  callsWithCacheCount: "withCacheCount",
+  callsWithExcessCache: "withExcessCache",
+  countedInput: "countedInput",
+  countedCached: "countedCached",
+  unmeasuredUsd: "unmeasuredUsd",
+  reasoningTokens: "reasoningSum",
+  costUsd: "usd",
+};
+const TOKENS = ["outputSum", "uncachedSum", "cachedSum", "writtenSum"];
+const COSTS = ["outputUsd", "uncachedUsd", "cachedUsd", "writtenUsd"];
+
+export async function listSpendCells(db: Database, filter: InsightFilter, prices: Prices): Promise<SpendCell[]> {
+  const columns = ["model", "price", "isSubagent", ...Object.values(CELL_SUMS), ...TOKENS, ...COSTS];
+  const { sql, params } = await totalsRows(db, MODEL_CALL_HOURS, filter, { columns, prices });
+  const sums = (summed: readonly string[]): string => `[${summed.map((column) => `sum(${column})`)}]`;
+  return db.rows(
+    `SELECT toDate(hour) AS day, model, price, isSubagent, sum(calls) AS calls,
+      ${Object.entries(CELL_SUMS).map(([field, column]) => `sum(${column}) AS ${field}`)},
+      ${sums(TOKENS)} AS tokens, ${sums(COSTS)} AS costs
     FROM ${sql}
     GROUP BY day, model, price, isSubagent ORDER BY day, model`,
     params,
@@ -47,18 +72,17 @@ export function listSpendCells(db: Database, filter: InsightFilter, cards: reado
 export type SessionSpend = Pick<Spend, "sessions" | "sessionsWithCost" | "costPerSessionUsd">;
 
 /** A session whose cost is known only in part would pull the mean down, so it is left out. */
-export function readSessionSpend(
-  db: Database,
-  filter: InsightFilter,
-  cards: readonly RateCard[],
-): Promise<SessionSpend> {
-  const { sql, params } = pricedCalls(filter, cards);
+export async function readSessionSpend(db: Database, filter: InsightFilter, prices: Prices): Promise<SessionSpend> {
+  const { sql, params } = await totalsRows(db, MODEL_CALL_HOURS, filter, {
+    columns: ["session", "price", "usd"],
+    prices,
+  });
   return onlyRow(
     db,
     `SELECT count() AS sessions, count(wholeCost) AS sessionsWithCost, avgOrNull(wholeCost) AS costPerSessionUsd
     FROM (
-      SELECT if(count(cost) = count(), sum(cost), NULL) AS wholeCost
-      FROM ${sql} GROUP BY cityHash64(${ROOT_SESSION_SQL})
+      SELECT if(countIf(price = 'none') = 0, sum(usd), NULL) AS wholeCost
+      FROM ${sql} GROUP BY cityHash64(session)
     )`,
     params,
   );
