@@ -1,10 +1,10 @@
 import { PROXY_LIMITS } from "./limits.ts";
 import type { Head, Piece, Side } from "./messages.ts";
 
-/** A stream's many small parts travel together. */
-const SEND_EVERY_MS = 50;
-/** Copying this much holds up other streams for well under a millisecond. */
-const MAX_BATCH_BYTES = 256 * 1024;
+/** Long enough that the copy of a request is seldom sent while that request waits for its first byte. */
+const SEND_EVERY_MS = 20;
+/** A stream's many small parts are gathered in pages, which cost far less to keep and to send. */
+const PAGE_BYTES = 16 * 1024;
 /** What a piece is taken to weigh beside its bytes. */
 const PIECE_BYTES = 200;
 
@@ -16,19 +16,11 @@ export interface Copy {
   end(): void;
 }
 
-interface Gathered {
-  id: number;
-  kind: "gathered";
-  side: Side;
-  time: number;
-  chunks: Buffer[];
-}
-
 /** Copies traffic for the reader. When the reader falls behind, copies are given up and traffic goes on. */
 export class Copies {
   readonly #send: (pieces: Piece[], size: number) => void;
   readonly #onOverload: () => void;
-  #batch: (Piece | Gathered)[] = [];
+  #batch: Piece[] = [];
   #batchBytes = 0;
   #backlogBytes = 0;
   #timer: NodeJS.Timeout | undefined;
@@ -42,36 +34,41 @@ export class Copies {
   begin(head: Head): Copy | undefined {
     if (this.#isFull) return void this.#onOverload();
     const id = ++this.#lastId;
-    let last: { piece: Gathered; batch: unknown } | undefined;
+    let page: Buffer | undefined;
+    let filled = 0;
     let hasEnded = false;
     const add = (piece: Piece): void => {
       if (!hasEnded) this.#add(piece);
     };
+    const addPage = (): void => {
+      if (page) add({ id, kind: "data", side: "response", time: Date.now(), bytes: page.subarray(0, filled) });
+      [page, filled] = [undefined, 0];
+    };
     const end = (hasGap: boolean): void => {
+      addPage();
       add({ id, kind: "end", time: Date.now(), hasGap });
       hasEnded = true;
+    };
+    const data = (side: Side, bytes: Buffer): void => {
+      if (this.#isFull) end(true);
+      if (hasEnded) return;
+      if (filled + bytes.length > PAGE_BYTES) addPage();
+      // Only the reader can tell where a WebSocket's response ends, so none of that may wait in a page.
+      if (side === "response" && head.form !== "websocket" && bytes.length <= PAGE_BYTES) {
+        page ??= Buffer.allocUnsafeSlow(PAGE_BYTES);
+        filled += bytes.copy(page, filled);
+      } else add({ id, kind: "data", side, time: Date.now(), bytes });
     };
     add({ id, kind: "open", head });
     return {
       encoding: (side, encoding) => void (encoding && add({ id, kind: "encoding", side, encoding })),
-      data: (side, chunk) => {
-        if (hasEnded) return;
-        if (this.#isFull) return end(true);
-        if (last?.batch !== this.#batch || last.piece.side !== side) {
-          last = { piece: { id, kind: "gathered", side, time: 0, chunks: [] }, batch: this.#batch };
-          this.#add(last.piece);
-        }
-        last.piece.time = Date.now();
-        last.piece.chunks.push(chunk);
-        this.#batchBytes += chunk.length;
-        if (this.#batchBytes >= MAX_BATCH_BYTES) this.#sendIn(0);
-      },
+      data,
       requestEnd: () => add({ id, kind: "request-end" }),
       end: () => end(false),
     };
   }
 
-  /** The reader has dealt with so much of what it was sent, or has ended with it unread. */
+  /** The reader has dealt with so much of what it was sent, or has ended with all of it unread. */
   release(size = this.#backlogBytes): void {
     this.#backlogBytes -= size;
   }
@@ -83,27 +80,16 @@ export class Copies {
     if (batch.length === 0) return;
     [this.#batch, this.#batchBytes] = [[], 0];
     this.#backlogBytes += size;
-    this.#send(batch.splice(0).map(joined), size);
+    this.#send(batch, size);
   }
 
   get #isFull(): boolean {
     return this.#backlogBytes + this.#batchBytes > PROXY_LIMITS.backlogBytes;
   }
 
-  #add(piece: Piece | Gathered): void {
+  #add(piece: Piece): void {
     this.#batch.push(piece);
-    this.#batchBytes += PIECE_BYTES;
-    if (!this.#timer) this.#sendIn(SEND_EVERY_MS);
+    this.#batchBytes += PIECE_BYTES + (piece.kind === "data" ? piece.bytes.length : 0);
+    this.#timer ??= setTimeout(() => this.flush(), SEND_EVERY_MS);
   }
-
-  #sendIn(delayMs: number): void {
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.flush(), delayMs);
-  }
-}
-
-function joined(piece: Piece | Gathered): Piece {
-  if (piece.kind !== "gathered") return piece;
-  const { id, side, time, chunks } = piece;
-  return { id, kind: "data", side, time, bytes: Buffer.concat(chunks.splice(0)) };
 }

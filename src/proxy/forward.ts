@@ -28,10 +28,16 @@ export function createForwarder({ upstream, agent, copies, warn }: ForwarderOpti
   function prepare(request: IncomingMessage, isUpgrade: boolean): Copy | undefined {
     request.url = withOneLeadingSlash(request.url ?? "/");
     const head = headOf(upstream.pathname.replace(/\/$/, "") + request.url, request, isUpgrade);
+    if (!head && isUpgrade) warn("A WebSocket is passed on but not reported: only those of the Responses API are read");
+    else if (!head && request.method === "POST" && OTHER_MODEL_API.test(request.url)) {
+      warn(
+        "A model call is passed on but not reported: only Responses, Chat Completions, Messages and generateContent are read",
+      );
+    }
     const copy = head && copies.begin(head);
     if (copy) copyOf.set(request, copy);
     copy?.encoding("request", request.headers["content-encoding"]);
-    request.headers = headersToPass(request.rawHeaders);
+    request.headers = headersToPass(request.rawHeaders, request.headers["transfer-encoding"] !== undefined);
     return copy;
   }
 
@@ -60,9 +66,9 @@ export function createForwarder({ upstream, agent, copies, warn }: ForwarderOpti
       copy?.end();
       if (answer.rawTrailers.length > 0) response.addTrailers(inPairs(answer.rawTrailers));
     });
-    response.sendDate = false;
+    adaptHead(answer, response);
     // Node holds headers back until the body starts, and a model may think for minutes before that.
-    setImmediate(() => response.headersSent || response.destroyed || response.flushHeaders());
+    setImmediate(() => response.headersSent || response.flushHeaders());
   });
 
   proxy.on("proxyReqWs", (outgoing, request, socket) => {
@@ -72,11 +78,14 @@ export function createForwarder({ upstream, agent, copies, warn }: ForwarderOpti
       if (socket.writable && socket.bytesWritten === handedOverAt) refuseOnSocket(socket, failureOf(error));
     });
     outgoing.once("upgrade", (_answer, upstreamSocket) => {
-      const copy = copyOf.get(request);
-      if (copy) socket.on("data", (chunk) => copy.data("request", chunk));
-      if (copy) upstreamSocket.on("data", (chunk) => copy.data("response", chunk));
       socket.once("close", () => upstreamSocket.destroySoon());
       upstreamSocket.once("close", () => socket.destroySoon());
+      const copy = copyOf.get(request);
+      if (!copy) return;
+      socket.once("pipe", () => {
+        socket.on("data", (chunk) => copy.data("request", chunk));
+        upstreamSocket.on("data", (chunk) => copy.data("response", chunk));
+      });
     });
   });
 
@@ -99,6 +108,22 @@ export function createForwarder({ upstream, agent, copies, warn }: ForwarderOpti
     },
   };
 }
+
+/** Changes only what belongs to the connection, and what Node reads but throws on writing. */
+function adaptHead(answer: IncomingMessage, response: ServerResponse): void {
+  const { headers, statusCode = 0, statusMessage = "" } = answer;
+  headers.connection = response.shouldKeepAlive ? "keep-alive" : "close";
+  delete headers["keep-alive"];
+  response.sendDate = false;
+  const isChunked = headers["transfer-encoding"] && response.req.httpVersion !== "1.0";
+  if (!isChunked || statusCode === 204 || statusCode === 304) delete headers.trailer;
+  if (statusCode < 100) answer.statusCode = 502;
+  answer.statusMessage = statusMessage.replace(/[^\t\x20-\x7e\x80-\xff]/g, "");
+}
+
+/** Legacy completions, Gemini's Interactions, Bedrock's own APIs and Ollama's. */
+const OTHER_MODEL_API =
+  /^[^?]*\/(?:completions|interactions|invoke|invoke-with-response-stream|converse|converse-stream|api\/chat)(?:\?|$)/;
 
 function headOf(target: string, { method, headers }: IncomingMessage, isUpgrade: boolean): Head | undefined {
   const isCompaction = /^[^?]*\/responses\/compact(?:\?|$)/.test(target);

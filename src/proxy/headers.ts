@@ -10,15 +10,20 @@ const NOT_PASSED = new Set([
   ...["forwarded", "x-forwarded-host", "x-forwarded-server", "x-host", "x-original-url", "x-rewrite-url"],
 ]);
 
+/** The library looks for these in lower case. */
+const FRAMING = ["content-length", "transfer-encoding"];
+
 /** The request's headers for the upstream, in the order and the spelling that they came in. */
-export function headersToPass(raw: readonly string[]): Record<string, string | string[]> {
+export function headersToPass(raw: readonly string[], isChunked: boolean): Record<string, string | string[]> {
   const passed: Record<string, string | string[]> = Object.create(null);
   const spellings = new Map<string, string>();
   for (let index = 0; index < raw.length; index += 2) {
     const [name = "", value = ""] = [raw[index], raw[index + 1]];
     const key = name.toLowerCase();
     if (NOT_PASSED.has(key) || key.startsWith(OWN_PREFIX)) continue;
-    const spelling = spellings.get(key) ?? name;
+    // Node refuses to announce trailers on a body that cannot have any.
+    if (key === "trailer" && !isChunked) continue;
+    const spelling = FRAMING.includes(key) ? key : (spellings.get(key) ?? name);
     spellings.set(key, spelling);
     const earlier = passed[spelling];
     passed[spelling] = earlier === undefined ? value : [earlier, value].flat();
@@ -29,7 +34,6 @@ export function headersToPass(raw: readonly string[]): Record<string, string | s
 /** By name, since a prefix such as `x-claude-code-` also covers signatures and credentials. */
 const NAMING = new Set([
   "user-agent",
-  "originator",
   "x-claude-code-session-id",
   "x-claude-code-agent-id",
   "x-claude-code-request-class",

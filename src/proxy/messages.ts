@@ -16,10 +16,10 @@ export interface Head {
 }
 
 /** One piece of the copy of an exchange or a WebSocket. */
-export type Piece = { id: number } & (
+export type Piece<Bytes = Uint8Array> = { id: number } & (
   | { kind: "open"; head: Head }
   | { kind: "encoding"; side: Side; encoding: string }
-  | { kind: "data"; side: Side; time: number; bytes: Uint8Array }
+  | { kind: "data"; side: Side; time: number; bytes: Bytes }
   | { kind: "request-end" }
   /** `hasGap`: the reader was too far behind to be given all of it. */
   | { kind: "end"; time: number; hasGap: boolean }
@@ -33,7 +33,8 @@ export interface ReaderSettings {
   sendArguments: boolean;
 }
 
-export type ToReader = { settings: ReaderSettings } | { pieces: Piece[]; size: number } | { stop: true };
+/** In place of its bytes a piece has their number. They go to the reader's standard input, which spares a copy. */
+export type ToReader = { settings: ReaderSettings } | { pieces: Piece<number>[]; size: number } | { stop: true };
 
 export const MISSES = ["tooLarge", "unreadable", "overloaded", "unmatchedResults"] as const;
 export type Miss = (typeof MISSES)[number];

@@ -1,9 +1,18 @@
 import { type ChildProcess, fork } from "node:child_process";
+import { constants, getPriority, setPriority } from "node:os";
 import type { Stats } from "../sdk/queue.ts";
 import { SECOND_MS } from "../shared/time.ts";
 import { Copies } from "./copies.ts";
 import { PROXY_LIMITS } from "./limits.ts";
-import { type Counter, type FromReader, MISSES, type Miss, type ReaderSettings, type ToReader } from "./messages.ts";
+import {
+  type Counter,
+  type FromReader,
+  MISSES,
+  type Miss,
+  type Piece,
+  type ReaderSettings,
+  type ToReader,
+} from "./messages.ts";
 
 const RESTART_AFTER_MS = SECOND_MS;
 /** Longer than the reader's own last try at the service. */
@@ -46,7 +55,7 @@ export class ReaderProcess {
     this.#settings = settings;
     this.#warn = warn;
     this.copies = new Copies(
-      (pieces, size) => (this.#child ? this.#send({ pieces, size }) : this.copies.release(size)),
+      (pieces, size) => this.#sendPieces(pieces, size),
       () => this.#take({ counted: { overloaded: 1 } }),
     );
     this.#start();
@@ -68,14 +77,15 @@ export class ReaderProcess {
     if (this.#isStopping) return;
     // Its own output is dropped: an uncaught error can quote the body that caused it.
     const child = fork(new URL("./reader/main.js", import.meta.url), {
-      serialization: "advanced",
-      stdio: ["ignore", "ignore", "ignore", "ipc"],
+      stdio: ["pipe", "ignore", "ignore", "ipc"],
       execArgv: [`--max-old-space-size=${PROXY_LIMITS.readerHeapMib}`],
     });
     this.#child = child;
+    if (child.pid) lowerPriority(child.pid);
     child.on("message", (message: FromReader) => this.#child === child && this.#take(message));
     // A failure to start or to write is followed by `close`.
     child.on("error", () => undefined);
+    child.stdin?.on("error", () => undefined);
     child.on("close", (code, signal) => this.#ended(signal ?? `exit code ${code}`));
     this.#send({ settings: this.#settings });
   }
@@ -89,6 +99,21 @@ export class ReaderProcess {
     setTimeout(() => this.#start(), RESTART_AFTER_MS).unref();
   }
 
+  #sendPieces(pieces: readonly Piece[], size: number): void {
+    const input = this.#child?.stdin;
+    if (!input) {
+      this.copies.release(size);
+      return;
+    }
+    input.cork();
+    for (const piece of pieces) if (piece.kind === "data") input.write(piece.bytes);
+    input.uncork();
+    this.#send({
+      pieces: pieces.map((piece) => (piece.kind === "data" ? { ...piece, bytes: piece.bytes.length } : piece)),
+      size,
+    });
+  }
+
   #send(message: ToReader): void {
     if (this.#child?.connected) this.#child.send(message);
   }
@@ -99,5 +124,14 @@ export class ReaderProcess {
     for (const miss of MISSES) if (counted[miss]) this.#warn(MISS_WARNINGS[miss]);
     if (events) this.status.events = events;
     if (problem) this.#warn(problem);
+  }
+}
+
+/** Where the two compete for a core, passing traffic on comes first. Set at once, it also holds for Node's threads. */
+function lowerPriority(pid: number): void {
+  try {
+    setPriority(pid, Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
+  } catch {
+    // Some sandboxes forbid it.
   }
 }

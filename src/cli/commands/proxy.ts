@@ -48,6 +48,11 @@ async function proxy({ upstream: address, arguments: sendArguments, ...options }
   const warn = (warning: string): void => tell(`toolnines: ${plain(warning)}`);
   for (const warning of proxyWarnings()) warn(warning);
   const running = await startProxy({ ...options, upstream, sendArguments, warn });
+  // Connections share no state, so a fault on one is no reason to cut every harness off.
+  process.setUncaughtExceptionCaptureCallback((error: NodeJS.ErrnoException) => {
+    const place = error.stack?.split("\n").find((line) => line.startsWith("    at "));
+    warn(`A request may have failed by a fault of the proxy: ${error.code ?? error.name} ${place?.trim() ?? ""}`);
+  });
   tell(`The proxy for ${upstream.href} is at ${running.url} and reports to ${options.url}`);
   await stopped;
   const { modelCalls, toolCalls, tooLarge, unreadable, overloaded, events } = await running.stop();

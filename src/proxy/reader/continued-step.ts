@@ -65,19 +65,30 @@ function bestMatch(
   const traits = traitsOf(conversation.runs[position] ?? []);
   const sent = sentCalls(conversation.runs, position);
   const isLastRun = position === conversation.runs.length - 1;
-  let best: (Continuation & { rank: number }) | undefined;
-  for (const step of conversation.find(keysOf(traits, history))) {
-    const pairs = pairCalls(step, sent, traits);
-    const answers = answersById(step.calls, conversation.results);
-    for (const [call, { part }] of pairs) {
-      const result = conversation.results.ofCall.get(part);
-      if (result) answers.set(call, result);
+  function bestOf(keys: readonly string[]): Match | undefined {
+    let best: Match | undefined;
+    for (const step of conversation.find(keys)) {
+      const pairs = pairCalls(step, sent, traits);
+      const answers = answersById(step.calls, conversation.results);
+      for (const [call, { part }] of pairs) {
+        const result = conversation.results.ofCall.get(part);
+        if (result) answers.set(call, result);
+      }
+      const evidence = weigh({ step, answers }, pairs, traits, history, conversation);
+      const rank = rankOf(evidence, isLastRun);
+      // Of equals the latest wins, since an earlier one was most likely given up and tried again.
+      if (rank !== undefined && rank >= (best?.rank ?? 0)) best = { step, answers, evidence, rank };
     }
-    const rank = rankOf(weigh({ step, answers }, pairs, traits, history, conversation), isLastRun);
-    // Of equals the latest wins, since an earlier one was most likely given up and tried again.
-    if (rank !== undefined && rank >= (best?.rank ?? 0)) best = { step, answers, rank };
+    return best;
   }
-  return best;
+  const { rare, common } = keysOf(traits, history);
+  const likely = bestOf(rare);
+  return likely?.evidence.isProven || likely?.evidence.sameContent ? likely : bestOf([...rare, ...common]);
+}
+
+interface Match extends Continuation {
+  evidence: Evidence;
+  rank: number;
 }
 
 interface SentCall extends CallTraits {

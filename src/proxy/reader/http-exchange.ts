@@ -37,8 +37,7 @@ export class HttpExchange implements OpenCopy {
     else if (piece.kind === "encoding") this.#bodies[piece.side].encoding = piece.encoding;
     else {
       const body = this.#bodies[piece.side];
-      // A piece is a view of the whole batch that it came in.
-      body.pieces.push(Buffer.from(piece.bytes));
+      body.pieces.push(piece.bytes);
       body.size += piece.bytes.length;
       if (body.size > PROXY_LIMITS.bodyBytes) throw new TooLargeError();
     }

@@ -10,6 +10,8 @@ import { Traffic } from "./traffic.ts";
 const LAST_FLUSH_MS = 5 * SECOND_MS;
 
 const inTurn = serial();
+const input: AsyncIterator<Buffer> = process.stdin[Symbol.asyncIterator]();
+let unread: Buffer = Buffer.alloc(0);
 let running: { client: Toolnines; traffic: Traffic } | undefined;
 let counted: FromReader["counted"] = {};
 
@@ -45,10 +47,32 @@ async function stop(): Promise<void> {
   process.exit();
 }
 
+/** Undefined when the proxy was killed before it had written them. */
+async function readInput(length: number): Promise<Buffer | undefined> {
+  const parts: Buffer[] = [];
+  for (let missing = length; missing > 0; ) {
+    if (unread.length === 0) {
+      const { value, done } = await input.next();
+      if (done) return undefined;
+      unread = value;
+    }
+    parts.push(unread.subarray(0, missing));
+    [unread, missing] = [unread.subarray(missing), missing - unread.length];
+  }
+  return Buffer.concat(parts);
+}
+
 async function take(message: ToReader): Promise<void> {
   if ("settings" in message) return start(message.settings);
   if ("stop" in message) return stop();
-  for (const piece of message.pieces) await running?.traffic.take(piece);
+  for (const piece of message.pieces) {
+    if (piece.kind !== "data") await running?.traffic.take(piece);
+    else {
+      const bytes = await readInput(piece.bytes);
+      if (!bytes) return;
+      await running?.traffic.take({ ...piece, bytes });
+    }
+  }
   void answer({ size: message.size });
 }
 

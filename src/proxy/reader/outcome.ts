@@ -81,7 +81,7 @@ const FOOTER_LENGTH = 2000;
 function geminiOutcome(call: AnsweredCall): Outcome {
   const response = asObject(call.result.source.response);
   const { error } = response;
-  if (error && Object.keys(error).length + Number(error === true) > 0) {
+  if (error && (typeof error !== "object" || Object.keys(error).length > 0)) {
     return {
       failure: asText(error) ?? asText(asObject(error).message) ?? asText(response.message) ?? JSON.stringify(error),
     };

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { isRandomId } from "../../model/imported-id.ts";
 import { entryOf } from "../../shared/maps.ts";
 import { PROXY_LIMITS } from "../limits.ts";
 import type { Step, Traits } from "./step.ts";
@@ -9,15 +10,25 @@ const MAX_STEPS_PER_KEY = 1000;
 const STEP_BYTES = 800;
 const KEY_BYTES = 250;
 
-/** The keys that a step is filed under, and that a request which repeats it looks up. */
-export function keysOf({ calls, items, reasoning, text }: Traits, history: string | undefined): string[] {
-  return [
-    ...calls.flatMap(({ id, input }) => [id && callKey(id), `input ${input}`]),
-    ...items.map((item) => `item ${item}`),
-    reasoning && `reasoning ${reasoning}`,
-    calls.length === 0 && text && `text ${text}`,
-    history && historyKey(history),
-  ].filter((key) => typeof key === "string");
+/** The keys that a step is filed under, and that a request which repeats it looks up. Few steps share a `rare` one. */
+export function keysOf(
+  { calls, items, reasoning, text }: Traits,
+  history: string | undefined,
+): Record<"rare" | "common", string[]> {
+  const ids = calls.flatMap(({ id }) => id ?? []);
+  return {
+    rare: [
+      ...ids.filter(isRandomId).map(callKey),
+      ...items.map((item) => `item ${item}`),
+      ...(reasoning ? [`reasoning ${reasoning}`] : []),
+      ...(history ? [historyKey(history)] : []),
+    ],
+    common: [
+      ...ids.filter((id) => !isRandomId(id)).map(callKey),
+      ...calls.map(({ input }) => `input ${input}`),
+      ...(text && calls.length === 0 ? [`text ${text}`] : []),
+    ],
+  };
 }
 
 export const callKey = (id: string): string => `call ${id}`;
@@ -34,7 +45,8 @@ export class StepMemory {
   }
 
   add(scope: string, step: Step): void {
-    const own = [...keysOf(step, step.prefix.history), ...(step.responseId ? [responseKey(step.responseId)] : [])];
+    const { rare, common } = keysOf(step, step.prefix.history);
+    const own = [...rare, ...common, ...(step.responseId ? [responseKey(step.responseId)] : [])];
     const keys = own.map((key) => `${scope} ${key}`);
     const keyBytes = keys.reduce((sum, key) => sum + KEY_BYTES + key.length, 0);
     const size = step.calls.reduce((sum, call) => sum + (call.arguments?.length ?? 0), STEP_BYTES + keyBytes);

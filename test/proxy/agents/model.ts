@@ -28,18 +28,21 @@ export async function scriptedModel(script: Script, { takesWebSockets = true } =
     const bytes = await buffer(request);
     const text = `${Buffer.from(headers["content-encoding"] === "zstd" ? decompress(bytes) : bytes)}`;
     const stream = (events) => response.writeHead(200, { "content-type": "text/event-stream" }).end(serverSent(events));
+    const json = (body) => response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(body));
+    const isCodeAssist = url.startsWith("/v1internal:");
+    const wrapped = (body) => (isCodeAssist ? { response: body } : body);
     if (headers.upgrade) return response.writeHead(426).end();
     if (url.startsWith("/v1/messages?")) {
       const message = anthropicMessage(next(headers["x-claude-code-agent-id"]));
       stream(anthropicEvents({ ...message, model: JSON.parse(text).model }));
     } else if (url === "/v1/responses") stream(openaiEvents(openaiResponse(next(headers["x-openai-subagent"]))));
-    else if (url.includes(":streamGenerateContent"))
-      stream([geminiResponse(next(text.includes('"name":"complete_task"')))]);
-    else if (url.includes(":generateContent")) {
+    else if (url.includes(":streamGenerateContent")) {
+      stream([wrapped(geminiResponse(next(text.includes('"name":"complete_task"'))))]);
+    } else if (url.includes(":generateContent")) {
       // Gemini CLI first asks a small model how hard the task is.
-      const score = JSON.stringify({ complexity_reasoning: "Hard.", complexity_score: 90 });
-      response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(geminiResponse([], score)));
-    } else return response.writeHead(404).end();
+      json(wrapped(geminiResponse([], JSON.stringify({ complexity_reasoning: "Hard.", complexity_score: 90 }))));
+    } else if (isCodeAssist) return json({ currentTier: { id: "standard-tier" }, cloudaicompanionProject: "p1" });
+    else return response.writeHead(404).end();
     seen.push(headers["content-encoding"] ?? "plain");
   });
   if (takesWebSockets) {

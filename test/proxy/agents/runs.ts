@@ -48,6 +48,31 @@ function chatGptLogin() {
 }
 
 const shell = (command: string) => ({ tool: "run_shell_command", input: { command } });
+const gemini = (selectedType: string, login: object, variable: string): Run => ({
+  source: "gemini",
+  command: ["@google/gemini-cli/bundle/gemini.js", "--yolo", "--prompt", PROMPT],
+  env: { ...login, GEMINI_CLI_TRUST_WORKSPACE: "true", GEMINI_CLI_NO_RELAUNCH: "true" },
+  files: (printed) => ({
+    ".profile": printed.replace("GOOGLE_GEMINI_BASE_URL", variable),
+    ".gemini/settings.json": JSON.stringify({
+      security: { auth: { selectedType } },
+      privacy: { usageStatisticsEnabled: false },
+      general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+    }),
+  }),
+  script: {
+    main: [
+      [shell("echo fine"), { tool: "read_file", input: { file_path: "missing" } }],
+      [shell("ls /missing")],
+      [{ tool: "invoke_agent", input: { agent_name: "generalist", prompt: TASK } }],
+    ],
+    subagent: [
+      [shell("ls /missing-too")],
+      [{ tool: "complete_task", input: { result: { response: "Nothing there." } } }],
+    ],
+  },
+});
+
 const bash = (command: string) => ({ tool: "Bash", input: { command } });
 
 export const RUNS: Record<string, Run> = {
@@ -77,28 +102,10 @@ export const RUNS: Record<string, Run> = {
     }),
     takesWebSockets: false,
   },
-  gemini: {
-    source: "gemini",
-    command: ["@google/gemini-cli/bundle/gemini.js", "--yolo", "--prompt", PROMPT],
-    env: { GEMINI_API_KEY: "fake-key", GEMINI_CLI_TRUST_WORKSPACE: "true", GEMINI_CLI_NO_RELAUNCH: "true" },
-    files: (printed) => ({
-      ".profile": printed,
-      ".gemini/settings.json": JSON.stringify({
-        security: { auth: { selectedType: "gemini-api-key" } },
-        privacy: { usageStatisticsEnabled: false },
-        general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
-      }),
-    }),
-    script: {
-      main: [
-        [shell("echo fine"), { tool: "read_file", input: { file_path: "missing" } }],
-        [shell("ls /missing")],
-        [{ tool: "invoke_agent", input: { agent_name: "generalist", prompt: TASK } }],
-      ],
-      subagent: [
-        [shell("ls /missing-too")],
-        [{ tool: "complete_task", input: { result: { response: "Nothing there." } } }],
-      ],
-    },
-  },
+  gemini: gemini("gemini-api-key", { GEMINI_API_KEY: "fake-key" }, "GOOGLE_GEMINI_BASE_URL"),
+  geminiWithLogin: gemini(
+    "oauth-personal",
+    { GOOGLE_GENAI_USE_GCA: "true", GOOGLE_CLOUD_ACCESS_TOKEN: "fake-key" },
+    "CODE_ASSIST_ENDPOINT",
+  ),
 };
