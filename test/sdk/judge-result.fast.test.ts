@@ -26,6 +26,8 @@ describe("a hidden failure", () => {
     "An error occurred while running the tool. Please try again. Error: no cart",
     "Error executing tool get_cart: no cart",
     "Tool 'get_cart' failed: no cart",
+    "Tool 'get_cart' failed after 3 attempts with KeyError: 'id'. Please try again.",
+    "Tool 'get_cart' timed out after 5000ms.",
     "MCP error -32602: Invalid arguments",
     "<tool_use_error>no cart</tool_use_error>",
     "Error: the search failed\nTimeoutError: no answer",

@@ -39,10 +39,14 @@ export function outcomeOf(call: AnsweredCall): Outcome {
   return client === "codex" || CODEX_HEADER.test(text) ? codexOutcome(call, text) : unflaggedOutcome(call, text);
 }
 
+/** The usual convention, and what OpenAI Agents and LangChain's retries say of an error that they caught. */
+const STATED_ERROR =
+  /^(?:Error|An error occurred while (?:running the|parsing) tool|Tool '[^']{1,80}' (?:failed|timed out) after )/;
+
 /** As for chat logs: a flag or an exit code inside the result, or the convention of starting it with "Error". */
 function unflaggedOutcome({ tool, arguments: input }: AnsweredCall, text: string): Outcome {
   const returned = { tool, arguments: input, result: text };
-  const isError = text.startsWith("Error") && judgeResult(returned) !== undefined;
+  const isError = STATED_ERROR.test(text) && judgeResult(returned) !== undefined;
   return { failure: isError ? text : flaggedIn(returned), result: text };
 }
 

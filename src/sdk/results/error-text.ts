@@ -10,6 +10,7 @@ const FRAMEWORK_OPENING = anyOf(
   /<(?:tool_use_error|tool_error)>|\[tool[ _]error\]|mcp error -?\d{1,6}:|#{3} error\n(?=\w{0,40}error:)/,
   /(?:error: )?(?:an? )?(?:unexpected )?(?:error|exception)(?: occurred)? (?:while |when |in |during |from )?(?:executing|calling|running|invoking) (?:the )?(?:mcp )?(?:tool|function)\b[^\n]{0,200}?[:.](?:\s|$)/,
   /(?:the )?(?:mcp )?(?:tool|function)(?: ["'`]?[\w.-]{1,80}["'`]?)?(?: call| execution| invocation)? (?:failed|error|raised an? (?:error|exception)|returned an error)(?: with[^\n:]{1,30})?:/,
+  /tool '[\w.-]{1,80}' (?:failed after \d{1,3} attempts? with \w|timed out after [\d.]{1,12} ?(?:ms|seconds)\.)/,
   /(?:failed|unable) to (?:execute|call|run|invoke) (?:the )?(?:mcp )?tool\b[^\n:]{0,90}:/,
   /an error occurred (?:while )?invoking ["'`][\w.-]{1,80}["'`][.:]|i encountered an error while trying to use the tool/,
 );
