@@ -113,6 +113,11 @@ const SLOW_RULE = `rules:
 
 const variedErrors = () => gzipSync(lines(times(100_000, (n) => failure(`widget ${word(n)} came loose`))));
 const inExperiment = (n) => ({ tool: "t", status: "ok", sessionId: `s${n}`, experiments: { [word(n)]: "on" } });
+const withNewLabels = (n) => ({
+  tool: "t",
+  status: "ok",
+  labels: Object.fromEntries(times(64, (k) => [word(64 * n + k), ""])),
+});
 const minutesAgo = (n) => ({ tool: "t", status: "ok", id: `${n}`, time: new Date(Date.now() - 6e5 - n).toISOString() });
 
 const LOADS = {
@@ -124,6 +129,7 @@ const LOADS = {
   "32 uploads that stall after 2 MiB": () => stalled(32),
   "200 uploads that stall after 2 MiB": () => stalled(200),
   "100,000 experiment names": () => toEvents([lines(times(100_000, inExperiment))]),
+  "2 million label names": () => toEvents([lines(times(32_000, withNewLabels))]),
   "An import of 100,000 late events": () => toEvents([lines(times(100_000, minutesAgo))], {}, "?import=live"),
   "OTLP: 100,000 spans in one body": () => toOtlp([spans(100_000, 10)]),
   "OTLP: 16 gzip bodies of 30 MiB": () => toOtlp(Array(16).fill(spans(3000, 10_000))),

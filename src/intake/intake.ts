@@ -14,6 +14,7 @@ import { wholeBody } from "./body/pieces.ts";
 import type { MessageOrigin, Piece } from "./body/read-piece.ts";
 import { joinReadings, type Remarks } from "./body/remarks.ts";
 import { ClockCorrection, type Sender, type Warning } from "./clock-correction.ts";
+import type { Folded } from "./draft/draft-names.ts";
 import { draftPieces } from "./draft/draft-pieces.ts";
 import { ARRIVAL_INDEXES, type Draft, type DrafterSetup, STATED_CERTAINTY, type Stamp } from "./draft/drafter.ts";
 import { Settler, type SettlerParts } from "./draft/settler.ts";
@@ -99,13 +100,12 @@ export class Intake {
   encode(events: readonly Event[], { backfill = false, certainty = STATED_CERTAINTY }: Arrival = {}): Encoded {
     const { runner, names, clock } = this.#parts;
     const stamp = this.#stamp(clock(), backfill, events.length);
-    const draftWith = (folded?: ReadonlySet<string>): Draft =>
+    const draftWith = (folded?: Folded): Draft =>
       runner.drafter(stamp, folded, (add) => {
         for (const [index, event] of events.entries()) add(event, index, certainty);
       });
     const first = draftWith();
-    names.admit(first.names, stamp.receivedAt);
-    const folded = names.folded(first.names);
+    const folded = names.admit(first.names, stamp.receivedAt);
     const draft = folded.size > 0 ? draftWith(folded) : first;
     return this.#encoded([draft], this.#settler.settle(draft, stamp.receivedAt), stamp);
   }

@@ -4,7 +4,7 @@ import { entryOf, pairKey } from "../shared/maps.ts";
 import { DAY_MS } from "../shared/time.ts";
 import type { Database } from "../store/database.ts";
 import { latestEntries, namesInUse } from "../store/names.ts";
-import { foldedKey, type NameUse } from "./draft/draft-names.ts";
+import { type Folded, foldedKey, type NameUse } from "./draft/draft-names.ts";
 import { SIDE_REQUEST_LABEL } from "./otlp/observation.ts";
 
 const limit = (names: string, max: number) =>
@@ -43,20 +43,22 @@ export class NameLimits {
 
   /**
    * Models invent tool names, and a call to one always fails. Names that arrive on a failure get only half of the
-   * room, so that a flood of them cannot shut out a real tool.
+   * room, so that a flood of them cannot shut out a real tool. Gives the names for which there was no room.
    */
-  admit(uses: readonly NameUse[], now: number): void {
+  admit(uses: readonly NameUse[], now: number): Folded {
+    const folded = new Map<string, number>();
     for (const use of uses) {
       if (this.#isFree(use)) continue;
       const names = entryOf(this.#admitted, pairKey(use.kind, use.within), () => new Map());
-      const room = this.#max[use.kind] / (use.onFailure ? 2 : 1);
-      if (names.has(use.name) || names.size < room) names.set(use.name, now);
+      const isNew = !names.has(use.name);
+      if (isNew && names.size >= this.#max[use.kind] / (use.onFailure ? 2 : 1)) {
+        folded.set(foldedKey(use), Number.POSITIVE_INFINITY);
+        continue;
+      }
+      names.set(use.name, now);
+      if (isNew && folded.has(foldedKey(use))) folded.set(foldedKey(use), use.index);
     }
-  }
-
-  /** The `foldedKey` of each of these that was not admitted. */
-  folded(uses: readonly NameUse[]): Set<string> {
-    return new Set(uses.filter((use) => !this.#isFree(use) && !this.#has(use)).map(foldedKey));
+    return folded;
   }
 
   /** Gives the room of names that have gone out of use to new ones. */
@@ -72,7 +74,13 @@ export class NameLimits {
       if (names.size === 0) this.#admitted.delete(key);
     }
     if (this.#hasReadEntries) return;
-    const use = (kind: NameKind, name: string, within = ""): NameUse => ({ kind, name, within, onFailure: false });
+    const use = (kind: NameKind, name: string, within = ""): NameUse => ({
+      kind,
+      name,
+      within,
+      onFailure: false,
+      index: 0,
+    });
     for (const [name, variant] of await latestEntries(db, "experiments", since)) {
       this.admit([use("experiment", name), use("variant", variant, name)], now);
     }
@@ -80,13 +88,9 @@ export class NameLimits {
     this.#hasReadEntries = true;
   }
 
-  #has({ kind, within, name }: Omit<NameUse, "onFailure">): boolean {
-    return this.#admitted.get(pairKey(kind, within))?.has(name) ?? false;
-  }
-
   /** Our own names take no room, nor do the variants of an experiment that is itself past the limit. */
   #isFree({ kind, name, within }: NameUse): boolean {
     if (name === OTHER || (kind === "label" && name === SIDE_REQUEST_LABEL)) return true;
-    return kind === "variant" && !this.#has({ kind: "experiment", within: "", name: within });
+    return kind === "variant" && !this.#admitted.get(pairKey("experiment", ""))?.has(within);
   }
 }

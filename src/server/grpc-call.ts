@@ -63,6 +63,6 @@ export function answer(stream: ServerHttp2Stream, message: Buffer): void {
 export function refuse(stream: ServerHttp2Stream, status: OutgoingHttpHeaders): void {
   if (stream.destroyed || stream.closed) return;
   stream.respond({ ...HEADERS, ...status }, { endStream: true });
-  // The client may still be sending. It ends the stream once it has the status.
-  stream.resume();
+  // The client may still be sending.
+  stream.resume().close();
 }

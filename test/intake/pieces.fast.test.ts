@@ -76,3 +76,26 @@ test("an event on which workers keep failing is rejected alone", async () => {
 test("when no worker works, no event is blamed and the sender is told to try again", async () => {
   await expect(draft(["a", "b"], () => true)).rejects.toMatchObject({ statusCode: 503 });
 });
+
+test("which names are counted as (other) does not depend on where the slices end", async () => {
+  const config = testConfig({ distinctNames: { tool: 4, experiment: 2, variant: 2 } });
+  const tasks = createTasks(drafterSetup(config, "key"));
+  async function rows(body: Buffer, maxRecords: number) {
+    const run = async (_name, job) =>
+      tasks.draft({ ...job, slice: { ...job.slice, maxRecords: Math.min(job.slice.maxRecords, maxRecords) } });
+    const stamp = { receivedAt: START, backfill: false, firstArrivalIndex: 0 };
+    const slices = await draftPieces(run, new NameLimits(config.distinctNames), [wholeBody(body)], { stamp });
+    return rowsOf(slices.flatMap(({ draft }) => draft.blocks));
+  }
+  const name = fc.constantFrom(..."abcdef");
+  const event = fc.record({
+    tool: name,
+    status: fc.constantFrom("ok", "error"),
+    experiments: fc.dictionary(name, name),
+  });
+  const property = fc.asyncProperty(fc.array(event, { maxLength: 20, size: "max" }), async (events) => {
+    const body = Buffer.from(events.map((one, id) => JSON.stringify({ ...one, id: `${id}` })).join("\n"));
+    expect(await rows(body, 100)).toEqual(await rows(body, 1));
+  });
+  await fc.assert(property, { seed: 1, numRuns: 50 });
+});

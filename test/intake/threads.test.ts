@@ -5,6 +5,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { fleetTraffic } from "../../src/demo/scenario.ts";
 import { wholeBody } from "../../src/intake/body/pieces.ts";
 import { drafterSetup } from "../../src/intake/open-intake.ts";
+import { TaskRunner } from "../../src/intake/threads/task-runner.ts";
 import { WorkerPool } from "../../src/intake/threads/worker-pool.ts";
 import { MINUTE_MS } from "../../src/shared/time.ts";
 import { START, scratchFolder, testApp, testConfig } from "../support/runtime.ts";
@@ -76,9 +77,7 @@ test("the same body gives the same rows and the same answer on the main thread a
     await runtime.close();
     return { result, usedWorker: onWorker.mock.calls.length > 0 };
   }
-  // The main thread gives work away when it has been slow, as it is under the load of other tests.
-  const stopped = vi.spyOn(performance, "now").mockReturnValue(1e9);
-  const here = await take(body).finally(() => stopped.mockRestore());
+  const here = await take(body);
   // Two gzip streams in a row, of which the last states the size.
   const there = await take(Buffer.concat([gzipSync(padded(body)), gzipSync("\n")]), { "content-encoding": "gzip" });
 
@@ -123,13 +122,41 @@ test("a worker that ends or hangs fails its task alone, and is replaced", async 
   expect(await pool.threads()).toEqual([]);
   const stuck = draft(hangs).catch((error) => error);
   expect(await draft("passes the stuck one")).toMatchObject(works);
+  expect(pool.isReady).toBe(true);
   for (const thread of await pool.threads()) void thread.terminate();
   expect(await stuck).toMatchObject({ statusCode: 503, message: expect.stringContaining("exited") });
 
+  await expect.poll(() => pool.isReady).toBe(false);
   expect(await draft("after the end")).toMatchObject(works);
   const { length } = await pool.threads();
   options.maxTaskMs = 50;
   await expect(draft(hangs)).rejects.toThrow("no result in 0.05 s");
   expect(options.onFailure).toHaveBeenCalledTimes(2);
   expect(await pool.threads()).toHaveLength(length - 1);
+});
+
+test("small requests go to a worker only while they have taken too much of the main thread's time", async () => {
+  const runner = new TaskRunner(drafterSetup(testConfig(), "key"), { onFailure() {} });
+  const onWorker = vi.spyOn(runner.pool, "run").mockResolvedValue({ output: [], ms: 1 });
+  const isReady = vi.spyOn(runner.pool, "isReady", "get").mockReturnValue(false);
+  const start = vi.spyOn(runner.pool, "start").mockReturnValue();
+  let now = performance.now();
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => now);
+  onTestFinished(() => clock.mockRestore());
+  async function take(count: number, ms: number) {
+    const slow = {
+      get bytes() {
+        now += ms;
+        return new Uint8Array();
+      },
+    };
+    for (let done = 0; done < count; done++) await runner.forRequest(100)("cut", slow, 100);
+    return { starts: start.mock.calls.splice(0).length, onWorker: onWorker.mock.calls.splice(0).length };
+  }
+  expect(await take(1000, 0.4)).toEqual({ starts: 0, onWorker: 0 });
+  expect(await take(10, 45)).toEqual({ starts: 4, onWorker: 0 });
+  isReady.mockReturnValue(true);
+  expect(await take(3, 45)).toEqual({ starts: 0, onWorker: 3 });
+  now += 2000;
+  expect(await take(3, 1)).toEqual({ starts: 0, onWorker: 0 });
 });

@@ -109,12 +109,28 @@ describe("gRPC", () => {
     }
     expect((await send([0x0a, 0x7f])).code).toBe(grpc.status.INVALID_ARGUMENT);
     expect((await send(Buffer.alloc(33 * 2 ** 20))).code).toBe(grpc.status.RESOURCE_EXHAUSTED);
+    expect((await send([], "right", "other.v1.Service")).code).toBe(grpc.status.UNIMPLEMENTED);
     const write = vi.spyOn(runtime.intake, "write").mockRejectedValue(new UnavailableError("full", 429));
     expect((await send([], "wrong")).code).toBe(grpc.status.UNAUTHENTICATED);
     const full = await send([]);
     expect(full.code).toBe(grpc.status.UNAVAILABLE);
     expect(`${full.metadata.get("grpc-status-details-bin")}`).toContain("google.rpc.RetryInfo");
     expect(write).toHaveBeenCalledTimes(1);
+  });
+
+  test.each([
+    ["deflate", 1],
+    ["gzip", 2],
+  ])("a message in %s is read, however much it shrank", async (_, algorithm) => {
+    const { port } = await listening();
+    const options = { "grpc.default_compression_algorithm": algorithm };
+    const client = new grpc.Client(`${host}:${port}`, grpc.credentials.createInsecure(), options);
+    onTestFinished(() => client.close());
+    const asIs = (bytes) => bytes;
+    const path = "/opentelemetry.proto.collector.trace.v1.TraceService/Export";
+    const emptyResources = Buffer.alloc(400, Buffer.from([0x0a, 0]));
+    const response = await promisify(client.makeUnaryRequest).call(client, path, asIs, asIs, emptyResources);
+    expect(`${response}`).toContain("no spans or log records");
   });
 
   test("a port that is taken gets a warning and no listener", async () => {

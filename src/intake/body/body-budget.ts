@@ -15,7 +15,7 @@ const SIZE_CLASSES = [
 ];
 
 /** Shorter than most clients and proxies wait for an answer. */
-export const MAX_WAIT_MS = 30 * SECOND_MS;
+const MAX_WAIT_MS = 30 * SECOND_MS;
 
 interface Waiting {
   bytes: number;

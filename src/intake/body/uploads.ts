@@ -15,7 +15,7 @@ function roomFor(bytes: number): number {
 
 /** What a chunk takes beside its bytes. */
 const CHUNK_BYTES = 128;
-export const MAX_SILENCE_MS = 10 * SECOND_MS;
+const MAX_SILENCE_MS = 10 * SECOND_MS;
 /** An upload that is slower than this gives way when another needs its room. */
 const MIN_PACE = { bytes: 64 * KIB, ms: SECOND_MS };
 

@@ -9,7 +9,12 @@ export interface NameUse {
   /** A variant's experiment. Empty for other kinds. */
   within: string;
   onFailure: boolean;
+  /** The first event that bore it so. */
+  index: number;
 }
+
+/** By `foldedKey`, the names that are past a limit, each with the index of the event from which it no longer is. */
+export type Folded = ReadonlyMap<string, number>;
 
 /** How often names of one kind were written as (other), and in which event first. */
 export interface Folds {
@@ -29,24 +34,25 @@ export class DraftNames {
   readonly uses: NameUse[] = [];
   readonly folds: Folds[] = [];
   readonly #redact: Redact;
-  readonly #folded: ReadonlySet<string> | undefined;
+  readonly #folded: Folded | undefined;
 
-  constructor(redact: Redact, folded: ReadonlySet<string> | undefined) {
+  constructor(redact: Redact, folded: Folded | undefined) {
     this.#redact = redact;
     this.#folded = folded;
   }
 
   of(kind: NameKind, within = "", onFailure = false): StoreName {
-    let known: Map<string, string> | undefined;
+    let known: Map<string, { name: string; foldedUntil: number }> | undefined;
     return (given, index) => {
       known ??= new Map();
-      let stored = known.get(given);
-      if (stored === undefined) {
-        const use = { kind, name: this.#redact(given), within, onFailure };
+      let entry = known.get(given);
+      if (!entry) {
+        const use = { kind, name: this.#redact(given), within, onFailure, index };
         this.uses.push(use);
-        stored = this.#folded?.has(foldedKey(use)) ? OTHER : use.name;
-        known.set(given, stored);
+        entry = { name: use.name, foldedUntil: this.#folded?.get(foldedKey(use)) ?? 0 };
+        known.set(given, entry);
       }
+      const stored = index < entry.foldedUntil ? OTHER : entry.name;
       if (stored === OTHER && given !== OTHER) this.#noteFold(kind, index);
       return stored;
     };

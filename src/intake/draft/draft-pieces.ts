@@ -1,6 +1,5 @@
 import { UserError } from "../../shared/errors.ts";
 import { formatCount } from "../../shared/format.ts";
-import { inTurns } from "../../shared/in-turns.ts";
 import { asBuffer } from "../body/body.ts";
 import { checkRecordCount } from "../body/pieces.ts";
 import type { Piece, Reading } from "../body/read-piece.ts";
@@ -14,43 +13,40 @@ import type { Draft } from "./drafter.ts";
 const MAX_BROKEN_LINES = 10_000;
 
 export interface DraftedSlice {
-  job: DraftJob;
   draft: Draft;
   reading: Reading;
 }
 
-/**
- * Drafts a request's pieces in order, a slice at a time. Nothing is changed until all of it has passed the limits.
- * Then its names are admitted, and any slice that holds one past its limit is drafted again.
- */
+/** Drafts a request's pieces in order, a slice at a time. A slice with a name past its limit is drafted again. */
 export async function draftPieces(
   run: RunTask,
   names: NameLimits,
   pieces: readonly Piece[],
   shared: Pick<DraftJob, "stamp" | "origin">,
 ): Promise<DraftedSlice[]> {
-  const first: DraftedSlice[] = [];
+  const slices: DraftedSlice[] = [];
+  function keep({ draft, reading }: DraftedSlice): void {
+    // A body can hold millions.
+    slices.push({ draft: { ...draft, names: [] }, reading });
+  }
   let [records, brokenLines] = [0, 0];
   for (const piece of pieces) {
-    await draftRecords(run, { ...shared, piece, slice: { skip: 0 } }, (slice) => {
-      first.push(slice);
-      records += slice.reading.lines.length;
+    let skip = 0;
+    for await (const slice of draftRecords(run, { ...shared, piece, slice: { skip } })) {
+      const { length } = slice.reading.lines;
+      records += length;
       brokenLines += slice.reading.brokenLines;
       if ("bytes" in piece) checkRecordCount(records);
-      if (brokenLines <= MAX_BROKEN_LINES) return;
-      throw new UserError(`More than ${formatCount(MAX_BROKEN_LINES)} lines of the body are not JSON`);
-    });
-  }
-
-  for await (const { draft } of inTurns(first)) names.admit(draft.names, shared.stamp.receivedAt);
-  const slices: DraftedSlice[] = [];
-  for await (const slice of inTurns(first)) {
-    const { job, draft, reading } = slice;
-    const folded = names.folded(draft.names);
-    if (folded.size === 0) slices.push(slice);
-    else {
-      const again = { ...job, folded, slice: { skip: job.slice.skip, maxRecords: reading.lines.length } };
-      await draftRecords(run, again, (redone) => slices.push(redone));
+      if (brokenLines > MAX_BROKEN_LINES) {
+        throw new UserError(`More than ${formatCount(MAX_BROKEN_LINES)} lines of the body are not JSON`);
+      }
+      const folded = names.admit(slice.draft.names, shared.stamp.receivedAt);
+      if (folded.size === 0) keep(slice);
+      else {
+        const job = { ...shared, piece, folded, slice: { skip, maxRecords: length } };
+        for await (const again of draftRecords(run, job)) keep(again);
+      }
+      skip += length;
     }
   }
   return slices;
@@ -61,7 +57,7 @@ export async function draftPieces(
  * time, and one on which a worker fails again is rejected, or it would be sent for ever. A worker is needed for that
  * too, so no event is blamed when none works.
  */
-async function draftRecords(run: RunTask, whole: DraftJob, take: (slice: DraftedSlice) => void): Promise<void> {
+async function* draftRecords(run: RunTask, whole: DraftJob): AsyncGenerator<DraftedSlice> {
   const bytes = "bytes" in whole.piece ? whole.piece.bytes.length : 0;
   let { skip, maxRecords: left = Number.POSITIVE_INFINITY } = whole.slice;
   let [isCareful, rejectAs] = [false, undefined as string | undefined];
@@ -75,7 +71,7 @@ async function draftRecords(run: RunTask, whole: DraftJob, take: (slice: Drafted
     if (!result) continue;
     const { draft, reading } = result;
     for (const block of draft.blocks) block.lines = asBuffer(block.lines);
-    take({ job, draft, reading });
+    yield result;
     if (reading.isDone) return;
     skip += reading.lines.length;
     left -= reading.lines.length;

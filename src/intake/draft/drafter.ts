@@ -16,7 +16,7 @@ import { createRedact, createSecretKeyTest } from "../redact.ts";
 import type { RowSettings } from "../row-parts.ts";
 import { toolCallRow } from "../tool-call-row.ts";
 import { commonColumnsReader } from "./common-columns.ts";
-import { DraftNames, type Folds, type NameUse } from "./draft-names.ts";
+import { DraftNames, type Folded, type Folds, type NameUse } from "./draft-names.ts";
 
 /** An event that a harness stated itself. One that was pieced together from telemetry ranks below it. */
 export const STATED_CERTAINTY = 200;
@@ -60,7 +60,7 @@ export interface Draft {
 export type AddEvent = (event: Event, index: number, certainty: number) => void;
 
 /** Drafts the events that `fill` adds. The names in `folded` are written as (other). */
-export type Drafter = (stamp: Stamp, folded: ReadonlySet<string> | undefined, fill: (add: AddEvent) => void) => Draft;
+export type Drafter = (stamp: Stamp, folded: Folded | undefined, fill: (add: AddEvent) => void) => Draft;
 
 export function createDrafter({ config, hashKey, rules, habitRules }: DrafterSetup): Drafter {
   const redact = createRedact(config);

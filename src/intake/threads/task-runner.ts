@@ -1,4 +1,6 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { UserError } from "../../shared/errors.ts";
+import { serial } from "../../shared/serial.ts";
 import { createDrafter, type Drafter, type DrafterSetup } from "../draft/drafter.ts";
 import { createTasks, type Input, type Output, type TaskName, type Tasks } from "./tasks.ts";
 import { type PoolOptions, WorkerPool } from "./worker-pool.ts";
@@ -9,9 +11,9 @@ const KIB = 1024;
 const MAX_MAIN_THREAD_BYTES = { plain: 64 * KIB, withUserPatterns: 2 * KIB };
 /**
  * A small body can be heavy too, so the main thread gives them a share of its time, of which it can save up a little.
- * A task that costs no more than its request did is not counted.
+ * A task that costs no more than its request did is not counted, nor all of one that was slow, as the first few are.
  */
-const MAIN_THREAD = { share: 0.2, maxSavedMs: 200, freeMs: 0.5 };
+const MAIN_THREAD = { share: 0.2, maxSavedMs: 200, freeMs: 0.5, maxCountedMs: 50 };
 /** One task on more than this may take seconds. */
 const LONG_TASK_BYTES = 1024 * KIB;
 /** What usual events cost, and what is assumed on a connection that has sent none yet. */
@@ -29,6 +31,7 @@ export class TaskRunner {
   readonly pool: WorkerPool;
   #here: { drafter: Drafter; tasks: Tasks; maxBytes: number };
   readonly #usage = new WeakMap<object, { ms: number }>();
+  readonly #inTurn = serial();
   #requests = 0;
   #saved = { ms: MAIN_THREAD.maxSavedMs, at: performance.now() };
 
@@ -55,14 +58,14 @@ export class TaskRunner {
     const expectedMs = Math.min(requestBytes * (known ? MS_PER_BYTE.usual : MS_PER_BYTE.unknown), SLICE_MS);
 
     return async (name, input, bytes) => {
-      const began = performance.now();
-      if (requestBytes <= this.#here.maxBytes && this.#hasTime(began)) {
+      if (requestBytes <= this.#here.maxBytes && (this.#hasTime() || (await this.#hasNoWorkerYet()))) {
+        const began = performance.now();
         try {
           return this.#here.tasks[name](input);
         } finally {
           const ms = performance.now() - began;
           usage.ms += ms;
-          this.#saved.ms -= Math.max(0, ms - MAIN_THREAD.freeMs);
+          this.#saved.ms -= Math.min(Math.max(0, ms - MAIN_THREAD.freeMs), MAIN_THREAD.maxCountedMs);
         }
       }
       const place = { requestNumber, costMs: usage.ms + expectedMs, isLong: bytes > LONG_TASK_BYTES };
@@ -73,7 +76,16 @@ export class TaskRunner {
     };
   }
 
-  #hasTime(now: number): boolean {
+  /** A worker takes a while to start. Meanwhile this thread goes on, with one task in each turn of its event loop. */
+  async #hasNoWorkerYet(): Promise<boolean> {
+    if (this.pool.isReady) return false;
+    this.pool.start();
+    await this.#inTurn(() => nextTurn());
+    return !this.pool.isReady;
+  }
+
+  #hasTime(): boolean {
+    const now = performance.now();
     const { ms, at } = this.#saved;
     this.#saved = { ms: Math.min(ms + (now - at) * MAIN_THREAD.share, MAIN_THREAD.maxSavedMs), at: now };
     return this.#saved.ms > 0;

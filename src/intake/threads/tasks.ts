@@ -2,6 +2,7 @@
 import { inflate, type Packed } from "../body/body.ts";
 import { cutBody, type TextPiece } from "../body/pieces.ts";
 import { type MessageOrigin, type Piece, type Reading, readPiece, type Slice } from "../body/read-piece.ts";
+import type { Folded } from "../draft/draft-names.ts";
 import { createDrafter, type Draft, type DrafterSetup, type Stamp } from "../draft/drafter.ts";
 import { type ExportContents, type ExportRequest, readExport } from "../otlp/read-export.ts";
 
@@ -10,7 +11,7 @@ export interface DraftJob {
   slice: Slice;
   stamp: Stamp;
   origin?: MessageOrigin | undefined;
-  folded?: ReadonlySet<string> | undefined;
+  folded?: Folded | undefined;
 }
 
 export interface Signatures {

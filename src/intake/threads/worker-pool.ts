@@ -13,7 +13,7 @@ const WORKERS = Math.max(1, Math.min(availableParallelism() - 1, 3));
 const OVERDUE_MS = 250;
 const IDLE_MS = 30 * SECOND_MS;
 /** A worker that is on one task for longer is taken to hang. */
-export const MAX_TASK_MS = 60 * SECOND_MS;
+const MAX_TASK_MS = 60 * SECOND_MS;
 
 const fileUrl = (path: string): string => new URL(path, import.meta.url).href;
 const ENTRY = import.meta.url.endsWith(".ts")
@@ -46,11 +46,25 @@ export class WorkerPool {
   readonly #retired = new Set<Promise<void>>();
   #setup: DrafterSetup;
   #pool: Promise<Piscina> | undefined;
+  /** The workers of the present pool that have started. */
+  #ready = new Set<number>();
   #isClosed = false;
 
   constructor(setup: DrafterSetup, options: PoolOptions) {
     this.#setup = setup;
     this.#options = options;
+  }
+
+  get isReady(): boolean {
+    return this.#ready.size > 0;
+  }
+
+  /** Starts a worker ahead of its first task. */
+  start(): void {
+    if (this.#running.size > 0) return;
+    const place = { costMs: 0, requestNumber: 0, isLong: false };
+    // A failure is reported through `onFailure`.
+    this.run("cut", { bytes: new Uint8Array() }, place).catch(() => undefined);
   }
 
   async threads(): Promise<Piscina["threads"]> {
@@ -69,6 +83,7 @@ export class WorkerPool {
     this.#setup = setup;
     const retired = this.#pool?.then((pool) => pool.close());
     this.#pool = undefined;
+    this.#ready = new Set();
     if (retired) this.#retired.add(retired.catch(() => undefined));
   }
 
@@ -118,7 +133,7 @@ export class WorkerPool {
   }
 
   async #open(): Promise<Piscina> {
-    const workerData = this.#setup;
+    const [workerData, ready] = [this.#setup, this.#ready];
     const { Piscina } = await import("piscina");
     const pool = new Piscina({
       ...ENTRY,
@@ -129,6 +144,7 @@ export class WorkerPool {
       closeTimeout: MAX_TASK_MS,
       recordTiming: false,
     });
+    pool.on("workerCreate", ({ id }) => ready.add(id)).on("workerDestroy", ({ id }) => ready.delete(id));
     // A worker that cannot start is reported here, and the task that it was started for would wait for ever.
     return pool.on("error", (error: unknown) => {
       for (const { abort } of this.#running) abort.abort(error);
