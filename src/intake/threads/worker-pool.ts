@@ -46,8 +46,8 @@ export class WorkerPool {
   readonly #retired = new Set<Promise<void>>();
   #setup: DrafterSetup;
   #pool: Promise<Piscina> | undefined;
-  /** The workers of the present pool that have started. */
-  #ready = new Set<number>();
+  /** The pool, from when a worker of it has started until it has none. */
+  #started: Piscina | undefined;
   #isClosed = false;
 
   constructor(setup: DrafterSetup, options: PoolOptions) {
@@ -56,7 +56,7 @@ export class WorkerPool {
   }
 
   get isReady(): boolean {
-    return this.#ready.size > 0;
+    return this.#started !== undefined;
   }
 
   /** Starts a worker ahead of its first task. */
@@ -83,7 +83,7 @@ export class WorkerPool {
     this.#setup = setup;
     const retired = this.#pool?.then((pool) => pool.close());
     this.#pool = undefined;
-    this.#ready = new Set();
+    this.#started = undefined;
     if (retired) this.#retired.add(retired.catch(() => undefined));
   }
 
@@ -133,7 +133,7 @@ export class WorkerPool {
   }
 
   async #open(): Promise<Piscina> {
-    const [workerData, ready] = [this.#setup, this.#ready];
+    const workerData = this.#setup;
     const { Piscina } = await import("piscina");
     const pool = new Piscina({
       ...ENTRY,
@@ -144,7 +144,15 @@ export class WorkerPool {
       closeTimeout: MAX_TASK_MS,
       recordTiming: false,
     });
-    pool.on("workerCreate", ({ id }) => ready.add(id)).on("workerDestroy", ({ id }) => ready.delete(id));
+    pool.on("workerCreate", () => {
+      if (workerData === this.#setup) this.#started = pool;
+    });
+    // The worker is still listed when this is emitted.
+    pool.on("workerDestroy", () =>
+      queueMicrotask(() => {
+        if (this.#started === pool && pool.threads.length === 0) this.#started = undefined;
+      }),
+    );
     // A worker that cannot start is reported here, and the task that it was started for would wait for ever.
     return pool.on("error", (error: unknown) => {
       for (const { abort } of this.#running) abort.abort(error);
