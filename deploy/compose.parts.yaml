@@ -16,10 +16,10 @@ services:
       TOOLNINES_SLACK_CHANNEL: ${TOOLNINES_SLACK_CHANNEL:-}
       TOOLNINES_GITHUB_TOKEN: ${TOOLNINES_GITHUB_TOKEN:-}
       TOOLNINES_GITHUB_REPO: ${TOOLNINES_GITHUB_REPO:-}
-      # With no value, each is passed on only when it is set.
-      HTTPS_PROXY:
-      HTTP_PROXY:
-      NO_PROXY:
+      # Not the shell's own HTTPS_PROXY, which often names a loopback address that a container cannot reach.
+      https_proxy: ${OUTGOING_PROXY:-}
+      http_proxy: ${OUTGOING_PROXY:-}
+      no_proxy: ${OUTGOING_NO_PROXY:-}
     volumes:
       - ./toolnines.yaml:/etc/toolnines/toolnines.yaml:ro
 

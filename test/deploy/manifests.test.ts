@@ -6,6 +6,7 @@ import { parseAllDocuments } from "yaml";
 import { ENVIRONMENT } from "../../src/config/config.ts";
 import { loadConfig } from "../../src/config/load.ts";
 import { type Role, roleProblem } from "../../src/service/roles.ts";
+import { proxyFor } from "../../src/shared/network/proxy-variables.ts";
 import { VERSION } from "../../src/shared/package-files.ts";
 import { findProgram } from "../support/programs.ts";
 import { scratchFolder } from "../support/runtime.ts";
@@ -23,7 +24,7 @@ function written(name: string, text: string) {
 /** What `serve` would make of a container's arguments, environment and settings file. */
 function startsWith(args: string[], environment: Record<string, string>, settings: string) {
   const known = ["CONFIG", ...Object.keys(ENVIRONMENT)].map((name) => `TOOLNINES_${name}`);
-  expect(known).toEqual(expect.arrayContaining(Object.keys(environment)));
+  expect([...known, "https_proxy", "http_proxy", "no_proxy"]).toEqual(expect.arrayContaining(Object.keys(environment)));
   const config = loadConfig(settings, environment);
   const roles = args.includes("--role") ? [args.at(-1) as Role] : (["api", "consumer", "evaluator"] as const);
   const has = { server: config.store.clickhouseUrl !== undefined, kafka: config.kafka.brokers.length > 0 };
@@ -41,10 +42,11 @@ describe.skipIf(!findProgram("docker-compose"))("Compose", () => {
     ["compose.yaml", ["toolnines"]],
     ["compose.scaled.yaml", ["api", "consumer", "evaluator"]],
   ])("%s gives settings that the service takes, and mounts files that exist", (file, ours) => {
-    const { services } = config(file, filled);
+    const { services } = config(file, filled.replace("OUTGOING_PROXY=", "$&proxy.test:3128"));
     for (const name of ours) {
       const { command, environment } = services[name];
       expect(startsWith(command ?? [], environment, join(DEPLOY, "toolnines.yaml")).tokens.admin).toHaveLength(1);
+      expect(proxyFor(new URL("https://slack.test"), environment)?.origin).toBe("http://proxy.test:3128");
     }
     for (const name of Object.keys(services)) {
       const { volumes = [], ports = [] } = services[name];
