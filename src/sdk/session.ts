@@ -19,7 +19,7 @@ import { refusedCallsIn } from "./frameworks/refused-calls.ts";
 import type { EventQueue } from "./queue.ts";
 import { sizeOf } from "./size.ts";
 import { type BeginCall, reportRefusal } from "./tools/call.ts";
-import { type CallSession, MAX_ID_LENGTH } from "./tools/call-sender.ts";
+import { type CallSession, isName } from "./tools/call-sender.ts";
 import { wrapFunction } from "./tools/observe.ts";
 import { type CallParts, OpenCall } from "./tools/open-call.ts";
 import type { ResultOf, ToolFunction, ToolOptions } from "./tools/options.ts";
@@ -164,7 +164,7 @@ export class Session {
   /** @internal As `beginCall`, but a call that names a thread has that as its session. */
   readonly beginCallInThread: BeginCall = (call, wrapper) => {
     const id = call.threadId;
-    if (id === undefined || id.length > MAX_ID_LENGTH) return this.beginCall(call, wrapper);
+    if (!isName(id)) return this.beginCall(call, wrapper);
     return new OpenCall(this.#parts, forCalls(id, this.#fields), call, wrapper);
   };
 

@@ -92,19 +92,19 @@ test("the packed SDK installs alone, loads by import and by require, and keeps t
 
   const harness = `import { type Session, Toolnines } from "toolnines-sdk";
     export const session: Session = new Toolnines({ maxQueueSize: 0, onProblem() {} }).session();
-    class Node { #name = "node"; tools = []; runTool() { return this.#name; } }
-    const node: Node = session.wrapTools(new Node());
+    class Grep { #hits = 2; run() { return this.#hits; } }
+    const [grep]: Grep[] = session.wrapTools([new Grep()]);
     const { size, list } = session.wrapTools({ size: (text: string) => text.length, list: { execute: async () => [1] } });
     // @ts-expect-error
     export const wrong = () => size(1);
     export const listed: () => Promise<number[]> = list.execute;
-    console.log(size("four").toFixed(1), node.tools);`;
+    console.log(size("four").toFixed(1), grep?.run());`;
   writeFileSync(join(user, "common.cts"), harness);
   const mixed = `import * as common from "./common.cjs";\nexport const same: Session = common.session;`;
   writeFileSync(join(user, "module.mts"), `${harness}\n${mixed}`);
   for (const module of ["nodenext", "node16"]) {
     await run(join(ROOT, "node_modules/.bin/tsc"), ["--strict", "--module", module, "module.mts"], { cwd: user });
   }
-  expect((await run(process.execPath, ["common.cjs"], { cwd: user })).stdout).toBe("4.0 []\n");
-  expect((await run(process.execPath, ["module.mjs"], { cwd: user })).stdout).toBe("4.0 []\n4.0 []\n");
+  expect((await run(process.execPath, ["common.cjs"], { cwd: user })).stdout).toBe("4.0 2\n");
+  expect((await run(process.execPath, ["module.mjs"], { cwd: user })).stdout).toBe("4.0 2\n4.0 2\n");
 });

@@ -149,6 +149,51 @@ test("a class's methods are tools too, and a function keeps its properties", asy
   expect(await sent()).toMatchObject([{ tool: "list" }]);
 });
 
+test("a class that only resembles a framework's is a class of tools, and its data is left alone", async () => {
+  class Toolbox {
+    tools = [];
+    server = { _requestHandlers: new Map() };
+    #read = { execute: () => "text" };
+    get read() {
+      return this.#read;
+    }
+    runTool() {}
+    listTools() {}
+    close() {}
+  }
+  const { session, sent, problems } = await testClient();
+  const { runTool, listTools, read, server } = session.wrapTools(new Toolbox());
+  for (const tool of [runTool, listTools, read.execute]) tool();
+  expect((await sent()).map(({ tool }) => tool)).toEqual(["runTool", "listTools", "read"]);
+  expect([Object.hasOwn(server._requestHandlers, "get"), problems]).toEqual([false, []]);
+});
+
+test("a tool that is wrapped twice counts once, and one that calls itself or another counts each time", async () => {
+  const { toolnines, session, sent } = await testClient();
+  const inner = toolnines.wrapTool("shell", async (exit) => ({ exit }), { failureOf: ({ exit }) => ({ code: exit }) });
+  await session.wrapTools({ bash: inner }).bash(2);
+  const tools = session.wrapTools({
+    list: { execute: (depth, context) => (depth > 0 ? tools.list.execute(depth - 1, context) : undefined) },
+    tree: { execute: (depth, context) => tools.list.execute(depth, context) },
+  });
+  tools.tree.execute(1, { toolCallId: "a" });
+  expect(await sent()).toMatchObject([
+    { tool: "bash", sessionId: "s1", error: { code: 2 } },
+    { tool: "list" },
+    { tool: "list" },
+    { tool: "tree", id: "a" },
+  ]);
+});
+
+test("an id or a thread that the service would refuse does not lose the call", async () => {
+  const { toolnines, sent } = await testClient();
+  const { read } = toolnines.wrapTools({ read: { lc_runnable: true, schema: {}, name: "read", invoke: () => "" } });
+  for (const id of ["x".repeat(300), 'a"\n', " ", "transcript:1"]) {
+    read.invoke({ type: "tool_call", id, args: {} }, { configurable: { thread_id: id } });
+  }
+  expect(await sent()).toHaveLength(4);
+});
+
 test("tools that sessions share report to the session that runs them", async () => {
   const { toolnines, session, sent } = await testClient();
   const { read } = toolnines.wrapTools({ read: async (_path) => "" });

@@ -17,8 +17,7 @@ export const langChainTool: Adapter = {
     const name = asText(tool.name) ?? key;
     const invoke = tool.invoke as ToolFunction;
     const read = ([input, config]: unknown[]): ToolCall => {
-      const isToolCall = isObject(input) && input.type === "tool_call";
-      const { id, args } = isToolCall ? input : { id: asObject(asObject(config).toolCall).id, args: input };
+      const { id, args } = isObject(input) && input.type === "tool_call" ? input : { id: undefined, args: input };
       return readCall({ id, name, args }, asObject(config), wrapping);
     };
     // `invoke` checks the arguments, and `stream`, `batch` and `withRetry` all go through it.
@@ -46,7 +45,8 @@ export const langChainToolkit: Adapter = {
   },
 };
 
-const isToolNode = (value: Json): boolean => isFunction(value.runTool) && Array.isArray(value.tools);
+const isToolNode = (value: Json): boolean =>
+  value.lc_runnable === true && isFunction(value.runTool) && Array.isArray(value.tools);
 
 /** An agent from `createAgent` holds a compiled graph, which holds its builder, which holds the nodes. */
 function nodesOf(value: Json): Json[] | undefined {

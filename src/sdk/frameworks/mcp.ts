@@ -68,7 +68,7 @@ export const mcpClient: Adapter = {
 
 /** An `McpServer` holds a `Server`. */
 function handlersOf(value: Json): Map<string, ToolFunction> | undefined {
-  const handlers = value._requestHandlers ?? asObject(value.server)._requestHandlers;
+  const handlers = (isFunction(value.registerTool) ? asObject(value.server) : value)._requestHandlers;
   return handlers instanceof Map ? handlers : undefined;
 }
 

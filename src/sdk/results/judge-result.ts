@@ -34,7 +34,7 @@ interface Context extends ReturnedCall {
 const MAX_DEPTH = 6;
 const JSON_START = /^\s{0,40}(?:\{\s{0,40}["']|\[\s{0,40}\{\s{0,40}"(?:type|text)"|"[^"])/;
 /** Most results are no failure, so JSON text is searched before it is parsed. */
-const MAY_FAIL = /error|exception|fail|false|traceback|unable|exit_?[cs]|return_?code|status|stderr/i;
+const MAY_FAIL = /error|exception|fail|false|traceback|unable|timed out|exit_?[cs]|return_?code|status|stderr/i;
 
 /** The failure in what a tool returned, if it is one. It reads a bounded part of a result of any size. */
 export function judgeResult(call: ReturnedCall, rules: ResultRules = {}): ResultFailure | undefined {

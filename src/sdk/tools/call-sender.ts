@@ -13,8 +13,12 @@ export interface CallSession {
 /** Queues the call's event, and returns the way to send it again as a hidden failure. */
 export type SendCall = (ending: Ending) => (hiddenError: ToolFailure) => void;
 
-/** The service refuses an event with a longer id or session. */
-export const MAX_ID_LENGTH = 256;
+const MAX_NAME_LENGTH = 256;
+
+/** The service refuses an event whose id, session or tool is anything else. */
+export const isName = (text: string | undefined): text is string =>
+  text !== undefined && text.length <= MAX_NAME_LENGTH && text.trim() !== "";
+
 /** Longer than the first three waits of LangChain's and LangGraph's retries, which are 1, 2 and 4 s at most by default. */
 const WAIT_FOR_RETRY_MS = 10_000;
 const REMEMBERED_CALLS = 5000;
@@ -39,7 +43,10 @@ export class CallSender {
     this.#nextId = nextId;
   }
 
-  prepare(session: CallSession, { tool, id, attemptKey }: ToolCall, argumentsJson: string | undefined): SendCall {
+  prepare(session: CallSession, call: ToolCall, argumentsJson: string | undefined): SendCall {
+    const { id, attemptKey } = call;
+    // A model can write anything in place of a tool's name.
+    const tool = call.kind === "function" ? call.tool : call.tool.slice(0, MAX_NAME_LENGTH).trim() || "unknown";
     const started = { tool, time: Date.now(), fieldsJson: session.fieldsJson, argumentsJson };
     const key = attemptKey && `${session.id}\n${tool}\n${attemptKey}`;
     // Looked up at the start: two calls that run at once are no retry, even if the model gave them one id.
@@ -57,7 +64,7 @@ export class CallSender {
 
   /** Some models number the calls of each answer from zero, and the service would take the second `call_0` for a resend. */
   #idJson(session: CallSession, id: string | undefined): string {
-    const key = id && id.length <= MAX_ID_LENGTH && !id.startsWith("transcript:") && `${session.id}\n${id}`;
+    const key = isName(id) && !id.startsWith("transcript:") && `${session.id}\n${id}`;
     if (!key || this.#usedIds.get(key)) return `"${this.#nextId()}"`;
     this.#usedIds.set(key, true);
     return JSON.stringify(id);

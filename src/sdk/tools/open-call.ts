@@ -59,7 +59,9 @@ export class OpenCall implements RunningCall {
       // Read now: the tool may change its arguments, and the session its model, before the call ends.
       const sent = parts.sendArguments ? argumentsJson(call.input) : undefined;
       this.#argumentsLength = sent?.length ?? 0;
-      this.#send = parts.sender.prepare(session, call, sent);
+      // A tool may hand its own context, and with it its id, to another tool.
+      const hasOwnId = call.id === undefined || call.id !== current?.call.id;
+      this.#send = parts.sender.prepare(session, hasOwnId ? call : { ...call, id: undefined }, sent);
     }
     const { signal } = call;
     if (!(signal instanceof AbortSignal)) return;

@@ -1,4 +1,5 @@
 import { types } from "node:util";
+import { describeThrown } from "../errors.ts";
 import { asText, isObject, type Json } from "../exchange/json.ts";
 import { objectTool } from "../frameworks/ai-sdk.ts";
 import { type Adapter, hasMethods, isFunction, type Wrapping } from "../frameworks/framework.ts";
@@ -90,20 +91,34 @@ class ToolWrapper implements Wrapping {
       return new Map([...tools].map(([name, tool]) => [name, this.#wrapOne(tool, name, tools)]));
     const fields = tools as Json;
     const adapter = ADAPTERS.find(({ recognises }) => recognises(fields));
-    if (adapter) return adapter.wrap(fields, nameOf(fields) ?? "tool", this);
+    if (adapter) return this.#wrapWith(adapter, fields, nameOf(fields) ?? "tool");
     const advice = adviceFor(fields);
-    if (!advice) return this.#wrapMembers(fields);
+    if (isFunction(fields.execute) && "inputSchema" in fields) {
+      this.#parts.report("wrapTools was given one tool, which has no name: pass { name: tool }");
+      return this.#wrapMembers(fields, true);
+    }
+    if (!advice) return this.#wrapMembers(fields, inheritedMembers(fields).length > 0);
     this.cannotWrap(advice);
     return tools;
   }
 
+  #wrapWith(adapter: Adapter, tool: Json, name: string): unknown {
+    try {
+      return adapter.wrap(tool, name, this);
+    } catch (error) {
+      // Such as a frozen object that must be changed in place.
+      this.cannotWrap(`"${name}" (${describeThrown(error).message})`);
+      return tool;
+    }
+  }
+
   /** A record of tools, or an instance whose methods are tools. An instance's other fields are its own business. */
-  #wrapMembers(tools: Json): Json {
+  #wrapMembers(tools: Json, mayHoldData: boolean): Json {
     const inherited = inheritedMembers(tools);
     const methods = inherited.flatMap(([name, { value }]): [string, unknown][] =>
       isFunction(value) ? [[name, value]] : [],
     );
-    const wrap = (name: string, tool: unknown): unknown => this.#wrapOne(tool, name, tools, inherited.length > 0);
+    const wrap = (name: string, tool: unknown): unknown => this.#wrapOne(tool, name, tools, mayHoldData);
     const wrapped = Object.fromEntries(
       [...methods, ...Object.entries(tools)].map(([name, tool]) => [name, wrap(name, tool)]),
     );
@@ -119,8 +134,8 @@ class ToolWrapper implements Wrapping {
     if (!isObject(tool)) return tool;
     const adapter = adapterFor(tool);
     // An MCP client or an agent that an instance uses for its own tools is not one of them.
-    if (adapter) return mayBeData && adapter.changesOriginal ? tool : adapter.wrap(tool, name, this);
-    const looksLikeTool = ["description", "inputSchema", "input_schema", "parameters"].some((field) => field in tool);
+    if (adapter) return mayBeData && adapter.changesOriginal ? tool : this.#wrapWith(adapter, tool, name);
+    const looksLikeTool = ["inputSchema", "input_schema", "parameters", "providerData"].some((field) => field in tool);
     if (looksLikeTool || !mayBeData) this.cannotWrap(adviceFor(tool) ?? `"${name}" (${reasonFor(tool)})`);
     return tool;
   }
@@ -151,6 +166,6 @@ function adviceFor(value: Json): string | undefined {
   const listsTools = ["getTools", "listTools"].some((method) => isFunction(value[method]));
   if (hasMethods(value, "generate", "stream") && (listsTools || "tools" in value))
     return "an agent (wrap the tools that it is given)";
-  const isClient = listsTools && (isFunction(value.close) || isFunction(value.disconnect));
+  const isClient = listsTools && /MCP\w*Client/i.test(value.constructor.name);
   return isClient ? "a client (wrap the tools that it lists)" : undefined;
 }

@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { AIMessage, ToolMessage } from "@langchain/core/messages";
 import { BaseToolkit, DynamicStructuredTool, StructuredTool, tool } from "@langchain/core/tools";
@@ -165,14 +166,17 @@ test("failureOf is given the tool's value, and an error returned as text is a hi
 describe("a pause is no failure", () => {
   test("an interrupted tool counts when it has been resumed, and its sibling, which runs again, once", async () => {
     const { toolnines, sent } = await testClient();
-    const tools = toolnines.wrapTools([named("ask", () => interrupt("May I?")), named("list", () => "a.ts")]);
+    const tools = toolnines.wrapTools([
+      named("ask", () => interrupt("May I?")),
+      named("list", () => setTimeout(20, "a.ts")),
+    ]);
     const model = new ScriptedModel([
       ["a", "ask"],
       ["b", "list"],
     ]);
     const graph = graphOf(model, new ToolNode(tools));
     expect((await graph.invoke(START, thread)).__interrupt__).toMatchObject([{ value: "May I?" }]);
-    expect(outcomes(await sent())).not.toContainEqual(expect.stringContaining("ask"));
+    await expect.poll(async () => outcomes(await sent())).toEqual(["b list ok"]);
     await graph.invoke(new Command({ resume: "yes" }), thread);
     expect(outcomes(await sent())).toEqual(["a ask ok", "b list ok"]);
   });
