@@ -1,6 +1,6 @@
 // Alerts on series whose rates burst as a matter of course, and whether a real rise on them is still caught.
 // The series are made up. Arguments: [SEED...]
-import { MINUTE_KINDS } from "../dist/alerts/minute-runner.js";
+import { MINUTE_KINDS } from "../dist/alerts/minute-detectors.js";
 import { alertSettings, detectionSettingsOf } from "../dist/alerts/settings.js";
 import { newEngineState, openProblems, settle } from "../dist/detect/engine.js";
 import { Random } from "../dist/simulate/random.js";

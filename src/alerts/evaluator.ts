@@ -1,10 +1,12 @@
+import type { ScopedProblem } from "../detect/problem.ts";
 import { HABITS } from "../model/habit.ts";
 import { floorTo, HOUR_MS, MINUTE_MS, SECOND_MS } from "../shared/time.ts";
 import { put } from "../store/records.ts";
-import { countLateCalls, listBusyHours } from "../store/traffic.ts";
+import { countLateCalls, type LateCalls, listBusyPeriods } from "../store/traffic.ts";
 import { CHECKPOINT, CHECKPOINT_ID, type Checkpoint, isUsable } from "./checkpoint.ts";
 import type { AlertDependencies } from "./dependencies.ts";
-import { MINUTE_KINDS, MinuteRunner } from "./minute-runner.ts";
+import { MINUTE_KINDS } from "./minute-detectors.ts";
+import { MinuteRunner } from "./minute-runner.ts";
 import {
   newProgress,
   noteEvaluation,
@@ -23,8 +25,8 @@ const MAX_CALLS_RELEARNED = 20_000_000;
 const UNLEARNED_SHARE = 0.005;
 /** An import is left to finish before history is learned again, though not for longer than this. */
 const MAX_IMPORT_WAIT_MS = 10 * MINUTE_MS;
-/** After evaluating calls again, the evaluator rests from that for this long per call: about a twentieth of its time. */
-const REST_MS_PER_CALL = 0.1;
+/** After evaluating calls again, the evaluator rests from that for this long: about twenty times what it took. */
+const REST_MS = { perCall: 0.1, perSeries: 0.5 };
 /** A sender's clock may be a little ahead. */
 const CLOCK_SKEW_MS = 5 * SECOND_MS;
 
@@ -52,9 +54,16 @@ export class Evaluator {
       await this.#evaluate(now);
     } catch (error) {
       // Problems may have ended without being saved. Evaluating again from the checkpoint finds them.
-      this.#runner = undefined;
+      await this.close();
       throw error;
     }
+  }
+
+  /** Lets go of the detectors' state, and of their thread if they have one. */
+  async close(): Promise<void> {
+    const runner = this.#runner;
+    this.#runner = undefined;
+    await runner?.close();
   }
 
   async #evaluate(now: number): Promise<void> {
@@ -70,44 +79,60 @@ export class Evaluator {
 
     const settledUpTo = floorTo(complete - this.#settings.latenessSeconds * SECOND_MS, MINUTE_MS);
     const kept = this.#runner ?? (await this.#resume(settledUpTo));
+    const late =
+      kept &&
+      (await countLateCalls(db, {
+        mark: progress.mark,
+        evaluatedUpTo: kept.cursor,
+        recentFrom: kept.checkpoint.cursor,
+      }));
     const runner =
-      (kept && (await this.#allowForLateCalls(kept, progress, now))) ?? (await this.#relearn(progress, settledUpTo));
-    this.#runner = runner;
+      (kept && late && (await this.#allowForLateCalls(kept, late, progress, now))) ??
+      (await this.#relearn(progress, settledUpTo));
     const callsBefore = runner.calls;
-    const ended = await runner.settleUpTo(settledUpTo, progress.downtime);
-    if (runner !== kept) this.#restsUntil = now + REST_MS_PER_CALL * (runner.calls - callsBefore);
+    const ended: ScopedProblem[][] = [];
+    for await (const batch of runner.settleUpTo(settledUpTo, progress.downtime)) ended.push(batch);
+    if (runner !== kept) {
+      this.#restsUntil = now + REST_MS.perCall * (runner.calls - callsBefore) + REST_MS.perSeries * runner.series;
+    }
     const readUpTo = complete + CLOCK_SKEW_MS;
-    const problems = [...ended, ...(await runner.openAt(readUpTo))];
+    const problems = [...ended.flat(), ...(await runner.openAt(readUpTo, late?.changedFrom))];
     await this.#reconciler.reconcile({ problems, settledUpTo: runner.cursor, readUpTo, now: complete });
 
     this.#progress = { ...progress, mark };
     const { checkpoint } = runner;
     const hasMoved = checkpoint !== this.#savedCheckpoint;
     if (!hasMoved && Math.abs(now - this.#progressSavedAt) < PROGRESS_SAVED_EVERY_MS) return;
-    const learned = hasMoved ? [put(CHECKPOINT, checkpoint), put(HABITS, runner.listHabits())] : [];
+    const learned = hasMoved ? [put(CHECKPOINT, checkpoint), put(HABITS, await runner.listHabits())] : [];
     await records.save(put(PROGRESS, this.#progress), ...learned);
     [this.#savedCheckpoint, this.#progressSavedAt] = [checkpoint, now];
   }
 
+  /** The old state goes first, so that two are never held at once. */
+  async #startFrom(start: Checkpoint | number): Promise<MinuteRunner> {
+    await this.close();
+    this.#runner = new MinuteRunner(this.#dependencies, { settings: this.#settings, keepsCheckpoints: true }, start);
+    return this.#runner;
+  }
+
   async #resume(settledUpTo: number): Promise<MinuteRunner | undefined> {
-    const { db, records } = this.#dependencies.store;
+    const { records } = this.#dependencies.store;
     const checkpoint = await records.get(CHECKPOINT, CHECKPOINT_ID);
     // One from the future was made under a clock that was wrong.
     if (!checkpoint || !isUsable(checkpoint) || checkpoint.cursor > this.#dependencies.clock()) return undefined;
     if (checkpoint.cursor < settledUpTo - RELEARNED_MS) return undefined;
     this.#savedCheckpoint = checkpoint;
-    return new MinuteRunner(db, this.#settings, checkpoint);
+    return this.#startFrom(checkpoint);
   }
 
   /** The runner to go on with: this one, one set back to its checkpoint, or none if history must be learned again. */
-  async #allowForLateCalls(runner: MinuteRunner, progress: Progress, now: number): Promise<MinuteRunner | undefined> {
-    const { db } = this.#dependencies.store;
+  async #allowForLateCalls(
+    runner: MinuteRunner,
+    late: LateCalls,
+    progress: Progress,
+    now: number,
+  ): Promise<MinuteRunner | undefined> {
     if (runner.cursor > now + HOUR_MS) return undefined;
-    const late = await countLateCalls(db, {
-      mark: progress.mark,
-      evaluatedUpTo: runner.cursor,
-      recentFrom: runner.checkpoint.cursor,
-    });
     // To the old baselines, failures that have moved to another class would be a rise in that class.
     if (late.corrected > 0) return undefined;
     progress.unlearned += late.old;
@@ -121,12 +146,16 @@ export class Evaluator {
     }
     if (!this.#hasLateCalls) return runner;
     this.#hasLateCalls = false;
-    return new MinuteRunner(db, this.#settings, runner.checkpoint);
+    return this.#startFrom(runner.checkpoint);
   }
 
   async #relearn(progress: Progress, settledUpTo: number): Promise<MinuteRunner> {
     const { db } = this.#dependencies.store;
-    const hours = await listBusyHours(db, { from: Math.max(0, settledUpTo - RELEARNED_MS), to: settledUpTo });
+    const hours = await listBusyPeriods(
+      db,
+      { from: Math.max(0, settledUpTo - RELEARNED_MS), to: settledUpTo },
+      HOUR_MS,
+    );
     let [start, calls] = [settledUpTo - HOUR_MS, 0];
     for (const hour of hours.reverse()) {
       if (calls > MAX_CALLS_RELEARNED) break;
@@ -134,6 +163,6 @@ export class Evaluator {
     }
     Object.assign(progress, { unlearned: 0, hasUnlearnedImport: false });
     [this.#hasLateCalls, this.#unlearnedSince] = [false, undefined];
-    return new MinuteRunner(db, this.#settings, start);
+    return this.#startFrom(start);
   }
 }

@@ -2,6 +2,7 @@ import type { ScopedProblem } from "../detect/problem.ts";
 import type { Alert } from "../model/alert.ts";
 import { overlaps } from "../model/extent.ts";
 import { stableId } from "../shared/digest.ts";
+import { entryOf } from "../shared/maps.ts";
 
 /** The id of the problem's latest alert, and the one it gets if it turns out to outlast that alert. */
 function idsOf(
@@ -32,8 +33,12 @@ export function matchAlerts(problems: readonly ScopedProblem[], alerts: readonly
     if (alert.resolvedAt === null) unclaimed.delete(alert.id);
   }
   for (const problem of problems) claim(problem, unclaimed.get(idsOf(problem, byId).taken ?? ""));
+  const bySort = new Map<string, Alert[]>();
+  for (const alert of unclaimed.values()) entryOf(bySort, sortOf(alert), () => []).push(alert);
   for (const problem of problems.filter((one) => !matches.has(one))) {
-    const alike = [...unclaimed.values()].filter((alert) => isAlike(alert, problem) && mayStandFor(alert, problem));
+    const alike = (bySort.get(sortOf(problem)) ?? []).filter(
+      (alert) => isAlike(alert, problem) && unclaimed.has(alert.id) && mayStandFor(alert, problem),
+    );
     const apartMs = ({ firedAt }: Alert): number => Math.abs(Date.parse(firedAt) - problem.firedAt);
     alike.sort((a, b) => apartMs(a) - apartMs(b));
     claim(problem, alike.find(({ tool, model }) => tool === problem.tool && model === problem.model) ?? alike[0]);
@@ -45,11 +50,12 @@ export function matchAlerts(problems: readonly ScopedProblem[], alerts: readonly
 const mayStandFor = (alert: Alert, problem: ScopedProblem): boolean =>
   alert.resolvedAt === null || problem.end !== null || problem.until <= Date.parse(alert.resolvedAt);
 
+const sortOf = ({ kind, service, environment, errorClass, subject }: Alert | ScopedProblem): string =>
+  JSON.stringify([kind, service, environment, errorClass, subject]);
+
+/** For an alert and a problem of one sort. */
 function isAlike(alert: Alert, problem: ScopedProblem): boolean {
   return (
-    (["kind", "service", "environment", "errorClass", "subject"] as const).every(
-      (field) => alert[field] === problem[field],
-    ) &&
     overlaps(alert, problem) &&
     Date.parse(alert.firedAt) < (problem.end?.time ?? Number.POSITIVE_INFINITY) &&
     (alert.resolvedAt === null || Date.parse(alert.resolvedAt) > problem.since)

@@ -11,5 +11,8 @@ export function alertJobs(dependencies: AlertDependencies): Job[] {
     const runner = new StoreRunner(dependencies, kind);
     return { name: `alerts-${kind.name}`, everyMs: kind.detector.everyMs, run: (now) => runner.evaluate(now) };
   });
-  return [{ name: "alerts", everyMs: 10 * SECOND_MS, run: (now) => evaluator.evaluate(now) }, ...storeJobs];
+  return [
+    { name: "alerts", everyMs: 10 * SECOND_MS, run: (now) => evaluator.evaluate(now), stop: () => evaluator.close() },
+    ...storeJobs,
+  ];
 }

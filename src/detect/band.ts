@@ -69,7 +69,7 @@ export function bandsOf(periods: readonly PeriodCounts[], request: BandRequest):
         }));
         const failures = Object.hasOwn(byClass, errorClass) ? (byClass[errorClass] ?? 0) : 0;
         // The rollups do not tell which session failed how often.
-        cell.counts.folded.failures += failures;
+        if (cell.counts) cell.counts.folded.failures += failures;
         if (time < request.from || !request.isShown(tool, model)) continue;
         const sums = entryOf(sumsByStep, floorTo(time, request.stepMs), newSums);
         sums.calls += calls;

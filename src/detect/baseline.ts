@@ -4,7 +4,7 @@ import { HOUR_MS } from "../shared/time.ts";
 import { addToDays, type Day, levelDays } from "./days.ts";
 import { addTally, emptyTally, fadeTally, type Tally } from "./evidence.ts";
 import { centerSeasons, learnDay, newSeason, type Season, seasonalFactor } from "./season.ts";
-import { type SessionCounts, trimmed } from "./session-counts.ts";
+import { NO_COUNTS, type SessionCounts, trimmed } from "./session-counts.ts";
 
 /** The weight of an hour of traffic halves in three days of traffic. */
 const KEPT_PER_HOUR = 0.5 ** (1 / 72);
@@ -70,7 +70,8 @@ export interface Expectation {
 
 export interface CellHour {
   expectation: Expectation;
-  counts: SessionCounts;
+  /** Absent until it has a failure, as most never do. */
+  counts: SessionCounts | undefined;
   /** A rise was going on, as an alert or as a habit, so the hour is not an example of normal. */
   isAlerting: boolean;
 }
@@ -99,6 +100,9 @@ interface Pool {
 }
 const newPool = (): Pool => ({ calls: 0, failures: new Map() });
 
+/** Kept until the baselines change, since they take a pass over every pair. */
+const pools = new WeakMap<Baselines["pairs"], ReturnType<typeof poolsOf>>();
+
 function poolsOf({ pairs }: Baselines): { fleet: Pool; tools: Map<string, Pool> } {
   const [fleet, tools] = [newPool(), new Map<string, Pool>()];
   for (const { tool, calls, classes } of pairs.values()) {
@@ -111,7 +115,7 @@ function poolsOf({ pairs }: Baselines): { fleet: Pool; tools: Map<string, Pool> 
 }
 
 export function forecast(baselines: Baselines, hour: number): Forecast {
-  const { fleet, tools } = poolsOf(baselines);
+  const { fleet, tools } = entryOf(pools, baselines.pairs, () => poolsOf(baselines));
   const seasons = baselines.seasons.get(hourOfDay(hour));
   const { squares, weight } = baselines.wander;
   const measured = (squares + ASSUMED_WANDER.variance * ASSUMED_WANDER.weight) / (weight + ASSUMED_WANDER.weight);
@@ -148,6 +152,7 @@ export function forecast(baselines: Baselines, hour: number): Forecast {
 
 /** Takes in a finished hour. Hours without traffic are not passed in, so a gap forgets nothing. */
 export function learnHour(baselines: Baselines, hour: number, pairs: readonly PairHour[]): void {
+  pools.delete(baselines.pairs);
   fade(baselines);
   const days = new Map<string, Tally>();
   for (const { tool, model, calls, classes } of pairs) {
@@ -164,7 +169,7 @@ export function learnHour(baselines: Baselines, hour: number, pairs: readonly Pa
     for (const [errorClass, { expectation, counts, isAlerting }] of classes) {
       const cell = entryOf(pair.classes, errorClass, newCell);
       const usualPerSession = (cell.failures + 1) / (cell.sessions + 1);
-      const { failures, sessions } = trimmed(counts, STUCK_FACTOR * usualPerSession);
+      const { failures, sessions } = trimmed(counts ?? NO_COUNTS, STUCK_FACTOR * usualPerSession);
       const { allDayRate, season, sharedSeason, learnedFailures } = expectation;
       const allDay = calls * allDayRate;
       cell.failures += isAlerting ? allDay : failures;
@@ -198,6 +203,7 @@ export function resetRates(
   errorClass: string,
   rates: readonly { tool: string; model: string; rate: number }[],
 ): void {
+  pools.delete(pairs);
   for (const { tool, model, rate } of rates) {
     const pair = pairs.get(pairKey(tool, model));
     if (!pair) continue;

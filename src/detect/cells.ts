@@ -3,12 +3,21 @@ import { covers } from "../model/extent.ts";
 import { groupBy, sumOf } from "../shared/group-by.ts";
 import { entryOf, pairKey } from "../shared/maps.ts";
 import { floorTo, HOUR_MS, MINUTE_MS } from "../shared/time.ts";
-import { type Baselines, type Forecast, forecast, learnHour, type PairHour, resetRates } from "./baseline.ts";
+import {
+  type Baselines,
+  type CellHour,
+  type Forecast,
+  forecast,
+  learnHour,
+  type PairHour,
+  resetRates,
+} from "./baseline.ts";
 import { type Burst, flatPeaks } from "./burst.ts";
 import type { Minute } from "./detector.ts";
 import { extentsAround, type KeyedExtent } from "./extent.ts";
+import { peekValues } from "./lazy-copy.ts";
 import type { CellObservation, Rise, RiseStart } from "./rise.ts";
-import { addFailures, newSessionCounts, trimmed } from "./session-counts.ts";
+import { addFailures, NO_COUNTS, newSessionCounts, trimmed } from "./session-counts.ts";
 
 /** A tool is evaluated once its baseline rests on this many calls. */
 const MIN_CALLS_LEARNED = 100;
@@ -30,7 +39,7 @@ interface CurrentPair extends PairHour {
 export interface Cells {
   hour: number;
   pairs: Map<string, CurrentPair>;
-  extentKeys: Map<string, number>;
+  extents: Map<string, KeyedExtent>;
   /** Those of extents that were forgotten, to be given out again. */
   freeKeys: number[];
   /** By class. Every class seen so far has an entry. */
@@ -43,16 +52,24 @@ const forecastFor = (baselines: Baselines, cells: Cells): Forecast =>
   entryOf(forecasts, cells, () => forecast(baselines, cells.hour));
 
 export function newCells(): Cells {
-  return { hour: 0, pairs: new Map(), extentKeys: new Map(), freeKeys: [], latest: new Map([[UNKNOWN, []]]) };
+  return { hour: 0, pairs: new Map(), extents: new Map(), freeKeys: [], latest: new Map([[UNKNOWN, []]]) };
 }
 
 /** By class and extent: the failures expected of the last hour's calls, before and after learning from them. */
 export type Shifts = Map<string, Map<number, { before: number; after: number }>>;
 
-/** At the top of an hour, the baselines learn from the one that ended. */
-export function turnHour(baselines: Baselines, cells: Cells, time: number, mayLearn: boolean): Shifts {
-  const ended = [...cells.pairs.values()].filter(({ calls }) => calls > 0);
-  if (ended.length > 0 && mayLearn) learnHour(baselines, cells.hour, ended);
+/**
+ * At the top of an hour, the baselines learn from the one that ended. Shifts are given for the extents that `isWanted`.
+ * A provisional turn, which has no such test, learns nothing and so shifts nothing.
+ */
+export function turnHour(
+  baselines: Baselines,
+  cells: Cells,
+  time: number,
+  isWanted: ((errorClass: string, extentKey: number) => boolean) | undefined,
+): Shifts {
+  const ended = peekValues(cells.pairs).filter(({ calls }) => calls > 0);
+  if (ended.length > 0 && isWanted) learnHour(baselines, cells.hour, ended);
   cells.hour = floorTo(time, HOUR_MS);
   forecasts.delete(cells);
   cells.pairs = new Map();
@@ -61,11 +78,13 @@ export function turnHour(baselines: Baselines, cells: Cells, time: number, mayLe
   for (const old of ended) {
     const pair = newPair(baselines, cells, old, old.calls);
     cells.pairs.set(pair.key, pair);
+    if (!isWanted) continue;
     const isSettled = (baselines.pairs.get(pair.key)?.hours ?? 0) >= SETTLED_HOURS;
     for (const [errorClass, { expectation: before }] of old.classes) {
       const after = isSettled ? cellHour(baselines, cells, pair, errorClass).expectation : before;
       const byExtent = entryOf(shifts, errorClass, () => new Map());
       for (const { key } of pair.extents) {
+        if (!isWanted(errorClass, key)) continue;
         const shift = entryOf(byExtent, key, () => ({ before: 0, after: 0 }));
         shift.before += (old.calls * before.rate) / before.season;
         shift.after += (old.calls * after.rate) / after.season;
@@ -76,41 +95,43 @@ export function turnHour(baselines: Baselines, cells: Cells, time: number, mayLe
 }
 
 /** Once an hour has been learned, frees the keys of the extents that the baselines have forgotten, and gives them. */
-export function freeForgottenKeys(baselines: Baselines, { extentKeys, freeKeys }: Cells): number[] {
-  const known = new Set(
-    [...baselines.pairs.values()].flatMap(extentsAround).map(({ tool, model }) => pairKey(tool, model)),
-  );
-  const forgotten = [...extentKeys].filter(([name]) => !known.has(name));
-  for (const [name, key] of forgotten) {
-    extentKeys.delete(name);
-    freeKeys.push(key);
+export function freeForgottenKeys({ pairs }: Baselines, { extents, freeKeys }: Cells): number[] {
+  const [tools, models] = [new Set<string | null>(), new Set<string | null>()];
+  for (const { tool, model } of pairs.values()) {
+    tools.add(tool).add(null);
+    models.add(model).add(null);
   }
-  return forgotten.map(([, key]) => key);
+  const forgotten: number[] = [];
+  for (const [name, { tool, model, key }] of extents) {
+    if (tool !== null && model !== null ? pairs.has(name) : tools.has(tool) && models.has(model)) continue;
+    extents.delete(name);
+    freeKeys.push(key);
+    forgotten.push(key);
+  }
+  return forgotten;
 }
 
-function newPair(
-  baselines: Baselines,
-  cells: Cells,
-  { tool, model }: { tool: string; model: string },
-  callsLastHour: number,
-): CurrentPair {
+type PairNames = Pick<CurrentPair, "tool" | "model"> & Partial<Pick<CurrentPair, "key" | "extents">>;
+
+function newPair(baselines: Baselines, cells: Cells, names: PairNames, callsLastHour: number): CurrentPair {
+  const { tool, model, key = pairKey(tool, model) } = names;
   const isJudged = forecastFor(baselines, cells).callsLearned(tool) >= MIN_CALLS_LEARNED;
-  const extents = extentsAround({ tool, model }).map((extent) => ({
-    tool: extent.tool,
-    model: extent.model,
-    key: entryOf(
-      cells.extentKeys,
-      pairKey(extent.tool, extent.model),
-      () => cells.freeKeys.pop() ?? cells.extentKeys.size,
-    ),
-  }));
-  return { tool, model, key: pairKey(tool, model), extents, isJudged, calls: 0, callsLastHour, classes: new Map() };
+  const extents =
+    names.extents ??
+    extentsAround({ tool, model }).map((extent) =>
+      entryOf(cells.extents, pairKey(extent.tool, extent.model), () => ({
+        tool: extent.tool,
+        model: extent.model,
+        key: cells.freeKeys.pop() ?? cells.extents.size,
+      })),
+    );
+  return { tool, model, key, extents, isJudged, calls: 0, callsLastHour, classes: new Map() };
 }
 
 function cellHour(baselines: Baselines, cells: Cells, pair: CurrentPair, errorClass: string) {
   return entryOf(pair.classes, errorClass, () => ({
     expectation: forecastFor(baselines, cells).expect(pair.tool, pair.model, errorClass),
-    counts: newSessionCounts(),
+    counts: undefined,
     isAlerting: false,
   }));
 }
@@ -137,25 +158,30 @@ function observation(
 
 /** Counts the minute toward its hour, and gives for each class the cells that can be evaluated. */
 export function observe(baselines: Baselines, cells: Cells, { start, pairs }: Minute): Map<string, CellObservation[]> {
-  const current = pairs.map((minute) => {
-    const pair = entryOf(cells.pairs, pairKey(minute.tool, minute.model), () => newPair(baselines, cells, minute, 0));
-    pair.calls += minute.calls;
-    for (const { errorClass, session, count } of minute.failures) {
-      entryOf(cells.latest, errorClass, () => []).push({ start, key: pair.key, session, count });
-    }
-    return { pair, minute };
-  });
+  const current = pairs
+    .filter(({ isPastLimit }) => !isPastLimit)
+    .map((minute) => {
+      const pair = entryOf(cells.pairs, pairKey(minute.tool, minute.model), () => newPair(baselines, cells, minute, 0));
+      pair.calls += minute.calls;
+      for (const { errorClass, session, count } of minute.failures) {
+        entryOf(cells.latest, errorClass, () => []).push({ start, key: pair.key, session, count });
+      }
+      return { pair, minute };
+    });
 
   const byClass = new Map<string, CellObservation[]>();
   for (const [errorClass, latest] of cells.latest) {
     if (latest.length > 2 * FAILURES_REMEMBERED) latest.splice(0, latest.length - FAILURES_REMEMBERED);
     const observations: CellObservation[] = [];
     for (const { pair, minute } of current) {
-      const { counts, expectation } = cellHour(baselines, cells, pair, errorClass);
+      const cell = cellHour(baselines, cells, pair, errorClass);
       const all = minute.failures;
       const failures = all.length === 0 ? all : all.filter((one) => one.errorClass === errorClass);
-      if (failures.length > 0) addFailures(counts, failures);
-      if (pair.isJudged) observations.push(observation(pair, minute.calls, expectation, failures));
+      if (failures.length > 0) {
+        cell.counts ??= newSessionCounts();
+        addFailures(cell.counts, failures);
+      }
+      if (pair.isJudged) observations.push(observation(pair, minute.calls, cell.expectation, failures));
     }
     byClass.set(errorClass, observations);
   }
@@ -217,16 +243,18 @@ export function expectRates(
 
 /** The bursts of the hour under way that were no rise only because the baseline expects them at this time of day. */
 export function seasonalBursts({ hour, pairs }: Cells): { errorClass: string; burst: Burst }[] {
-  const raised = [...pairs.values()].flatMap(({ tool, calls, classes }) =>
-    [...classes]
-      .filter(([, { expectation, isAlerting }]) => calls > 0 && !isAlerting && expectation.season >= HABITUAL_SEASON)
-      .map(([errorClass, cell]) => ({ tool, errorClass, calls, ...cell })),
-  );
+  const raised: (CellHour & { tool: string; errorClass: string; calls: number })[] = [];
+  for (const { tool, calls, classes } of pairs.values()) {
+    for (const [errorClass, cell] of classes) {
+      const isRaised = calls > 0 && !cell.isAlerting && cell.expectation.season >= HABITUAL_SEASON;
+      if (isRaised) raised.push({ tool, errorClass, calls, ...cell });
+    }
+  }
   const allCalls = sumOf([...pairs.values()], ({ calls }) => calls);
   return groupBy(raised, ({ tool, errorClass }) => [tool, errorClass]).flatMap((own) => {
     const [{ tool, errorClass }] = own;
     const calls = sumOf(own, (cell) => cell.calls);
-    const failures = sumOf(own, ({ counts }) => trimmed(counts, Number.POSITIVE_INFINITY).failures);
+    const failures = sumOf(own, ({ counts }) => trimmed(counts ?? NO_COUNTS, Number.POSITIVE_INFINITY).failures);
     const expected = sumOf(own, (cell) => cell.calls * cell.expectation.allDayRate);
     if (failures <= expected) return [];
     const peaks = flatPeaks((failures - expected) / calls, HOUR_MS / MINUTE_MS);

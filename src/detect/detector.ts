@@ -24,6 +24,8 @@ export interface PairMinute {
   model: string;
   calls: number;
   failures: Failures[];
+  /** It is past `maxSeries`, so nothing may be kept for it alone. */
+  isPastLimit?: boolean;
 }
 
 /** What one service and environment did in one minute. */

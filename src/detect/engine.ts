@@ -5,6 +5,7 @@ import { entryOf, pairKey } from "../shared/maps.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, type TimeRange } from "../shared/time.ts";
 import type { Minute, MinuteDetector, OpenProblems } from "./detector.ts";
 import { noteDowntime } from "./downtime.ts";
+import { lazyCopy } from "./lazy-copy.ts";
 import type { Problem, ScopedProblem } from "./problem.ts";
 import type { CommonSettings } from "./settings.ts";
 
@@ -47,17 +48,29 @@ export interface Batch {
   downtime: readonly TimeRange[];
 }
 
+/** Work that can be paused after each minute. */
+export type Steps<Result> = Generator<undefined, Result, undefined>;
+
 export function newEngineState(cursor: number): EngineState {
   return { cursor, scopes: new Map() };
 }
 
 /** Evaluates the minutes from the cursor on for good, and gives the problems that ended in them. */
-export function settle(state: EngineState, batch: Batch): ScopedProblem[] {
+export function settlingSteps(state: EngineState, batch: Batch): Steps<ScopedProblem[]> {
   return advance(state, batch, false);
 }
 
+/** The same, with no pause. */
+export const settle = (state: EngineState, batch: Batch): ScopedProblem[] => runToEnd(settlingSteps(state, batch));
+
+export function runToEnd<Result>(steps: Steps<Result>): Result {
+  let step = steps.next();
+  while (!step.done) step = steps.next();
+  return step.value;
+}
+
 /** The problems that would be open if the minutes from the cursor on were complete. The state is not changed. */
-export function openProvisionally(state: EngineState, batch: Batch): ScopedProblem[] {
+export function* provisionalSteps(state: EngineState, batch: Batch): Steps<ScopedProblem[]> {
   const copy = newEngineState(state.cursor);
   for (const { service, environment } of batch.traffic) {
     const scope = state.scopes.get(pairKey(service, environment));
@@ -66,13 +79,12 @@ export function openProvisionally(state: EngineState, batch: Batch): ScopedProbl
     for (const kind of batch.kinds) {
       const name = keyOf(kind);
       const own = detectors.get(name);
-      if (own && kind.detector.runsProvisionally)
-        detectors.set(name, { ...own, watched: structuredClone(own.watched) });
+      if (own && kind.detector.runsProvisionally) detectors.set(name, { ...own, watched: lazyCopy(own.watched) });
       else detectors.delete(name);
     }
     copy.scopes.set(pairKey(service, environment), { ...scope, detectors });
   }
-  advance(copy, batch, true);
+  yield* advance(copy, batch, true);
   return openProblems(copy, batch.kinds).filter(({ firedAt }) => firedAt > state.cursor);
 }
 
@@ -107,7 +119,7 @@ function scoped(problem: Problem, kind: string, { service, environment, isBackfi
   return { id, kind, ...where, since, firedAt, until, usual, seen, details, end, isBackfill };
 }
 
-function advance(state: EngineState, batch: Batch, isProvisional: boolean): ScopedProblem[] {
+function* advance(state: EngineState, batch: Batch, isProvisional: boolean): Steps<ScopedProblem[]> {
   const traffic = new Map<string, ScopeTraffic["minutes"]>();
   for (const { service, environment, minutes } of batch.traffic) {
     const key = pairKey(service, environment);
@@ -123,19 +135,20 @@ function advance(state: EngineState, batch: Batch, isProvisional: boolean): Scop
   const ended: ScopedProblem[] = [];
   for (const [key, scope] of state.scopes) {
     const minutes = traffic.get(key) ?? new Map<number, Minute>();
-    ended.push(...advanceScope(scope, minutes, { ...batch, from: state.cursor }, isProvisional));
+    for (const one of yield* advanceScope(scope, minutes, { ...batch, from: state.cursor }, isProvisional))
+      ended.push(one);
     if (batch.to - scope.lastCallAt > SCOPE_KEPT_MS) state.scopes.delete(key);
   }
   state.cursor = Math.max(state.cursor, batch.to);
   return ended;
 }
 
-function advanceScope(
+function* advanceScope(
   scope: ScopeState,
   minutes: ScopeTraffic["minutes"],
   { from, to, kinds, settings, downtime }: Batch & TimeRange,
   isProvisional: boolean,
-): ScopedProblem[] {
+): Steps<ScopedProblem[]> {
   const context = { service: scope.service, environment: scope.environment, settings, isProvisional };
   const running = kinds
     .filter(({ detector }) => detector.runsProvisionally || !isProvisional)
@@ -157,6 +170,7 @@ function advanceScope(
       for (const problem of watched.open) if (problem.end && !problem.isHabit) ended.push(scoped(problem, name, scope));
       watched.open = watched.open.filter(({ end }) => !end);
     }
+    yield;
   }
   return ended;
 }

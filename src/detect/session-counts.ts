@@ -19,6 +19,8 @@ export function newSessionCounts(): SessionCounts {
   return { bySession: new Map(), folded: { sessions: 0, failures: 0, squares: 0 } };
 }
 
+export const NO_COUNTS: Readonly<SessionCounts> = newSessionCounts();
+
 export function addFailures(counts: SessionCounts, failures: readonly { session: number; count: number }[]): void {
   const { bySession, folded } = counts;
   for (const { session, count } of failures) bySession.set(session, (bySession.get(session) ?? 0) + count);

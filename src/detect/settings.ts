@@ -17,6 +17,11 @@ export const commonSettingsSchema = z.strictObject({
     .default({})
     .describe("Overrides by tool. * stands for any text, and the first match wins"),
   latenessSeconds: z.int().min(0).max(1800).default(120).describe("How long a minute waits for its events"),
+  maxSeries: z
+    .int()
+    .min(1)
+    .default(120_000)
+    .describe("Combinations of service, environment, tool and model that get baselines of errors and latency"),
   acceptAfterHours: z.number().min(1).max(168).default(24).describe("When a lasting change becomes the new normal"),
 });
 export type CommonSettings = z.output<typeof commonSettingsSchema>;

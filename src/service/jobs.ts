@@ -9,7 +9,7 @@ import { otlpJobs } from "../intake/otlp/jobs.ts";
 import { rateCardJobs } from "../metrics/rate-cards.ts";
 import { reasoningJobs } from "../reasoning/jobs.ts";
 import type { Job } from "../shared/job.ts";
-import { MINUTE_MS, SECOND_MS } from "../shared/time.ts";
+import { type Clock, MINUTE_MS, SECOND_MS } from "../shared/time.ts";
 import { DECISIONS, LINKS, MERGES, RECLASSIFY_REQUESTS, TEMPLATES } from "../store/groups-state.ts";
 import { EVENT_SOURCES, onRecordChanges } from "../store/record-changes.ts";
 import { outboundJobs } from "./outbound.ts";
@@ -21,7 +21,7 @@ const AREAS = [otlpJobs, groupJobs, reasoningJobs, alertJobs, outboundJobs, insi
 const WAIT_FOR_MERGES_MS: Record<string, number> = { alerts: 10 * SECOND_MS, repairs: MINUTE_MS };
 
 /** Otherwise each word of a message that varies could get an alert and an issue before its group is merged. */
-function afterMerging(job: Job, regroup: Job): Job {
+function afterMerging(job: Job, regroup: Job, clock: Clock): Job {
   const waitMs = WAIT_FOR_MERGES_MS[job.name];
   if (waitMs === undefined) return job;
   return {
@@ -29,7 +29,8 @@ function afterMerging(job: Job, regroup: Job): Job {
     async run(now) {
       // A failure is logged when the merging runs as its own job.
       await Promise.race([regroup.run(now).catch(() => undefined), sleep(waitMs, undefined, { ref: false })]);
-      await job.run(now);
+      // With the time from before the wait, what arrived meanwhile would be left for the next run and its wait.
+      await job.run(clock());
     },
   };
 }
@@ -42,7 +43,7 @@ export function evaluatorJobs(runtime: Runtime): Job[] {
   return [
     { name: "rollups", everyMs: 2 * SECOND_MS, busyShare: 0.1, run: recount },
     regroup,
-    ...AREAS.flatMap((jobs) => jobs(runtime)).map((job) => afterMerging(job, regroup)),
+    ...AREAS.flatMap((jobs) => jobs(runtime)).map((job) => afterMerging(job, regroup, runtime.clock)),
   ];
 }
 

@@ -1,7 +1,7 @@
 import type { ClickHouseClient } from "@clickhouse/client";
 import type { Database, Params } from "./database.ts";
 
-type Queries = Pick<Database, "rows" | "tuples" | "command">;
+type Queries = Pick<Database, "rows" | "tuples" | "json" | "command">;
 
 /** The part of a Database that is the same on every transport. */
 export function queriesOn(client: ClickHouseClient): Queries {
@@ -12,6 +12,7 @@ export function queriesOn(client: ClickHouseClient): Queries {
   return {
     rows: (sql, params) => select(sql, params, "JSON"),
     tuples: (sql, params) => select(sql, params, "JSONCompact"),
+    json: async (query, params) => (await client.query({ query, query_params: params, format: "JSONCompact" })).text(),
     async command(query, params) {
       await client.command({ query, query_params: params });
     },

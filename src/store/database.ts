@@ -11,6 +11,8 @@ export interface Database {
   rows<Row>(sql: string, params?: Params): Promise<Row[]>;
   /** Rows as arrays, for results large enough that column names would cost more than the values. */
   tuples<Tuple extends unknown[]>(sql: string, params?: Params): Promise<Tuple[]>;
+  /** The same as text, for another thread to parse: ClickHouse's JSONCompact, which has the rows under `data`. */
+  json(sql: string, params?: Params): Promise<string>;
   /**
    * As `tuples`, for a query that jobs repeat and whose answer only a write can change. Do not alter the result.
    * With the parameter `recordKind`, it must read no other kind of record.

@@ -39,6 +39,7 @@ export async function openEmbedded({ folder, memoryLimitMb }: EmbeddedOptions): 
     isReplicated: false,
     rows: (sql, params) => reader.inTurn(() => reader.queries.rows(sql, params)),
     tuples: (sql, params) => reader.inTurn(() => reader.queries.tuples(sql, params)),
+    json: (sql, params) => reader.inTurn(() => reader.queries.json(sql, params)),
     command: (sql, params) => worker.inTurn(() => worker.queries.command(sql, params)),
     insert: (table, columns, lines) =>
       writer.inTurn(() =>

@@ -73,6 +73,7 @@ export async function openServer({ url, password, ca }: ServerOptions): Promise<
     isReplicated: topology === "replicated",
     rows,
     tuples,
+    json: (sql, params) => reads.json(sql, params).catch(unreachable),
     // Other processes write too, so nothing can be remembered. Jobs take `storeForJobs`, which watches for that.
     poll: tuples,
     pollRows: rows,

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { fromCheckpoint, toCheckpoint } from "../../src/alerts/checkpoint.ts";
-import { MINUTE_KINDS } from "../../src/alerts/minute-runner.ts";
+import { decodeState, encodeState } from "../../src/alerts/checkpoint.ts";
+import { MINUTE_KINDS } from "../../src/alerts/minute-detectors.ts";
 import { newEngineState, openProblems, settle } from "../../src/detect/engine.ts";
 import { settingsWith } from "./examples.ts";
 import { at, burst, minutesOf } from "./fleet.ts";
@@ -11,7 +11,7 @@ test("a checkpoint keeps the released keys of its detectors, and the ids of its 
     { service: "default", environment: "default", minutes: minutesOf(burst({ sessions: 4, failing: 1 })) },
   ];
   settle(state, { to: at(0.1), traffic, kinds: MINUTE_KINDS, settings: settingsWith(), downtime: [] });
-  const restored = fromCheckpoint(toCheckpoint(state, 4));
+  const restored = decodeState(encodeState(state));
 
   const [{ detectors }] = restored.scopes.values();
   for (const key of ["unknownRate", "errorRate", "newGroup", "latency", "toolSilence", "feedSilence", "objective"]) {

@@ -1,4 +1,4 @@
-import { MINUTE_KINDS } from "../../src/alerts/minute-runner.ts";
+import { MINUTE_KINDS } from "../../src/alerts/minute-detectors.ts";
 import type { Minute } from "../../src/detect/detector.ts";
 import { LATENCY_BLOCK_MS } from "../../src/detect/detector.ts";
 import { newEngineState, openProblems, settle } from "../../src/detect/engine.ts";

@@ -192,6 +192,15 @@ test("events that come after their minute was settled still alert", async () => 
   ]);
 });
 
+test("events that come after their minute was read, but before it was settled, alert at once", async () => {
+  const service = await live({}, 1);
+  await service.send(burst({ hours: 1 }));
+  await service.evaluate(70 * SECOND_MS);
+  await service.send(burst({ hours: 1.001, sessions: 30, failing: 1 }));
+  await service.evaluate(10 * SECOND_MS);
+  expect(await alertsOf(service)).toContainEqual(expect.objectContaining({ kind: "unknown_error_rate" }));
+});
+
 test("a late event that puts a recovery off raises no second alert, unless the problem is really back", async () => {
   const service = await live({}, 1.1);
   const breaches = async () => (await alertsOf(service)).filter(({ kind }) => kind === "unknown_error_rate");

@@ -1,6 +1,6 @@
 import { serialize } from "node:v8";
 import { describe, expect, test } from "vitest";
-import { MINUTE_KINDS } from "../../src/alerts/minute-runner.ts";
+import { MINUTE_KINDS } from "../../src/alerts/minute-detectors.ts";
 import { newEngineState, settle } from "../../src/detect/engine.ts";
 import { settingsWith } from "./examples.ts";
 import { at, bug, burst, detect, fleetEvents, minutesAfter, minutesOf, problemsOf } from "./fleet.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { MINUTE_KINDS } from "../../src/alerts/minute-runner.ts";
+import { MINUTE_KINDS } from "../../src/alerts/minute-detectors.ts";
 import { LATENCY_BLOCK_MS } from "../../src/detect/detector.ts";
 import { newEngineState, openProblems, settle } from "../../src/detect/engine.ts";
 import { bucketOfSize, NAMED_SESSIONS } from "../../src/detect/result-sizes.ts";

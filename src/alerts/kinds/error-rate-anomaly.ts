@@ -71,6 +71,9 @@ interface Learned {
   bursts: BurstHistory;
 }
 
+/** Working room, which no step leaves anything in that the next one needs. */
+const sums = new ExtentSums();
+
 const detector: MinuteDetector<Learned, Current> = {
   checkpointKey: "errorRate",
   runsProvisionally: true,
@@ -83,10 +86,9 @@ const detector: MinuteDetector<Learned, Current> = {
     if (floorTo(minute.start, HOUR_MS) !== current.cells.hour) beginHour(learned, current, minute.start, context);
     const end = minute.start + MINUTE_MS;
     const byClass = observe(baselines, current.cells, minute);
-    const sums = new ExtentSums(current.cells.extentKeys.size + current.cells.freeKeys.length);
     for (const [errorClass, observations] of byClass) {
       const free = followRises(baselines, current, { errorClass, observations, end }, context);
-      if (free.length > 0) findRises(baselines, current, { errorClass, observations: free, end, sums }, context);
+      if (free.length > 0) findRises(baselines, current, { errorClass, observations: free, end }, context);
     }
     for (const rise of current.open) {
       if (!rise.end) compareWithHabit(rise, bursts, end);
@@ -124,9 +126,13 @@ export const errorRateAnomaly: AlertKind<Settings, { isCreep: true } | undefined
 
 function beginHour({ baselines, bursts }: Learned, current: Current, now: number, context: Context): void {
   const { cells, series } = current;
+  if (context.isProvisional) {
+    turnHour(baselines, cells, now, undefined);
+    return;
+  }
   const seasonal = seasonalBursts(cells);
-  discountLearning(current, turnHour(baselines, cells, now, !context.isProvisional), now);
-  if (context.isProvisional) return;
+  const shifts = turnHour(baselines, cells, now, (errorClass, key) => series.get(errorClass)?.has(key) ?? false);
+  discountLearning(current, shifts, now);
   for (const { errorClass, burst } of seasonal) rememberBurst(bursts, errorClass, burst);
   forgetOldBursts(bursts, now);
   for (const key of freeForgottenKeys(baselines, cells)) for (const all of series.values()) all.delete(key);
@@ -213,7 +219,7 @@ function followRises(
 function findRises(
   baselines: Baselines,
   current: Current,
-  { errorClass, observations, end, sums }: ClassMinute & { sums: ExtentSums },
+  { errorClass, observations, end }: ClassMinute,
   { settings }: Context,
 ): void {
   const all = entryOf(current.series, errorClass, () => new Map());
@@ -222,11 +228,13 @@ function findRises(
   for (const { failures, extents } of observations) {
     if (failures.length > 0) for (const extent of extents) entryOf(all, extent.key, () => ({ extent, onsets: [] }));
   }
-  sums.fill(observations);
-  for (const series of all.values()) {
-    const { extent } = series;
-    const observation = sums.of(extent.key);
+  sums.fill(observations, current.cells.extents.size + current.cells.freeKeys.length);
+  // By key, so that a provisional step copies only the series that had calls.
+  for (const key of all.keys()) {
+    const observation = sums.of(key);
     if (!observation) continue;
+    const series = all.get(key) as Series;
+    const { extent } = series;
     series.onsets = advanceOnsets(series.onsets, FACTORS, observation, end - MINUTE_MS);
     if (series.onsets.length === 0) all.delete(extent.key);
     const strongest = observation.failures.length > 0 ? strongestOf(series, end, threshold) : undefined;

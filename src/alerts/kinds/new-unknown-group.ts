@@ -43,8 +43,9 @@ const detector: MinuteDetector<Learned, Current, Settings> = {
     const { candidates, open, calls: callsBefore } = current;
     for (const { calls } of pairs) current.calls += calls;
     const end = start + MINUTE_MS;
+    const problems = new Map(open.map((problem) => [problem.subject, problem]));
     function notice(tool: string, { groupId, session }: Failures): void {
-      const problem = open.find(({ subject }) => subject === groupId);
+      const problem = problems.get(groupId);
       if (problem) problem.until = end;
       const isNew = !problem && !learned.lastSeen.has(groupId) && learned.minutesOfTraffic >= WARM_UP_MINUTES;
       if (!isProvisional) learned.lastSeen.set(groupId, start);
@@ -55,7 +56,9 @@ const detector: MinuteDetector<Learned, Current, Settings> = {
       const chance = (1 - candidate.callsBefore / current.calls) ** Math.max(1, sessions.length - 1);
       if (sessions.length < settings.newGroupSessions || chance > MAX_CHANCE) return;
       candidates.delete(groupId);
-      open.push(newProblem({ tool, errorClass: UNKNOWN, subject: groupId, since, firedAt: end, usual: 0 }));
+      const found = newProblem({ tool, errorClass: UNKNOWN, subject: groupId, since, firedAt: end, usual: 0 });
+      open.push(found);
+      problems.set(groupId, found);
     }
 
     if (start % HOUR_MS === 0) {

@@ -54,8 +54,9 @@ const detector: MinuteDetector<Map<string, Use>, OpenProblems, Settings> = {
       use.lastAt = end;
       allCalls += calls;
     }
+    const problems = new Map(open.toReversed().map((problem) => [problem.tool, problem]));
     for (const [tool, use] of uses) {
-      const problem = open.find((one) => one.tool === tool);
+      const problem = problems.get(tool);
       use.allCalls += allCalls;
       if (use.lastAt === end) {
         if (problem) problem.end = { time: end, reason: "recovered" };

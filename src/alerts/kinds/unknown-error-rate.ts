@@ -53,8 +53,9 @@ const detector: MinuteDetector<null, Current> = {
         if (own.every(({ since }) => end - since > FORGOTTEN_AFTER_MS)) onsets.delete(tool);
     }
     const tools = observeTools(minute);
-    const before = [...open];
-    for (const problem of before) {
+    const before = new Map<string | null, Breach[]>();
+    for (const problem of open) {
+      entryOf(before, problem.tool, () => []).push(problem);
       const { calls, failures: all } = tools.get(problem.tool ?? "") ?? { calls: 0, failures: [] };
       const failures = problem.subject === null ? all : all.filter(({ groupId }) => groupId === problem.subject);
       problem.usual = settingsForTool(settings, problem.tool).unknownRate;
@@ -64,8 +65,8 @@ const detector: MinuteDetector<null, Current> = {
     }
 
     for (const [tool, { calls, failures: all }] of tools) {
-      if (all.length === 0 && !onsets.has(tool) && before.length === 0) continue;
-      const own = before.filter((problem) => problem.tool === tool);
+      if (all.length === 0 && !onsets.has(tool) && !before.has(tool)) continue;
+      const own = before.get(tool) ?? [];
       const failures = all.filter(({ groupId }) => !own.some(({ subject }) => subject === groupId));
       const ofTool = own.find(({ subject }) => subject === null);
       if (ofTool) {
