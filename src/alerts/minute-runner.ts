@@ -22,6 +22,8 @@ export interface RunnerOptions {
   settings: CommonSettings;
   /** A replay needs none. */
   keepsCheckpoints: boolean;
+  /** Otherwise the detectors get one once they have too much work for this thread. */
+  hasOwnThread?: boolean;
 }
 
 /**
@@ -53,8 +55,8 @@ export class MinuteRunner {
     const { cursor, calls, series, state } = this.#checkpoint;
     [this.#cursor, this.#calls, this.#series] = [cursor, calls, series];
     this.#detectors =
-      series > MAX_ON_THIS_THREAD.series || state.length > MAX_ON_THIS_THREAD.stateLength
-        ? startDetectorThread(options.settings, state)
+      options.hasOwnThread || series > MAX_ON_THIS_THREAD.series || state.length > MAX_ON_THIS_THREAD.stateLength
+        ? startDetectorThread(options.settings, state || cursor)
         : new MinuteDetectors(options.settings, state || cursor);
   }
 

@@ -1,16 +1,16 @@
 import type { ScopedProblem } from "../detect/problem.ts";
 import { MAX_ROLLOUT_MS } from "../detect/suspects.ts";
-import { ALERT, type Alert } from "../model/alert.ts";
+import { ALERT, type Alert, type Finding } from "../model/alert.ts";
 import { resolveAlert } from "../model/alert-lifecycle.ts";
 import { FLAP_MS } from "../model/incident.ts";
-import { ALL_TIME, floorTo, HOUR_MS, MINUTE_MS } from "../shared/time.ts";
+import { ALL_TIME, floorTo, HOUR_MS, MINUTE_MS, SECOND_MS } from "../shared/time.ts";
 import { listDeployTimes } from "../store/alert-evidence.ts";
 import { listAlerts } from "../store/alerts.ts";
 import { pollingAll } from "../store/cached-reads.ts";
 import type { Database } from "../store/database.ts";
 import { put } from "../store/records.ts";
 import type { Store } from "../store/store.ts";
-import { describeProblem, groupAtFiring } from "./describe.ts";
+import { type DescribeOptions, describeProblem, groupAtFiring } from "./describe.ts";
 import { matchAlerts } from "./identity.ts";
 import type { AlertKind } from "./kind.ts";
 import { noteEvaluation, PROGRESS, PROGRESS_ID } from "./progress.ts";
@@ -21,6 +21,9 @@ import { dueForDescription, isTooSoonToEnd, nextAlert, reasonToWithdraw } from "
 /** A problem that looked bad this recently is counted up to the present. */
 const STILL_BAD_MS = 5 * MINUTE_MS;
 
+/** In a storm of thousands, the first alerts do not wait for the evidence of the last. */
+const SAVE_EVERY_MS = 10 * SECOND_MS;
+
 export interface Evaluation {
   /** Every problem that is open, and those that ended since the last evaluation. */
   problems: readonly ScopedProblem[];
@@ -29,6 +32,22 @@ export interface Evaluation {
   settledUpTo?: number;
   /** The end of the events that were read, if that is after `now`. */
   readUpTo?: number;
+}
+
+interface Described {
+  finding: Finding;
+  firstGroup: Alert["firstGroup"] | undefined;
+}
+
+async function describe(
+  kind: AlertKind,
+  problem: ScopedProblem,
+  options: DescribeOptions,
+  isNew: boolean,
+): Promise<Described> {
+  const finding = await describeProblem(kind, problem, options);
+  const isLate = isNew && problem.firedAt < options.to && finding.groups.length > 0;
+  return { finding, firstGroup: isLate ? await groupAtFiring(kind, problem, options) : undefined };
 }
 
 /** Those that were open at any time since `from`. They are read from the whole hour, so that the query repeats. */
@@ -42,12 +61,28 @@ export class Reconciler {
   readonly #store: Store;
   readonly #settings: DetectionSettings;
   readonly #kinds: ReadonlyMap<string, AlertKind>;
+  readonly #describedAhead = new WeakMap<ScopedProblem, Described>();
   #describedAt = new Map<string, number>();
 
   constructor(store: Store, settings: DetectionSettings, kinds: readonly AlertKind[]) {
     this.#store = store;
     this.#settings = settings;
     this.#kinds = new Map(kinds.map((kind) => [kind.name, kind]));
+  }
+
+  /** Reads what `reconcile` will need of some problems that have ended, for a store that no longer changes. */
+  async describeAhead(ended: readonly ScopedProblem[], now: number): Promise<void> {
+    const [db, settings] = [pollingAll(this.#store.db), this.#settings];
+    for (const problem of ended) {
+      const kind = this.#kinds.get(problem.kind) as AlertKind;
+      if (isTurnedOff(kind, settings)) continue;
+      try {
+        const options = { db, settings, deploys: await listDeployTimes(db, ALL_TIME), to: problem.until, now };
+        this.#describedAhead.set(problem, await describe(kind, problem, options, true));
+      } catch {
+        // `reconcile` tries again, and reports it.
+      }
+    }
   }
 
   async reconcile({ problems: all, now, settledUpTo = now, readUpTo = now }: Evaluation): Promise<void> {
@@ -72,16 +107,23 @@ export class Reconciler {
     const due = dueForDescription(problems, matches, this.#describedAt, now);
     const deploys =
       due.length > 0 ? await listDeployTimes(db, { from: Math.max(0, from - MAX_ROLLOUT_MS), to: now }) : [];
+    const saved = new Set(stored);
+    let savedAt = performance.now();
+    async function saveChanged(): Promise<void> {
+      const changed = [...alerts.values()].filter((alert) => !saved.has(alert));
+      await records.saveAll(changed.map((alert) => put(ALERT, alert)));
+      for (const alert of changed) saved.add(alert);
+      savedAt = performance.now();
+    }
     const failures: unknown[] = [];
     for (const problem of due) {
       const kind = this.#kinds.get(problem.kind) as AlertKind;
       const to = !problem.end && problem.until >= settledUpTo - STILL_BAD_MS ? readUpTo : problem.until;
       try {
         const options = { db, settings, deploys, to, now: readUpTo };
-        const finding = await describeProblem(kind, problem, options);
         const known = matches.get(problem);
-        const isLate = !known && problem.firedAt < to && finding.groups.length > 0;
-        const firstGroup = isLate ? await groupAtFiring(kind, problem, options) : undefined;
+        const { finding, firstGroup } =
+          this.#describedAhead.get(problem) ?? (await describe(kind, problem, options, !known));
         const alert = nextAlert(known, problem, finding, { kind, settings, alerts, now, firstGroup });
         alerts.set(alert.id, alert);
         this.#describedAt.set(alert.id, now);
@@ -89,6 +131,7 @@ export class Reconciler {
         // Evidence that is too much to read must not hold up the other alerts.
         failures.push(error);
       }
+      if (performance.now() - savedAt > SAVE_EVERY_MS) await saveChanged();
     }
 
     const matched = new Set(matches.values());
@@ -99,10 +142,7 @@ export class Reconciler {
         ((await reasonOfRegrouping(records, alert)) ?? reasonToWithdraw(alert, kind, settings, settledUpTo, downtime));
       if (reason) alerts.set(alert.id, resolveAlert(alert, reason, now));
     }
-    const unchanged = new Set(stored);
-    await records.saveAll(
-      [...alerts.values()].filter((alert) => !unchanged.has(alert)).map((alert) => put(ALERT, alert)),
-    );
+    await saveChanged();
     this.#describedAt = new Map([...this.#describedAt].filter(([id]) => alerts.get(id)?.resolvedAt === null));
     if (failures.length > 0) throw failures[0];
   }

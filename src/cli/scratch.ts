@@ -21,7 +21,7 @@ export async function withScratchRuntime<Result>(
   process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
   try {
     const log = createLog({ ...config, logLevel: config.logLevel === "info" ? "warn" : config.logLevel });
-    const runtime = await openRuntime({ config, clock: Date.now, log, folder });
+    const runtime = await openRuntime({ config, clock: Date.now, log, folder, isScratch: true });
     return await use(runtime).finally(runtime.close);
   } finally {
     process.off("SIGINT", interrupt).off("SIGTERM", interrupt);

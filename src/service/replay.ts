@@ -1,4 +1,3 @@
-import { evaluateHistory } from "../alerts/history.ts";
 import { regroupJob } from "../groups/learn-templates.ts";
 import type { FileBatch } from "../intake/files/read-files.ts";
 import { checkReasoningHistory } from "../reasoning/history.ts";
@@ -16,7 +15,10 @@ export interface EventCounts {
 /** Enough rows for an insert's fixed cost not to show, and few enough to keep memory flat. */
 const BYTES_PER_INSERT = 12 * 2 ** 20;
 
-/** Takes the batches through the whole pipeline. Nothing is sent out, since no job runs. */
+/** While the input is in order of time, the store counts its totals after so many inserts, on a core that is spare. */
+const INSERTS_PER_RECOUNT = 4;
+
+/** Takes the batches through the pipeline, up to where `evaluateHistory` goes on. Nothing is sent out, since no job runs. */
 export async function replayBatches(
   runtime: Runtime,
   batches: AsyncIterable<FileBatch>,
@@ -35,6 +37,7 @@ export async function replayBatches(
   }
   let earlier = Promise.resolve();
   let blocks: Block[] = [];
+  let [inserts, isInOrder, latestTime] = [0, true, ""];
   for await (const { events, duplicates, rejected } of batches) {
     counts.accepted += events.length;
     counts.duplicates += duplicates;
@@ -45,6 +48,10 @@ export async function replayBatches(
     if (blocks.reduce((bytes, { lines }) => bytes + lines.length, 0) < BYTES_PER_INSERT) continue;
     // The store takes in one batch while the next is parsed.
     await earlier;
+    const time = events[0]?.time ?? "";
+    [isInOrder, latestTime] = [isInOrder && time > latestTime, time];
+    // What fails here is tried again at the end.
+    if (isInOrder && ++inserts % INSERTS_PER_RECOUNT === 0) runtime.store.rollups.refresh().catch(() => undefined);
     earlier = insert(blocks);
     // A failure is met at the next await.
     earlier.catch(() => undefined);
@@ -55,6 +62,5 @@ export async function replayBatches(
   await runtime.store.rollups.refresh();
   await regroupJob(runtime).run(runtime.clock());
   await checkReasoningHistory(runtime);
-  await evaluateHistory(runtime);
   return counts;
 }

@@ -45,11 +45,14 @@ export interface Runtime {
 export interface RuntimeOptions extends Pick<Runtime, "config" | "clock" | "log" | "folder"> {
   /** Whether the settings' ClickHouse server and Kafka are used. A replay or a demo must never write to them. */
   scaled?: boolean;
+  /** The folder is deleted afterwards, so its store need not survive a crash. */
+  isScratch?: boolean;
 }
 
-export async function openRuntime({ config, clock, log, folder, scaled = false }: RuntimeOptions): Promise<Runtime> {
+export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
+  const { config, clock, log, folder, scaled = false, isScratch } = options;
   const redact = createRedact(config);
-  const store = await openStore(await openDatabase(config, folder, scaled));
+  const store = await openStore(await openDatabase(config, folder, scaled, isScratch));
   try {
     const parts = { config, store, redact };
     const watchers = { clock, log, metrics: new Registry(), health: new Health() };

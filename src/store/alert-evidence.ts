@@ -1,6 +1,7 @@
 import type { Slice } from "../detect/suspects.ts";
 import type { Scope } from "../events/common.ts";
 import { type Finding, VERSION_DIMENSION } from "../model/alert.ts";
+import { sumOf } from "../shared/group-by.ts";
 import { DAY_MS, HOUR_MS, type TimeRange } from "../shared/time.ts";
 import type { Database } from "./database.ts";
 import { type Filter, rawCondition, type Sql } from "./filter.ts";
@@ -71,6 +72,14 @@ function callsOf({ service, environment, tool, model, hasPatterns }: Selection, 
   return [scope, { sql, params: { tools: like(tool), models: like(model) } }];
 }
 
+/** At least as many as the range has. The parts' own counts tell, so no row is read. */
+async function callsOnDaysOf(db: Database, { from, to }: TimeRange): Promise<number> {
+  const days = await db.poll<[start: number, calls: number]>(
+    "SELECT toUnixTimestamp(toDate(time)) * 1000, count() FROM tool_calls GROUP BY toDate(time)",
+  );
+  return sumOf(days, ([start, calls]) => (start < to && from < start + DAY_MS ? calls : 0));
+}
+
 /** What to read for a problem that lasts through `span`, and last looked bad at `lastBadAt`. */
 export async function planEvidence(
   db: Database,
@@ -82,6 +91,7 @@ export async function planEvidence(
   const { table, duringMs, beforeMs } = sourceOf(selection);
   const end = await endOfEvents(db, table);
   async function latestPart(range: TimeRange): Promise<TimeRange> {
+    if (table === TOOL_CALLS.table && (await callsOnDaysOf(db, range)) < enoughCalls) return range;
     const [filter, patterns] = callsOf(selection, range);
     const latest =
       "check" in selection.failed

@@ -11,6 +11,7 @@ import { serial } from "../shared/serial.ts";
 import { withCachedReads } from "./cached-reads.ts";
 import { queriesOn } from "./client-queries.ts";
 import { DATABASE_NOW, type Database, onlyRow, SESSION_SETTINGS } from "./database.ts";
+import { fileInserts } from "./file-insert.ts";
 
 const MIB = 1024 * 1024;
 /** The free memory that earns a read one more thread. ClickHouse's own 1 GiB is past the default cap, and leaves one. */
@@ -21,34 +22,38 @@ const USES_BEFORE_COMPILING = 500;
 export interface EmbeddedOptions {
   folder: string;
   memoryLimitMb: number;
+  /** It is deleted when the command ends, so nothing needs to reach the disk. */
+  isScratch: boolean;
 }
 
-export async function openEmbedded({ folder, memoryLimitMb }: EmbeddedOptions): Promise<Database> {
+export async function openEmbedded({ folder, memoryLimitMb, isScratch }: EmbeddedOptions): Promise<Database> {
   const path = resolve(folder, "clickhouse");
   emptyStandardInput();
   const engine = startEngine(folder, path, memoryLimitMb * MIB);
   // A connection runs one query at a time, so inserts, upkeep and reads get one each.
   const writer = await connect(path, memoryLimitMb * MIB);
   const worker = await connect(path, memoryLimitMb * MIB);
-  const reader = await connect(path, memoryLimitMb * MIB);
-  await reader.queries.command(`SET max_threads_min_free_memory_per_thread = ${READ_THREAD_BYTES}`);
+  // A replay reads its report while the detectors read theirs.
+  const readers: Connection[] = [];
+  while (readers.length < (isScratch ? 2 : 1)) {
+    const reader = await connect(path, memoryLimitMb * MIB);
+    await reader.queries.command(`SET max_threads_min_free_memory_per_thread = ${READ_THREAD_BYTES}`);
+    readers.push(reader);
+  }
+  const read = onFirstFree(readers);
+  const insertFile = fileInserts(writer.queries);
+  if (isScratch) await worker.queries.command("SET fsync_metadata = 0");
 
   // Every write passes through this process, so no polled answer is ever stale.
   return withCachedReads({
     isEmbedded: true,
     isReplicated: false,
-    rows: (sql, params) => reader.inTurn(() => reader.queries.rows(sql, params)),
-    tuples: (sql, params) => reader.inTurn(() => reader.queries.tuples(sql, params)),
-    json: (sql, params) => reader.inTurn(() => reader.queries.json(sql, params)),
-    command: (sql, params) => worker.inTurn(() => worker.queries.command(sql, params)),
+    rows: (sql, params) => read(({ queries }) => queries.rows(sql, params)),
+    tuples: (sql, params) => read(({ queries }) => queries.tuples(sql, params)),
+    json: (sql, params) => read(({ queries }) => queries.json(sql, params)),
+    command: (sql, params) => worker.inTurn(() => worker.queries.command(isScratch ? forScratch(sql) : sql, params)),
     insert: (table, columns, lines) =>
-      writer.inTurn(() =>
-        withUnnamedFile(folder, lines, (file) =>
-          writer.queries.command(
-            `INSERT INTO ${table} (${columns.join(", ")}) FROM INFILE '${file}' FORMAT TabSeparated`,
-          ),
-        ),
-      ),
+      writer.inTurn(() => withUnnamedFile(folder, lines, (file) => insertFile(table, columns, file))),
     settlingMs: 0,
     async settledAt() {
       // Asked in the writer's turn and then the worker's, so that no earlier write is still in flight.
@@ -56,10 +61,39 @@ export async function openEmbedded({ folder, memoryLimitMb }: EmbeddedOptions): 
       return worker.inTurn(async () => now);
     },
     async close() {
-      for (const { inTurn, client } of [writer, worker, reader]) await inTurn(() => client.close());
+      for (const { inTurn, client } of [writer, worker]) await inTurn(() => client.close());
+      await Promise.all(readers.map(() => read(async () => undefined)));
+      for (const { inTurn, client } of readers) await inTurn(() => client.close());
       engine.close();
     },
   });
+}
+
+type Connection = Awaited<ReturnType<typeof connect>>;
+
+/** Gives each task, in the order of asking, the connection that is free first. */
+function onFirstFree(connections: readonly Connection[]) {
+  const free = [...connections];
+  const waiting: ((connection: Connection) => void)[] = [];
+  return async <Result>(task: (connection: Connection) => Promise<Result>): Promise<Result> => {
+    const connection = free.pop() ?? (await new Promise<Connection>((resolve) => waiting.push(resolve)));
+    try {
+      return await connection.inTurn(() => task(connection));
+    } finally {
+      const next = waiting.shift();
+      if (next) next(connection);
+      else free.push(connection);
+    }
+  };
+}
+
+/** The same table, but with no fsync, the quickest compression, and each part in few files. */
+function forScratch(sql: string): string {
+  if (!/^\s*CREATE TABLE/.test(sql)) return sql;
+  return sql
+    .replace("fsync_after_insert = 1", `min_bytes_for_wide_part = ${256 * MIB}`)
+    .replace(/, (fsync_part_directory|min_rows_to_fsync_after_merge) = 1/g, "")
+    .replace(/ CODEC\((\w+, )?ZSTD\(1\)\)/g, "");
 }
 
 /**

@@ -25,6 +25,7 @@ export function addReplayCommand(program: Command): void {
 }
 
 async function replay(paths: string[], options: ReplayOptions): Promise<void> {
+  const { evaluateHistory } = await import("../../alerts/history.ts");
   const { loadConfig } = await import("../../config/load.ts");
   const { holdStandardInput } = await import("../../intake/files/standard-input.ts");
   const { replayBatches } = await import("../../service/replay.ts");
@@ -42,7 +43,7 @@ async function replay(paths: string[], options: ReplayOptions): Promise<void> {
     const report = await replayBatches(runtime, batches(), (id, reason) =>
       tell(plain(`Event ${id} was refused: ${reason}`)),
     )
-      .then((counts) => buildReport(runtime, counts))
+      .then((counts) => buildReport(runtime, counts, evaluateHistory(runtime)))
       .finally(() => showStatus(""));
     if (options.json) printJson(report.data);
     else print(report.text());

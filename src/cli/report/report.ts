@@ -1,6 +1,7 @@
 import { DEFAULT_SCOPE } from "../../events/common.ts";
 import type { EventCounts } from "../../service/replay.ts";
 import type { Runtime } from "../../service/runtime.ts";
+import { allEnded } from "../../shared/all-ended.ts";
 import { counted, formatDate } from "../../shared/format.ts";
 import { type Contents, describeContents } from "../../store/contents.ts";
 import { plain } from "../output.ts";
@@ -26,10 +27,23 @@ const SECTIONS: readonly Section[] = [
   insightSection,
 ];
 
-export async function buildReport(runtime: Runtime, events: EventCounts): Promise<Report> {
+const AFTER_DETECTION: readonly Section[] = [alertSection, releaseSection];
+
+/** `detecting` is the evaluation under way. The sections that need nothing of it are read meanwhile. */
+export async function buildReport(runtime: Runtime, events: EventCounts, detecting: Promise<void>): Promise<Report> {
+  const read = new Map<Section, Report>();
+  async function readEach(sections: readonly Section[]): Promise<void> {
+    for (const section of sections) read.set(section, await section(runtime));
+  }
+  await allEnded([
+    readEach(SECTIONS.filter((section) => !AFTER_DETECTION.includes(section))),
+    detecting.then(() => readEach(AFTER_DETECTION)),
+  ]);
   const about = describeOrigin(await describeContents(runtime.store.db));
-  const parts: Report[] = [{ data: { events }, text: () => describeEvents("Read", events, about) }];
-  for (const section of SECTIONS) parts.push(await section(runtime));
+  const parts: Report[] = [
+    { data: { events }, text: () => describeEvents("Read", events, about) },
+    ...SECTIONS.flatMap((section) => read.get(section) ?? []),
+  ];
   return {
     data: Object.assign({}, ...parts.map(({ data }) => data)),
     text: () =>
