@@ -7,6 +7,7 @@ import { counted, formatCount, formatTime } from "../shared/format.ts";
 import { iso, MINUTE_MS, type TimeRange } from "../shared/time.ts";
 import {
   type CallSelection,
+  countEvidenceCalls,
   type Evidence,
   type EvidenceQuery,
   listGrownGroups,
@@ -94,7 +95,10 @@ export async function groupAtFiring(
   { db, settings }: DescribeOptions,
 ): Promise<Alert["firstGroup"]> {
   const range = { from: problem.since, to: problem.firedAt };
-  const { query, found } = await readCalls(db, problem, kind.selectCalls?.(problem, settings), range);
+  const { service, environment, until } = problem;
+  const selection = kind.selectCalls?.(problem, settings);
+  const query = selection && (await planEvidence(db, { service, environment, ...selection }, range, until));
+  const found = query && (await countEvidenceCalls(db, query));
   return query && found ? firstGroupOf({ groups: await listGrownGroups(db, query, found) }) : null;
 }
 

@@ -149,7 +149,7 @@ export class MinuteRunner {
 
   async #stopsBefore(to: number): Promise<number[]> {
     const lastHour = floorTo(to, HOUR_MS);
-    const stops = new Set([lastHour - HOUR_MS, lastHour, to]);
+    const stops = new Set(this.#options.keepsCheckpoints ? [lastHour - HOUR_MS, lastHour, to] : [to]);
     const range = { from: this.#cursor, to };
     const { db } = this.#dependencies.store;
     const periods = to - this.#cursor > READ_STEP_MS ? await listBusyPeriods(db, range, READ_STEP_MS) : [];

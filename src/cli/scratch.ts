@@ -1,9 +1,12 @@
 import { mkdtempSync, rmSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Config } from "../config/config.ts";
 import { createLog } from "../service/log.ts";
 import { openRuntime, type Runtime } from "../service/runtime.ts";
+
+const REMOVAL = { recursive: true, force: true, maxRetries: 3 };
 
 /** Lends a runtime on an embedded store of its own, which is deleted afterwards. */
 export async function withScratchRuntime<Result>(
@@ -11,7 +14,7 @@ export async function withScratchRuntime<Result>(
   use: (runtime: Runtime) => Promise<Result>,
 ): Promise<Result> {
   const folder = mkdtempSync(join(tmpdir(), "toolnines-"));
-  const removeFolder = (): void => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  const removeFolder = (): void => rmSync(folder, REMOVAL);
   // Unless the borrower is waiting for it, Ctrl-C must end the process and still leave nothing on disk.
   const interrupt = (signal: NodeJS.Signals): void => {
     if (process.listenerCount(signal) > 1) return;
@@ -24,7 +27,8 @@ export async function withScratchRuntime<Result>(
     const runtime = await openRuntime({ config, clock: Date.now, log, folder, isScratch: true });
     return await use(runtime).finally(runtime.close);
   } finally {
+    // Several files at a time, since each may wait for the disk.
+    await rm(folder, REMOVAL);
     process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
-    removeFolder();
   }
 }

@@ -18,11 +18,15 @@ const BYTES_PER_INSERT = 12 * 2 ** 20;
 /** While the input is in order of time, the store counts its totals after so many inserts, on a core that is spare. */
 const INSERTS_PER_RECOUNT = 4;
 
-/** Takes the batches through the pipeline, up to where `evaluateHistory` goes on. Nothing is sent out, since no job runs. */
+/**
+ * Takes the batches through the pipeline, up to where `evaluateHistory` goes on. Nothing is sent out, since no job runs.
+ * While a long input seems to be in order of time, `onStoredUpTo` hears how far it has got.
+ */
 export async function replayBatches(
   runtime: Runtime,
   batches: AsyncIterable<FileBatch>,
   onRefused: (eventId: string | undefined, reason: string) => void,
+  onStoredUpTo: (time: number) => void = () => undefined,
 ): Promise<EventCounts> {
   const counts: EventCounts = { accepted: 0, duplicates: 0, rejected: 0 };
   function refuse(eventId: string | undefined, reason: string): void {
@@ -37,7 +41,7 @@ export async function replayBatches(
   }
   let earlier = Promise.resolve();
   let blocks: Block[] = [];
-  let [inserts, isInOrder, latestTime] = [0, true, ""];
+  let [inserts, isInOrder, storedUpTo] = [0, true, 0];
   for await (const { events, duplicates, rejected } of batches) {
     counts.accepted += events.length;
     counts.duplicates += duplicates;
@@ -48,10 +52,12 @@ export async function replayBatches(
     if (blocks.reduce((bytes, { lines }) => bytes + lines.length, 0) < BYTES_PER_INSERT) continue;
     // The store takes in one batch while the next is parsed.
     await earlier;
-    const time = events[0]?.time ?? "";
-    [isInOrder, latestTime] = [isInOrder && time > latestTime, time];
+    const time = Date.parse(events[0]?.time ?? "");
+    isInOrder &&= time > storedUpTo;
+    if (isInOrder && ++inserts > 2) onStoredUpTo(storedUpTo);
     // What fails here is tried again at the end.
-    if (isInOrder && ++inserts % INSERTS_PER_RECOUNT === 0) runtime.store.rollups.refresh().catch(() => undefined);
+    if (isInOrder && inserts % INSERTS_PER_RECOUNT === 0) runtime.store.rollups.refresh().catch(() => undefined);
+    storedUpTo = time;
     earlier = insert(blocks);
     // A failure is met at the next await.
     earlier.catch(() => undefined);

@@ -192,11 +192,25 @@ export async function readEvidence(db: Database, query: EvidenceQuery): Promise<
   return { ...total, failures: total.failedCalls, whole: toSlice(total), slices: rest.map(toSlice) };
 }
 
+/** The part of the evidence that `listGrownGroups` needs, at half the cost. */
+export async function countEvidenceCalls(db: Database, query: EvidenceQuery): Promise<CallCounts | undefined> {
+  const { sql, params } = conditions(upTo(query, await endOfEvents(db, sourceOf(query).table)));
+  const [[calls = 0, before = 0] = []] = await db.tuples<[number, number]>(
+    `SELECT countIf(NOT (${IS_BEFORE})), countIf(${IS_BEFORE}) FROM ${sourceOf(query).table} FINAL WHERE ${sql}`,
+    params,
+  );
+  return calls > 0 ? { whole: { calls, before: { calls: before } } } : undefined;
+}
+
+interface CallCounts {
+  whole: { calls: number; before: { calls: number } };
+}
+
 /** The error groups with the most failures over what they had before, call for call. */
 export async function listGrownGroups(
   db: Database,
   query: EvidenceQuery,
-  { whole }: Evidence,
+  { whole }: CallCounts,
 ): Promise<Finding["groups"]> {
   if (!isAboutErrors(query)) return [];
   const { sql, params, isBad } = conditions(upTo(query, await endOfEvents(db, TOOL_CALLS.table)));

@@ -76,15 +76,13 @@ async function readLatencies(db: Database, { from, to }: TimeRange): Promise<str
 export interface BusyPeriod {
   start: number;
   calls: number;
-  lastCallAt: number;
 }
 
 /** The periods in the range that have calls, in order. A resent call may be counted twice. */
 export function listBusyPeriods(db: Database, range: TimeRange, stepMs: number): Promise<BusyPeriod[]> {
   const { sql, params } = rawCondition(range);
   return db.rows<BusyPeriod>(
-    `SELECT intDiv(toUnixTimestamp64Milli(time), {stepMs:Int64}) * {stepMs:Int64} AS start, count() AS calls,
-      toUnixTimestamp64Milli(max(time)) AS lastCallAt
+    `SELECT intDiv(toUnixTimestamp64Milli(time), {stepMs:Int64}) * {stepMs:Int64} AS start, count() AS calls
     FROM tool_calls WHERE ${sql} GROUP BY start ORDER BY start`,
     { ...params, stepMs },
   );

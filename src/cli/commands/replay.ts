@@ -26,6 +26,7 @@ export function addReplayCommand(program: Command): void {
 
 async function replay(paths: string[], options: ReplayOptions): Promise<void> {
   const { evaluateHistory } = await import("../../alerts/history.ts");
+  const { MinuteHistory } = await import("../../alerts/minute-history.ts");
   const { loadConfig } = await import("../../config/load.ts");
   const { holdStandardInput } = await import("../../intake/files/standard-input.ts");
   const { replayBatches } = await import("../../service/replay.ts");
@@ -40,11 +41,15 @@ async function replay(paths: string[], options: ReplayOptions): Promise<void> {
       yield* readAloud(paths, options.model, { resultRules: config.hiddenFailures });
       showStatus("Working out baselines and alerts…");
     }
-    const report = await replayBatches(runtime, batches(), (id, reason) =>
-      tell(plain(`Event ${id} was refused: ${reason}`)),
-    )
-      .then((counts) => buildReport(runtime, counts, evaluateHistory(runtime)))
-      .finally(() => showStatus(""));
+    const minutes = new MinuteHistory(runtime);
+    const onRefused = (id: string | undefined, reason: string): void =>
+      tell(plain(`Event ${id} was refused: ${reason}`));
+    const report = await replayBatches(runtime, batches(), onRefused, (time) => void minutes.goAhead(time))
+      .then((counts) => buildReport(runtime, counts, evaluateHistory(runtime, minutes)))
+      .finally(() => {
+        showStatus("");
+        return minutes.close();
+      });
     if (options.json) printJson(report.data);
     else print(report.text());
     if (options.open) await (await import("../show.ts")).showReplay(runtime, options.port);
