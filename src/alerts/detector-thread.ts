@@ -1,8 +1,8 @@
 import { once } from "node:events";
-import { extname } from "node:path";
 import { Worker } from "node:worker_threads";
 import type { CommonSettings } from "../detect/settings.ts";
 import { messageOf } from "../shared/errors.ts";
+import { packagePath } from "../shared/package-files.ts";
 import { serial } from "../shared/serial.ts";
 import type { MinuteDetectors } from "./minute-detectors.ts";
 
@@ -13,7 +13,8 @@ export interface DetectorCall {
   values: unknown[];
 }
 
-const WORKER_FILE = new URL(`./detector-worker${extname(import.meta.filename)}`, import.meta.url);
+/** The built file, also when this one is run from source, since a thread does not load TypeScript. */
+const WORKER_FILE = packagePath("dist", "alerts", "detector-worker.js");
 
 /** About three times what is needed. V8 lets less garbage pile up in a heap that has less room. */
 const HEAP = { baseMb: 256, mbPerSeries: 0.008 };

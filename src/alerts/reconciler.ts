@@ -3,6 +3,7 @@ import { MAX_ROLLOUT_MS } from "../detect/suspects.ts";
 import { ALERT, type Alert, type Finding } from "../model/alert.ts";
 import { resolveAlert } from "../model/alert-lifecycle.ts";
 import { FLAP_MS } from "../model/incident.ts";
+import { inBatches } from "../shared/batches.ts";
 import { ALL_TIME, floorTo, HOUR_MS, MINUTE_MS, SECOND_MS } from "../shared/time.ts";
 import { listDeployTimes } from "../store/alert-evidence.ts";
 import { listAlerts } from "../store/alerts.ts";
@@ -23,6 +24,9 @@ const STILL_BAD_MS = 5 * MINUTE_MS;
 
 /** In a storm of thousands, the first alerts do not wait for the evidence of the last. */
 const SAVE_EVERY_MS = 10 * SECOND_MS;
+
+/** Enough to keep each of the store's connections busy. */
+const DESCRIBED_AT_ONCE = 8;
 
 export interface Evaluation {
   /** Every problem that is open, and those that ended since the last evaluation. */
@@ -73,16 +77,17 @@ export class Reconciler {
   /** Reads what `reconcile` will need of some problems that have ended, for a store that no longer changes. */
   async describeAhead(ended: readonly ScopedProblem[], now: number): Promise<void> {
     const [db, settings] = [pollingAll(this.#store.db), this.#settings];
-    for (const problem of ended) {
+    const describeOne = async (problem: ScopedProblem): Promise<void> => {
       const kind = this.#kinds.get(problem.kind) as AlertKind;
-      if (isTurnedOff(kind, settings)) continue;
+      if (isTurnedOff(kind, settings)) return;
       try {
         const options = { db, settings, deploys: await listDeployTimes(db, ALL_TIME), to: problem.until, now };
         this.#describedAhead.set(problem, await describe(kind, problem, options, true));
       } catch {
         // `reconcile` tries again, and reports it.
       }
-    }
+    };
+    for (const batch of inBatches(ended, DESCRIBED_AT_ONCE)) await Promise.all(batch.map(describeOne));
   }
 
   async reconcile({ problems: all, now, settledUpTo = now, readUpTo = now }: Evaluation): Promise<void> {

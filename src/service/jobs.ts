@@ -41,7 +41,7 @@ export function evaluatorJobs(runtime: Runtime): Job[] {
   const regroup = regroupJob(runtime);
   const recount = onRecordChanges(store.db, EVENT_SOURCES, MINUTE_MS, () => store.rollups.refresh());
   return [
-    { name: "rollups", everyMs: 2 * SECOND_MS, busyShare: 0.1, run: recount },
+    { name: "rollups", everyMs: 2 * SECOND_MS, busyShare: 0.05, run: recount },
     regroup,
     ...AREAS.flatMap((jobs) => jobs(runtime)).map((job) => afterMerging(job, regroup, runtime.clock)),
   ];

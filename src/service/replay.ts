@@ -15,8 +15,8 @@ export interface EventCounts {
 /** Enough rows for an insert's fixed cost not to show, and few enough to keep memory flat. */
 const BYTES_PER_INSERT = 12 * 2 ** 20;
 
-/** While the input is in order of time, the store counts its totals after so many inserts, on a core that is spare. */
-const INSERTS_PER_RECOUNT = 4;
+/** While the input is in order of time, totals and detection catch up after so many inserts, on the other cores. */
+const INSERTS_PER_ROUND = 3;
 
 /**
  * Takes the batches through the pipeline, up to where `evaluateHistory` goes on. Nothing is sent out, since no job runs.
@@ -54,9 +54,11 @@ export async function replayBatches(
     await earlier;
     const time = Date.parse(events[0]?.time ?? "");
     isInOrder &&= time > storedUpTo;
-    if (isInOrder && ++inserts > 2) onStoredUpTo(storedUpTo);
-    // What fails here is tried again at the end.
-    if (isInOrder && inserts % INSERTS_PER_RECOUNT === 0) runtime.store.rollups.refresh().catch(() => undefined);
+    if (isInOrder && ++inserts % INSERTS_PER_ROUND === 0) {
+      onStoredUpTo(storedUpTo);
+      // What fails here is tried again at the end.
+      runtime.store.rollups.refresh().catch(() => undefined);
+    }
     storedUpTo = time;
     earlier = insert(blocks);
     // A failure is met at the next await.

@@ -20,11 +20,13 @@ export interface Schedule {
   stop(): Promise<void>;
 }
 
-/** The longest pause that a long run earns, and the longest wait before a failed run is tried again. */
+/** The longest wait before a failed run is tried again. */
 const MAX_BACKOFF_MS = 15_000;
+/** A run earns a longer pause for what it takes beyond `freeMs`, up to `maxPauseMs`. */
+const BUSY = { freeMs: 250, maxPauseMs: 40_000 };
 
 export function pauseAfter({ everyMs, busyShare = 1 }: Pick<Job, "everyMs" | "busyShare">, runMs: number): number {
-  return Math.max(everyMs, Math.min(runMs / busyShare - runMs, MAX_BACKOFF_MS));
+  return Math.max(everyMs, Math.min((runMs - BUSY.freeMs) / busyShare - runMs, BUSY.maxPauseMs));
 }
 
 /** A run that was this short had nothing to do. */

@@ -1,20 +1,14 @@
 import { LATENCY_BLOCK_MS } from "../detect/detector.ts";
 import { NAMED_SESSIONS, SIZE_BUCKETS_PER_DOUBLING } from "../detect/result-sizes.ts";
-import { floorTo, type TimeRange } from "../shared/time.ts";
+import type { TimeRange } from "../shared/time.ts";
 import type { Database } from "./database.ts";
 import { rawCondition } from "./filter.ts";
 
 /** The size of a failure's message says nothing of the tool's results. */
 export const HAS_RESULT_SQL = "errorClass = '' AND resultSize IS NOT NULL";
 
-/** For each block that ends in the range, the sessions by the median size of their results. */
-export async function readResultSizes(
-  db: Database,
-  { from, to }: TimeRange,
-  sessionSql: string,
-): Promise<string | undefined> {
-  const blocks = { from: floorTo(from, LATENCY_BLOCK_MS), to: floorTo(to, LATENCY_BLOCK_MS) };
-  if (blocks.from === blocks.to) return undefined;
+/** For each of some whole blocks, the sessions by the median size of their results. */
+export function readResultSizes(db: Database, blocks: TimeRange, sessionSql: string): Promise<string> {
   const { sql, params } = rawCondition(blocks);
   return db.json(
     `SELECT service, environment, tool, block, groupArray((bucket, sessions, named))

@@ -49,14 +49,26 @@ export async function readTraffic(
     params,
   );
   if (!withLatencies) return [{ failures, calls }];
-  const [latencies, sizes] = [await readLatencies(db, range), await readResultSizes(db, range, ROOT_SESSION_SQL)];
-  return [{ failures, calls, latencies, sizes }];
+  return [{ failures, calls, ...(await readBlocks(db, range)) }];
 }
 
-/** For each block that ends in the range, the sessions by the geometric mean of their durations. */
-async function readLatencies(db: Database, { from, to }: TimeRange): Promise<string | undefined> {
+/** For each block of latencies that ends in the range. Many harnesses report no durations or no sizes. */
+async function readBlocks(db: Database, { from, to }: TimeRange): Promise<Pick<TrafficRows, "latencies" | "sizes">> {
   const blocks = { from: floorTo(from, LATENCY_BLOCK_MS), to: floorTo(to, LATENCY_BLOCK_MS) };
-  if (blocks.from === blocks.to) return undefined;
+  if (blocks.from === blocks.to) return {};
+  const { sql, params } = rawCondition(blocks);
+  const [[timed, sized] = []] = await db.tuples<[number, number]>(
+    `SELECT count(durationMs), count(resultSize) FROM tool_calls WHERE ${sql}`,
+    params,
+  );
+  return {
+    latencies: timed ? await readLatencies(db, blocks) : undefined,
+    sizes: sized ? await readResultSizes(db, blocks, ROOT_SESSION_SQL) : undefined,
+  };
+}
+
+/** For each of some whole blocks, the sessions by the geometric mean of their durations. */
+function readLatencies(db: Database, blocks: TimeRange): Promise<string> {
   const { sql, params } = rawCondition(blocks);
   return db.json(
     `SELECT service, environment, tool, model, block, sumMap(map(bucket, 1))
