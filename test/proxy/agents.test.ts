@@ -26,6 +26,13 @@ const CODEX = {
   subagent: ["exec error"],
   service: "codex",
 };
+const GEMINI = {
+  form: "plain",
+  main: ["invoke_agent ok", "read_file error", "run_shell_command error", "run_shell_command ok"],
+  // The result of its `complete_task` is never sent to the model.
+  subagent: ["run_shell_command error"],
+  service: "gemini-cli",
+};
 const EXPECTED = {
   claude: {
     form: "plain",
@@ -35,13 +42,8 @@ const EXPECTED = {
   },
   codex: CODEX,
   codexOverHttp: { ...CODEX, form: "zstd" },
-  gemini: {
-    form: "plain",
-    main: ["invoke_agent ok", "read_file error", "run_shell_command error", "run_shell_command ok"],
-    // The result of its `complete_task` is never sent to the model.
-    subagent: ["run_shell_command error"],
-    service: "gemini-cli",
-  },
+  gemini: GEMINI,
+  geminiWithLogin: GEMINI,
 };
 
 test.runIf(canRun())(
@@ -89,8 +91,8 @@ test.runIf(canRun())(
       Read: { UnexpectedEnvironment: 1 },
       NoSuchTool: { InvalidArguments: 1 },
       exec: { UnexpectedEnvironment: 4 },
-      run_shell_command: { UnexpectedEnvironment: 2 },
-      read_file: { UnexpectedEnvironment: 1 },
+      run_shell_command: { UnexpectedEnvironment: 4 },
+      read_file: { UnexpectedEnvironment: 2 },
     });
   },
 );

@@ -146,3 +146,23 @@ test("past its bound, the memory forgets the oldest steps under all their keys",
     [],
   ]);
 });
+
+test("under the one session that Gemini CLI names, its subagent is told apart, and another user is not taken for it", async () => {
+  const reader = testReader();
+  const as = (session) => ({ headers: { "user-agent": "GeminiCLI/0.72.0", "x-toolnines-session": session } });
+  await harness(reader, "gemini", as("g1")).ask([{ tool: "invoke_agent", input: { prompt: TASK } }]);
+  await harness(reader, "gemini", { ...as("g2"), ...SUBAGENT, opening: TASK }).ask();
+  await harness(reader, "gemini", { ...as("g1"), ...SUBAGENT, opening: TASK }).ask();
+  expect(
+    reader.events().map(({ sessionId, parentSessionId }) => (parentSessionId ? `under ${parentSessionId}` : sessionId)),
+  ).toEqual(["g1", "g2", "under g1"]);
+});
+
+test("Claude Code's billing block is no part of the system prompt", async () => {
+  const reader = testReader();
+  for (const stamp of ["cch=1a2b3", "cch=4c5d6"]) {
+    const system = [{ text: `x-anthropic-billing-header: ${stamp};` }, { text: "Be brief." }];
+    await reader.exchange("anthropic-messages", { system }, {});
+  }
+  expect(new Set(reader.events().map(({ digests }) => digests.prefix.system)).size).toBe(1);
+});

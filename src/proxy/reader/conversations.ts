@@ -54,7 +54,8 @@ export class Conversations {
       find,
     };
     const continued = continuedStep(conversation);
-    const session = named ?? continued?.step.session ?? this.#unknownSession(conversation);
+    const namesAll = named !== undefined && !caller.hidesSubagents;
+    const session = namesAll ? named : (continued?.step.session ?? this.#firstSession(conversation, named));
     const aside = { id: childId(session.id, "aside"), parentSessionId: session.parentSessionId ?? session.id };
     if (caller.isAside) return { session: aside, finished: [], unmatchedResults: 0, remember: () => undefined };
 
@@ -69,7 +70,7 @@ export class Conversations {
     const remember = (response: ReadResponse): void => {
       const step = stepOf(session, request, response);
       this.#steps.add(scope, step);
-      if (!named) this.#delegations.add(step);
+      if (!namesAll) this.#delegations.add(step, named?.id);
     };
     return { session, finished, unmatchedResults, remember };
   }
@@ -84,15 +85,17 @@ export class Conversations {
     });
   }
 
-  /** Two users can open with the same words, so an opening names no session. */
-  #unknownSession(conversation: Conversation): SessionIds {
+  /** For a request that goes on from no known step. Two users can open with the same words, so those name no session. */
+  #firstSession(conversation: Conversation, named: SessionIds | undefined): SessionIds {
     const tries = conversation.find([historyKey(conversation.prefix.history)]);
     const failed = tries.findLast(({ isEmpty, isContinued }) => isEmpty && !isContinued);
     if (failed) {
       failed.isContinued = true;
       return failed.session;
     }
-    const parent = conversation.runs.length === 0 ? this.#delegations.parentOf(conversation)?.session : undefined;
+    const parent =
+      conversation.runs.length === 0 ? this.#delegations.parentOf(conversation, named?.id)?.session : undefined;
+    if (named && !parent) return named;
     return { id: randomUUID(), parentSessionId: parent?.parentSessionId ?? parent?.id };
   }
 }

@@ -19,16 +19,17 @@ const MAX_DEPTH = 3;
 
 /** Finds the parent of a subagent that names none: its first message is an argument of a call that awaits its result. */
 export class Delegations {
-  readonly #waiting = new LRUCache<Call, { step: Step; tasks: string[] }>({
+  readonly #waiting = new LRUCache<Call, { step: Step; tasks: string[]; within: string | undefined }>({
     max: MAX_WAITING_CALLS,
     ttl: MAX_WAIT_MS,
     maxSize: 4 * 1024 * 1024,
   });
 
-  add(step: Step): void {
+  /** `within` is the session that the client named, if it named one. A subagent is looked for only there. */
+  add(step: Step, within: string | undefined): void {
     for (const call of step.calls) {
       const tasks = tasksIn(parseArguments(JSON.parse(call.arguments ?? "null")), 0).slice(0, MAX_TASKS_PER_CALL);
-      if (tasks.length > 0) this.#waiting.set(call, { step, tasks }, { size: tasks.join("").length });
+      if (tasks.length > 0) this.#waiting.set(call, { step, tasks, within }, { size: tasks.join("").length });
     }
   }
 
@@ -36,7 +37,7 @@ export class Delegations {
     this.#waiting.delete(call);
   }
 
-  parentOf({ prompt, prefix }: ReadRequest): Step | undefined {
+  parentOf({ prompt, prefix }: ReadRequest, named: string | undefined): Step | undefined {
     const messages = prompt.history.flatMap((part) => (part.kind === "user" ? part.text.trim() : []));
     const searched = messages.at(-1)?.slice(0, MAX_SEARCHED_LENGTH) ?? "";
     const isGiven = (task: string): boolean =>
@@ -44,7 +45,9 @@ export class Delegations {
     // A model often passes its user's words to a tool, and the next user of the same agent may say them too.
     const isSameAgent = ({ prefix: parent }: Step): boolean =>
       parent.toolSet === prefix.toolSet && (parent.system === prefix.system || parent.opening === prefix.opening);
-    return this.#waiting.find(({ step, tasks }) => !isSameAgent(step) && tasks.some(isGiven))?.step;
+    return this.#waiting.find(
+      ({ step, tasks, within }) => within === named && !isSameAgent(step) && tasks.some(isGiven),
+    )?.step;
   }
 }
 

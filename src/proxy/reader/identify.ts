@@ -22,6 +22,8 @@ export interface Caller {
   client: Client | undefined;
   /** Undefined when only the conversation can tell. */
   session: SessionIds | undefined;
+  /** The client names its session, but gives its subagents the same name. */
+  hidesSubagents: boolean;
   fields: SessionFields;
   /** The client says that this request is no step of its conversation, as for a title or a suggestion. */
   isAside: boolean;
@@ -35,6 +37,7 @@ export function identify(headers: Headers, request: Json, flags: SessionFields):
   return {
     client,
     session: sessionOf(headers, request, own("session"), own("parent-session")),
+    hidesSubagents: client === "gemini-cli" || asObject(request.request).session_id !== undefined,
     fields: {
       service: own("service") ?? flags.service ?? client,
       environment: own("environment") ?? flags.environment,

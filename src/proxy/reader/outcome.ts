@@ -94,7 +94,7 @@ function geminiOutcome(call: AnsweredCall): Outcome {
   if (typeof only !== "string" || others.length > 0) return unflaggedOutcome(call, call.result.text);
   const text = only.replace(UNTRUSTED, "");
   if (call.tool !== "run_shell_command") return unflaggedOutcome(call, text);
-  if (text.startsWith("Command was automatically cancelled")) return { failure: text };
+  if (/^Command was (?:automatically )?cancelled/.test(text)) return { failure: text };
   const footer = SHELL_FOOTER.exec(text.slice(-FOOTER_LENGTH));
   const output = text.slice(0, text.length - (footer?.[0].length ?? 0)).replace(/^Output: /, "");
   return { failure: commandFailure(Number(footer?.[1]), output) };

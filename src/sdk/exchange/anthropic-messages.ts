@@ -8,7 +8,7 @@ export const anthropicMessages: ApiReader = {
     // One on the request itself stands for one on its last block.
     const breakpoints = breakpointsIn([...messages, request]);
     return {
-      system: contentOf(request.system),
+      system: contentOf(Array.isArray(request.system) ? asObjects(request.system).filter(isShown) : request.system),
       tools: toolsOf(request.tools),
       history: messages.flatMap(readMessage),
       settings: [request.tool_choice, request.thinking, asObject(request.output_config).effort, request.speed],
@@ -47,6 +47,9 @@ export const anthropicMessages: ApiReader = {
     return content.length > 0 ? { ...message, content } : message;
   },
 };
+
+/** Claude Code opens with a block that the API takes out, and that can differ in each request. */
+const isShown = ({ text }: Json): boolean => !asText(text)?.startsWith("x-anthropic-billing-header:");
 
 function applyDelta(block: Json, delta: Json): void {
   for (const field of ["text", "thinking", "partial_json"]) append(block, field, delta[field]);
