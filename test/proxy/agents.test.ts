@@ -78,7 +78,8 @@ test.runIf(canRun())(
         expect(event).toMatchObject({ service, harnessVersion: expect.stringMatching(/^\d+\./) });
 
       const reasoning = checksOf(events).map(({ reasoning }) => reasoning.outcome);
-      expect(reasoning).toContain("preserved");
+      // With this login Gemini CLI picks a 2.5 model, which is owed nothing.
+      expect(reasoning).toContain(name === "geminiWithLogin" ? "none" : "preserved");
       expect(reasoning).not.toContain("lost");
       await runtime.send(events);
     }

@@ -32,7 +32,13 @@ test.each([
   ["chat-completions", "", "run", { content: '{"exit_code":2,"stderr":"gone"}' }, "error: Exit code 2\ngone"],
   ["chat-completions", "", "run", { content: '{"error":"gone"}' }, "hidden"],
   ["chat-completions", "", "run", { content: "aborted" }, "ok"],
-  ["openai-responses", "", "run", { output: "An error occurred while running the tool. Please try again." }, "hidden"],
+  [
+    "openai-responses",
+    "",
+    "run",
+    { output: "An error occurred while running the tool." },
+    "error: An error occurred while running the tool.",
+  ],
   [
     "openai-responses",
     "",
