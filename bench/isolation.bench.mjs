@@ -129,7 +129,7 @@ const LOADS = {
   "32 uploads that stall after 2 MiB": () => stalled(32),
   "200 uploads that stall after 2 MiB": () => stalled(200),
   "100,000 experiment names": () => toEvents([lines(times(100_000, inExperiment))]),
-  "2 million label names": () => toEvents([lines(times(32_000, withNewLabels))]),
+  "500,000 label names": () => toEvents([lines(times(8000, withNewLabels))]),
   "An import of 100,000 late events": () => toEvents([lines(times(100_000, minutesAgo))], {}, "?import=live"),
   "OTLP: 100,000 spans in one body": () => toOtlp([spans(100_000, 10)]),
   "OTLP: 16 gzip bodies of 30 MiB": () => toOtlp(Array(16).fill(spans(3000, 10_000))),
@@ -187,6 +187,7 @@ try {
         "of the limits": Number(share.toFixed(2)),
       };
     });
+    console.error(`${name}: ${Object.values(rows[name]).join(", ")}`);
   }
 } finally {
   console.table(rows);

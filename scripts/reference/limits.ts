@@ -19,7 +19,10 @@ const WORDING: Record<keyof typeof LIMITS, Wording> = {
   labelValueLength: ["A label's value, or a variant's name", characters],
   labelsPerEvent: ["Labels on an event, and likewise experiments", formatCount],
   entriesPerField: ["Entries in one list or object, outside `arguments`, `request` and `response`", formatCount],
-  partsPerEvent: ["In one event of a body: commas between values, and opening brackets, in text too", formatCount],
+  partsPerEvent: [
+    "In one event of a body: commas and opening brackets of JSON, also of JSON that a string holds",
+    formatCount,
+  ],
   nestingDepth: ["Objects and arrays inside one another", formatCount],
   earliestTime: ["The earliest `time`", formatDate],
   futureMs: ["How far `time` may be ahead of the service's clock", formatDuration],

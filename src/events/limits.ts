@@ -14,7 +14,7 @@ export const LIMITS = {
   /** In one list or object of an event, outside its arguments and raw bodies. */
   entriesPerField: 20_000,
   /** Parsed, each takes a hundred bytes. */
-  partsPerEvent: 2_000_000,
+  partsPerEvent: 1_000_000,
   /** Objects and arrays inside one another, anywhere in an event. */
   nestingDepth: 100,
   earliestTime: Date.UTC(2000, 0, 1),

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { parseJson } from "../sdk/exchange/json.ts";
 import { commonFields, name, quantity, wholeQuantity } from "./common.ts";
+import { LIMITS } from "./limits.ts";
 
 export const toolErrorSchema = z.strictObject({
   message: z.string().optional().describe("What the tool said, as the model saw it"),
@@ -50,7 +51,11 @@ export const toolCallSchema = z
   .describe("One call of a tool. Send the successes too: rates need both");
 export type ToolCall = z.infer<typeof toolCallSchema>;
 
+/** A longer text can hold more values than `LIMITS.partsPerEvent`. */
+const MAX_PARSED_LENGTH = 2 * LIMITS.partsPerEvent;
+
 /** Some providers give the arguments as JSON text. Text that does not parse is kept, since that is often the fault. */
 export function parseArguments(value: unknown): unknown {
-  return typeof value === "string" && value.startsWith("{") ? (parseJson(value) ?? value) : value;
+  const isJson = typeof value === "string" && value.startsWith("{") && value.length <= MAX_PARSED_LENGTH;
+  return isJson ? (parseJson(value) ?? value) : value;
 }

@@ -63,7 +63,9 @@ export function createArgumentCapture(redact: Redact, isSecretKey: (key: string)
     if (typeof value !== "object" || value === null) return value;
     if (depth === 0) return JSON.parse(shape(value, 0, 0));
 
-    const keys = Object.keys(value);
+    // A long list's keys would take many times its own memory.
+    const keys = Object.keys(Array.isArray(value) ? value.slice(0, VALUES.entries) : value);
+    const count = Array.isArray(value) ? value.length : keys.length;
     const kept: [string, unknown][] = [];
     for (const key of keys) {
       if (kept.length === VALUES.entries || room.left <= 0) break;
@@ -72,7 +74,7 @@ export function createArgumentCapture(redact: Redact, isSecretKey: (key: string)
       room.left -= name.length;
       kept.push([name, holdsSecret(value, key) ? REDACTED : bounded(inner, depth - 1, room)]);
     }
-    if (kept.length < keys.length) kept.push(["…", more(keys.length - kept.length)]);
+    if (kept.length < count) kept.push(["…", more(count - kept.length)]);
     return Array.isArray(value) ? kept.map(([, item]) => item) : Object.fromEntries(kept);
   }
 

@@ -54,10 +54,14 @@ test("Python's NaN is an absent value, except inside text", () => {
 test("bodies past a limit are refused with the limit", () => {
   expect(parse(lines([a]).repeat(100_000)).events).toHaveLength(100_000);
   expect(() => parse(lines([a]).repeat(100_001))).toThrow(expect.objectContaining({ statusCode: 413 }));
-  expect(parse(`{"arguments":${"[".repeat(1e6)}`).rejected).toEqual([
+  expect(parse(`{"arguments":${"[".repeat(5e5)}`).rejected).toEqual([
     { line: 1, reason: "nested more than 100 levels deep" },
   ]);
-  expect(parse(`{"arguments":[${"0,".repeat(2e6)}0]}`).rejected[0].reason).toContain("more than 2,000,000 brackets");
+  const many = "0,".repeat(1e6);
+  for (const args of [`[${many}0]`, `"[${many}0]"`]) {
+    expect(parse(`{"arguments":${args}}`).rejected[0].reason).toBe("more than 1,000,000 brackets and commas");
+  }
+  expect(parse(lines([{ ...a, result: many }])).events).toHaveLength(1);
   expect(() => parseBody(Buffer.from(lines([a]), "utf16le"), NOW)).toThrow("not UTF-8");
 });
 

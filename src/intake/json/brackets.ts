@@ -25,16 +25,24 @@ export function bracketsExceed(text: string, depth: number): boolean {
 }
 
 const COMMA = 0x2c;
+/** An escape may stand for a blank or a bracket. */
+const OPENS_AS_JSON = /\s*[[{\\]/y;
 
-/** Brackets inside strings count, since a string may hold JSON that is parsed in its turn. */
+/** Counts opening brackets and commas. Those in a string that opens as JSON count too, since it may be parsed in its turn. */
 export function partsExceed(text: string, maxParts: number): boolean {
   if (text.length <= maxParts) return false;
   const brackets = new Brackets();
   let parts = 0;
+  let inPlainText = false;
   for (let index = 0; index < text.length && parts <= maxParts; index++) {
     const code = text.charCodeAt(index);
+    const wasInString = brackets.inString;
     brackets.step(code);
-    if (code === OPEN_OBJECT || code === OPEN_ARRAY || (code === COMMA && !brackets.inString)) parts++;
+    if (brackets.inString !== wasInString) {
+      OPENS_AS_JSON.lastIndex = index + 1;
+      inPlainText = brackets.inString && !OPENS_AS_JSON.test(text);
+    }
+    if (!inPlainText && (code === OPEN_OBJECT || code === OPEN_ARRAY || code === COMMA)) parts++;
   }
   return parts > maxParts;
 }

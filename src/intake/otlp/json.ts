@@ -1,6 +1,6 @@
 import { LIMITS } from "../../events/limits.ts";
 import { parseJson } from "../../sdk/exchange/json.ts";
-import { Brackets } from "../json/brackets.ts";
+import { Brackets, partsExceed } from "../json/brackets.ts";
 
 /** An attribute's value becomes a field of an event, which is one level more. */
 export const MAX_VALUE_DEPTH = LIMITS.nestingDepth - 1;
@@ -11,7 +11,8 @@ const partsAllowedIn = (json: string): number => 16 + json.length / 12;
 /** What the text holds if it is a JSON object, array or string within the limits, and otherwise the text itself. */
 export function parseIfJson(value: unknown): unknown {
   if (typeof value !== "string" || !/^\s*[[{"]/.test(value)) return value;
-  if (exceededLimit(value, MAX_VALUE_DEPTH, partsAllowedIn(value))) return value;
+  if (partsExceed(value, LIMITS.partsPerEvent) || exceededLimit(value, MAX_VALUE_DEPTH, partsAllowedIn(value)))
+    return value;
   return parseJson(value) ?? value;
 }
 

@@ -11,6 +11,8 @@ import type { Outcome } from "./worker.ts";
 const WORKERS = Math.max(1, Math.min(availableParallelism() - 1, 3));
 /** One more worker stands in while a task is long, or has run for this long. It takes no long task itself. */
 const OVERDUE_MS = 250;
+/** Over twice what the largest body needs. Under a higher limit, V8 lets more garbage pile up. */
+const MAX_HEAP_MB = 1280;
 const IDLE_MS = 30 * SECOND_MS;
 /** A worker that is on one task for longer is taken to hang. */
 const MAX_TASK_MS = 60 * SECOND_MS;
@@ -96,7 +98,8 @@ export class WorkerPool {
     for (;;) {
       const slow = [...this.#running].filter(({ isLong, isOverdue }) => isLong || isOverdue).length;
       if (this.#running.size >= WORKERS + Math.min(slow, 1)) return;
-      const task = this.#queue.take(slow < WORKERS);
+      // A long task can take hundreds of megabytes, so there is one at a time however many cores there are.
+      const task = this.#queue.take(slow < WORKERS && ![...this.#running].some(({ isLong }) => isLong));
       if (!task) return;
       const running = { isLong: task.isLong, isOverdue: false, abort: new AbortController() };
       const overdue = setTimeout(() => {
@@ -143,6 +146,7 @@ export class WorkerPool {
       idleTimeout: IDLE_MS,
       closeTimeout: MAX_TASK_MS,
       recordTiming: false,
+      resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MB },
     });
     pool.on("workerCreate", () => {
       if (workerData === this.#setup) this.#started = pool;
