@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import type { CommonSettings } from "../detect/settings.ts";
 import { messageOf } from "../shared/errors.ts";
-import { packagePath } from "../shared/package-files.ts";
 import { serial } from "../shared/serial.ts";
+import { workerEntry } from "../shared/worker-entry.ts";
 import type { MinuteDetectors } from "./minute-detectors.ts";
 
 export type Detectors = Pick<MinuteDetectors, keyof MinuteDetectors> & { close?(): Promise<void> };
@@ -13,15 +13,15 @@ export interface DetectorCall {
   values: unknown[];
 }
 
-/** The built file, also when this one is run from source, since a thread does not load TypeScript. */
-const WORKER_FILE = packagePath("dist", "alerts", "detector-worker.js");
+const { filename, ...ENTRY } = workerEntry(import.meta.url, "detector-worker");
 
 /** About three times what is needed. V8 lets less garbage pile up in a heap that has less room. */
 const HEAP = { baseMb: 256, mbPerSeries: 0.008 };
 
 /** The detectors on a thread of their own, which keeps their state, so that no step of theirs holds up a request. */
 export function startDetectorThread(settings: CommonSettings, start: string | number): Detectors {
-  const worker = new Worker(WORKER_FILE, {
+  const worker = new Worker(new URL(filename), {
+    ...ENTRY,
     workerData: { settings, start },
     resourceLimits: { maxOldGenerationSizeMb: HEAP.baseMb + HEAP.mbPerSeries * settings.maxSeries },
   });

@@ -1,13 +1,19 @@
-import { Counter, Histogram, type Registry } from "prom-client";
+import { Counter, type Registry } from "prom-client";
 import type { Scope } from "../events/common.ts";
+import { addByClass } from "../model/failure-counts.ts";
 import { OTHER } from "../model/intake-warning.ts";
-import { SECOND_MS } from "../shared/time.ts";
+import { inTurns } from "../shared/in-turns.ts";
 import type { CheckArrivals, ModelArrivals, ToolArrivals } from "../store/arrivals.ts";
-
-/** From a file read to a build. */
-export const DURATION_BUCKETS_MS = [10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000, 300_000];
+import { DurationHistogram } from "./duration-histogram.ts";
 
 type Labels = Record<string, string>;
+
+const toolLabels = ({ service, environment, model, tool }: ToolArrivals): Labels => ({
+  service,
+  environment,
+  model,
+  tool,
+});
 
 /**
  * Prometheus takes a series' first sample as its starting point, and so would miss a tool's first failures. A new
@@ -15,10 +21,9 @@ type Labels = Record<string, string>;
  */
 export class TrafficCounters {
   readonly #counters: Record<"toolCalls" | "modelCalls" | "tokens" | "cost" | "reasoning" | "lostTokens", Counter>;
-  readonly #durations: Histogram;
+  readonly #durations: DurationHistogram;
   readonly #maxSeries: number;
   readonly #series = new Set<string>();
-  readonly #timed = new Set<string>();
   #waiting: (() => void)[] = [];
   #shown: (() => void)[] = [];
 
@@ -40,13 +45,7 @@ export class TrafficCounters {
       reasoning: counter("reasoning_checks", "Requests that owed reasoning: preserved, lost or unknown", "outcome"),
       lostTokens: counter("cache_lost_tokens", "Tokens that should have come from the prompt cache", "cause"),
     };
-    this.#durations = new Histogram({
-      name: "toolnines_tool_duration_seconds",
-      help: "How long tool calls took, of those that said",
-      labelNames: [...scope, "tool"],
-      buckets: DURATION_BUCKETS_MS.map((edge) => edge / SECOND_MS),
-      registers,
-    });
+    this.#durations = new DurationHistogram(registry);
     this.#maxSeries = maxSeries;
   }
 
@@ -56,14 +55,27 @@ export class TrafficCounters {
     [this.#shown, this.#waiting] = [this.#waiting, []];
   }
 
-  addTools(rows: readonly ToolArrivals[]): void {
-    for (const { calls, hiddenCalls, durations, tool, ...row } of rows) {
-      const labels = this.#bounded(row, { tool }, !calls[""]);
-      for (const [name, count] of Object.entries(calls)) {
+  /** Those past the limit may be any number, so they are added up first, and in turns. */
+  async addTools(rows: readonly ToolArrivals[]): Promise<void> {
+    const shown: ToolArrivals[] = [];
+    const names = { service: OTHER, environment: OTHER, model: OTHER, tool: OTHER };
+    const other: ToolArrivals = { ...names, calls: {}, hiddenCalls: {}, durations: [] };
+    for await (const row of inTurns(rows)) {
+      if (this.#isShown(toolLabels(row), !row.calls[""])) {
+        shown.push(row);
+        continue;
+      }
+      other.calls = addByClass([other.calls, row.calls]);
+      other.hiddenCalls = addByClass([other.hiddenCalls, row.hiddenCalls]);
+      other.durations.push(...row.durations);
+    }
+    for (const row of [...shown, other]) {
+      const labels = toolLabels(row);
+      for (const [name, count] of Object.entries(row.calls)) {
         this.#add(this.#counters.toolCalls, { ...labels, class: name || "ok" }, count);
       }
-      this.#addEach(this.#counters.toolCalls, { ...labels, hidden: "true" }, "class", hiddenCalls);
-      if (durations.length > 0) this.#observe(labels, durations);
+      this.#addEach(this.#counters.toolCalls, { ...labels, hidden: "true" }, "class", row.hiddenCalls);
+      if (row.durations.length > 0) this.#observe(labels, row.durations);
     }
   }
 
@@ -84,13 +96,16 @@ export class TrafficCounters {
     }
   }
 
-  #bounded({ service, environment, model }: Scope & { model: string }, more: Labels = {}, onlyFails = false): Labels {
-    const labels = { service, environment, model, ...more };
+  #isShown(labels: Labels, onlyFails = false): boolean {
     const key = JSON.stringify(labels);
     // As with names at intake, invented tools get only half of the room.
     if (this.#series.size < this.#maxSeries / (onlyFails ? 2 : 1)) this.#series.add(key);
-    if (this.#series.has(key)) return labels;
-    return Object.fromEntries(Object.keys(labels).map((name) => [name, OTHER]));
+    return this.#series.has(key);
+  }
+
+  #bounded({ service, environment, model }: Scope & { model: string }): Labels {
+    const labels = { service, environment, model };
+    return this.#isShown(labels) ? labels : { service: OTHER, environment: OTHER, model: OTHER };
   }
 
   #add(counter: Counter, labels: Labels, amount: number): void {
@@ -102,14 +117,11 @@ export class TrafficCounters {
     for (const [value, amount] of Object.entries(amounts)) this.#add(counter, { ...labels, [label]: value }, amount);
   }
 
-  /** Observing a bucket's mean once for each of its calls gives exact counts and an exact sum. */
+  /** A bucket's mean stands for each of its calls, which gives exact counts and an exact sum. */
   #observe(labels: Labels, durations: ToolArrivals["durations"]): void {
-    const key = JSON.stringify(labels);
-    if (!this.#timed.has(key)) this.#durations.zero(labels);
-    this.#timed.add(key);
+    const add = this.#durations.of(labels);
     this.#waiting.push(() => {
-      const series = this.#durations.labels(labels);
-      for (const [calls, meanMs] of durations) for (let n = 0; n < calls; n++) series.observe(meanMs / SECOND_MS);
+      for (const [calls, meanMs] of durations) add(calls, meanMs);
     });
   }
 }

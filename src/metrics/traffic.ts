@@ -6,7 +6,8 @@ import { DAY_MS, HOUR_MS, SECOND_MS } from "../shared/time.ts";
 import { checkArrivals, modelArrivals, toolArrivals } from "../store/arrivals.ts";
 import { cardsAsJson } from "../store/insights/priced-calls.ts";
 import type { MetricDependencies } from "./dependencies.ts";
-import { DURATION_BUCKETS_MS, TrafficCounters } from "./traffic-counters.ts";
+import { DURATION_BUCKETS_MS } from "./duration-histogram.ts";
+import { TrafficCounters } from "./traffic-counters.ts";
 
 /** An event is counted once it has had time to get its late model, which takes 30 s at most, and its checks. */
 const SETTLING_MS = 45 * SECOND_MS;
@@ -69,7 +70,7 @@ export function exposeTraffic(dependencies: MetricDependencies, isActive: () => 
     const checks = await checkArrivals(store.db, range);
     counters.addModels(models);
     counters.addChecks(checks);
-    counters.addTools(tools);
+    await counters.addTools(tools);
     countedUpTo = to;
   }
 }

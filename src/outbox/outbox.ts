@@ -72,6 +72,7 @@ export function outboxJobs(dependencies: OutboxDependencies, senders: readonly S
   const inTurn = serial();
   let waiting = new Map<string, Delivery>();
   let hasLoaded = false;
+  const wakers = new Map<string, () => void>();
   const waitingFor = (name: string): Delivery[] =>
     [...waiting.values()].filter(({ destination }) => destination === name);
 
@@ -86,6 +87,7 @@ export function outboxJobs(dependencies: OutboxDependencies, senders: readonly S
       await records.saveAll(unblocked.map((delivery) => put(DELIVERY, delivery)));
       waiting = new Map([...stored, ...unblocked].map((delivery) => [delivery.id, delivery]));
       hasLoaded = true;
+      for (const [name, wake] of wakers) if (nextDue(waitingFor(name), clock())) wake();
     });
   }
 
@@ -141,14 +143,16 @@ export function outboxJobs(dependencies: OutboxDependencies, senders: readonly S
   }
 
   function sendJob(sender: Sender): Job {
-    let pausedUntil = 0;
+    let [pausedUntil, isIdle] = [0, false];
     async function run(now: number): Promise<void> {
+      const delivery = now < pausedUntil ? undefined : nextDue(waitingFor(sender.name), now);
+      isIdle = delivery === undefined;
       if (now < pausedUntil) return;
-      const delivery = nextDue(waitingFor(sender.name), now);
       const failure = await (delivery ? attempt(sender, delivery, now) : poll(sender, now));
       if (failure?.pauseMs) pausedUntil = clock() + failure.pauseMs;
     }
-    return { name: `send:${sender.name}`, everyMs: sender.spacingMs, isRateLimited: true, run };
+    const queue = { isIdle: () => isIdle, onWork: (wake: () => void) => void wakers.set(sender.name, wake) };
+    return { name: `send:${sender.name}`, everyMs: sender.spacingMs, queue, run };
   }
 
   const refresh = onRecordChanges(store.db, [DELIVERY], MINUTE_MS, async (now) => {

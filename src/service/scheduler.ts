@@ -1,5 +1,3 @@
-import { setMaxListeners } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { messageOf } from "../shared/errors.ts";
 import type { Job } from "../shared/job.ts";
@@ -32,24 +30,35 @@ export function pauseAfter({ everyMs, busyShare = 1 }: Pick<Job, "everyMs" | "bu
 /** A run that was this short had nothing to do. */
 const IDLE_RUN_MS = 100;
 
-/** Idle jobs wake together on a whole second, and so share their look at the store. None wakes later for it. */
-export function alignedPause(job: Pick<Job, "isRateLimited">, pauseMs: number, runMs: number, now: number): number {
-  if (job.isRateLimited || pauseMs < SECOND_MS || runMs > IDLE_RUN_MS) return pauseMs;
+/** Idle jobs wake together on a whole second, and so share their look at the store. */
+export function alignedPause(job: Pick<Job, "queue">, everyMs: number, runMs: number, now: number): number {
+  const pauseMs = job.queue?.isIdle() ? Math.max(everyMs, SECOND_MS) : everyMs;
+  if (job.queue?.isIdle() === false || pauseMs < SECOND_MS || runMs > IDLE_RUN_MS) return pauseMs;
   // A timer may fire a moment early, which must not cost its job a whole second.
   return Math.min(pauseMs, floorTo(now + pauseMs + IDLE_RUN_MS, SECOND_MS) - now);
 }
 
 /** Runs each job now, and then again after each run and its pause. */
 export function schedule(jobs: readonly Job[], clock: Clock, log: Logger): Schedule {
-  const stopping = new AbortController();
-  setMaxListeners(jobs.length, stopping.signal);
+  let isStopping = false;
+  /** For each job, what ends its present pause. */
+  const wakers = new Map<Job, () => void>();
+  const pause = (job: Job, ms: number): Promise<void> =>
+    new Promise((resolve) => {
+      const timer = setTimeout(resolve, isStopping ? 0 : ms);
+      wakers.set(job, () => {
+        clearTimeout(timer);
+        resolve();
+      });
+    });
   const entries = jobs.map((job) => {
     const state: JobState = { name: job.name, everyMs: job.everyMs, succeededAt: clock(), lastRunMs: 0, error: null };
     return { state, ended: repeat(job, state) };
   });
 
   async function repeat(job: Job, state: JobState): Promise<void> {
-    while (!stopping.signal.aborted) {
+    job.queue?.onWork(() => job.queue?.isIdle() && wakers.get(job)?.());
+    while (!isStopping) {
       const began = performance.now();
       try {
         await job.run(clock());
@@ -62,8 +71,7 @@ export function schedule(jobs: readonly Job[], clock: Clock, log: Logger): Sched
       }
       state.lastRunMs = performance.now() - began;
       const pauseMs = state.error ? Math.min(job.everyMs, MAX_BACKOFF_MS) : pauseAfter(job, state.lastRunMs);
-      const alignedMs = alignedPause(job, pauseMs, state.lastRunMs, performance.now());
-      await sleep(alignedMs, undefined, { signal: stopping.signal }).catch(() => undefined);
+      await pause(job, alignedPause(job, pauseMs, state.lastRunMs, performance.now()));
     }
     try {
       await job.stop?.();
@@ -75,7 +83,8 @@ export function schedule(jobs: readonly Job[], clock: Clock, log: Logger): Sched
   return {
     states: entries.map(({ state }) => state),
     async stop() {
-      stopping.abort();
+      isStopping = true;
+      for (const wake of wakers.values()) wake();
       await Promise.all(entries.map(({ ended }) => ended));
     },
   };

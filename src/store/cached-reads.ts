@@ -8,8 +8,8 @@ const ANY_TABLE = "";
 
 /** How a process learns of writes that did not pass through it. */
 export interface OtherWriters {
-  /** The tables that have changed since the last call. */
-  changedTables(): Promise<readonly string[]>;
+  /** Calls `note` for each table that has changed since the last time. */
+  tellChanges(note: (table: string, recordKinds?: readonly string[]) => void): Promise<void>;
 }
 
 export type UncachedDatabase = Omit<Database, "poll" | "pollRows" | "revision">;
@@ -32,7 +32,7 @@ export function withCachedReads(db: UncachedDatabase, others?: OtherWriters): Da
   }
 
   async function hearOthers(): Promise<void> {
-    for (const table of (await others?.changedTables()) ?? []) noteWrite(table);
+    await others?.tellChanges(noteWrite);
   }
 
   const cached =

@@ -1,4 +1,5 @@
 import type { Database } from "./database.ts";
+import { STAMPS_BY_KIND } from "./other-writers.ts";
 import { EVENT_TABLES } from "./rows.ts";
 
 /** A kind of record, or the name of a table. */
@@ -6,9 +7,6 @@ export type ChangeSource = { name: string } | string;
 
 /** All that an arriving event, or its correction, is written to first. */
 export const EVENT_SOURCES: readonly ChangeSource[] = [...EVENT_TABLES, "model_call_checks"];
-
-/** It reads no record's body, and is the same for every caller, so they share its answer. */
-const STAMPS_BY_KIND = "SELECT kind, toString(sum(version)) FROM records GROUP BY kind ORDER BY kind";
 
 /** A value that differs after any write to these, by any process. */
 export async function changeStamp(db: Database, sources: readonly ChangeSource[]): Promise<string> {

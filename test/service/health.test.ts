@@ -56,6 +56,20 @@ test("a failed job is tried again, logged once, and stopped after its last run",
   expect(stop).toHaveBeenCalledAfter(run);
 });
 
+test("a job with an empty queue rests until work comes", async () => {
+  let wake = () => {};
+  const run = vi.fn(async () => {});
+  const queue = {
+    isIdle: () => true,
+    onWork: (given: () => void) => {
+      wake = given;
+    },
+  };
+  const running = schedule([{ name: "send", everyMs: HOUR_MS, queue, run }], () => 0, pino({ level: "silent" }));
+  await expect.poll(() => wake() ?? run.mock.calls.length).toBeGreaterThan(1);
+  await running.stop();
+});
+
 test("a job keeps to its share of the time, and an hourly one is not stalled between its turns", () => {
   const job = { everyMs: 2000, busyShare: 0.1 };
   expect([10, 1000, 60_000].map((runMs) => pauseAfter(job, runMs))).toEqual([2000, 6500, 40_000]);
@@ -67,7 +81,7 @@ test.each([
   ["an idle job wakes on a whole second", {}, 5, 10_300, 1700],
   ["a timer that fired early does not bring the next run forward", {}, 0, 9999, 2000],
   ["a job that had work keeps its pause", {}, 500, 10_300, 2000],
-  ["a sender keeps its rate limit", { isRateLimited: true }, 5, 10_300, 2000],
+  ["a sender keeps its rate limit", { queue: { isIdle: () => false } }, 5, 10_300, 2000],
 ])("%s", (_, job, runMs, now, expected) => {
   expect(alignedPause(job, 2000, runMs, now)).toBe(expected);
 });

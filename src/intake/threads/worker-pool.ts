@@ -2,6 +2,7 @@ import { availableParallelism } from "node:os";
 import type { Piscina } from "piscina";
 import { messageOf, UnavailableError } from "../../shared/errors.ts";
 import { SECOND_MS } from "../../shared/time.ts";
+import { workerEntry } from "../../shared/worker-entry.ts";
 import type { DrafterSetup } from "../draft/drafter.ts";
 import { type QueuedTask, TaskQueue } from "./task-queue.ts";
 import type { Input, TaskName } from "./tasks.ts";
@@ -17,10 +18,7 @@ const IDLE_MS = 30 * SECOND_MS;
 /** A worker that is on one task for longer is taken to hang. */
 const MAX_TASK_MS = 60 * SECOND_MS;
 
-const fileUrl = (path: string): string => new URL(path, import.meta.url).href;
-const ENTRY = import.meta.url.endsWith(".ts")
-  ? { filename: fileUrl("worker.ts"), execArgv: ["--import", fileUrl("../../../scripts/typescript-in-workers.mjs")] }
-  : { filename: fileUrl("worker.js") };
+const ENTRY = workerEntry(import.meta.url, "worker");
 
 /** A worker ended, hung or threw while it had this task. */
 export class WorkerFailure extends UnavailableError {
