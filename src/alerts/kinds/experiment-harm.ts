@@ -11,6 +11,7 @@ import { ALERT } from "../../model/alert.ts";
 import { METRICS } from "../../model/experiment.ts";
 import { counted, formatPercent } from "../../shared/format.ts";
 import { groupBy, sumOf } from "../../shared/group-by.ts";
+import { inTurns } from "../../shared/in-turns.ts";
 import { DAY_MS, MINUTE_MS } from "../../shared/time.ts";
 import { pollingAll } from "../../store/cached-reads.ts";
 import type { StoredExperiment } from "../../store/insights/experiments.ts";
@@ -96,7 +97,7 @@ function queryExperiments(dependencies: DetectorDependencies): ProblemQuery<Harm
           .filter((one) => one.service === service && one.environment === environment)
           .map(({ subject }) => subject);
         const byName = new Map(stored.map((one) => [one.name, one]));
-        for (const { key, name, look } of group) {
+        for await (const { key, name, look } of inTurns(group)) {
           const experiment = byName.get(name);
           latest.set(key, {
             look,
