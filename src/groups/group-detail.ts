@@ -39,8 +39,13 @@ export async function describeGroup({ db, records }: Store, group: Group, asked:
   const life = { from: Math.max(asked.from, firstSeen), to: Math.min(asked.to, lastSeen + 1), groupId: group.id };
   const spanMs = asked.to - asked.from;
   const stepMs = STEPS_MS.find((step) => spanMs / step <= MAX_POINTS) ?? 7 * DAY_MS;
-  const decision = await records.get(DECISIONS, group.id);
-  const newest = await listFailures(db, life, { limit: CANDIDATES, offset: 0 });
+  const [newest, shares, series, decision, merge] = await Promise.all([
+    listFailures(db, life, { limit: CANDIDATES, offset: 0 }),
+    listGroupShares(db, group, asked),
+    listGroupCounts(db, life, stepMs),
+    records.get(DECISIONS, group.id),
+    records.get(MERGES, group.id),
+  ]);
   // One session that retried a hundred times would otherwise be all that is shown.
   const firsts = newest.filter((call, at) => newest.findIndex(({ sessionId }) => sessionId === call.sessionId) === at);
   const picked = new Set([...new Set([...firsts, ...newest])].slice(0, SAMPLES));
@@ -49,10 +54,10 @@ export async function describeGroup({ db, records }: Store, group: Group, asked:
     decision: decision?.errorClass
       ? { errorClass: decision.errorClass, note: decision.note, decidedAt: iso(decision.decidedAt) }
       : null,
-    mergedInto: (await records.get(MERGES, group.id))?.intoId ?? null,
+    mergedInto: merge?.intoId ?? null,
     stepMs,
-    series: await listGroupCounts(db, life, stepMs),
-    ...(await listGroupShares(db, group, asked)),
+    series,
+    ...shares,
     samples: newest.filter((call) => picked.has(call)),
   };
 }

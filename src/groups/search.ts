@@ -50,8 +50,11 @@ export function searchMatcher(
 export async function searchGroups(db: Database, filter: GroupFilter, asked: string, page: Page): Promise<Group[]> {
   const search = asked.trim();
   if (!search) return listGroups(db, filter, page);
-  const quotedIds = new Set(search.length >= MIN_QUOTE_LENGTH ? await listGroupsSaying(db, filter, search) : []);
-  const matches = searchMatcher(search);
-  const groups = (await listGroups(db, filter)).filter((group) => quotedIds.has(group.id) || matches(group));
+  const [all, quoted] = await Promise.all([
+    listGroups(db, filter),
+    search.length >= MIN_QUOTE_LENGTH ? listGroupsSaying(db, filter, search) : [],
+  ]);
+  const [quotedIds, matches] = [new Set(quoted), searchMatcher(search)];
+  const groups = all.filter((group) => quotedIds.has(group.id) || matches(group));
   return groups.slice(page.offset, page.offset + page.limit);
 }

@@ -53,7 +53,7 @@ export const cacheHealthSchema = z.object({
 export type CacheHealth = z.infer<typeof cacheHealthSchema>;
 
 type Release = Pick<CacheHealth, keyof typeof releaseFields>;
-type Totals = Release & { calls: number; breaks: number; start: number; tokens: Moments; misses: Moments };
+type Totals = Release & { calls: number; start: number; tokens: Moments; misses: Moments };
 type CauseRow = Release & Step & Omit<CacheHealth["causes"][number], "share" | "remedy" | "latest">;
 
 const releaseKey = ({ service, environment, model, harnessVersion }: Release): string =>
@@ -76,7 +76,7 @@ export async function listCacheHealth(
 ): Promise<CacheHealth[]> {
   const { sql, params } = await checkTotals(db, filter, {
     columns: [
-      ...[...RELEASE_COLUMNS, "session", "cacheCause", "firstAt"],
+      ...[...RELEASE_COLUMNS, "session", "firstAt"],
       ...["inputSum", "cachedSum", "expectedHits", "coldMisses", "lostSum"],
     ],
     having: "hasInput",
@@ -85,13 +85,13 @@ export async function listCacheHealth(
     `(SELECT * ${filter.acrossVersions ? "REPLACE ('' AS harnessVersion)" : ""} FROM ${totals})`;
   const sessions = perSessionSql(
     `sum(calls) AS sessionCalls, sum(inputSum) AS input, sum(cachedSum) AS cached, sum(expectedHits) AS expected,
-    sum(coldMisses) AS cold, countIf(cacheCause != '') AS broken, sum(lostSum) AS lost,
+    sum(coldMisses) AS cold, sum(lostSum) AS lost,
     toUnixTimestamp64Milli(min(firstAt)) AS sessionStart`,
     byRelease(sql),
   );
-  const rows = await db.rows<Totals>(
+  const totals = db.rows<Totals>(
     `SELECT
-      ${RELEASE}, sum(sessionCalls) AS calls, sum(broken) AS breaks, min(sessionStart) AS start,
+      ${RELEASE}, sum(sessionCalls) AS calls, min(sessionStart) AS start,
       ${momentsSql("cached", "input")} AS tokens, ${momentsSql("cold", "expected")} AS misses
     FROM ${sessions}
     GROUP BY ${RELEASE}
@@ -99,25 +99,26 @@ export async function listCacheHealth(
     ${PAGE_SQL}`,
     { ...params, ...page },
   );
-  const priced = rows.some(({ breaks }) => breaks > 0) && (await breakRows(db, filter, ["hasInput"], prices));
-  const causes = priced
-    ? await db.rows<CauseRow>(
-        `SELECT * EXCEPT last, last.2 AS sessionId, last.3 AS eventId
-        FROM (
-          SELECT ${RELEASE}, cacheCause AS cause, count() AS calls, sum(lostSum) AS lostTokens,
-            sum(extraUsd) AS lostUsd, count(extraUsd) AS pricedCalls, max((faultAt, faultSession, faultId)) AS last
-          FROM ${byRelease(priced.sql)} WHERE hasInput
-          GROUP BY ${RELEASE}, cause
-        )
-        ORDER BY lostTokens DESC, cause`,
-        priced.params,
+  async function listCauses(): Promise<CauseRow[]> {
+    const breaks = await breakRows(db, filter, ["hasInput"], prices);
+    return db.rows(
+      `SELECT * EXCEPT last, last.2 AS sessionId, last.3 AS eventId
+      FROM (
+        SELECT ${RELEASE}, cacheCause AS cause, count() AS calls, sum(lostSum) AS lostTokens,
+          sum(extraUsd) AS lostUsd, count(extraUsd) AS pricedCalls, max((faultAt, faultSession, faultId)) AS last
+        FROM ${byRelease(breaks.sql)} WHERE hasInput
+        GROUP BY ${RELEASE}, cause
       )
-    : [];
+      ORDER BY lostTokens DESC, cause`,
+      breaks.params,
+    );
+  }
+  const [rows, causes] = await Promise.all([totals, listCauses()]);
   const causesOf = new Map(groupBy(causes, releaseKey).map((own) => [releaseKey(own[0]), own]));
   return rows.map((row) => toCacheHealth(row, causesOf.get(releaseKey(row)) ?? []));
 }
 
-function toCacheHealth({ tokens, misses, breaks: _, start, ...row }: Totals, causes: readonly CauseRow[]): CacheHealth {
+function toCacheHealth({ tokens, misses, start, ...row }: Totals, causes: readonly CauseRow[]): CacheHealth {
   const allLost = sumOf(causes, ({ lostTokens }) => lostTokens);
   const isUnpriced = causes.length > 0 && causes.every(({ pricedCalls }) => pricedCalls === 0);
   return {

@@ -31,15 +31,28 @@ export async function readAdvice(source: InsightSource, range: InsightFilter): P
   const rules = habitRulesOf(source.config);
   const filter = await latestModelCalls(db, await latestToolCalls(db, range, SAMPLE_CALLS), SAMPLE_CALLS);
   const isAsked = (model: string): boolean => range.model === undefined || model === range.model;
-  // Which tools a harness has shows in what any of its models calls.
-  const everyCount = await listTraitCounts(db, { ...filter, model: undefined });
+  async function readModelCalls() {
+    const modelCalls = await countModelCalls(db, filter);
+    if (modelCalls === 0) return { modelCalls, cards: [], offers: [], switches: [], switchFailures: [] };
+    const [cards, everySwitch] = await Promise.all([rateCardsFor(source, filter), listSwitchTotals(db, filter)]);
+    const switches = everySwitch.filter(({ model }) => isAsked(model));
+    const [offers, switchFailures] = await Promise.all([
+      listToolOffers(db, filter, cards),
+      switches.length > 0 ? listSwitchFailures(db, filter) : [],
+    ]);
+    return { modelCalls, cards, offers, switches, switchFailures };
+  }
+  const [{ modelCalls, cards, offers, switches, switchFailures }, contextRot, everyCount, everyTurn, unoffered] =
+    await Promise.all([
+      readModelCalls(),
+      readContextRot(db, filter),
+      // Which tools a harness has shows in what any of its models calls.
+      listTraitCounts(db, { ...filter, model: undefined }),
+      listTurnTotals(db, filter),
+      listUnofferedTools(db, filter, rules.unofferedMessages),
+    ]);
   const counts = everyCount.filter(({ model }) => isAsked(model));
-  const modelCalls = await countModelCalls(db, filter);
-  const cards = modelCalls > 0 ? await rateCardsFor(source, filter) : [];
-  const offers = modelCalls > 0 ? await listToolOffers(db, filter, cards) : [];
-  const switches = modelCalls > 0 ? (await listSwitchTotals(db, filter)).filter(({ model }) => isAsked(model)) : [];
-  const switchFailures = switches.length > 0 ? await listSwitchFailures(db, filter) : [];
-  const turns = (await listTurnTotals(db, filter)).filter(({ agent }) => isAsked(agent));
+  const turns = everyTurn.filter(({ agent }) => isAsked(agent));
   const working = everyCount.filter(({ calls, failures }) => calls > failures);
   const tools = new Map(
     groupBy(working, ({ service }) => service).map((group) => [group[0].service, group.map(({ tool }) => tool)]),
@@ -48,8 +61,6 @@ export async function readAdvice(source: InsightSource, range: InsightFilter): P
     ...(tools.get(service) ?? []),
     ...offers.filter(({ services }) => services.includes(service)).map(({ tool }) => tool),
   ];
-  const unoffered = await listUnofferedTools(db, filter, rules.unofferedMessages);
-  const contextRot = await readContextRot(db, filter);
   const findings = {
     sampledFrom: filter.from > range.from ? iso(filter.from) : null,
     toolCalls: sumOf(counts, ({ calls }) => calls),

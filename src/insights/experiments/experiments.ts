@@ -47,9 +47,11 @@ export async function listExperiments(
 ): Promise<ExperimentList> {
   const found = await findExperiments(source.store.db, filter, { limit: Math.min(limit, MAX_EXPERIMENTS), offset });
   if (!found) return { experiments: [], moreExperiments: 0 };
-  const stored = await readFrom(source, { ...filter, keys: found.keys }, found.firstAt, "everything");
-  // Evals run in an environment of their own, and often before the online test began.
-  const evals = await compareEvals(source, { from: 0, to: filter.to, service: filter.service });
+  const [stored, evals] = await Promise.all([
+    readFrom(source, { ...filter, keys: found.keys }, found.firstAt, "everything"),
+    // Evals run in an environment of their own, and often before the online test began.
+    compareEvals(source, { from: 0, to: filter.to, service: filter.service }),
+  ]);
   const experiments = stored.map((experiment) =>
     analyseExperiment(
       experiment,

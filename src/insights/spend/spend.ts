@@ -23,17 +23,18 @@ export async function readSpend(source: InsightSource, filter: InsightFilter): P
   const { db } = source.store;
   const prices = await pricesFor(source, filter);
   const { cards } = prices;
-  const cells = await listSpendCells(db, filter, prices);
+  const [cells, latest] = await Promise.all([listSpendCells(db, filter, prices), latestModelCalls(db, filter, SOURCE_SAMPLE_CALLS)]);
   const calls = callsOf(cells);
-  const sample = calls > SOURCE_SAMPLE_CALLS ? await latestModelCalls(db, filter, SOURCE_SAMPLE_CALLS) : filter;
-  const shares = calls > 0 ? await listSourceShares(db, sample, cards) : [];
+  const sample = calls > SOURCE_SAMPLE_CALLS ? latest : filter;
+  const [shares, sessions] = await Promise.all([
+    calls > 0 ? listSourceShares(db, sample, cards) : [],
+    calls > 0 ? readSessionSpend(db, filter, prices) : { sessions: 0, sessionsWithCost: 0, costPerSessionUsd: null },
+  ]);
   const unpriced = cells.filter((cell) => !isPriced(cell) && cell.callsWithUsage > 0);
   const countedInput = sumOf(cells, (cell) => cell.countedInput);
   return {
     calls,
-    ...(calls > 0
-      ? await readSessionSpend(db, filter, prices)
-      : { sessions: 0, sessionsWithCost: 0, costPerSessionUsd: null }),
+    ...sessions,
     ...amountOf(cells),
     ...coverageOf(cells),
     cacheHitRate: countedInput > 0 ? sumOf(cells, (cell) => cell.countedCached) / countedInput : null,

@@ -126,7 +126,10 @@ export async function buildBrief(dependencies: Dependencies, repair: Repair): Pr
     past && ((repair.verification && repair.exposure) || (await measureExposure(dependencies, repair, past)));
   const slice = exposure?.slice ?? sliceOfAlerts(allAlerts);
   const incident = measure && past && (await readIncident(store.db, repair, { measure, past, slice, alerts }));
-  const calls = await readCalls(dependencies, repair, incident);
+  const [calls, costs] = await Promise.all([
+    readCalls(dependencies, repair, incident),
+    readCostPart(store.db, repair, incident?.range, dependencies.clock()),
+  ]);
   const [frame] = ownFrames(calls.samples.find(({ error }) => error?.stack)?.error?.stack ?? "");
   const place = frame && `${frame.file}${frame.line ? `:${frame.line}` : ""}`;
   const reopening = repair.state === "open" ? repair.history.findLast(({ event }) => event === "reopened") : undefined;
@@ -148,7 +151,7 @@ export async function buildBrief(dependencies: Dependencies, repair: Repair): Pr
       past && exposure
         ? definitionOfFixed(repair, past, exposure, verification)
         : definitionByAlerts(slice, verification),
-    ...(await readCostPart(store.db, repair, incident?.range, dependencies.clock())),
+    ...costs,
   } satisfies Brief);
   return redactStored(brief);
 }
