@@ -55,7 +55,10 @@ export async function listSeries(db: Database, filter: Filter, shape: SeriesShap
   const source = await callTotals(db, filter, shape.stepMs, labelNameOf(shape.by));
   const key = keySql(shape.by);
   const step = "intDiv(toUnixTimestamp(time) * 1000, {stepMs:UInt64}) * {stepMs:UInt64}";
-  const chosen = shape.by ? `${source.sql} WHERE ${key} IN (${busiestKeys(source.sql, shape)})` : source.sql;
+  const { keys } = shape;
+  const fitOnPage = keys && page.offset === 0 && keys.length <= page.limit;
+  const listed = fitOnPage ? "{keys:Array(String)}" : `(${busiestKeys(source.sql, shape)})`;
+  const chosen = shape.by ? `${source.sql} WHERE ${key} IN ${listed}` : source.sql;
   // The first grouping set gives the total of each key, as a row without a start, in the same pass.
   const rows = await db.rows<Totals & { key: string; start: number | null }>(
     `SELECT key, toNullable(step) AS start, ${TOTALS_SQL}

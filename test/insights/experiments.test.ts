@@ -185,7 +185,9 @@ test("an empty store answers every route", async () => {
 
 test("a long list of experiments comes in pages, the most recently active first, and says how many are left", async () => {
   const { runtime, get } = await insightApp();
-  await runtime.send(times(5, (n) => inSession(`s${n}`, [ok("grep")], { experiments: { [`e${n}`]: "on" } }, START - n * HOUR_MS)).flat());
+  await runtime.send(
+    times(5, (n) => inSession(`s${n}`, [ok("grep")], { experiments: { [`e${n}`]: "on" } }, START - n * HOUR_MS)).flat(),
+  );
   expect(await get("experiments?limit=2&offset=1")).toMatchObject({
     experiments: [{ name: "e1" }, { name: "e2" }],
     moreExperiments: 2,

@@ -1,7 +1,8 @@
 import { DAY_MS } from "../../shared/time.ts";
 import { EVERY_ROW, type Page } from "../../store/filter.ts";
+import type { ExperimentFilter } from "../../store/insights/experiment-units.ts";
 import { type Depth, readExperiments, type StoredExperiment } from "../../store/insights/experiments.ts";
-import { type ExperimentFilter, findExperiments } from "../../store/insights/exposure.ts";
+import { findExperiments } from "../../store/insights/exposure.ts";
 import { compareEvals } from "../evals/evals.ts";
 import type { InsightSource } from "../insight-source.ts";
 import { settingsOf } from "../settings.ts";

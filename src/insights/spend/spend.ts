@@ -23,7 +23,10 @@ export async function readSpend(source: InsightSource, filter: InsightFilter): P
   const { db } = source.store;
   const prices = await pricesFor(source, filter);
   const { cards } = prices;
-  const [cells, latest] = await Promise.all([listSpendCells(db, filter, prices), latestModelCalls(db, filter, SOURCE_SAMPLE_CALLS)]);
+  const [cells, latest] = await Promise.all([
+    listSpendCells(db, filter, prices),
+    latestModelCalls(db, filter, SOURCE_SAMPLE_CALLS),
+  ]);
   const calls = callsOf(cells);
   const sample = calls > SOURCE_SAMPLE_CALLS ? latest : filter;
   const [shares, sessions] = await Promise.all([

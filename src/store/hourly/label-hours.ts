@@ -3,9 +3,9 @@ import type { Database } from "../database.ts";
 import { columnConditions, FILTER_COLUMNS, type Filter, rollupRows, type Sql } from "../filter.ts";
 import { LATENCY_BUCKET_SQL } from "../latency.ts";
 import { findCounted } from "./read.ts";
-import { type HourlyTotals, inRangesSql } from "./totals.ts";
+import { type HourlyTotals, inLabelSet, inRangesSql } from "./totals.ts";
 
-/** What `tool_hours` holds, for each set of labels. A set is kept as JSON, so that each is tested only once. */
+/** What `tool_hours` holds, for each set of labels. */
 export const LABEL_HOURS: HourlyTotals = {
   table: "label_hours",
   sources: ["tool_calls"],
@@ -23,8 +23,6 @@ export const LABEL_HOURS: HourlyTotals = {
   neededWhen: "labels.size0 > 0",
   variety: "cityHash64(labels, tool)",
 };
-
-const inLabelSet = (name: string): string => `JSONExtractString(labelSet, ${name})`;
 
 /**
  * As `rollupRows`, for a filter that may name labels. With `labelName`, each row also has that label's `labelValue`.

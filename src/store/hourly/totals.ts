@@ -27,10 +27,20 @@ export interface HourlyTotals {
   variety?: string;
 }
 
+/** Labels as one text, in the manner of a URL's query. A test on such a column runs once for each different set. */
+function labelSetSql(labels: string): string {
+  const pair = "concat('&', encodeURLComponent(name), '=', encodeURLComponent(value))";
+  return `arrayStringConcat(arrayMap((name, value) -> ${pair}, mapKeys(${labels}), mapValues(${labels})))`;
+}
+
+/** The value that `labelSet` has for the label with this name. */
+export const inLabelSet = (name: string): string =>
+  `decodeURLComponent(extract(labelSet, concat('&', regexpQuoteMeta(encodeURLComponent(${name})), '=([^&]*)')))`;
+
 /** The dimensions that are maps, which group several times faster by their hash. */
 const MAPS: Record<string, { of: string; value: string }> = {
   labels: { of: "raw.labels", value: "any(raw.labels)" },
-  labelSet: { of: "raw.labels", value: "toJSONString(any(raw.labels))" },
+  labelSet: { of: "raw.labels", value: labelSetSql("any(raw.labels)") },
   experiments: { of: "raw.experiments", value: "any(raw.experiments)" },
 };
 

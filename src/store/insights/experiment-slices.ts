@@ -1,57 +1,87 @@
 import { UNKNOWN } from "../../events/error-classes.ts";
 import type { ObservedArm } from "../../model/experiment.ts";
+import { inBatches } from "../../shared/batches.ts";
+import { groupBy } from "../../shared/group-by.ts";
+import type { Database } from "../database.ts";
+import { failureRows } from "../hourly/failure-hours.ts";
+import { totalsRows } from "../hourly/read.ts";
+import { SESSION_HOURS, SLICE } from "../hourly/session-hours.ts";
+import type { ExperimentFilter } from "./experiment-units.ts";
+import { ARM_KEY_SQL, ASSIGNMENTS_SQL, isAsked, sessionRows, UNIT_SQL, VARIANT_SQL } from "./experiment-units.ts";
 
-// Calls and failures by tool, model and Unknown group travel through the experiments' query as one map, so that the
-// events are read once. A key's first letter says which of the three it names.
-const [TOOL, MODEL, GROUP] = ["t", "m", "g"];
+/** Their keys fit in one parameter. */
+const ARMS_PER_QUERY = 5000;
 
-/** A count holds the calls in its low half and the failures in its high half, so that one sum adds both. */
-const FAILURE = 2 ** 32;
-const COUNT = `toUInt64(1 + ${FAILURE} * (errorClass != ''))`;
-const BY_TOOL = `sumMap(map(toString(tool), ${COUNT}))`;
-const BY_GROUP = `sumMapIf(map(groupId, ${COUNT}), errorClass = '${UNKNOWN}')`;
-const prefixed = (letter: string, counts: string): string =>
-  `arrayMap(key -> concat('${letter}', key), mapKeys(${counts}))`;
+export type ArmSlices = Pick<ObservedArm, "slices" | "groups">;
 
-/** Aggregates over one model's tool calls. */
-export const SLICE_MEASURES = {
-  sliceKeys: `arrayConcat([concat('${MODEL}', raw.model)], ${prefixed(TOOL, BY_TOOL)}, ${prefixed(GROUP, BY_GROUP)})`,
-  sliceCounts: `arrayConcat([sum(${COUNT})], mapValues(${BY_TOOL}), mapValues(${BY_GROUP}))`,
-};
-export const STORED_SLICES_SQL = "sliceKeys::Array(String) AS keysPart, sliceCounts AS countsPart";
-export const NO_SLICES_SQL = "emptyArrayString() AS keysPart, emptyArrayUInt64() AS countsPart";
+type SliceRow = [arm: number, key: string, units: number, x: number, y: number, xx: number, yy: number, xy: number];
 
-/** Aggregates that only string a session's slices together, which is far cheaper than adding them up. */
-export const SESSION_SLICES_SQL =
-  "groupArrayArray(keysPart) AS sessionKeys, groupArrayArray(countsPart) AS sessionCounts";
-export const UNIT_SLICES_SQL = "sumMap(mapFromArrays(sessionKeys, sessionCounts)) AS unitSlices";
+/** By the arm's key, its calls and failures by tool, by model and by Unknown group. */
+export async function readSlices(
+  db: Database,
+  filter: ExperimentFilter,
+  arms: readonly number[],
+): Promise<Map<number, ArmSlices>> {
+  const [rows, titles] = await Promise.all([listSliceRows(db, filter, arms), readGroupTitles(db, filter)]);
+  return new Map(groupBy(rows, ([arm]) => arm).map((own) => [own[0][0], toSlices(own, titles)]));
+}
 
-type Sums = number[];
-export type SliceSums = [keys: string[], units: Sums, x: Sums, y: Sums, xx: Sums, yy: Sums, xy: Sums];
+async function listSliceRows(db: Database, filter: ExperimentFilter, arms: readonly number[]): Promise<SliceRow[]> {
+  const sessions = await sessionRows(db, filter, ["session", "user"]);
+  const slices = await totalsRows(db, SESSION_HOURS, filter, {
+    columns: ["service", "environment", "model", "session", "sliceKeys", "sliceCounts"],
+    isAnswerable: !filter.label,
+  });
+  const asked = isAsked(filter, "assignment.1");
+  const sessionKey = "cityHash64(service, environment, session)";
+  // Joined to the slices, and not grouped with them, since holding each session's slices would take the most memory.
+  const members = `
+    SELECT ${ARM_KEY_SQL} AS arm, unit, arrayJoin(sessionKeys) AS sessionKey
+    FROM (
+      SELECT service, environment, assignment.1 AS name, ${VARIANT_SQL} AS variant, unit, groupArray(key) AS sessionKeys
+      FROM (
+        SELECT service, environment, ${sessionKey} AS key, ${UNIT_SQL} AS unit, ${ASSIGNMENTS_SQL} AS assignments
+        FROM ${sessions.sql} GROUP BY service, environment, key
+      )
+      ARRAY JOIN assignments AS assignment
+      WHERE assignment.2 != '' AND ${asked.sql}
+      GROUP BY service, environment, name, unit
+    )
+    WHERE arm IN {arms:Array(UInt64)}`;
+  const sql = `
+    SELECT arm, slice, count(), sum(x), sum(y), sum(x * x), sum(y * y), sum(x * y)
+    FROM (
+      SELECT any(armKey) AS arm, any(sliceKey) AS slice, sum(sliceCount) AS packed,
+        toFloat64(packed % ${SLICE.failure}) AS x, toFloat64(intDiv(packed, ${SLICE.failure})) AS y
+      FROM (
+        SELECT members.arm AS armKey, cityHash64(members.arm, unit) AS unitKey, sliceKeys, sliceCounts
+        FROM (SELECT ${sessionKey} AS key, sliceKeys, sliceCounts FROM ${slices.sql}) AS slices
+        JOIN (${members}) AS members ON slices.key = members.sessionKey
+      )
+      ARRAY JOIN sliceKeys AS sliceKey, sliceCounts AS sliceCount
+      GROUP BY bitXor(unitKey, cityHash64(sliceKey))
+    )
+    GROUP BY arm, slice ORDER BY arm, slice`;
+  const rows: SliceRow[][] = [];
+  for (const batch of inBatches(arms, ARMS_PER_QUERY))
+    rows.push(await db.tuples(sql, { ...sessions.params, ...slices.params, ...asked.params, arms: batch }));
+  return rows.flat();
+}
 
-const overSlices = (term: string): string =>
-  `arrayMap((x, y) -> ${term}, arrayMap(count -> toFloat64(count % ${FAILURE}), mapValues(unitSlices)),
-    arrayMap(count -> toFloat64(intDiv(count, ${FAILURE})), mapValues(unitSlices)))`;
-
-/** An aggregate over units that gives `SliceSums`. */
-export const ARM_SLICES_SQL = `sumMap(mapKeys(unitSlices),
-  ${["toFloat64(1)", "x", "y", "x * x", "y * y", "x * y"].map(overSlices).join(", ")})`;
-
-export function toSlices(sums: SliceSums, titles: ReadonlyMap<string, string>): Pick<ObservedArm, "slices" | "groups"> {
-  const [keys, ...columns] = sums;
-  const found: Pick<ObservedArm, "slices" | "groups"> = { slices: [], groups: [] };
-  for (const [index, key] of keys.entries()) {
-    const [units = 0, x = 0, y = 0, xx = 0, yy = 0, xy = 0] = columns.map((column) => column[index]);
+function toSlices(rows: readonly SliceRow[], titles: ReadonlyMap<string, string>): ArmSlices {
+  const found: ArmSlices = { slices: [], groups: [] };
+  for (const [, key, units, x, y, xx, yy, xy] of rows) {
     const value = key.slice(1);
-    if (key.startsWith(GROUP)) found.groups.push({ id: value, title: titles.get(value) ?? value, calls: x, units });
-    else
-      found.slices.push({
-        dimension: key.startsWith(TOOL) ? "tool" : "model",
-        value,
-        errors: { units, x, y, xx, yy, xy },
-      });
+    const dimension = key.startsWith(SLICE.tool) ? "tool" : "model";
+    if (key.startsWith(SLICE.group))
+      found.groups.push({ id: value, title: titles.get(value) ?? value, calls: x, units });
+    else found.slices.push({ dimension, value, errors: { units, x, y, xx, yy, xy } });
   }
   return found;
 }
 
-export const hasGroups = ([keys]: SliceSums): boolean => keys.some((key) => key.startsWith(GROUP));
+/** The titles of the Unknown groups in the range. */
+async function readGroupTitles(db: Database, filter: ExperimentFilter): Promise<Map<string, string>> {
+  const { sql, params } = await failureRows(db, { ...filter, errorClass: UNKNOWN }, ["groupId", "title"]);
+  return new Map(await db.tuples<[string, string]>(`SELECT groupId, min(title) FROM ${sql} GROUP BY groupId`, params));
+}

@@ -1,5 +1,4 @@
 import type { Scope } from "../../events/common.ts";
-import { UNKNOWN } from "../../events/error-classes.ts";
 import {
   METRIC_NAMES,
   type MetricName,
@@ -11,24 +10,21 @@ import type { Moments } from "../../shared/estimate.ts";
 import { type Group, groupBy } from "../../shared/group-by.ts";
 import type { Database } from "../database.ts";
 import { rawCondition, type Sql } from "../filter.ts";
-import { failureRows } from "../hourly/failure-hours.ts";
 import { MODEL_CALL_HOURS } from "../hourly/model-call-hours.ts";
 import { totalsRows } from "../hourly/read.ts";
 import { SESSION_HOURS, SESSION_MEASURES } from "../hourly/session-hours.ts";
 import type { Prices } from "../hourly/totals.ts";
-import { ROOT_SESSION_SQL } from "../traffic.ts";
 import { CHECKS_SQL } from "./code-changes.ts";
+import { type ArmSlices, readSlices } from "./experiment-slices.ts";
 import {
-  ARM_SLICES_SQL,
-  hasGroups,
-  NO_SLICES_SQL,
-  SESSION_SLICES_SQL,
-  type SliceSums,
-  STORED_SLICES_SQL,
-  toSlices,
-  UNIT_SLICES_SQL,
-} from "./experiment-slices.ts";
-import { type ExperimentFilter, isAsked } from "./exposure.ts";
+  ARM_KEY_SQL,
+  ASSIGNMENTS_SQL,
+  type ExperimentFilter,
+  isAsked,
+  singleEventsSql,
+  UNIT_SQL,
+  VARIANT_SQL,
+} from "./experiment-units.ts";
 
 export const VARIANTS_PER_EXPERIMENT = 20;
 
@@ -115,19 +111,12 @@ const ARM_MOMENTS_SQL = `map(${Object.entries(MOMENT_TERMS).map(
 const SESSION_COLUMNS = ["service", "environment", "session", "experiments", ...Object.keys(SESSION_MEASURES)];
 
 /** One source's share of each session, from rows that have SESSION_COLUMNS. */
-const part = (source: string, totals: Totals, slices = NO_SLICES_SQL): string => `
-  SELECT ${SESSION_COLUMNS.join(", ")}, ${slices},
+const part = (source: string, totals: Totals): string => `
+  SELECT ${SESSION_COLUMNS.join(", ")},
     ${TOTALS.map((total) => `${totals[total] ?? 0} AS ${total}Part`).join(", ")}
   FROM ${source}`;
 
-/** Other events are few, so they have no hourly totals. */
-const singleEvents = (events: string): string => `(
-  SELECT *, ${ROOT_SESSION_SQL} AS session, userHash AS user, time AS firstAt, time AS lastAt,
-    if(backfill, toDateTime64(0, 3, 'UTC'), time) AS lastLiveAt
-  FROM ${events}
-)`;
-
-async function sessionParts(db: Database, filter: ExperimentFilter, prices: Prices, depth: Depth): Promise<Sql> {
+async function sessionParts(db: Database, filter: ExperimentFilter, prices: Prices): Promise<Sql> {
   const waits = { timed: "timed", waitMs: "waitMs" };
   const ofTools = {
     ...waits,
@@ -137,9 +126,8 @@ async function sessionParts(db: Database, filter: ExperimentFilter, prices: Pric
     sized: "sized",
     emptyResults: "emptyResults",
   };
-  const slices = depth === "everything" ? ["model", "sliceKeys", "sliceCounts"] : [];
   const toolCalls = await totalsRows(db, SESSION_HOURS, filter, {
-    columns: [...SESSION_COLUMNS, ...Object.values(ofTools), ...slices],
+    columns: [...SESSION_COLUMNS, ...Object.values(ofTools)],
     isAnswerable: !filter.label,
   });
   const tokens = ["uncachedSum", "cachedSum", "writtenSum", "outputSum"];
@@ -152,7 +140,7 @@ async function sessionParts(db: Database, filter: ExperimentFilter, prices: Pric
   });
   const others = rawCondition(filter);
   const parts = [
-    part(toolCalls.sql, { toolCalls: "calls", ...ofTools }, slices.length > 0 ? STORED_SLICES_SQL : NO_SLICES_SQL),
+    part(toolCalls.sql, { toolCalls: "calls", ...ofTools }),
     part(modelCalls.sql, {
       metered: "withUsage",
       tokens: tokens.join(" + "),
@@ -163,12 +151,12 @@ async function sessionParts(db: Database, filter: ExperimentFilter, prices: Pric
       dollars: "usd",
       ...waits,
     }),
-    part(singleEvents(`other_events FINAL WHERE type = 'user_message' AND ${others.sql}`), {
+    part(singleEventsSql(`type = 'user_message' AND ${others.sql}`), {
       scored: "JSONHas(body, 'score')",
       scores: "JSONExtractFloat(body, 'score')",
     }),
     part(
-      `${singleEvents(`other_events FINAL WHERE type = 'code_change' AND ${others.sql}`)} AS changes
+      `${singleEventsSql(`type = 'code_change' AND ${others.sql}`)} AS changes
       LEFT JOIN (
         SELECT * FROM ${CHECKS_SQL}
         WHERE afterSeconds = {keptAfterSeconds:UInt32} AND checkedAt < fromUnixTimestamp64Milli({to:Int64})
@@ -180,21 +168,18 @@ async function sessionParts(db: Database, filter: ExperimentFilter, prices: Pric
   return { sql: parts.join(" UNION ALL "), params: { ...toolCalls.params, ...modelCalls.params, ...others.params } };
 }
 
-/** A variant on any event of a session holds for all of it, so that a message or a check need not repeat it. */
 const sessionsSql = (parts: string): string => `
-  SELECT service, environment, if(max(user) = '', cityHash64('s', any(session)), cityHash64('u', max(user))) AS unit,
-    arrayDistinct(groupArrayArray(experiments::Array(Tuple(String, String)))) AS assignments,
+  SELECT service, environment, cityHash64(session) AS key, ${UNIT_SQL} AS unit, ${ASSIGNMENTS_SQL} AS assignments,
     min(firstAt) AS sessionFirst, max(lastAt) AS sessionLast, max(lastLiveAt) AS sessionLastLive,
-    ${SESSION_SLICES_SQL},
     ${TOTALS.map((total) => `sum(${total}Part) AS ${total}`).join(", ")}
   FROM (${parts})
-  GROUP BY service, environment, cityHash64(session)`;
+  GROUP BY service, environment, key`;
 
 type ArmRow = Scope &
   Omit<StoredArm, "metrics" | "coverage" | "signals" | "slices" | "groups"> & {
     name: string;
     moments: Record<keyof Moments, number[]>;
-    sliceSums: SliceSums;
+    armKey: number;
   };
 
 /** The sums that each variant's intervals are made from, with the user, or else the session, as the unit. */
@@ -205,22 +190,20 @@ export async function readExperiments(
   keptAfterSeconds: number,
   depth: Depth,
 ): Promise<StoredExperiment[]> {
-  const parts = await sessionParts(db, filter, prices, depth);
+  const parts = await sessionParts(db, filter, prices);
   const asked = isAsked(filter, "assignment.1");
-  // Units that were seen in two variants come out as a variant with no name.
   const rows = await db.rows<ArmRow>(
     `SELECT service, environment, name, variant, count() AS units,
       sum(unitSessions) AS sessions, sum(unitUnpriced) AS unpricedSessions,
       toUnixTimestamp64Milli(min(unitFirst)) AS firstAt, toUnixTimestamp64Milli(max(unitLast)) AS lastAt,
       toBool(max(unitLastLive) < max(unitLast)) AS isBackfill,
-      ${ARM_SLICES_SQL} AS sliceSums,
+      ${ARM_KEY_SQL} AS armKey,
       ${ARM_MOMENTS_SQL} AS moments
     FROM (
       SELECT service, environment, assignment.1 AS name,
-        if(min(assignment.2) = max(assignment.2), min(assignment.2), '') AS variant,
+        ${VARIANT_SQL} AS variant,
         count() AS unitSessions, countIf(unpriced > 0) AS unitUnpriced,
         min(sessionFirst) AS unitFirst, max(sessionLast) AS unitLast, max(sessionLastLive) AS unitLastLive,
-        ${UNIT_SLICES_SQL},
         ${unitSumsSql(unitRatios(depth))}
       FROM (${sessionsSql(parts.sql)})
       ARRAY JOIN assignments AS assignment
@@ -232,19 +215,14 @@ export async function readExperiments(
     LIMIT ${VARIANTS_PER_EXPERIMENT + 2} BY service, environment, name`,
     { ...parts.params, ...asked.params, keptAfterSeconds },
   );
-  const titles = rows.some(({ sliceSums }) => hasGroups(sliceSums)) ? await readGroupTitles(db, filter) : new Map();
+  const arms = rows.filter(({ variant }) => variant !== "").map(({ armKey }) => armKey);
+  const slices = depth === "everything" && arms.length > 0 ? await readSlices(db, filter, arms) : new Map();
   return groupBy(rows, ({ service, environment, name }) => [service, environment, name])
-    .map((group) => toExperiment(group, titles))
+    .map((group) => toExperiment(group, slices))
     .sort((a, b) => b.lastAt - a.lastAt || a.name.localeCompare(b.name, "en"));
 }
 
-/** The titles of the Unknown groups in the range. */
-async function readGroupTitles(db: Database, filter: ExperimentFilter): Promise<Map<string, string>> {
-  const { sql, params } = await failureRows(db, { ...filter, errorClass: UNKNOWN }, ["groupId", "title"]);
-  return new Map(await db.tuples<[string, string]>(`SELECT groupId, min(title) FROM ${sql} GROUP BY groupId`, params));
-}
-
-function toArm({ moments, sliceSums, ...arm }: ArmRow, titles: ReadonlyMap<string, string>): StoredArm {
+function toArm({ moments, armKey, ...arm }: ArmRow, slices: ReadonlyMap<number, ArmSlices>): StoredArm {
   const momentsAt = (index: number): Moments => {
     const at = (moment: keyof Moments): number => moments[moment][index] ?? 0;
     return { units: at("units"), x: at("x"), y: at("y"), xx: at("xx"), yy: at("yy"), xy: at("xy") };
@@ -256,18 +234,18 @@ function toArm({ moments, sliceSums, ...arm }: ArmRow, titles: ReadonlyMap<strin
     metrics: named(METRIC_NAMES, 0),
     coverage: named(METRIC_NAMES, METRIC_NAMES.length),
     signals: named(SIGNAL_NAMES, 2 * METRIC_NAMES.length),
-    ...toSlices(sliceSums, titles),
+    ...(slices.get(armKey) ?? { slices: [], groups: [] }),
   };
 }
 
-function toExperiment(rows: Group<ArmRow>, titles: ReadonlyMap<string, string>): StoredExperiment {
+function toExperiment(rows: Group<ArmRow>, slices: ReadonlyMap<number, ArmSlices>): StoredExperiment {
   const [{ service, environment, name }] = rows;
   const arms = rows.filter(({ variant }) => variant !== "");
   return {
     service,
     environment,
     name,
-    arms: arms.slice(0, VARIANTS_PER_EXPERIMENT).map((arm) => toArm(arm, titles)),
+    arms: arms.slice(0, VARIANTS_PER_EXPERIMENT).map((arm) => toArm(arm, slices)),
     hasMoreVariants: arms.length > VARIANTS_PER_EXPERIMENT,
     mixedUnits: rows.find(({ variant }) => variant === "")?.units ?? 0,
     firstAt: Math.min(...rows.map(({ firstAt }) => firstAt)),

@@ -1,34 +1,11 @@
 import type { Scope } from "../../events/common.ts";
 import type { Database } from "../database.ts";
-import { PAGE_SQL, type Page, rawCondition, type Sql } from "../filter.ts";
-import { MODEL_CALL_HOURS } from "../hourly/model-call-hours.ts";
-import { totalsRows } from "../hourly/read.ts";
-import { SESSION_HOURS } from "../hourly/session-hours.ts";
+import { PAGE_SQL, type Page } from "../filter.ts";
 import { EVENT_TABLES } from "../rows.ts";
-import type { InsightFilter } from "./scope.ts";
+import { type ExperimentFilter, isAsked, keySql, sessionRows } from "./experiment-units.ts";
 
 // Only the lengths of the maps are read, so traffic with no experiments costs next to nothing.
 const HAS_VARIANT = "experiments.size0 > 0";
-
-export interface ExperimentFilter extends Omit<InsightFilter, "model"> {
-  /** Every experiment when absent. */
-  names?: readonly string[] | undefined;
-  /** Only these, as `findExperiments` gave them. */
-  keys?: readonly number[] | undefined;
-}
-
-/** A number that JavaScript holds exactly, so that a page of them fits in one parameter however long the names are. */
-const keySql = (name: string): string => `bitShiftRight(sipHash64(service, environment, ${name}), 11)`;
-
-/** The condition that the experiment with this name is one of the filter's. */
-export function isAsked({ names, keys }: ExperimentFilter, name: string): Sql {
-  const conditions = [
-    "true",
-    names && `${name} IN {names:Array(String)}`,
-    keys && `${keySql(name)} IN {keys:Array(UInt64)}`,
-  ];
-  return { sql: conditions.filter(Boolean).join(" AND "), params: { names: names ?? [], keys: keys ?? [] } };
-}
 
 export interface FoundExperiments {
   /** Of the page's experiments. */
@@ -45,27 +22,24 @@ export async function findExperiments(
   filter: ExperimentFilter,
   page: Page,
 ): Promise<FoundExperiments | undefined> {
-  const columns = ["service", "environment", "experiments", "firstAt", "lastAt"];
-  const query = { columns, having: "notEmpty(experiments)" };
-  const toolCalls = await totalsRows(db, SESSION_HOURS, filter, { ...query, isAnswerable: !filter.label });
-  const modelCalls = await totalsRows(db, MODEL_CALL_HOURS, filter, query);
-  const [others, asked] = [rawCondition(filter), isAsked(filter, "name")];
+  const [sessions, asked] = [
+    await sessionRows(db, filter, ["firstAt", "lastAt"], HAS_VARIANT),
+    isAsked(filter, "name"),
+  ];
   const [found] = await db.rows<FoundExperiments>(
     `SELECT groupArray(key) AS keys, toUnixTimestamp64Milli(min(first)) AS firstAt, max(experimentCount) AS total
     FROM (
-      SELECT ${keySql("name")} AS key, min(firstAt) AS first, count() OVER () AS experimentCount
+      SELECT ${keySql("name")} AS key, min(earliest) AS first, count() OVER () AS experimentCount
       FROM (
-        SELECT ${columns} FROM ${toolCalls.sql}
-        UNION ALL SELECT ${columns} FROM ${modelCalls.sql}
-        UNION ALL SELECT service, environment, experiments, time, time FROM other_events
-        WHERE type IN ('user_message', 'code_change') AND ${HAS_VARIANT} AND ${others.sql}
+        SELECT service, environment, any(experiments) AS named, min(firstAt) AS earliest, max(lastAt) AS latest
+        FROM ${sessions.sql} GROUP BY service, environment, cityHash64(experiments)
       )
-      ARRAY JOIN mapKeys(experiments) AS name, mapValues(experiments) AS variant
+      ARRAY JOIN mapKeys(named) AS name, mapValues(named) AS variant
       WHERE variant != '' AND ${asked.sql}
       GROUP BY service, environment, name
-      ORDER BY max(lastAt) DESC, name, key ${PAGE_SQL}
+      ORDER BY max(latest) DESC, name, key ${PAGE_SQL}
     )`,
-    { ...toolCalls.params, ...modelCalls.params, ...others.params, ...asked.params, ...page },
+    { ...sessions.params, ...asked.params, ...page },
   );
   return found && found.total > 0 ? found : undefined;
 }

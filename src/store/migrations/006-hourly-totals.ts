@@ -13,10 +13,11 @@ const totals = (table: string, columns: string, order = "hour, rowKey"): string 
     environment LowCardinality(String),
     ${columns}
   )
-  ENGINE = ReplacingMergeTree(generation) PARTITION BY toDate(hour) ORDER BY (${order}) ${SETTINGS}, index_granularity = 2048`;
+  ENGINE = ReplacingMergeTree(generation) PARTITION BY toYYYYMM(hour) ORDER BY (${order}) ${SETTINGS}`;
 
 const NAMES = "Map(LowCardinality(String), String)";
 const RELEASE = "model LowCardinality(String), harnessVersion LowCardinality(String)";
+const SESSION = "session String CODEC(ZSTD(1)), user String CODEC(ZSTD(1))";
 const TIME = "DateTime64(3, 'UTC')";
 const ofType = (type: string, columns: string): string =>
   columns
@@ -40,13 +41,13 @@ export const hourlyTotals: readonly string[] = [
   ),
   totals(
     "session_hours",
-    `model LowCardinality(String), session String, user String, experiments ${NAMES}, ${ofType(TIME, "firstAt lastAt lastLiveAt")},
+    `model LowCardinality(String), ${SESSION}, experiments ${NAMES}, ${ofType(TIME, "firstAt lastAt lastLiveAt")},
     ${ofType("UInt32", "failures bugs hiddenCalls sized emptyResults timed")}, waitMs Float64,
-    sliceKeys Array(LowCardinality(String)), sliceCounts Array(UInt64)`,
+    sliceKeys Array(LowCardinality(String)), sliceCounts Array(UInt64) CODEC(ZSTD(1))`,
   ),
   totals(
     "model_call_hours",
-    `${RELEASE}, labels ${NAMES}, experiments ${NAMES}, session String, user String, isSubagent Bool,
+    `${RELEASE}, labels ${NAMES}, experiments ${NAMES}, ${SESSION}, isSubagent Bool,
     price LowCardinality(String), ${ofType(TIME, "firstAt lastAt lastLiveAt")},
     ${ofType("UInt32", "withUsage withPartialUsage withCacheCount withExcessCache timed")},
     ${ofType("UInt64", "countedInput countedCached uncachedSum cachedSum writtenSum outputSum reasoningSum")},
