@@ -19,6 +19,8 @@ const READ_THREAD_BYTES = 128 * MIB;
 /** ClickHouse compiles an expression to machine code at its third use, which costs more than most queries take. */
 const USES_BEFORE_COMPILING = 500;
 
+const READERS = 2;
+
 export interface EmbeddedOptions {
   folder: string;
   memoryLimitMb: number;
@@ -33,9 +35,9 @@ export async function openEmbedded({ folder, memoryLimitMb, isScratch }: Embedde
   // A connection runs one query at a time, so inserts, upkeep and reads get one each.
   const writer = await connect(path, memoryLimitMb * MIB);
   const worker = await connect(path, memoryLimitMb * MIB);
-  // A replay reads its report while the detectors read theirs.
+  // A page asks several queries at once, and planning one takes a single core.
   const readers: Connection[] = [];
-  while (readers.length < (isScratch ? 2 : 1)) {
+  while (readers.length < READERS) {
     const reader = await connect(path, memoryLimitMb * MIB);
     await reader.queries.command(`SET max_threads_min_free_memory_per_thread = ${READ_THREAD_BYTES}`);
     readers.push(reader);

@@ -23,7 +23,7 @@ const MINUTE = "toUnixTimestamp(toStartOfMinute(time)) * 1000 AS minute";
 /** Narrows a range to about its latest `limit` model calls. */
 export async function latestModelCalls(db: Database, filter: InsightFilter, limit: number): Promise<InsightFilter> {
   const { sql, params } = rawCondition({ ...filter, from: await beforeLatestModelCalls(db, filter, limit) });
-  const minutes = `SELECT ${MINUTE}, count() AS found FROM model_calls WHERE ${sql} GROUP BY minute`;
+  const minutes = `SELECT ${MINUTE}, count() AS found FROM model_calls FINAL WHERE ${sql} GROUP BY minute`;
   return { ...filter, from: Math.max(filter.from, await startOfLatest(db, minutes, params, limit)) };
 }
 

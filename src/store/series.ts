@@ -57,7 +57,11 @@ export async function listSeries(db: Database, filter: Filter, shape: SeriesShap
   const step = "intDiv(toUnixTimestamp(time) * 1000, {stepMs:UInt64}) * {stepMs:UInt64}";
   const { keys } = shape;
   const fitOnPage = keys && page.offset === 0 && keys.length <= page.limit;
-  const listed = fitOnPage ? "{keys:Array(String)}" : `(${busiestKeys(source.sql, shape)})`;
+  // By label, short steps are made from single calls, but whole hours tell the busiest keys as well.
+  const isLabelled = filter.label || labelNameOf(shape.by) !== undefined;
+  const whole =
+    isLabelled && shape.by && !fitOnPage ? await callTotals(db, filter, HOUR_MS, labelNameOf(shape.by)) : source;
+  const listed = fitOnPage ? "{keys:Array(String)}" : `(${busiestKeys(whole.sql, shape)})`;
   const chosen = shape.by ? `${source.sql} WHERE ${key} IN ${listed}` : source.sql;
   // The first grouping set gives the total of each key, as a row without a start, in the same pass.
   const rows = await db.rows<Totals & { key: string; start: number | null }>(
@@ -66,7 +70,7 @@ export async function listSeries(db: Database, filter: Filter, shape: SeriesShap
     GROUP BY GROUPING SETS ((key), (key, start))
     HAVING total > 0
     ORDER BY start NULLS FIRST, total DESC, key`,
-    { ...source.params, ...page, stepMs: shape.stepMs, by: shape.by ?? "", keys: shape.keys ?? [] },
+    { ...source.params, ...whole.params, ...page, stepMs: shape.stepMs, by: shape.by ?? "", keys: shape.keys ?? [] },
   );
   const series = new Map<string, Series>();
   for (const { key, start, ...totals } of rows) {

@@ -6,10 +6,11 @@ import { COMPARED_MS, findSchemaChanges } from "./schema-changes.ts";
 
 export async function readInvalidArguments(db: Database, filter: Filter): Promise<InvalidArguments> {
   const { groupId, harnessVersion, model } = filter;
-  const faults = await readArgumentFaults(db, filter);
-  const schemaChanges = (
-    faults.failures > 0 ? await findSchemaChanges(db, { ...filter, from: filter.from - COMPARED_MS }) : []
-  ).filter(
+  const [faults, changes] = await Promise.all([
+    readArgumentFaults(db, filter),
+    findSchemaChanges(db, { ...filter, from: filter.from - COMPARED_MS }),
+  ]);
+  const schemaChanges = (faults.failures > 0 ? changes : []).filter(
     (change) =>
       (groupId === undefined || change.groupIds.includes(groupId)) &&
       (harnessVersion ?? change.version) === change.version &&

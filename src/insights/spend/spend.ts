@@ -9,7 +9,7 @@ import {
   type SourceShare,
   type SpendCell,
 } from "../../store/insights/spend.ts";
-import { latestModelCalls } from "../../store/recent.ts";
+import { countModelCalls, latestModelCalls } from "../../store/recent.ts";
 import type { InsightSource } from "../insight-source.ts";
 import { PRICE_LIST, pricesFor } from "./prices.ts";
 
@@ -21,18 +21,20 @@ type Cells = readonly SpendCell[];
 
 export async function readSpend(source: InsightSource, filter: InsightFilter): Promise<Spend> {
   const { db } = source.store;
-  const prices = await pricesFor(source, filter);
-  const { cards } = prices;
-  const [cells, latest] = await Promise.all([
-    listSpendCells(db, filter, prices),
+  const [prices, sample] = await Promise.all([
+    pricesFor(source, filter),
     latestModelCalls(db, filter, SOURCE_SAMPLE_CALLS),
   ]);
+  const { cards } = prices;
+  const [shares, cells, sessions] =
+    (await countModelCalls(db, sample)) > 0
+      ? await Promise.all([
+          listSourceShares(db, sample, cards),
+          listSpendCells(db, filter, prices),
+          readSessionSpend(db, filter, prices),
+        ])
+      : [[], [], { sessions: 0, sessionsWithCost: 0, costPerSessionUsd: null }];
   const calls = callsOf(cells);
-  const sample = calls > SOURCE_SAMPLE_CALLS ? latest : filter;
-  const [shares, sessions] = await Promise.all([
-    calls > 0 ? listSourceShares(db, sample, cards) : [],
-    calls > 0 ? readSessionSpend(db, filter, prices) : { sessions: 0, sessionsWithCost: 0, costPerSessionUsd: null },
-  ]);
   const unpriced = cells.filter((cell) => !isPriced(cell) && cell.callsWithUsage > 0);
   const countedInput = sumOf(cells, (cell) => cell.countedInput);
   return {

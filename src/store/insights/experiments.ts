@@ -91,14 +91,17 @@ function unitRatios(depth: Depth): Ratio[] {
 }
 
 /**
- * Aggregates over a unit's sessions that give its numerators as `ys` and its denominators as `xs`. An aggregate takes
- * longer to plan than to run, so each term is summed once, and the ratios go on as arrays.
+ * An aggregate over a unit's sessions, and the columns that turn its `sums` into the numerators `ys` and the
+ * denominators `xs`. An aggregate takes longer to plan than to run, so the ratios travel as arrays.
  */
-function unitSumsSql(ratios: readonly Ratio[]): string {
+function unitSumsSql(ratios: readonly Ratio[]): { sums: string; sides: string } {
   const terms = [...new Set(ratios.flat())].filter((term) => term !== PER_UNIT);
-  const sums = (side: 0 | 1): string =>
-    `[${ratios.map((ratio) => (ratio[side] === PER_UNIT ? "1" : `sums[${terms.indexOf(ratio[side]) + 1}]`))}]`;
-  return `sumForEach([${terms.map((term) => `toFloat64(${term})`)}]) AS sums, ${sums(0)} AS ys, ${sums(1)} AS xs`;
+  const side = (index: 0 | 1): string =>
+    `[${ratios.map((ratio) => (ratio[index] === PER_UNIT ? "1" : `sums[${terms.indexOf(ratio[index]) + 1}]`))}]`;
+  return {
+    sums: `sumForEach([${terms.map((term) => `toFloat64(${term})`)}]) AS sums`,
+    sides: `${side(0)} AS ys, ${side(1)} AS xs`,
+  };
 }
 
 const MOMENT_TERMS = { units: "1.0", x: "x", y: "y", xx: "x * x", yy: "y * y", xy: "x * y" };
@@ -192,6 +195,7 @@ export async function readExperiments(
 ): Promise<StoredExperiment[]> {
   const parts = await sessionParts(db, filter, prices);
   const asked = isAsked(filter, "assignment.1");
+  const { sums, sides } = unitSumsSql(unitRatios(depth));
   const rows = await db.rows<ArmRow>(
     `SELECT service, environment, name, variant, count() AS units,
       sum(unitSessions) AS sessions, sum(unitUnpriced) AS unpricedSessions,
@@ -199,17 +203,17 @@ export async function readExperiments(
       toBool(max(unitLastLive) < max(unitLast)) AS isBackfill,
       ${ARM_KEY_SQL} AS armKey,
       ${ARM_MOMENTS_SQL} AS moments
-    FROM (
+    FROM (SELECT *, ${sides} FROM (
       SELECT service, environment, assignment.1 AS name,
         ${VARIANT_SQL} AS variant,
         count() AS unitSessions, countIf(unpriced > 0) AS unitUnpriced,
         min(sessionFirst) AS unitFirst, max(sessionLast) AS unitLast, max(sessionLastLive) AS unitLastLive,
-        ${unitSumsSql(unitRatios(depth))}
+        ${sums}
       FROM (${sessionsSql(parts.sql)})
       ARRAY JOIN assignments AS assignment
       WHERE assignment.2 != '' AND ${asked.sql}
       GROUP BY service, environment, name, unit
-    )
+    ))
     GROUP BY service, environment, name, variant
     ORDER BY variant = '' DESC, units DESC, variant
     LIMIT ${VARIANTS_PER_EXPERIMENT + 2} BY service, environment, name`,

@@ -110,22 +110,30 @@ export function listSourceShares(
   cards: readonly RateCard[],
 ): Promise<SourceShare[]> {
   const { sql, params } = pricedCalls(filter, cards);
+  // In layers, because ClickHouse copies an alias into each use of it, which makes one layer slow to plan.
+  const measured = `
+    SELECT JSONExtract(body, 'context', '${CONTEXT_TYPE}') AS sizes, input, cached, output, reasoning,
+      ifNull(cachedCost / greatest(1, cached), 0) AS cachedRate,
+      ifNull((uncachedCost + writtenCost) / greatest(1, uncached + written), 0) AS freshRate,
+      ifNull(outputCost / greatest(1, output), 0) AS outputRate
+    FROM ${sql} WHERE parentSessionId = ''`;
+  const sized = `
+    SELECT *, ifNull(sizes.system, 0) AS systemSize, ifNull(sizes.toolDefinitions, 0) AS toolsSize,
+      sizes.skills + sizes.user + sizes.assistant + sizes.reasoning + arraySum(mapValues(sizes.toolResults)) AS talkSize
+    FROM (${measured})`;
+  const fitted = `
+    SELECT *, input / greatest(1, systemSize + toolsSize + talkSize) AS fitted,
+      if(sizes.system IS NULL OR sizes.toolDefinitions IS NULL OR talkSize = 0, least(fitted, 1 / ${CHARACTERS_PER_TOKEN}), fitted) AS perCharacter,
+      greatest(0, input - talkSize * perCharacter) AS opening
+    FROM (${sized})`;
+  const rated = `
+    SELECT *, least(opening, toFloat64(cached)) AS openingCached,
+      freshRate + (cachedRate - freshRate) * openingCached / greatest(1, opening) AS openingRate,
+      freshRate + (cachedRate - freshRate) * (cached - openingCached) / greatest(1, input - opening) AS talkRate
+    FROM (${fitted})`;
   return db.rows(
     `SELECT share.1 AS source, share.2 AS tool, sum(share.3) AS tokens, sum(share.3 * share.4) AS costUsd
     FROM (
-      WITH
-        JSONExtract(body, 'context', '${CONTEXT_TYPE}') AS sizes,
-        ifNull(sizes.system, 0) AS systemSize, ifNull(sizes.toolDefinitions, 0) AS toolsSize,
-        sizes.skills + sizes.user + sizes.assistant + sizes.reasoning + arraySum(mapValues(sizes.toolResults)) AS talkSize,
-        input / greatest(1, systemSize + toolsSize + talkSize) AS fitted,
-        if(sizes.system IS NULL OR sizes.toolDefinitions IS NULL OR talkSize = 0, least(fitted, 1 / ${CHARACTERS_PER_TOKEN}), fitted) AS perCharacter,
-        greatest(0, input - talkSize * perCharacter) AS opening,
-        ifNull(cachedCost / greatest(1, cached), 0) AS cachedRate,
-        ifNull((uncachedCost + writtenCost) / greatest(1, uncached + written), 0) AS freshRate,
-        least(opening, toFloat64(cached)) AS openingCached,
-        freshRate + (cachedRate - freshRate) * openingCached / greatest(1, opening) AS openingRate,
-        freshRate + (cachedRate - freshRate) * (cached - openingCached) / greatest(1, input - opening) AS talkRate,
-        ifNull(outputCost / greatest(1, output), 0) AS outputRate
       SELECT arrayJoin(arrayConcat(
         [
           ('system', '', systemSize * perCharacter, openingRate),
@@ -143,7 +151,7 @@ export function listSourceShares(
           mapKeys(sizes.toolResults), mapValues(sizes.toolResults)
         )
       )) AS share
-      FROM ${sql} WHERE parentSessionId = ''
+      FROM (${rated})
     )
     GROUP BY source, tool HAVING tokens >= 0.5`,
     params,
