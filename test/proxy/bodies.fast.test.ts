@@ -231,3 +231,32 @@ test("a WebSocket that closes in mid-response reports the call, and one that mak
   await garbled.end();
   expect(reader.counts).toEqual({ modelCalls: 1, unreadable: 1 });
 });
+
+test("conversations that share a WebSocket stay apart, and a response that the provider starts itself is read", async () => {
+  const reader = testReader();
+  const { send } = await webSocket(reader);
+  const create = (stream_id, fields) => ({
+    type: "response.create",
+    model: `model-${stream_id}`,
+    stream_id,
+    ...fields,
+  });
+  const eventsOf = (stream_id, response) => openaiEvents(response).map((event) => ({ ...event, stream_id }));
+  const [a, b, steered] = ["read", "grep", "edit"].map((tool) => openaiResponse([{ tool, input: {} }]));
+  await send("request", [create("a", { input: "Tidy the cart." }), create("b", { input: "Find the total." })]);
+  await send(
+    "response",
+    eventsOf("b", b).flatMap((event, index) => [event, eventsOf("a", a)[index]]),
+  );
+  await send("response", eventsOf("a", steered));
+  for (const [lane, { id, output }] of Object.entries({ a: steered, b })) {
+    const input = [{ type: "function_call_output", call_id: output[1].call_id, output: "fine" }];
+    await send("request", [create(lane, { previous_response_id: id, input })]);
+    await send("response", eventsOf(lane, openaiResponse([])));
+  }
+  expect(reader.events("tool_call").map(({ tool, model }) => `${tool} ${model}`)).toEqual([
+    "edit model-a",
+    "grep model-b",
+  ]);
+  expect([reader.counts, reader.sessions(), reader.losses()]).toEqual([{ modelCalls: 5, toolCalls: 2 }, 2, []]);
+});

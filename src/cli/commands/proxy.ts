@@ -53,7 +53,7 @@ async function proxy({ upstream: address, arguments: sendArguments, ...options }
     const place = error.stack?.split("\n").find((line) => line.startsWith("    at "));
     warn(`A request may have failed by a fault of the proxy: ${error.code ?? error.name} ${place?.trim() ?? ""}`);
   });
-  tell(`The proxy for ${upstream.href} is at ${running.url} and reports to ${options.url}`);
+  tell(`The proxy for ${upstream.origin} is at ${running.url} and reports to ${options.url}`);
   await stopped;
   const { modelCalls, toolCalls, tooLarge, unreadable, overloaded, events } = await running.stop();
   const [unread, lost] = [tooLarge + unreadable + overloaded, events.dropped + events.rejected];
