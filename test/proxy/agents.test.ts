@@ -85,9 +85,12 @@ test.runIf(canRun())(
     }
 
     const { tools } = (await app.inject("/api/v1/tools?from=2000-01-01")).json();
-    expect(
-      Object.fromEntries(tools.filter(({ failures }) => failures).map(({ tool, byClass }) => [tool, byClass])),
-    ).toEqual({
+    const classes = {};
+    for (const { tool, byClass } of tools.filter(({ failures }) => failures)) {
+      classes[tool] ??= {};
+      for (const name in byClass) classes[tool][name] = (classes[tool][name] ?? 0) + byClass[name];
+    }
+    expect(classes).toEqual({
       Bash: { UnexpectedEnvironment: 2 },
       Read: { UnexpectedEnvironment: 1 },
       NoSuchTool: { InvalidArguments: 1 },
