@@ -52,8 +52,8 @@ const isToolNode = (value: Json): boolean =>
 function nodesOf(value: Json): Json[] | undefined {
   const graph = hasMethods(value, "invoke", "streamEvents") && isObject(value.graph) ? value.graph : value;
   const builder = graph.lg_is_pregel ? asObject(graph.builder) : graph;
-  if (!hasMethods(builder, "addNode", "compile")) return undefined;
-  return Object.values(asObject(builder.nodes)).map((node) => asObject(asObject(node).runnable));
+  if (!hasMethods(builder, "addNode", "compile") || !isObject(builder.nodes)) return undefined;
+  return Object.values(builder.nodes).map((node) => asObject(asObject(node).runnable));
 }
 
 const toolNodesIn = (value: Json): Json[] =>

@@ -6,7 +6,7 @@ import type { Outcome, Reporting, ToolCall } from "../tools/call.ts";
 import { copyWith, replaceMethod } from "../tools/copy.ts";
 import { observe } from "../tools/observe.ts";
 import type { ToolFunction } from "../tools/options.ts";
-import { hearCaughtError } from "./caught-error.ts";
+import { type CaughtError, hearCaughtError } from "./caught-error.ts";
 import { type Adapter, hasMethods, isFunction } from "./framework.ts";
 
 const DEFAULT_ERROR_TEXT = "An error occurred while running the tool. Please try again.";
@@ -73,7 +73,7 @@ function withInvoke(tool: Json, wrapped: ToolFunction): Json {
 
 function readCall(tool: string, [, text, details]: unknown[], isAgent: boolean): ToolCall {
   const { toolCall, signal } = asObject(details);
-  let caught: { thrown: unknown } | undefined;
+  let caught: CaughtError | undefined;
   return {
     kind: "framework",
     tool,
@@ -83,11 +83,11 @@ function readCall(tool: string, [, text, details]: unknown[], isAgent: boolean):
     signal,
     // `invoke` turns an error into a text for the model, which by default says nothing of the cause.
     start: (invoke) =>
-      hearCaughtError(invoke, (thrown) => {
-        caught = { thrown };
+      hearCaughtError(invoke, (error) => {
+        caught = error;
       }),
     outcomeOfResult(result): Outcome {
-      if (caught) return { error: describeError(caught.thrown) };
+      if (caught && caught.replacement === result) return { error: describeError(caught.thrown) };
       if (typeof result === "string" && result.startsWith(DEFAULT_ERROR_TEXT)) return { error: { message: result } };
       // An agent that waits for an approval has no answer yet.
       return isAgent && result === "" ? "paused" : { result };

@@ -29,9 +29,11 @@ const inWords = (name: string): string => name.replace(/[^\p{L}\p{N}]/gu, "_");
 export class CallStack<Call extends WrappedCall> {
   readonly #awaited = new AsyncLocalStorage<Call>();
   #starting: Call | undefined;
+  readonly #followed = new WeakSet<Call>();
+  #followedCount = 0;
   #followsFunctions = false;
 
-  /** Following a call past an `await` slows every promise in the process, so for plain functions it is off until needed. */
+  /** Before Node 24, following a call past an `await` slows every promise in the process, so for plain functions it is off until needed. */
   followFunctions(): void {
     this.#followsFunctions = true;
   }
@@ -49,9 +51,19 @@ export class CallStack<Call extends WrappedCall> {
     const before = this.#starting;
     this.#starting = call;
     try {
-      return call.call.kind !== "function" || this.#followsFunctions ? this.#awaited.run(call, task) : task();
+      if (call.call.kind === "function" && !this.#followsFunctions) return task();
+      if (!this.#followed.has(call)) this.#followedCount++;
+      this.#followed.add(call);
+      return this.#awaited.run(call, task);
     } finally {
       this.#starting = before;
     }
+  }
+
+  /** The call's code has ended. After the last one, the process's promises run at full speed again. */
+  leave(call: Call): void {
+    if (!this.#followed.delete(call) || --this.#followedCount > 0) return;
+    // A tool that its framework gave up on may still make its MCP call.
+    if (!this.#followsFunctions) this.#awaited.disable();
   }
 }

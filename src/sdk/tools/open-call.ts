@@ -83,10 +83,12 @@ export class OpenCall implements RunningCall {
 
   returned(result: unknown): void {
     this.#end(() => this.call.outcomeOfResult?.(result) ?? { result });
+    this.#parts.stack.leave(this);
   }
 
   threw(thrown: unknown): void {
     this.#end(() => this.call.outcomeOfThrown?.(thrown) ?? { error: describeThrown(thrown) });
+    this.#parts.stack.leave(this);
   }
 
   #end(readOutcome: () => Outcome): void {

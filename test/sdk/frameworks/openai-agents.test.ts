@@ -185,3 +185,18 @@ test("the local shell and patch tools are seen, and a hosted tool is named at on
     { tool: "apply_patch", error: { message: "No such line" } },
   ]);
 });
+
+test("an error that a tool's own `invoke` recovers from is no failure", async () => {
+  const { session, sent } = await testClient();
+  const grep = named("grep", () => "found");
+  async function invoke(...parameters) {
+    try {
+      return await Promise.reject(new Error("not in the cache"));
+    } catch {
+      return grep.invoke(...parameters);
+    }
+  }
+  const tools = session.wrapTools([{ ...grep, invoke }]);
+  await run(new Agent({ name: "a", model: scriptedModel([call("a", "grep")]), tools }));
+  expect(outcomes(await sent())).toEqual(["a grep ok"]);
+});
