@@ -30,13 +30,14 @@ describe("uploads", () => {
     return { uploads, upload, statuses, onTurnedAway };
   }
 
-  test("one that stalls holds what it has sent, and is dropped after ten seconds", async () => {
+  test("one that stalls holds what it has sent, and may go on until its time is up", async () => {
     const { uploads, upload } = door();
-    const stalled = upload(2 * MIB);
-    await vi.advanceTimersByTimeAsync(9000);
-    expect([stalled.status, Math.round(uploads.heldBytes / MIB)]).toEqual(["sending", 2]);
+    const [stalled, paused] = [upload(2 * MIB), upload(MIB)];
+    await vi.advanceTimersByTimeAsync(59_000);
+    expect([stalled.status, Math.round(uploads.heldBytes / MIB)]).toEqual(["sending", 3]);
+    paused.stream.emit("end");
     await vi.advanceTimersByTimeAsync(2500);
-    expect([stalled.status, uploads.heldBytes, vi.getTimerCount()]).toEqual([408, 0, 0]);
+    expect([stalled.status, paused.status, uploads.heldBytes, vi.getTimerCount()]).toEqual([408, 200, 0, 0]);
   });
 
   test("one that trickles is dropped when its time is up", async () => {

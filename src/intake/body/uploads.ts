@@ -15,14 +15,12 @@ function roomFor(bytes: number): number {
 
 /** What a chunk takes beside its bytes. */
 const CHUNK_BYTES = 128;
-const MAX_SILENCE_MS = 10 * SECOND_MS;
 /** An upload that is slower than this gives way when another needs its room. */
 const MIN_PACE = { bytes: 64 * KIB, ms: SECOND_MS };
 
 interface Upload {
   held: number;
   startedAt: number;
-  heardAt: number;
   /** When it last completed `MIN_PACE.bytes`, and its length then. */
   paced: { at: number; length: number };
   fail(error: Error): void;
@@ -54,7 +52,7 @@ export class Uploads {
   /** Reads the stream to its end. After a refusal the rest is read and dropped, so that the sender sees the answer. */
   async hold<Result>(stream: Readable, maxBytes: number, use: (bytes: Buffer) => Promise<Result>): Promise<Result> {
     const now = performance.now();
-    const upload: Upload = { held: 0, startedAt: now, heardAt: now, paced: { at: now, length: 0 }, fail() {} };
+    const upload: Upload = { held: 0, startedAt: now, paced: { at: now, length: 0 }, fail() {} };
     try {
       return await use(await this.#read(stream, maxBytes, upload));
     } finally {
@@ -113,7 +111,6 @@ export class Uploads {
       this.#held += bytes;
       upload.held += bytes;
     }
-    upload.heardAt = now;
     if (length - upload.paced.length >= MIN_PACE.bytes) upload.paced = { at: now, length };
     return true;
   }
@@ -126,9 +123,8 @@ export class Uploads {
 
   #dropOverdue(): void {
     const [now, { timeoutMs }] = [performance.now(), this.#options];
-    for (const { heardAt, startedAt, fail } of this.#arriving) {
-      if (now - heardAt > MAX_SILENCE_MS) fail(new UserError(`Nothing came for ${MAX_SILENCE_MS / SECOND_MS} s`, 408));
-      else if (now - startedAt > timeoutMs) fail(new UserError(`The body took over ${timeoutMs / SECOND_MS} s`, 408));
+    for (const { startedAt, fail } of this.#arriving) {
+      if (now - startedAt > timeoutMs) fail(new UserError(`The body took over ${timeoutMs / SECOND_MS} s`, 408));
     }
     if (this.#arriving.size > 0) return;
     clearInterval(this.#watch);
