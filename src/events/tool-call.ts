@@ -51,11 +51,19 @@ export const toolCallSchema = z
   .describe("One call of a tool. Send the successes too: rates need both");
 export type ToolCall = z.infer<typeof toolCallSchema>;
 
-/** A longer text can hold more values than `LIMITS.partsPerEvent`. */
-const MAX_PARSED_LENGTH = 2 * LIMITS.partsPerEvent;
+function hasTooManyParts(json: string): boolean {
+  if (json.length <= LIMITS.partsPerEvent) return false;
+  const part = /[[{,]/g;
+  let parts = 0;
+  while (parts <= LIMITS.partsPerEvent && part.test(json)) parts++;
+  return parts > LIMITS.partsPerEvent;
+}
 
-/** Some providers give the arguments as JSON text. Text that does not parse is kept, since that is often the fault. */
+/**
+ * Some providers give the arguments as JSON text. Text that does not parse is kept, since that is often the fault.
+ * Text that is too much to parse is left out, since the values under its secret keys could not be redacted.
+ */
 export function parseArguments(value: unknown): unknown {
-  const isJson = typeof value === "string" && value.startsWith("{") && value.length <= MAX_PARSED_LENGTH;
-  return isJson ? (parseJson(value) ?? value) : value;
+  if (typeof value !== "string" || !value.startsWith("{")) return value;
+  return hasTooManyParts(value) ? undefined : (parseJson(value) ?? value);
 }

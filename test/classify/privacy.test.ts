@@ -131,6 +131,14 @@ describe("arguments", () => {
     });
   });
 
+  test("long JSON text is redacted by its keys too, or left out if it is too much to parse", () => {
+    const valuesBeside = (content) =>
+      read({ arguments: JSON.stringify({ pinCode: "4711", content }) }, { redaction: { keys: ["pinCode"] } })
+        .argumentValues;
+    expect(JSON.parse(valuesBeside("a ".repeat(1_100_000))).pinCode).toBe("[redacted]");
+    expect(valuesBeside(Array(1_100_000).fill(0))).toBe("");
+  });
+
   test("any arguments give JSON of bounded length", () => {
     const config = testConfig();
     const readCall = createCallReader(config, redact, []);
