@@ -91,6 +91,11 @@ export class Intake {
     this.#budget = new BodyBudget(parts.onTurnedAway);
   }
 
+  /** Whether workers are making rows that will soon be written. */
+  get isDrafting(): boolean {
+    return this.#parts.runner.pool.isBusy;
+  }
+
   /** Resolves once the events are durable, but for those that it gives. An UnavailableError means: send them again. */
   async accept(events: readonly Event[], arrival: Arrival = {}): Promise<Refusal[]> {
     return (await this.store(this.encode(events, arrival))).refusals;

@@ -59,7 +59,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     const hashKey = await storedHashKey(store.records);
     const setAside = createSetAside(store.records, watchers);
     const onTurnedAway = watchTurnedAway(watchers);
-    const writer = new Writer(store.db, config.store.queueLimitMb * 2 ** 20, setAside);
+    const writer: Writer = new Writer(store.db, config.store.queueLimitMb * 2 ** 20, setAside, () => intake.isDrafting);
     let kafka: KafkaLink | undefined;
     const sink = watchedSink(
       () => kafka?.sink ?? writer,

@@ -10,7 +10,11 @@ export interface GroupCommitOptions<Item, Result> {
   maxGroupBytes: number;
   /** A group smaller than `bytes` waits until `spacingMs` after the last one began, to gather more. */
   small: { bytes: number; spacingMs: number };
+  /** While more is known to be on its way, a group smaller than `bytes` waits for it, for `maxWaitMs` at most. */
+  growth?: { bytes: number; maxWaitMs: number; isMoreComing(): boolean };
 }
+
+const GROWTH_CHECK_MS = 4;
 
 interface Waiting<Item, Result> {
   item: Item;
@@ -57,10 +61,17 @@ export class GroupCommit<Item, Result = void> {
     while (this.#waiting.length > 0) {
       const pause = this.#lastCommitAt + small.spacingMs - performance.now();
       if (pause > 0 && this.#queuedBytes < small.bytes) await sleep(pause);
+      for (const since = performance.now(); this.#shouldGrow(since); ) await sleep(GROWTH_CHECK_MS);
       this.#lastCommitAt = performance.now();
       await this.#commit(this.#takeGroup());
     }
     this.#draining = undefined;
+  }
+
+  #shouldGrow(since: number): boolean {
+    const { growth } = this.#options;
+    if (!growth || this.#queuedBytes >= growth.bytes) return false;
+    return performance.now() - since < growth.maxWaitMs && growth.isMoreComing();
   }
 
   #takeGroup(): Waiting<Item, Result>[] {

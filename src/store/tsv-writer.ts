@@ -14,9 +14,11 @@ const FIRST_BYTES = 4096;
 /** A buffer that has grown past this is not kept for the next lines. */
 const MAX_KEPT_BYTES = 2 * 2 ** 20;
 /** A longer text is copied faster by Node than by a loop. */
-const MAX_LOOPED_LENGTH = 128;
+const MAX_LOOPED_LENGTH = 16;
 /** What one UTF-16 unit can take as UTF-8 or as an escape. */
 const MAX_BYTES_PER_CHARACTER = 3;
+
+const isSpecial = (code: number): boolean => code < MIN_PRINTABLE || code === QUOTE || code === BACKSLASH;
 
 /** Writes TabSeparated lines straight into bytes, cell by cell. A lone surrogate becomes U+FFFD here. */
 export class TsvWriter {
@@ -112,14 +114,21 @@ export class TsvWriter {
   #escaped(value: string): void {
     const { length } = value;
     const bytes = this.#withRoom(length * MAX_BYTES_PER_CHARACTER);
-    let at = this.#length;
-    let index = 0;
-    for (const end = length <= MAX_LOOPED_LENGTH ? length : 0; index < end; index++) {
-      const code = value.charCodeAt(index);
-      if (code < MIN_PRINTABLE || code > MAX_ASCII || code === QUOTE || code === BACKSLASH) break;
-      bytes[at++] = code;
+    const start = this.#length;
+    let isPlain = true;
+    if (length <= MAX_LOOPED_LENGTH) {
+      for (let index = 0; index < length && isPlain; index++) {
+        const code = value.charCodeAt(index);
+        bytes[start + index] = code;
+        isPlain = code <= MAX_ASCII && !isSpecial(code);
+      }
+      this.#length = start + length;
+    } else {
+      const end = start + bytes.write(value, start);
+      for (let at = start; at < end && isPlain; at++) isPlain = !isSpecial(bytes[at] ?? 0);
+      this.#length = end;
     }
-    this.#length = index === length ? at : at + bytes.write(text(value.slice(index)), at);
+    if (!isPlain) this.#length = start + bytes.write(text(value), start);
   }
 
   /** Room for so many bytes and a tab. */

@@ -7,6 +7,8 @@ import type { SetAside } from "./refused-events.ts";
 
 /** Every insert makes a part on disk. Small ones are spaced out so that merges keep up. */
 const SMALL_INSERT = { bytes: 256 * 1024, spacingMs: 50 };
+/** An insert and its part cost as much as 3,000 rows. Waiting for much more would leave the store idle. */
+const GROWN_INSERT = { bytes: 1.75 * 2 ** 20, maxWaitMs: 80 };
 /** About 32,000 calls. A larger insert is no cheaper for each row, and every sender waits for it. */
 const MAX_INSERT_BYTES = 8 * 1024 * 1024;
 
@@ -14,7 +16,12 @@ const MAX_INSERT_BYTES = 8 * 1024 * 1024;
 export class Writer implements RowSink {
   readonly #queue: GroupCommit<readonly Block[], RefusedRow[]>;
 
-  constructor(db: Pick<Database, "insert" | "command">, queueLimitBytes: number, setAside: SetAside) {
+  constructor(
+    db: Pick<Database, "insert" | "command">,
+    queueLimitBytes: number,
+    setAside: SetAside,
+    isMoreComing = () => false,
+  ) {
     this.#queue = new GroupCommit({
       destination: "The store",
       async commit(writes) {
@@ -25,6 +32,7 @@ export class Writer implements RowSink {
       queueLimitBytes,
       maxGroupBytes: MAX_INSERT_BYTES,
       small: SMALL_INSERT,
+      growth: { ...GROWN_INSERT, isMoreComing },
     });
   }
 

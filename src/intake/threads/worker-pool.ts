@@ -55,13 +55,17 @@ export class WorkerPool {
     this.#options = options;
   }
 
+  get isBusy(): boolean {
+    return this.#running.size > 0;
+  }
+
   get isReady(): boolean {
     return this.#started !== undefined;
   }
 
   /** Starts a worker ahead of its first task. */
   start(): void {
-    if (this.#running.size > 0) return;
+    if (this.isBusy) return;
     const place = { costMs: 0, requestNumber: 0, isLong: false };
     // A failure is reported through `onFailure`.
     this.run("cut", { bytes: new Uint8Array() }, place).catch(() => undefined);
