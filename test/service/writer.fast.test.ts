@@ -1,12 +1,12 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Writer } from "../../src/store/writer.ts";
 
 /** A store whose inserts end when the test says so. */
-function heldStore(queueLimitBytes = 2 ** 30) {
+function heldStore(queueLimitBytes = 2 ** 30, isMoreComing = () => false) {
   const inserts: { text: string; done(): void; fail(error: Error): void }[] = [];
   const insert = (_table: string, _columns: readonly string[], lines: Buffer) =>
     new Promise<void>((done, fail) => void inserts.push({ text: `${lines}`, done, fail }));
-  const writer = new Writer({ insert, command: async () => {} }, queueLimitBytes, async () => {});
+  const writer = new Writer({ insert, command: async () => {} }, queueLimitBytes, async () => {}, isMoreComing);
   return {
     writer,
     inserts,
@@ -51,4 +51,16 @@ test("a large write goes in parts, and a small one waits for none that were queu
   }
   await Promise.all(writes);
   expect(seen).toEqual(["a", "bcs", "ad"]);
+});
+
+test("an insert waits for rows that are on their way, but not for long", async () => {
+  vi.useFakeTimers({ toFake: ["performance"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const { write, inserts } = heldStore(2 ** 30, () => true);
+  const writes = [write("a"), write("b")];
+  expect(inserts).toEqual([]);
+  vi.advanceTimersByTime(100);
+  await expect.poll(() => inserts.map(({ text }) => text)).toEqual(["ab"]);
+  inserts[0]?.done();
+  await Promise.all(writes);
 });
