@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { HOUR_MS, MINUTE_MS } from "../../src/shared/time.ts";
 import { splitRange } from "../../src/store/hourly/progress.ts";
+import { inRangesSql } from "../../src/store/hourly/totals.ts";
 
 const minutes = fc.integer({ min: 0, max: 120 * 60 }).map((minute) => minute * MINUTE_MS);
 const hours = fc.array(
@@ -31,4 +32,14 @@ test("only the edges and the uncounted hours are left to the raw rows", () => {
     counted: [range(1, 3), range(5, 9)],
     rest: [range(0.5, 1), range(3, 5), range(9, 9.5)],
   });
+});
+
+test("subqueries that cut a range differently keep their own edges in one query", () => {
+  const range = { from: -MINUTE_MS, to: 9 * HOUR_MS };
+  const [before, after] = [[HOUR_MS, 5 * HOUR_MS], [5 * HOUR_MS]].map((uncounted) =>
+    inRangesSql("time", splitRange(range, uncounted).rest),
+  );
+  const params = { ...before.params, ...after.params };
+  const edges = [...before.sql.matchAll(/\{(\w+):Int64\}/g)].map(([, name]) => params[name]);
+  expect(edges).toEqual([-MINUTE_MS, 0, HOUR_MS, 2 * HOUR_MS, 5 * HOUR_MS, 6 * HOUR_MS]);
 });

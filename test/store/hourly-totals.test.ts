@@ -71,7 +71,7 @@ async function service(folder = scratchFolder()) {
       found.push(counted.reduce((hours, { from, to }) => hours + (to - from) / HOUR_MS, 0));
       if (counted.length === 0) continue;
       const columns = [...totals.dimensions, ...Object.keys(totals.measures ?? {}), ...(totals.details ?? [])];
-      const [raw, stored] = [inRangesSql("time", counted, "edge"), inRangesSql("hour", counted, "edge")];
+      const [raw, stored] = [inRangesSql("time", counted), inRangesSql("hour", counted)];
       const cards = totals.isPriced ? "{cards:String}" : undefined;
       const read = (sql: string) => db.rows(sql, { ...raw.params, cards: cardsAsJson(prices.cards) });
       const ofTable = `SELECT hour, calls, ${columns} FROM ${totals.table} FINAL WHERE ${stored.sql} AND calls > 0`;

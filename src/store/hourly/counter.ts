@@ -35,7 +35,7 @@ function inHours(hours: readonly number[]): Sql {
     if (last?.to === hour) last.to += HOUR_MS;
     else runs.push({ from: hour, to: hour + HOUR_MS });
   }
-  return inRangesSql("time", runs, "run");
+  return inRangesSql("time", runs);
 }
 
 export interface Pricing {

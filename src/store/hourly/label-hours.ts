@@ -32,10 +32,7 @@ export async function callTotals(db: Database, filter: Filter, stepMs = HOUR_MS,
   if (!filter.label && labelName === undefined) return rollupRows(filter, stepMs);
   const range = { from: floorTo(filter.from, MINUTE_MS), to: ceilTo(filter.to, MINUTE_MS) };
   const split = stepMs % HOUR_MS === 0 ? await findCounted(db, LABEL_HOURS, range) : { counted: [], rest: [range] };
-  const [counted, rest] = [
-    inRangesSql("hour", split.counted, `counted${stepMs}At`),
-    inRangesSql("time", split.rest, `rest${stepMs}At`),
-  ];
+  const [counted, rest] = [inRangesSql("hour", split.counted), inRangesSql("time", split.rest)];
   const asked = columnConditions(filter);
   const columns = FILTER_COLUMNS.join(", ");
   const calls = `

@@ -40,7 +40,7 @@ export function listWrittenHours(
   watermark: number,
   ranges: readonly TimeRange[],
 ): Promise<readonly [hour: number, writtenAt: number][]> {
-  const { sql, params } = inRangesSql("time", ranges, "edge");
+  const { sql, params } = inRangesSql("time", ranges);
   const writes = tables.map(
     (table) => `
       SELECT toUnixTimestamp(toStartOfHour(time)) * 1000 AS hour, toUnixTimestamp64Milli(max(writtenAt))

@@ -49,7 +49,7 @@ export async function totalsRows(
 ): Promise<Sql> {
   const { table } = totals;
   const split = isAnswerable ? await findCounted(db, totals, filter, prices) : { counted: [], rest: [filter] };
-  const [counted, rest] = [inRangesSql("hour", split.counted, table), inRangesSql("time", split.rest, `${table}Rest`)];
+  const [counted, rest] = [inRangesSql("hour", split.counted), inRangesSql("time", split.rest)];
   const asked = columnConditions(filter);
   const ofSession = filter.sessionId === undefined ? "" : " AND sessionId = {sessionId:String}";
   const cards = prices && "{cards:String}";

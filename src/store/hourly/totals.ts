@@ -65,13 +65,19 @@ export function countSql(
     GROUP BY ${["hour", ...keys].join(", ")}`;
 }
 
-/** A condition that holds in any of the ranges. */
-export function inRangesSql(column: string, ranges: readonly { from: number; to: number }[], name: string): Sql {
-  const edge = (index: number): string => `fromUnixTimestamp64Milli({${name}${index}:Int64})`;
-  const tests = ranges.map((_, n) => `${column} >= ${edge(2 * n)} AND ${column} < ${edge(2 * n + 1)}`);
-  const edges = ranges.flatMap(({ from, to }) => [Math.floor(from), Math.ceil(to)]);
-  return {
-    sql: `(${tests.join(" OR ") || "false"})`,
-    params: Object.fromEntries(edges.map((time, index) => [name + index, time])),
-  };
+/**
+ * A condition that holds in any of the ranges. A parameter is named for its value, since one query may join subqueries
+ * that were made before and after an hour was counted.
+ */
+export function inRangesSql(column: string, ranges: readonly { from: number; to: number }[]): Sql {
+  const params: Sql["params"] = {};
+  function edge(time: number): string {
+    const name = `at${time}`.replace("-", "Minus");
+    params[name] = time;
+    return `fromUnixTimestamp64Milli({${name}:Int64})`;
+  }
+  const tests = ranges.map(
+    ({ from, to }) => `${column} >= ${edge(Math.floor(from))} AND ${column} < ${edge(Math.ceil(to))}`,
+  );
+  return { sql: `(${tests.join(" OR ") || "false"})`, params };
 }
