@@ -1,4 +1,5 @@
 // The insights' queries on a month of traffic, against one plain scan of it: node insights.bench.mjs [TOOL_CALLS]
+
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -7,6 +8,7 @@ import { loadConfig } from "../dist/config/load.js";
 import { readInvalidArguments } from "../dist/insights/arguments/invalid-arguments.js";
 import { costsOfGroups } from "../dist/insights/cost/cost.js";
 import { READERS } from "../dist/insights/readers.js";
+import { pricingOf } from "../dist/insights/spend/prices.js";
 import { openRuntime } from "../dist/service/runtime.js";
 import { listGroups } from "../dist/store/groups.js";
 
@@ -36,7 +38,8 @@ const common = (callsPerRow) => `
   ['claude-sonnet-4-5', 'gpt-5.4'][1 + intHash32(session) % 2],
   if(at >= toDateTime(${(END - 7 * DAY_MS) / 1000}), map('prompt', ['control', 'on'][1 + session % 2]), map()), at, 100`;
 
-async function fill({ db, rollups }) {
+async function fill(runtime) {
+  const { db, rollups } = runtime.store;
   const perDay = Math.floor(CALLS / DAYS / 4) * 4;
   for (let day = 0; day < DAYS; day++) {
     await db.command(
@@ -53,6 +56,7 @@ async function fill({ db, rollups }) {
     );
   }
   await rollups.refresh();
+  await rollups.hourly.catchUp(pricingOf(runtime));
 }
 
 /** The better of two runs. */
@@ -75,7 +79,7 @@ const runtime = await openRuntime({
   folder,
 });
 try {
-  await fill(runtime.store);
+  await fill(runtime);
   await runtime.store.db.command("SYSTEM STOP MERGES");
   const scan = await measure(() =>
     runtime.store.db.rows("SELECT tool, model, count() FROM tool_calls FINAL GROUP BY ALL"),

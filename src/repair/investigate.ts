@@ -8,7 +8,7 @@ import { findSlice, type Sample } from "./brief/differences.ts";
 import { findIncidentRange } from "./brief/incident-range.ts";
 import { sum } from "./counts.ts";
 import type { RepairDependencies } from "./dependencies.ts";
-import { callRowsOf, lastFailureOf, type PastTraffic } from "./measure.ts";
+import { callRowsOf, failingRowsOf, lastFailureOf, type PastTraffic } from "./measure.ts";
 import { mustVanish, targetOf } from "./problems.ts";
 import { exposureOf, fromTotals } from "./verify/exposure.ts";
 import { versionsThatMayBeFixed } from "./verify/versions.ts";
@@ -53,7 +53,7 @@ export async function drawCalls(
   range: TimeRange,
 ): Promise<Sample> {
   const rows = callRowsOf(repair);
-  const failing = await sampleCalls(db, rows, { of: "failures", range });
+  const failing = await sampleCalls(db, await failingRowsOf(db, repair, range), { of: "failures", range });
   if (failing.length === 0) return { failing, succeeding: [], succeedingOnFailingVersions: [] };
   const versions = [...new Set(failing.map(({ harnessVersion }) => harnessVersion ?? ""))].slice(0, MAX_VERSIONS);
   const beside = { from: Math.max(0, range.from - MINUTE_MS), to: range.to };
@@ -105,7 +105,7 @@ export async function measureExposure(
   }));
   const slice = findSlice({ ...sample, failing });
   const count = (range: TimeRange): Promise<SliceCell[]> => countBySlice(db, callRowsOf(repair), slice, range);
-  const [usual, during] = [await count(past.usualRange), await count(isRate ? incident : active)];
+  const [usual, during] = await Promise.all([count(past.usualRange), count(isRate ? incident : active)]);
   // A bug that went quiet without a fix needs more quiet to prove one, so the calls since its last failure count.
   const quiet = isRate ? [] : await count({ from: active.to, to: past.range.to });
   const attempts = [...versionsThatMayBeFixed(past.before, past.before), ...repair.disprovedVersions];

@@ -3,7 +3,7 @@ import type { Problem, Repair } from "../model/repair.ts";
 import { ALL_TIME, ceilTo, DAY_MS, floorTo, MINUTE_MS, type TimeRange } from "../shared/time.ts";
 import type { Database } from "../store/database.ts";
 import { type Cell, countByVersion } from "../store/repair-evidence.ts";
-import { type CallRows, toolCallRows } from "../store/repair-slices.ts";
+import { type CallRows, failedCallRows, toolCallRows } from "../store/repair-slices.ts";
 import { targetOf } from "./problems.ts";
 
 export const WEEK_MS = 7 * DAY_MS;
@@ -18,6 +18,10 @@ export function measureOf(db: Database, problem: Problem): Measure | undefined {
 }
 
 export const callRowsOf = (problem: Problem): CallRows => modelCallRows(problem) ?? toolCallRows(targetOf(problem));
+
+/** Enough of those rows to draw failures from. */
+export const failingRowsOf = async (db: Database, problem: Problem, range: TimeRange): Promise<CallRows> =>
+  modelCallRows(problem) ?? failedCallRows(db, targetOf(problem), range);
 
 export const lastFailureOf = (cells: readonly Cell[]): number => Math.max(0, ...cells.map((one) => one.lastFailureAt));
 
@@ -40,8 +44,8 @@ export async function measurePast(
   const lastFailureAt = lastFailureOf(before);
   const start = floorTo(since, MINUTE_MS);
   const range = { from: floorTo(Math.max(start, Math.min(lastFailureAt, to) - WEEK_MS), MINUTE_MS), to };
-  const episode = await measure(range);
   const firstStart = floorTo(firstSince ?? since, MINUTE_MS);
   const usualRange = { from: Math.max(0, firstStart - WEEK_MS), to: firstStart };
-  return { before, range, episode, usualRange, usual: await measure(usualRange) };
+  const [episode, usual] = await Promise.all([measure(range), measure(usualRange)]);
+  return { before, range, episode, usualRange, usual };
 }

@@ -4,7 +4,8 @@ import { groupBy } from "../shared/group-by.ts";
 import { SECOND_MS, type TimeRange } from "../shared/time.ts";
 import type { Database, Params } from "./database.ts";
 import { rawCondition, type Sql } from "./filter.ts";
-import { callsOf, isHit, type Target } from "./repair-evidence.ts";
+import { failureRows } from "./hourly/failure-hours.ts";
+import { callsOf, failuresOf, isHit, type Target } from "./repair-evidence.ts";
 
 /** A subquery with a problem's single calls in a range. `toolCallRows` shows its columns. */
 export type CallRows = (range: TimeRange) => Sql;
@@ -12,10 +13,27 @@ export type CallRows = (range: TimeRange) => Sql;
 /** Takes in `[]`, `{}`, `null` and `None`. */
 const MAX_EMPTY_RESULT_SIZE = 4;
 
+/** The arguments of different tools cannot be compared. */
+const shapeOf = ({ tool }: Target): string =>
+  tool === null ? "'' AS shape, '' AS command" : "argumentShape AS shape, program AS command";
+
+/** The target's failures in one range, with the columns that `sampleCalls` reads. No success is read to find them. */
+export async function failedCallRows(db: Database, target: Target, range: TimeRange): Promise<CallRows> {
+  const traits = ["time", "id", "tool", "model", "harnessVersion", "labels", "experiments"];
+  const { sql, params } = await failureRows(db, failuresOf(target, range), [
+    ...traits,
+    "sessionId",
+    "argumentShape",
+    "program",
+  ]);
+  return () => ({
+    sql: `(SELECT ${traits}, sessionId AS session, ${shapeOf(target)}, true AS isHit FROM ${sql})`,
+    params,
+  });
+}
+
 export function toolCallRows(target: Target): CallRows {
-  const hit = isHit(target);
-  // The arguments of different tools cannot be compared.
-  const shape = target.tool === null ? "'' AS shape, '' AS command" : "argumentShape AS shape, program AS command";
+  const [hit, shape] = [isHit(target), shapeOf(target)];
   return (range) => {
     const where = rawCondition(callsOf(target, range));
     return {

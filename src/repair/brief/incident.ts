@@ -72,13 +72,13 @@ export async function readIncident(
     slice.length === 0
       ? measure(some)
       : (await countBySlice(db, callRowsOf(repair), slice, some)).filter(({ inSlice }) => inSlice);
-  const [during, weekBefore] = [
-    await count(range),
-    await count({ from: Math.max(0, range.from - WEEK_MS), to: range.from }),
-  ];
+  const [during, weekBefore, groups] = await Promise.all([
+    count(range),
+    count({ from: Math.max(0, range.from - WEEK_MS), to: range.from }),
+    repair.errorClass === null ? [] : listGroups(db, failuresOf(targetOf(repair), range)),
+  ]);
   const suspect = findSuspectRelease({ during, weekBefore, history: past.before });
 
-  const groups = repair.errorClass === null ? [] : await listGroups(db, failuresOf(targetOf(repair), range));
   const total = groups.reduce((sum, group) => sum + group.count, 0);
   const groupIds = groups.filter((group) => group.count >= MIN_GROUP_SHARE * total).map(({ id }) => id);
   if (!suspect) return { range, release: null, marks: { slice, groupIds, versions: [] } };

@@ -12,7 +12,7 @@ export const FAILURE_HOURS: HourlyTotals = {
   sources: ["tool_calls"],
   rows: (condition) => `SELECT * FROM tool_calls FINAL WHERE ${condition} AND errorClass != ''`,
   dimensions: ["time", "sessionId", "id", ...NAMES],
-  details: ["backfill", "declaredClass", "rule", "fingerprint", ...TEXTS],
+  details: ["experiments", "backfill", "declaredClass", "rule", "fingerprint", ...TEXTS],
 };
 
 /** A subquery with these columns of each failed call in the filter. */

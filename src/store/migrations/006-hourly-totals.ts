@@ -35,7 +35,7 @@ export const hourlyTotals: readonly string[] = [
   ),
   totals(
     "failure_hours",
-    `${RELEASE}, labels ${NAMES}, time ${TIME}, backfill Bool,
+    `${RELEASE}, labels ${NAMES}, experiments ${NAMES}, time ${TIME}, backfill Bool,
     ${ofType("LowCardinality(String)", "tool errorClass declaredClass rule groupId fingerprint title")},
     ${ofType("String CODEC(ZSTD(1))", "sessionId id program argumentShape errorMessage errorType errorCode errorStack")}`,
   ),
