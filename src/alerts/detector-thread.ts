@@ -15,7 +15,7 @@ export interface DetectorCall {
 
 const { filename, ...ENTRY } = workerEntry(import.meta.url, "detector-worker");
 
-/** About three times what is needed. V8 lets less garbage pile up in a heap that has less room. */
+/** About three times what a series needs, which grows with its error classes. */
 const HEAP = { baseMb: 256, mbPerSeries: 0.008 };
 
 /** The detectors on a thread of their own, which keeps their state, so that no step of theirs holds up a request. */

@@ -12,7 +12,9 @@ import { MinuteDetectors } from "./minute-detectors.ts";
 import { UnsettledTraffic } from "./unsettled-traffic.ts";
 
 /** Enough for a query's fixed cost not to show, and few enough to keep memory flat. */
-const CALLS_PER_READ = 100_000;
+const CALLS_PER_READ = 120_000;
+/** Each series has rows of its own in the answers, which weigh as much as this many calls. */
+const CALLS_PER_SERIES = 5;
 /** Reads are cut at these, which are whole blocks of latencies. */
 const READ_STEP_MS = 10 * MINUTE_MS;
 /** Under these, no step takes much over a tenth of a second, and a thread would cost more to start than it saves. */
@@ -155,11 +157,12 @@ export class MinuteRunner {
     const periods = to - this.#cursor > READ_STEP_MS ? await listBusyPeriods(db, range, READ_STEP_MS) : [];
     let calls = 0;
     for (const period of periods) {
-      if (calls + period.calls > CALLS_PER_READ) {
+      const weight = period.calls + CALLS_PER_SERIES * period.series;
+      if (calls + weight > CALLS_PER_READ) {
         stops.add(period.start);
         calls = 0;
       }
-      calls += period.calls;
+      calls += weight;
     }
     return [...stops].filter((stop) => stop > this.#cursor).sort((a, b) => a - b);
   }

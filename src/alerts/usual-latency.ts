@@ -45,7 +45,7 @@ const middleMs = (bucket: number): number => bucketStartMs(bucket + 0.5);
 export function learnVotes(usual: UsualLatency, votes: LatencyHistogram, now: number): void {
   for (const bucket of Object.keys(usual.votes)) usual.votes[bucket] = (usual.votes[bucket] ?? 0) * KEPT_PER_BLOCK;
   addVotes(usual.votes, votes);
-  addToDays(usual.days, now, timedCalls(votes), bucketSum(votes));
+  addToDays(usual, now, timedCalls(votes), bucketSum(votes));
   usual.blocks += 1;
 }
 

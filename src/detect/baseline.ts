@@ -175,7 +175,7 @@ export function learnHour(baselines: Baselines, hour: number, pairs: readonly Pa
       cell.failures += isAlerting ? allDay : failures;
       cell.sessions += isAlerting ? allDay / usualPerSession : sessions;
       if (isAlerting) continue;
-      addToDays(cell.days, hour, calls, failures);
+      addToDays(cell, hour, calls, failures);
       if (isNew || undoAcceptance(cell, pair.calls, { calls, failures }, usualPerSession)) continue;
       // An Unknown error is a bug at any hour.
       if (errorClass !== UNKNOWN && pair.hours > MIN_HOURS_FOR_SEASONS) {

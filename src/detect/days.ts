@@ -14,16 +14,16 @@ const EARLIER = { minAgeDays: 4, minDays: 3, maxDays: 7 };
 /** A day this many times the earlier ones is part of a creep. */
 const RAISED = 1.15;
 
-export function addToDays(days: Day[], time: number, count: number, sum: number): void {
+export function addToDays(series: { days: Day[] }, time: number, count: number, sum: number): void {
   const start = floorTo(time, DAY_MS);
-  const last = days.at(-1);
+  const last = series.days.at(-1);
   if (last?.start === start) {
     last.count += count;
     last.sum += sum;
     return;
   }
-  days.push({ start, count, sum });
-  while (start - (days[0] as Day).start >= KEPT_DAYS * DAY_MS) days.shift();
+  // Unlike `push`, this leaves no spare room, which every series would pay for.
+  series.days = series.days.filter((day) => start - day.start < KEPT_DAYS * DAY_MS).concat({ start, count, sum });
 }
 
 /** The days that a creep is measured from. None while there are too few. */

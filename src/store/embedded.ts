@@ -42,6 +42,8 @@ export async function openEmbedded({ folder, memoryLimitMb, isScratch }: Embedde
     await reader.queries.command(`SET max_threads_min_free_memory_per_thread = ${READ_THREAD_BYTES}`);
     readers.push(reader);
   }
+  // Nobody waits for upkeep, so it goes on on disk sooner.
+  await worker.queries.command(`SET max_bytes_before_external_group_by = ${Math.round((memoryLimitMb * MIB) / 12)}`);
   const read = onFirstFree(readers);
   const insertFile = fileInserts(writer.queries);
   if (isScratch) await worker.queries.command("SET fsync_metadata = 0");

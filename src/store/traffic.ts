@@ -88,13 +88,16 @@ function readLatencies(db: Database, blocks: TimeRange): Promise<string> {
 export interface BusyPeriod {
   start: number;
   calls: number;
+  /** Roughly. */
+  series: number;
 }
 
 /** The periods in the range that have calls, in order. A resent call may be counted twice. */
 export function listBusyPeriods(db: Database, range: TimeRange, stepMs: number): Promise<BusyPeriod[]> {
   const { sql, params } = rawCondition(range);
   return db.rows<BusyPeriod>(
-    `SELECT intDiv(toUnixTimestamp64Milli(time), {stepMs:Int64}) * {stepMs:Int64} AS start, count() AS calls
+    `SELECT intDiv(toUnixTimestamp64Milli(time), {stepMs:Int64}) * {stepMs:Int64} AS start, count() AS calls,
+      uniqCombined(12)(cityHash64(service, environment, tool, model)) AS series
     FROM tool_calls WHERE ${sql} GROUP BY start ORDER BY start`,
     { ...params, stepMs },
   );
