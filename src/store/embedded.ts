@@ -12,6 +12,7 @@ import { withCachedReads } from "./cached-reads.ts";
 import { queriesOn } from "./client-queries.ts";
 import { DATABASE_NOW, type Database, onlyRow, SESSION_SETTINGS } from "./database.ts";
 import { fileInserts } from "./file-insert.ts";
+import { inlineNumbers } from "./inline-numbers.ts";
 
 const MIB = 1024 * 1024;
 /** The free memory that earns a read one more thread. ClickHouse's own 1 GiB is past the default cap, and leaves one. */
@@ -171,7 +172,13 @@ async function connect(path: string, memoryBytes: number) {
   const connection = createChdbConnection({ path });
   // chdb declares the same interface from its own copy of the client's types.
   const client = createClient({ connection: connection as unknown as ClickHouseClientConfigOptions["connection"] });
-  const queries = queriesOn(client);
+  const bound = queriesOn(client);
+  const queries: typeof bound = {
+    rows: (sql, params) => bound.rows(...inlineNumbers(sql, params)),
+    tuples: (sql, params) => bound.tuples(...inlineNumbers(sql, params)),
+    json: (sql, params) => bound.json(...inlineNumbers(sql, params)),
+    command: (sql, params) => bound.command(...inlineNumbers(sql, params)),
+  };
   // Large sorts and groupings go on on disk before they reach the cap.
   const spillBytes = Math.round(memoryBytes / 4);
   const settings = {
