@@ -1,11 +1,12 @@
-// Idle cost, memory through ten minutes of full load, and how cost grows with the data. Needs Linux.
+// Memory through full load, and how cost grows with the data. Needs Linux.
+// BENCH_MINUTES sets its length. BENCH_THEN_IDLE=1 also measures the idle cost afterwards, which takes up to 18 minutes more.
 import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { bodyMaker } from "./support/calls.mjs";
 import { load } from "./support/load.mjs";
 import { SERVE, withServer } from "./support/process.mjs";
 
-const MINUTES = Number(process.env.BENCH_MINUTES ?? 10);
+const MINUTES = Number(process.env.BENCH_MINUTES ?? 2.5);
 const SIZE = 1000;
 
 async function cpuShare(server, seconds) {
@@ -15,9 +16,6 @@ async function cpuShare(server, seconds) {
 }
 
 await withServer(SERVE, {}, async (server) => {
-  await sleep(15_000);
-  console.log(`Idle and empty: ${await cpuShare(server, 60)}`);
-
   const nextBody = bodyMaker(SIZE);
   const cpuAtStart = server.cpuSeconds();
   const tenths = [];
@@ -39,12 +37,19 @@ await withServer(SERVE, {}, async (server) => {
   const cost = (data * last["CPU µs/event so far"]) / first["CPU µs/event so far"];
   console.log(`${data.toFixed(1)} times the data cost ${cost.toFixed(1)} times the CPU`);
 
-  // Latency is judged in blocks of ten minutes, each two minutes after its end. Until then the load is still being judged.
-  const judgingSeconds = Math.round(600 - ((Date.now() / 1000) % 600) + 180);
-  console.log(`The next ${judgingSeconds} s, until the load is judged: ${await cpuShare(server, judgingSeconds)}`);
-  console.log(`Idle afterwards, with its alerts open: ${await cpuShare(server, 300)}`);
-  const { tools } = await (await fetch(`${server.address}/api/v1/tools`)).json();
-  const counted = tools.reduce((sum, { calls }) => sum + calls, 0);
+  if (process.env.BENCH_THEN_IDLE) {
+    // Latency is judged in blocks of ten minutes, each two minutes after its end. Until then the load is still being judged.
+    const judgingSeconds = Math.round(600 - ((Date.now() / 1000) % 600) + 180);
+    console.log(`The next ${judgingSeconds} s, until the load is judged: ${await cpuShare(server, judgingSeconds)}`);
+    console.log(`Idle afterwards, with its alerts open: ${await cpuShare(server, 300)}`);
+  }
+  // Under load the totals trail by up to 40 s, and the last recount's own time.
+  let counted = 0;
+  for (let waited = 0; counted !== total && waited < 90; waited++) {
+    await sleep(1000);
+    const { tools } = await (await fetch(`${server.address}/api/v1/tools`)).json();
+    counted = tools.reduce((sum, { calls }) => sum + calls, 0);
+  }
   const bytes = Number.parseInt(execFileSync("du", ["-sb", server.folder], { encoding: "utf8" }), 10);
   console.log(`Peak memory: ${Math.round(server.peakMb())} MB. On disk: ${Math.round(bytes / total)} bytes a call.`);
   console.log(`Counted ${counted} of ${total} acknowledged`);

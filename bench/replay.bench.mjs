@@ -1,10 +1,12 @@
-// `toolnines replay` of a large events file, against reading the file and parsing its lines: node replay.bench.mjs [CALLS]
+// `toolnines replay` of a large events file, against reading the file and parsing its lines:
+// node replay.bench.mjs [CALLS | FILE]
 import { appendFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { CLI, describeRun, measureRun } from "./support/measure-run.mjs";
 
-const CALLS = Number(process.argv[2] ?? 2_800_000);
+const OWN_FILE = /\D/.test(process.argv[2] ?? "") ? process.argv[2] : undefined;
+const CALLS = OWN_FILE ? 0 : Number(process.argv[2] ?? 2_800_000);
 const CALLS_PER_WRITE = 50_000;
 const [START, SPAN_MS] = [Date.UTC(2026, 0, 5), 14 * 24 * 3_600_000];
 const TOOLS = "read grep edit shell glob write fetch search test lint plan task".split(" ");
@@ -39,18 +41,19 @@ const READ_AND_PARSE = `
 const folder = mkdtempSync(join(tmpdir(), "toolnines-bench-"));
 
 try {
-  const file = join(folder, "calls.jsonl");
+  const file = OWN_FILE ?? join(folder, "calls.jsonl");
   for (let first = 0; first < CALLS; first += CALLS_PER_WRITE) {
     const lines = Array.from({ length: Math.min(CALLS_PER_WRITE, CALLS - first) }, (_, n) => call(first + n));
     appendFileSync(file, `${lines.join("\n")}\n`);
   }
   const floor = measureRun(["-e", READ_AND_PARSE, file]);
   const replay = measureRun([CLI, "replay", file, "--json"]);
-  const counted = JSON.parse(replay.stdout).tools.reduce((sum, { calls }) => sum + calls, 0);
-  if (counted !== CALLS) throw new Error(`The report counts ${counted} of ${CALLS} calls`);
+  const { tools, events, alerts } = JSON.parse(replay.stdout);
+  const counted = tools.reduce((sum, { calls }) => sum + calls, 0);
+  if (!OWN_FILE && counted !== CALLS) throw new Error(`The report counts ${counted} of ${CALLS} calls`);
 
-  console.log(`Read and parse ${CALLS.toLocaleString("en-US")} lines: ${describeRun(floor)}`);
-  console.log(`Replay them: ${describeRun(replay)}`);
+  console.log(`Read and parse ${events.accepted.toLocaleString("en-US")} lines: ${describeRun(floor)}`);
+  console.log(`Replay them, with ${alerts.length} alerts: ${describeRun(replay)}`);
   console.log(`Ratio: ${(replay.wall / floor.wall).toFixed(1)} in time, ${(replay.cpu / floor.cpu).toFixed(1)} in CPU`);
 } finally {
   rmSync(folder, { recursive: true, force: true });
