@@ -91,6 +91,8 @@ const stalled = (count) => async (server) => {
   for (const socket of sockets) {
     socket.write(`POST /v1/events HTTP/1.1\r\nHost: ${host}\r\nContent-Length: ${3 * MIB}\r\n\r\n`);
     socket.write(start);
+    // Or this process would be too busy to time its plain senders.
+    await sleep(1);
   }
   await sleep(4000);
   for (const socket of sockets) socket.destroy();

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Event } from "../events/event.ts";
 import { LIMITS } from "../events/limits.ts";
 import { UnavailableError, UserError } from "../shared/errors.ts";
@@ -153,11 +154,13 @@ export class Intake {
     const slices = await draftPieces(run, this.#parts.names, pieces, { stamp, origin });
     const drafts = slices.map(({ draft }) => draft);
     const blocks: Block[] = [];
-    for await (const draft of inTurns(drafts)) {
+    for (const draft of drafts) {
+      // Settling a slice takes a fraction of the time that drafting it did.
+      if (blocks.length > 0) await nextTurn();
       blocks.push(...this.#settler.settle(draft, receivedAt));
       draft.blocks = [];
     }
-    return { ...joinReadings(slices.map(({ reading }) => reading)), ...this.#encoded(drafts, blocks, stamp) };
+    return Object.assign(this.#encoded(drafts, blocks, stamp), joinReadings(slices.map(({ reading }) => reading)));
   }
 
   /** Resolves once the rows are durable, but for those that it names. An UnavailableError means: send them again. */

@@ -122,11 +122,11 @@ describe("the budget for bodies at work", () => {
   });
 });
 
-test("turns go to the cheapest and the oldest task by rotation, and to a long one only when it is allowed", () => {
+test("turns go to the cheapest, the oldest and the newest task by rotation, and to a long one only when it is allowed", () => {
   const queue = new TaskQueue();
-  for (const [requestNumber, costMs] of [900, 500, 40, 40, 1].entries()) {
+  for (const [requestNumber, costMs] of [900, 500, 1, 40, 40].entries()) {
     queue.add({ requestNumber, costMs, isLong: requestNumber === 0 });
   }
   const taken = [true, true, true, true, true].map((_, turn) => queue.take(turn > 1)?.requestNumber);
-  expect(taken).toEqual([4, 1, 2, 0, 3]);
+  expect(taken).toEqual([2, 1, 4, 3, 0]);
 });

@@ -15,6 +15,7 @@ function roomFor(bytes: number): number {
 
 /** What a chunk takes beside its bytes. */
 const CHUNK_BYTES = 128;
+const MAX_BYTES_PER_TURN = 4 * MIB;
 /** An upload that is slower than this gives way when another needs its room. */
 const MIN_PACE = { bytes: 64 * KIB, ms: SECOND_MS };
 
@@ -37,6 +38,7 @@ export class Uploads {
   readonly #options: UploadOptions;
   readonly #arriving = new Set<Upload>();
   #held = 0;
+  #readThisTurn = 0;
   /** One at a time may pass the limit, or a large body might never get in among smaller ones. */
   #exempt: Upload | undefined;
   #watch: NodeJS.Timeout | undefined;
@@ -78,8 +80,9 @@ export class Uploads {
       if (stream.destroyed) return cutOff();
 
       stream.on("data", (chunk: Buffer) => {
-        if (!this.#arriving.has(upload)) return;
         length += chunk.length;
+        if (length > SMALL_BODY_BYTES) this.#pace(stream, chunk.length);
+        if (!this.#arriving.has(upload)) return;
         if (length > maxBytes) return upload.fail(new UserError(BODY_TOO_LARGE, 413));
         if (this.#charge(upload, chunk.length + CHUNK_BYTES, length)) return void chunks.push(chunk);
         this.#options.onTurnedAway(length);
@@ -90,6 +93,19 @@ export class Uploads {
       });
       stream.on("error", cutOff).on("close", cutOff);
     });
+  }
+
+  /** Node reads up to 2 MiB from each socket in one turn of the event loop, which makes a turn long when there are many. */
+  #pace(stream: Readable, bytes: number): void {
+    if (this.#readThisTurn === 0) {
+      setImmediate(() => {
+        this.#readThisTurn = 0;
+      });
+    }
+    this.#readThisTurn += bytes;
+    if (this.#readThisTurn <= MAX_BYTES_PER_TURN) return;
+    stream.pause();
+    setImmediate(() => stream.resume());
   }
 
   #charge(upload: Upload, bytes: number, length: number): boolean {

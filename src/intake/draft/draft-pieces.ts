@@ -22,17 +22,18 @@ export async function draftPieces(
   run: RunTask,
   names: NameLimits,
   pieces: readonly Piece[],
-  shared: Pick<DraftJob, "stamp" | "origin">,
+  { stamp, origin }: Pick<DraftJob, "stamp" | "origin">,
 ): Promise<DraftedSlice[]> {
   const slices: DraftedSlice[] = [];
   function keep({ draft, reading }: DraftedSlice): void {
     // A body can hold millions.
-    slices.push({ draft: { ...draft, names: [] }, reading });
+    draft.names = [];
+    slices.push({ draft, reading });
   }
   let [records, brokenLines] = [0, 0];
   for (const piece of pieces) {
     let skip = 0;
-    for await (const slice of draftRecords(run, { ...shared, piece, slice: { skip } })) {
+    await draftRecords(run, { stamp, origin, piece, slice: { skip } }, async (slice) => {
       const { length } = slice.reading.lines;
       records += length;
       brokenLines += slice.reading.brokenLines;
@@ -40,14 +41,14 @@ export async function draftPieces(
       if (brokenLines > MAX_BROKEN_LINES) {
         throw new UserError(`More than ${formatCount(MAX_BROKEN_LINES)} lines of the body are not JSON`);
       }
-      const folded = names.admit(slice.draft.names, shared.stamp.receivedAt);
+      const folded = names.admit(slice.draft.names, stamp.receivedAt);
       if (folded.size === 0) keep(slice);
       else {
-        const job = { ...shared, piece, folded, slice: { skip, maxRecords: length } };
-        for await (const again of draftRecords(run, job)) keep(again);
+        const job = { stamp, origin, piece, folded, slice: { skip, maxRecords: length } };
+        await draftRecords(run, job, keep);
       }
       skip += length;
-    }
+    });
   }
   return slices;
 }
@@ -57,7 +58,7 @@ export async function draftPieces(
  * time, and one on which a worker fails again is rejected, or it would be sent for ever. A worker is needed for that
  * too, so no event is blamed when none works.
  */
-async function* draftRecords(run: RunTask, whole: DraftJob): AsyncGenerator<DraftedSlice> {
+async function draftRecords(run: RunTask, whole: DraftJob, take: (slice: DraftedSlice) => unknown): Promise<void> {
   const bytes = "bytes" in whole.piece ? whole.piece.bytes.length : 0;
   let { skip, maxRecords: left = Number.POSITIVE_INFINITY } = whole.slice;
   let [isCareful, rejectAs] = [false, undefined as string | undefined];
@@ -71,7 +72,7 @@ async function* draftRecords(run: RunTask, whole: DraftJob): AsyncGenerator<Draf
     if (!result) continue;
     const { draft, reading } = result;
     for (const block of draft.blocks) block.lines = asBuffer(block.lines);
-    yield result;
+    await take(result);
     if (reading.isDone) return;
     skip += reading.lines.length;
     left -= reading.lines.length;

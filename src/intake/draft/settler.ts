@@ -34,6 +34,7 @@ export class Settler {
 
   /** Counts what one request's drafts left out, and gives what its sender is to be warned of. */
   report(drafts: readonly Draft[]): Warning[] {
+    if (drafts.every(({ refusals, folds }) => refusals.length + folds.length === 0)) return [];
     const { warnings, setAside } = this.#parts;
     // With no rows to keep, this only counts and logs.
     void setAside(drafts.flatMap(({ refusals }) => refusals));

@@ -8,9 +8,16 @@ export interface QueuedTask {
 }
 
 /**
- * Turns go by rotation to the cheapest task, so that a light sender never waits behind heavy ones, and to the oldest
- * request's, so that a heavy one is never starved.
+ * Turns go by rotation to the task that is lowest by each of these. The cheapest, so that a light sender does not wait
+ * behind heavy ones. The oldest request's, so that a heavy one is never starved. The newest, so that nobody waits out a
+ * burst whose cost is not yet known.
  */
+const RANKS: readonly ((task: QueuedTask) => number)[] = [
+  ({ costMs }) => costMs,
+  ({ requestNumber }) => requestNumber,
+  ({ requestNumber }) => -requestNumber,
+];
+
 export class TaskQueue<Task extends QueuedTask> {
   readonly #tasks = new Set<Task>();
   #turns = 0;
@@ -20,10 +27,10 @@ export class TaskQueue<Task extends QueuedTask> {
   }
 
   take(mayBeLong: boolean): Task | undefined {
-    const rank = this.#turns % 2 === 0 ? "costMs" : "requestNumber";
+    const rank = RANKS[this.#turns % RANKS.length] ?? (() => 0);
     let best: Task | undefined;
     for (const task of this.#tasks) {
-      if ((mayBeLong || !task.isLong) && (!best || task[rank] < best[rank])) best = task;
+      if ((mayBeLong || !task.isLong) && (!best || rank(task) < rank(best))) best = task;
     }
     if (!best) return undefined;
     this.#turns++;

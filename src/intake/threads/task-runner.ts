@@ -20,8 +20,8 @@ const LONG_TASK_BYTES = 1024 * KIB;
 const MS_PER_BYTE = { usual: 0.03 / KIB, unknown: 10 / KIB };
 /** After this long, a request lets the others have their turn. */
 export const SLICE_MS = 40;
-/** How much of a connection's use counts against its next request. */
-const CARRIED_SHARE = 0.25;
+/** How much of a connection's use counts against its next request. One slow request must not put it behind strangers. */
+const CARRIED = { share: 0.25, maxMs: SLICE_MS / 4 };
 
 /** Runs one task of a request. `bytes` is the size of what the task works on. */
 export type RunTask = <Name extends TaskName>(name: Name, input: Input<Name>, bytes: number) => Promise<Output<Name>>;
@@ -53,7 +53,7 @@ export class TaskRunner {
     const requestNumber = this.#requests++;
     const known = this.#usage.get(connection);
     const usage = known ?? { ms: 0 };
-    usage.ms *= CARRIED_SHARE;
+    usage.ms = Math.min(usage.ms * CARRIED.share, CARRIED.maxMs);
     this.#usage.set(connection, usage);
     const expectedMs = Math.min(requestBytes * (known ? MS_PER_BYTE.usual : MS_PER_BYTE.unknown), SLICE_MS);
 
