@@ -81,6 +81,16 @@ rules:
       summary: '^(failed|unable|could not|error)\b|\b(API|class|method|function)\b'
     examples: That names three notebooks. Pass one.
 
+  - name: asks-for-another-try
+    class: InvalidArguments
+    reason: The tool raised Pydantic AI's ModelRetry, which asks the model to correct its call.
+    match:
+      - type: '(\w{1,20}\.){0,3}ModelRetry'
+      - message: '\n\nFix the errors and try again\.$'
+    examples:
+      - "Which Springfield?\n\nFix the errors and try again."
+      - { type: ModelRetry, message: "Which Springfield?" }
+
   - name: command-output
     class: UnexpectedEnvironment
     reason: A shell tool gave several lines that do not open with an error, which is a failed command's output.

@@ -8,7 +8,10 @@ export interface ProxyTarget extends Target {
 /** One proxy serves one upstream, so each agent has a port of its own and all three can run at once. */
 const PORTS = { "claude-code": DEFAULT_PROXY_PORT, codex: DEFAULT_PROXY_PORT + 1, gemini: DEFAULT_PROXY_PORT + 2 };
 
-const NEEDS_PROXY = "While the proxy is stopped, the model cannot be reached. An outage of the service does no harm.";
+const COMMON_NOTES = [
+  "Where HTTP_PROXY or HTTPS_PROXY is set, add 127.0.0.1 to NO_PROXY, or the requests may go there instead.",
+  "While the proxy is stopped, the model cannot be reached. An outage of the service does no harm.",
+];
 
 function start(upstream: string, port: number, { url, needsToken }: Target, flags = ""): Step {
   const token = needsToken ? "TOOLNINES_TOKEN=INGEST_TOKEN " : "";
@@ -35,7 +38,7 @@ function claudeCode({ port = PORTS["claude-code"], ...target }: ProxyTarget): Se
       "If ANTHROPIC_BASE_URL names a gateway already, give the gateway as --upstream.",
       "The hint headers state how long each tool ran, and which requests are no step of the conversation.",
       "Claude Code takes any other base URL for a gateway, and may turn off features such as Remote Control.",
-      NEEDS_PROXY,
+      ...COMMON_NOTES,
     ],
   };
 }
@@ -53,7 +56,7 @@ function codex({ port = PORTS.codex, ...target }: ProxyTarget): Setup {
       countsTwice("[otel.exporter.otlp-http] from that file"),
       "If you log in with ChatGPT, the upstream is https://chatgpt.com/backend-api/codex.",
       "In code mode the proxy sees each script as one call of `exec`. Telemetry and transcripts show the calls inside it.",
-      NEEDS_PROXY,
+      ...COMMON_NOTES,
     ],
   };
 }
@@ -70,7 +73,7 @@ function gemini({ port = PORTS.gemini, ...target }: ProxyTarget): Setup {
     notes: [
       countsTwice("`telemetry` from ~/.gemini/settings.json"),
       "If you log in with Google, set CODE_ASSIST_ENDPOINT instead, and the upstream is https://cloudcode-pa.googleapis.com.",
-      NEEDS_PROXY,
+      ...COMMON_NOTES,
     ],
   };
 }
@@ -95,7 +98,7 @@ function anyHarness({ port = DEFAULT_PROXY_PORT, ...target }: ProxyTarget): Setu
       "For other providers the upstream is https://api.anthropic.com, https://generativelanguage.googleapis.com, or your gateway.",
       "A harness that also reports here by OpenTelemetry or the SDK has every call counted twice. Use one of them.",
       "The headers x-toolnines-session and x-toolnines-harness-version name the session and the release.",
-      NEEDS_PROXY,
+      ...COMMON_NOTES,
     ],
   };
 }

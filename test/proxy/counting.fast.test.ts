@@ -300,3 +300,35 @@ test("the wait between a response and the next request is not given as the tool'
   const [call] = reader.events("tool_call");
   expect([call.durationMs, call.timeIsEnd, call.time]).toEqual([undefined, true, reader.events("model_call")[1].time]);
 });
+
+test.each([true, false])("a command that the provider ran counts once (items keep their ids: %s)", async (keepsIds) => {
+  const reader = testReader();
+  const response = openaiResponse([read()]);
+  const command = { call_id: "call_Qm7xT2pLr9VbK4sWz8HdY3cN", status: "completed" };
+  response.output.splice(
+    1,
+    0,
+    { type: "shell_call", id: "sh_1", ...command, action: { commands: ["make"] } },
+    { type: "shell_call_output", id: "sho_1", ...command, output: [{ outcome: { type: "exit", exit_code: 0 } }] },
+  );
+  const request = { model: "gpt-5.5", store: false, input: [{ role: "user", content: "Tidy the cart." }] };
+  await reader.exchange("openai-responses", request, response);
+  request.input.push(...response.output.map((item) => (keepsIds ? item : { ...item, id: undefined })));
+  request.input.push({ type: "function_call_output", call_id: response.output.at(-1).call_id, output: "fine" });
+  await reader.exchange("openai-responses", request, openaiResponse([]));
+  expect([reader.calls(), reader.sessions(), reader.losses()]).toEqual([["shell ok", "read ok"], 1, []]);
+  expect(reader.events("tool_call")[0].arguments).toEqual({ commands: ["make"] });
+});
+
+test.each([false, true])("a response that the harness cut off loses no reasoning (named: %s)", async (isNamed) => {
+  for (const api of ALL_APIS) {
+    const reader = testReader();
+    const agent = harness(reader, api, isNamed ? named("s1") : {});
+    await agent.ask([read()]);
+    agent.answer("fine");
+    await agent.ask([read()], { keep: false });
+    agent.say("Stop, do something else.");
+    await agent.ask();
+    expect([reader.calls(), reader.sessions(), reader.losses()]).toEqual([["read ok"], 1, []]);
+  }
+});

@@ -176,3 +176,19 @@ test.each(ALL_APIS)(
     }
   },
 );
+
+test.each([
+  "Tool 'run' not found.",
+  "Tool execution was not approved.",
+  "An error occurred while parsing tool arguments. Please try again with valid JSON.",
+  "Tool call execution denied.",
+  "Invalid input for tool run: Type validation failed",
+  "Model tried to call unavailable tool 'run'. No tools are available.",
+  "User rejected the tool call for `run` with id call_1",
+  "Tool call limit exceeded. Do not call 'run' again.",
+  "The tool call was denied.",
+  "Which cart?\n\nFix the errors and try again.",
+])("a call that a framework turned down is no success, but text that quotes it is: %j", async (content) => {
+  expect(await eventOf("chat-completions", "", "run", { content })).toBe(`error: ${content}`);
+  expect(await eventOf("chat-completions", "", "run", { content: `a.log: ${content} (twice)` })).toBe("ok");
+});

@@ -7,7 +7,16 @@ import { type Continuation, type Conversation, continuedStep, lateAnswers } from
 import { Delegations } from "./delegations.ts";
 import { resultsIn, runsIn } from "./history.ts";
 import { type Caller, childId, type SessionIds } from "./identify.ts";
-import { answerIn, callTraitsOf, isCall, type ResultPart, type Step, traitsOf } from "./step.ts";
+import {
+  answerIn,
+  type Call,
+  type CallPart,
+  callTraitsOf,
+  isCall,
+  type ResultPart,
+  type Step,
+  traitsOf,
+} from "./step.ts";
 import { historyKey, StepMemory } from "./step-memory.ts";
 
 /** A call whose result has come for the first time. */
@@ -116,9 +125,16 @@ function isAside({ prompt, prefix }: ReadRequest, continued: Step): boolean {
 function stepOf(session: SessionIds, { asked, prompt, prefix }: ReadRequest, { response, reply }: ReadResponse): Step {
   const output = reply.output ?? [];
   const { history, opening, system, toolSet } = prefix;
+  // A call that the provider ran has its result beside it, and counts from the response.
+  const { ofCall } = resultsIn(output);
+  function callOf(part: CallPart): Call {
+    const result = ofCall.get(part);
+    if (result) return { ...callTraitsOf(part), arguments: undefined, answer: answerIn(result) };
+    return { ...callTraitsOf(part), arguments: argumentsJson(part.arguments) };
+  }
   return {
     ...traitsOf(output),
-    calls: output.filter(isCall).map((part) => ({ ...callTraitsOf(part), arguments: argumentsJson(part.arguments) })),
+    calls: output.filter(isCall).map(callOf),
     session,
     model: asked ?? reply.model,
     responseId: prompt.stored === undefined ? undefined : asText(response.id),

@@ -2,6 +2,7 @@ import { readCodexOutput } from "../../intake/files/formats/codex-output.ts";
 import { flaggedIn, textOf } from "../../intake/files/formats/content.ts";
 import type { Api } from "../../sdk/exchange/digests.ts";
 import { asObject, asObjects, asText, type Json } from "../../sdk/exchange/json.ts";
+import { isFrameworkError } from "../../sdk/results/error-text.ts";
 import { commandFailure } from "../../sdk/results/flagged-failure.ts";
 import { judgeResult } from "../../sdk/results/judge-result.ts";
 import type { Client } from "./identify.ts";
@@ -39,14 +40,10 @@ export function outcomeOf(call: AnsweredCall): Outcome {
   return client === "codex" || CODEX_HEADER.test(text) ? codexOutcome(call, text) : unflaggedOutcome(call, text);
 }
 
-/** The usual convention, and what OpenAI Agents and LangChain's retries say of an error that they caught. */
-const STATED_ERROR =
-  /^(?:Error|An error occurred while (?:running the|parsing) tool|Tool '[^']{1,80}' (?:failed|timed out) after )/;
-
-/** As for chat logs: a flag or an exit code inside the result, or the convention of starting it with "Error". */
+/** A flag or an exit code inside the result, the convention of starting it with "Error", or a framework's own words. */
 function unflaggedOutcome({ tool, arguments: input }: AnsweredCall, text: string): Outcome {
   const returned = { tool, arguments: input, result: text };
-  const isError = STATED_ERROR.test(text) && judgeResult(returned) !== undefined;
+  const isError = (text.startsWith("Error") || isFrameworkError(text)) && judgeResult(returned) !== undefined;
   return { failure: isError ? text : flaggedIn(returned), result: text };
 }
 

@@ -52,8 +52,11 @@ function anthropicCalls(request: Json, response: Json): ProviderCall[] {
 
 const RUN_BY_OPENAI = /^(web_search|file_search|code_interpreter|image_generation|mcp)_call$/;
 
-function openaiCall(item: Json): ProviderCall[] {
-  if (item.type === "shell_call_output") return [{ tool: "shell", error: withMessage(shellFailure(item)) }];
+function openaiCall(item: Json, _index: number, items: readonly Json[]): ProviderCall[] {
+  if (item.type === "shell_call_output") {
+    const call = items.find(({ type, call_id: id }) => type === "shell_call" && id === item.call_id);
+    return [{ tool: "shell", arguments: call?.action, error: withMessage(shellFailure(item)) }];
+  }
   const kind = RUN_BY_OPENAI.exec(asText(item.type) ?? "")?.[1];
   // Any other status is that of a response that was cut short.
   if (!kind || ![undefined, "completed", "failed"].includes(asText(item.status))) return [];

@@ -13,7 +13,14 @@ const FRAMEWORK_OPENING = anyOf(
   /tool '[\w.-]{1,80}' (?:failed after \d{1,3} attempts? with \w|timed out after [\d.]{1,12} ?(?:ms|seconds)\.)/,
   /(?:failed|unable) to (?:execute|call|run|invoke) (?:the )?(?:mcp )?tool\b[^\n:]{0,90}:/,
   /an error occurred (?:while )?invoking ["'`][\w.-]{1,80}["'`][.:]|i encountered an error while trying to use the tool/,
+  // What OpenAI Agents, the AI SDK, LangChain and Pydantic AI answer to a call that they did not run.
+  /an error occurred while parsing tool arguments\.|tool '[^'\n]{1,300}' not found\.|tool execution was not approved\./,
+  /invalid input for tool [\w.-]{1,80}: |model tried to call unavailable tool '|tool (?:call )?execution denied\.$/,
+  /user rejected the tool call for `|tool call limit exceeded\. do not |the tool call was denied\.$/,
 );
+
+/** What Pydantic AI puts after the reason why it turned a call down. */
+const FRAMEWORK_ENDING = "\n\nFix the errors and try again.";
 
 /** What a tool's own `catch` writes, and also what some programs print. */
 const ERROR_OPENING = /^(?:[❌✗✘⚠]\ufe0f? ?)?(?:\*\*)?(?:Error|ERROR)(?:\*\*)?:(?:\*\*)?\s{1,8}\S/u;
@@ -47,18 +54,23 @@ const COLOUR_CODE = /\u001b\[[\d;]{0,20}m/g;
 /** Searching for one character is many times faster than for the pattern, and most results have no colours. */
 const withoutColours = (text: string): string => (text.includes("\u001b") ? text.replace(COLOUR_CODE, "") : text);
 
+const openingOf = (text: string): string => withoutColours(text.slice(0, HEAD_LENGTH).trimStart().slice(0, 600));
+
+/** Whether the text has the words in which a framework tells the model that a call failed. */
+export const isFrameworkError = (text: string): boolean =>
+  FRAMEWORK_OPENING.test(openingOf(text)) || text.endsWith(FRAMEWORK_ENDING);
+
 /** Where a text may have come from, going by the call's arguments. */
 export type TextOrigin = "tool" | "command" | "content";
 
 /** Whether the text as a whole is an error, and no file, log or list of hits that starts with one. */
 export function isErrorText(text: string, originOf: (firstLine: string) => TextOrigin): boolean {
-  const head = text.slice(0, HEAD_LENGTH).trimStart();
-  const opening = withoutColours(head.slice(0, 600));
-  const isFramework = FRAMEWORK_OPENING.test(opening);
+  const opening = openingOf(text);
+  const isFramework = isFrameworkError(text);
   const isOwn = isFramework || ERROR_OPENING.test(opening);
   if (!isOwn && !PRINTED_OPENING.test(opening)) return false;
 
-  const [first = "", ...rest] = withoutColours(head).split(/\r?\n/);
+  const [first = "", ...rest] = withoutColours(text.slice(0, HEAD_LENGTH).trimStart()).split(/\r?\n/);
   // Stored text seldom starts with a framework's words, so those count whatever was asked for.
   const origin = isFramework ? "tool" : originOf(first);
   if (origin === "content" || (origin === "command" && !isOwn)) return false;
