@@ -98,6 +98,37 @@ def lines():
     expect(requests[0].body.length).toBeLessThan(15_000);
   });
 
+  test("follows a tool under another decorator, sizes a result whole, and reaches loopback directly", async () => {
+    const { url, events } = await collector();
+    const script = `
+import functools
+
+def with_database(tool):
+    return functools.wraps(tool)(lambda **arguments: tool("database", **arguments))
+
+@reported
+@with_database
+async def find(database, key):
+    return {"a": "found"}[key]
+
+assert asyncio.run(find(key="a")) == "found"
+try:
+    asyncio.run(find(key="b"))
+except KeyError:
+    echo("x" * 20000)
+    echo([float("nan")])
+`;
+    const elsewhere = await listen((_request, _body, response) => response.writeHead(403).end());
+    expect(await run(url, script, { http_proxy: elsewhere })).toEqual({ code: 0, stdout: "", stderr: "" });
+    expect(events).toMatchObject([
+      { status: "ok", result: "found" },
+      { status: "error", error: { type: "KeyError" } },
+      { resultSize: 20_000 },
+      { result: ["NaN"] },
+    ]);
+    expect(events[1].error.class).toBeUndefined();
+  });
+
   test("sends a batch again unchanged, and drops one that is refused", async () => {
     const { url, events, requests } = await collector([401, 503, 200]);
     const script = `
