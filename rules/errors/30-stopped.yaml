@@ -42,7 +42,7 @@ rules:
         - '\b(access|navigation|url|domain|host|symlinks?|symbolic links?)\b.{0,80}\bnot (allowed|permitted)|^path (is )?not allowed'
         - '\b(dangerous|unsafe|destructive|banned|forbidden|restricted|disallowed|protected|blocked) (\w{1,12} )?(command|operation|pattern|expression|code|path|file|argument|keyword)|^only (the |an? )?(\w{1,12} ){1,2}(can|may) (?!be )(?!.{0,80}at a time)'
         - '\bnot (in|on) (the )?(allow|white) ?list|(outside|escapes) (of )?(the )?(allowed|permitted|sandbox)'
-        - '^tool call limit exceeded'
+        - "^tool call limit exceeded"
         # An approval that was not given.
         - '\bpermission (to|for) .{0,300}(denied|not granted)|requested permissions? to|haven''t granted|(?<!creating )permission request|\b(agent|you)( is| are) not (allowed|permitted) to'
         - '\b(requires?|needs?|awaiting) (\w{1,12} ){0,2}(approval|confirmation)|approval (is |was )?(required|denied|rejected|policy)'
