@@ -34,12 +34,13 @@ function watchHandler(
   listener: (caught: CaughtError) => void,
 ): void {
   let failure: { thrown: unknown } | undefined;
-  guarded.then(undefined, (thrown) => {
-    failure = { thrown };
-  });
   // A handler that throws fails the call itself, which is seen there.
   handled.then(
     (replacement) => failure && listener({ ...failure, replacement }),
     () => undefined,
   );
+  // Last, since `reproduce` finds the guarded promise in the same way, also in a wrapped tool.
+  guarded.then(undefined, (thrown) => {
+    failure = { thrown };
+  });
 }
