@@ -26,9 +26,12 @@ const longError = (n) => failure(times(700, (k) => word((n * 701 + k * 31) % 997
 /** Sends again when told to, as the SDK does, until the body is taken. */
 async function post(url, body, headers = {}, agent = undefined) {
   for (;;) {
-    const [answer] = await once(request(url, { method: "POST", headers, agent }).end(body), "response");
+    const sending = request(url, { method: "POST", headers, agent }).end(body);
+    const [answer] = await once(sending, "response");
     const text = `${Buffer.concat(await answer.toArray())}`;
     if (answer.statusCode === 200) return;
+    // The rest of a body that has been refused is not sent.
+    if (!sending.writableFinished) sending.on("error", () => {}).destroy();
     if (!answer.headers["retry-after"]) throw new Error(`${answer.statusCode}: ${text.slice(0, 300)}`);
     await sleep(1000 * answer.headers["retry-after"]);
   }
