@@ -218,7 +218,7 @@ export class HourlyCounter {
     await this.#records.saveAll(
       counted.map((one) => put(PROGRESS, { ...one, uncounted: sorted([...one.uncounted, ...hoursOf(one.table)]) })),
     );
-    // All tables are asked before any is changed, which lets reads that still trust these hours go first.
+    // All tables are asked before any is changed, so that reads which still trust these hours have time to start.
     const held: { table: string; hours: number[] }[] = [];
     for (const { table } of HOURLY_TOTALS) {
       for (const batch of inBatches(hoursOf(table), HOURS_PER_QUERY)) {
