@@ -35,11 +35,11 @@ test("only the edges and the uncounted hours are left to the raw rows", () => {
 });
 
 test("subqueries that cut a range differently keep their own edges in one query", () => {
-  const range = { from: -MINUTE_MS, to: 9 * HOUR_MS };
+  const range = { from: -90 * MINUTE_MS, to: 9 * HOUR_MS };
   const [before, after] = [[HOUR_MS, 5 * HOUR_MS], [5 * HOUR_MS]].map((uncounted) =>
     inRangesSql("time", splitRange(range, uncounted).rest),
   );
   const params = { ...before.params, ...after.params };
   const edges = [...before.sql.matchAll(/\{(\w+):Int64\}/g)].map(([, name]) => params[name]);
-  expect(edges).toEqual([-MINUTE_MS, 0, HOUR_MS, 2 * HOUR_MS, 5 * HOUR_MS, 6 * HOUR_MS]);
+  expect(edges).toEqual([range.from, -HOUR_MS, HOUR_MS, 2 * HOUR_MS, 5 * HOUR_MS, 6 * HOUR_MS]);
 });
