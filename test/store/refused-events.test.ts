@@ -1,6 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { replayBatches } from "../../src/service/replay.ts";
 import { ALL_TIME, DAY_MS, iso } from "../../src/shared/time.ts";
+import { BlockWriter } from "../../src/store/encode-rows.ts";
 import { expire } from "../../src/store/retention.ts";
 import { listTools } from "../../src/store/tools.ts";
 import { call } from "../support/calls.ts";
@@ -96,9 +97,11 @@ test("a fault of the store is never blamed on the rows, and a flood of bad rows 
 });
 
 test("an event that cannot be made into a row is refused alone", async () => {
-  const { runtime, post, calls } = await pickyService();
-  vi.spyOn(runtime.identifiers, "user").mockImplementation(() => {
-    throw new RangeError("too deep");
+  const { post, calls } = await pickyService();
+  const { add } = BlockWriter.prototype;
+  vi.spyOn(BlockWriter.prototype, "add").mockImplementation(function (row) {
+    if (row.common.userHash) throw new RangeError("too deep");
+    return add.call(this, row);
   });
   expect((await post([call("a"), call("b", { userId: "u" })])).json()).toEqual({
     accepted: 1,
