@@ -194,3 +194,13 @@ test("a long list of experiments comes in pages, the most recently active first,
     nextOffset: 3,
   });
 });
+
+test("variants past the limit on names are not compared as if they were one", async () => {
+  const { runtime, get } = await insightApp({ settings: { distinctNames: { variant: 2 } } });
+  for (const variant of ["control", "a", "b", "c"])
+    await runtime.send(inSession(variant, [ok("grep")], inVariant(variant)));
+  const [{ variants, verdicts, warnings }] = (await get("experiments")).experiments;
+  expect(variants.map(({ variant }) => variant)).toEqual(["control", "a"]);
+  expect(verdicts.map(({ variant }) => variant)).toEqual(["a"]);
+  expect(warnings.map(({ kind }) => kind)).toContain("too_many_variants");
+});

@@ -110,7 +110,7 @@ function warningsOf(
   if (stored.hasMoreVariants) {
     warnings.push({
       kind: "too_many_variants",
-      message: `Only the ${VARIANTS_PER_EXPERIMENT} largest variants are shown.`,
+      message: `Only the ${VARIANTS_PER_EXPERIMENT} largest variants are shown, and none that is past the limits in distinctNames.`,
     });
   }
   return warnings;

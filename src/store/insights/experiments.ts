@@ -6,6 +6,7 @@ import {
   SIGNAL_NAMES,
   type SignalName,
 } from "../../model/experiment.ts";
+import { OTHER } from "../../model/intake-warning.ts";
 import type { Moments } from "../../shared/estimate.ts";
 import { type Group, groupBy } from "../../shared/group-by.ts";
 import type { Database } from "../database.ts";
@@ -244,13 +245,14 @@ function toArm({ moments, armKey, ...arm }: ArmRow, slices: ReadonlyMap<number, 
 
 function toExperiment(rows: Group<ArmRow>, slices: ReadonlyMap<number, ArmSlices>): StoredExperiment {
   const [{ service, environment, name }] = rows;
-  const arms = rows.filter(({ variant }) => variant !== "");
+  // The variants past the limit on names share one, and a verdict on that would be a verdict on none of them.
+  const arms = rows.filter(({ variant }) => variant !== "" && variant !== OTHER);
   return {
     service,
     environment,
     name,
     arms: arms.slice(0, VARIANTS_PER_EXPERIMENT).map((arm) => toArm(arm, slices)),
-    hasMoreVariants: arms.length > VARIANTS_PER_EXPERIMENT,
+    hasMoreVariants: arms.length > VARIANTS_PER_EXPERIMENT || rows.some(({ variant }) => variant === OTHER),
     mixedUnits: rows.find(({ variant }) => variant === "")?.units ?? 0,
     firstAt: Math.min(...rows.map(({ firstAt }) => firstAt)),
     lastAt: Math.max(...rows.map(({ lastAt }) => lastAt)),
