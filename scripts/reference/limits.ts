@@ -20,7 +20,7 @@ const WORDING: Record<keyof typeof LIMITS, Wording> = {
   labelsPerEvent: ["Labels on an event, and likewise experiments", formatCount],
   entriesPerField: ["Entries in one list or object, outside `arguments`, `request` and `response`", formatCount],
   partsPerEvent: [
-    "In one event of a body: commas and opening brackets of JSON, also of JSON that a string holds",
+    "In one event of a body: commas and opening brackets of JSON, also of JSON that a string holds. Past it, a large `result`, `arguments` or `toolState` is left out with a warning before the event is refused.",
     formatCount,
   ],
   nestingDepth: ["Objects and arrays inside one another", formatCount],

@@ -59,10 +59,29 @@ test("bodies past a limit are refused with the limit", () => {
   ]);
   const many = "0,".repeat(1e6);
   for (const args of [`[${many}0]`, `"[${many}0]"`]) {
-    expect(parse(`{"arguments":${args}}`).rejected[0].reason).toBe("more than 1,000,000 brackets and commas");
+    expect(parse(`{"request":${args}}`).rejected[0].reason).toBe("more than 1,000,000 brackets and commas");
   }
   expect(parse(lines([{ ...a, result: many }])).events).toHaveLength(1);
   expect(() => parseBody(Buffer.from(lines([a]), "utf16le"), NOW)).toThrow("not UTF-8");
+});
+
+test("a call whose result or arguments are too much to parse counts without them, and its sender is told", () => {
+  const rows = Array(1e6 + 1).fill(0);
+  const leftOut = (line, field) => ({ line, reason: expect.stringContaining(`${field}: left out`) });
+  const labels = { note: '","result":[' };
+  const { events, rejected, warnings } = parse(
+    lines([
+      { result: rows, ...a, labels, arguments: { result: 1 } },
+      { ...b, resultSize: 7, result: rows, arguments: JSON.stringify({ rows }) },
+    ]),
+  );
+  expect(rejected).toEqual([]);
+  expect(events).toMatchObject([
+    { ...a, labels, arguments: { result: 1 }, resultSize: JSON.stringify(rows).length },
+    { ...b, resultSize: 7 },
+  ]);
+  expect([events[0].result, events[1].result, events[1].arguments].filter(Boolean)).toEqual([]);
+  expect(warnings).toEqual([leftOut(1, "result"), leftOut(2, "arguments")]);
 });
 
 test("JSON gives the same records however it is laid out and wherever its pieces end", () => {

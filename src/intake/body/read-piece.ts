@@ -7,6 +7,7 @@ import { type AddEvent, STATED_CERTAINTY } from "../draft/drafter.ts";
 import { partsExceed } from "../json/brackets.ts";
 import { type Place, parseRecord, type RecordSink } from "../json/split-json.ts";
 import { parseEvent } from "../parse-event.ts";
+import { withoutLargeFields } from "./large-fields.ts";
 import { splitPiece, type TextPiece } from "./pieces.ts";
 
 export interface Rejection {
@@ -80,8 +81,12 @@ export function readPiece(piece: Piece, slice: Slice, now: number, add: AddEvent
     const index = piece.firstIndex + passed - 1;
     if (parsed.event) add(origin ? identified(parsed.event, index, origin) : parsed.event, index, certainty);
     else rejected.push({ line, reason: parsed.reason });
-    if (!parsed.warnings || warnings.length >= MAX_WARNINGS) return;
-    for (const reason of parsed.warnings) {
+    if (parsed.warnings) warn(parsed.warnings, line);
+  }
+
+  function warn(reasons: readonly string[], line: number): void {
+    if (warnings.length >= MAX_WARNINGS) return;
+    for (const reason of reasons) {
       if (!warnings.some((known) => known.reason === reason)) warnings.push({ line, reason });
     }
   }
@@ -108,8 +113,17 @@ export function readPiece(piece: Piece, slice: Slice, now: number, add: AddEvent
   };
   function text(record: string, place: Place, isLast: boolean): void {
     if (!takes(lineOf(place))) return;
-    if (partsExceed(record, LIMITS.partsPerEvent)) broken(TOO_MANY_PARTS, place);
+    if (partsExceed(record, LIMITS.partsPerEvent)) tooLarge(record, place, isLast);
     else parseRecord(record, place, isLast, parsed);
+  }
+  function tooLarge(record: string, place: Place, isLast: boolean): void {
+    const { json, fields } = withoutLargeFields(record);
+    if (partsExceed(json, LIMITS.partsPerEvent)) broken(TOO_MANY_PARTS, place);
+    else {
+      const reasons = fields.map((field) => `${field}: left out, since the event has ${TOO_MANY_PARTS}`);
+      warn(reasons, lineOf(place));
+      parseRecord(json, place, isLast, parsed);
+    }
   }
   splitPiece(piece, { text, fault, cutOff: fault });
   return reading;
