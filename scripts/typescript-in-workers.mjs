@@ -2,4 +2,4 @@
 import { workerData } from "node:worker_threads";
 
 // The loader has a thread of its own, which has no such data.
-if (workerData?.hashKey) (await import("tsx/esm/api")).register();
+if (workerData?.hashKey ?? workerData?.settings) (await import("tsx/esm/api")).register();

@@ -46,7 +46,10 @@ function expand(expr: string, chosen: Record<string, string>) {
 const positive = expect.toSatisfy((value: number) => value > 0);
 const ownHealth = (instance: string) => ({
   "Checks (1 passes)": Object.fromEntries(
-    ["writes", "disk", "evaluation", "deliveries"].map((name) => [name, { Passes: 1 }]),
+    ["writes", "small-requests", "large-requests", "disk", "evaluation", "deliveries"].map((name) => [
+      name,
+      { Passes: 1 },
+    ]),
   ),
   "Active evaluators": { "": { Active: 1 } },
   // Nothing is known of the time before the first scrape, which leaves this rate a little uncertain.
