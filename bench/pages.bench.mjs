@@ -17,8 +17,6 @@ const BUDGET_MS = 300;
 const RUNS = 3;
 /** A request that takes this long is not repeated. */
 const ONCE_OVER_MS = 2000;
-/** The service keeps a release's verdict until its calls change, so only the first of these requests does the work. */
-const REMEMBERED = /^releases\?/;
 
 const [kept, ...only] = process.argv.slice(2);
 
@@ -44,8 +42,6 @@ async function timeRequests(folder, calls) {
     const timed = [];
     for (const request of await listRequests(get)) {
       if (only.length > 0 && !only.includes(request.page)) continue;
-      if (REMEMBERED.test(request.url))
-        timed.push({ ...request, range: "first time", ...(await timeOnce(request.url)) });
       const runs = [await timeOnce(request.url)];
       while (runs.length < RUNS && runs[0].ms < ONCE_OVER_MS) runs.push(await timeOnce(request.url));
       timed.push({ ...request, ms: median(runs.map(({ ms }) => ms)), cpuMs: median(runs.map(({ cpuMs }) => cpuMs)) });

@@ -111,7 +111,7 @@ function pagesWithoutRange({ groups: [group], alert, repair, sessionId }) {
     ],
     repairs: ["repairs?limit=25", `repairs/${repair.id}`],
     brief: [`repairs/${repair.id}/brief`, `repairs/${group.id}/brief`],
-    releases: [`releases?version=${BUG.version}`, "releases?limit=8"],
+    releases: [`releases?version=${BUG.version}&maxAgeSeconds=900`, "releases?limit=8&maxAgeSeconds=900"],
     session: [
       `sessions/${sessionId}/calls?subagents=true&limit=200`,
       `reasoning?${ofSession}`,

@@ -82,6 +82,10 @@ export const releaseSchema = judgementSchema.extend({
   calls: z.number().describe("All its tool calls"),
   share: z.number().describe("Of the tool calls in the latest hour that had any"),
   isFinal: z.boolean().describe("Its rollout is over, so later traffic does not change the verdict"),
+  asOf: z.iso
+    .datetime()
+    .nullable()
+    .describe("Calls that came after this are not in the verdict. Null unless `maxAgeSeconds` allowed an earlier one"),
   newGroups: z
     .array(groupSchema.extend({ title: z.string(), errorClass: z.string() }))
     .describe("Error groups that were first seen on it, and that the baseline did not have"),

@@ -1,17 +1,24 @@
+import { LRUCache } from "lru-cache";
 import { subjectOf } from "../detect/release/harms.ts";
 import {
   type Baseline,
   baselineOf,
   judgeRelease,
+  type Look,
   type LookOptions,
+  lookForHarm,
   type ReleaseTraffic,
 } from "../detect/release/judge.ts";
 import { type ComparisonPlan, planComparison, type Rollout } from "../detect/release/rollouts.ts";
 import type { Series } from "../detect/release/samples.ts";
-import type { Judgement, ReleaseHarm } from "../model/release.ts";
+import type { ReleaseHarm } from "../model/release.ts";
+import { STORED_VERDICT, type StoredVerdict, verdictId } from "../model/stored-verdict.ts";
 import { matchesPattern } from "../sdk/wildcard.ts";
 import { stableId } from "../shared/digest.ts";
+import { runInTurns } from "../shared/in-turns.ts";
 import { entryOf } from "../shared/maps.ts";
+import { VERSION } from "../shared/package-files.ts";
+import { serial } from "../shared/serial.ts";
 import type { Store } from "../store/store.ts";
 import { type Fleet, revisionOf } from "./fleet.ts";
 import { SampleCache } from "./sample-cache.ts";
@@ -24,10 +31,14 @@ export class Comparisons {
   static readonly #ofStores = new WeakMap<Store, Comparisons>();
   readonly samples: SampleCache;
   readonly #dependencies: ReleaseDependencies;
-  readonly #judged = new Map<string, { revision: string; judgement: Judgement }>();
+  readonly #judged = new LRUCache<string, StoredVerdict>({ max: MAX_JUDGEMENTS_KEPT });
+  /** One release at a time, since each holds up to 650,000 samples. */
+  readonly #inTurn = serial();
+  readonly #method: string;
 
   private constructor(dependencies: ReleaseDependencies) {
     this.#dependencies = dependencies;
+    this.#method = stableId(JSON.stringify([VERSION, dependencies.config.releases]));
     this.samples = new SampleCache(dependencies);
   }
 
@@ -36,7 +47,7 @@ export class Comparisons {
     return entryOf(Comparisons.#ofStores, dependencies.store, () => new Comparisons(dependencies));
   }
 
-  options(fleet: Fleet, { version }: Rollout, now: number): LookOptions {
+  options(fleet: Fleet, { version }: Rollout, now: number): LookOptions & { reported: string[] } {
     return { policy: this.#dependencies.config.releases, now, reported: [...(fleet.reported.get(version) ?? [])] };
   }
 
@@ -63,28 +74,62 @@ export class Comparisons {
     const own = of(during, [release.version]);
     let fallback: Baseline | undefined;
     return {
-      concurrent: baselineOf(concurrent.versions, own, of(during, concurrent.versions)),
-      previous() {
-        if (previous && before.length > 0) fallback ??= baselineOf(previous.versions, own, before);
+      concurrent: await runInTurns(baselineOf(concurrent.versions, own, of(during, concurrent.versions))),
+      *previous() {
+        if (previous && before.length > 0) fallback ??= yield* baselineOf(previous.versions, own, before);
         return fallback;
       },
     };
   }
 
-  async judge(fleet: Fleet, release: Rollout, now: number, traffic?: ReleaseTraffic): Promise<Judgement> {
-    const key = JSON.stringify([fleet.service, fleet.environment, release.version]);
-    const revision = this.revision(fleet, release, now);
-    const known = this.#judged.get(key);
-    // A harm that has been reported stands on less evidence, so a new report calls for a new judgement.
-    const isCurrent = known?.revision === `${revision} ${fleet.reported.get(release.version)?.size ?? 0}`;
-    const judgement = isCurrent
-      ? known.judgement
-      : judgeRelease(traffic ?? (await this.traffic(fleet, release, now)), this.options(fleet, release, now));
-    noteHarms(fleet, release, judgement.harms);
-    if (this.#judged.size >= MAX_JUDGEMENTS_KEPT) this.#judged.clear();
-    this.#judged.set(key, { revision: `${revision} ${fleet.reported.get(release.version)?.size ?? 0}`, judgement });
-    return judgement;
+  look(fleet: Fleet, release: Rollout, now: number): Promise<Look> {
+    return this.#inTurn(async () =>
+      runInTurns(lookForHarm(await this.traffic(fleet, release, now), this.options(fleet, release, now))),
+    );
   }
+
+  /** The stored verdict, if it is on the calls as they are now, or else at most `maxAgeMs` old. */
+  async stored(
+    fleet: Fleet,
+    release: Rollout,
+    now: number,
+    maxAgeMs: number,
+  ): Promise<{ verdict: StoredVerdict; isCurrent: boolean } | undefined> {
+    const verdict = await this.#dependencies.store.records.get(STORED_VERDICT, verdictId(fleet, release.version));
+    if (verdict?.method !== this.#method || !hasSameReports(verdict, fleet, release)) return undefined;
+    const isCurrent = verdict.revision === this.revision(fleet, release, now);
+    const isRecent = verdict.judgedAt <= now && now - verdict.judgedAt < maxAgeMs;
+    if (!isCurrent && !isRecent) return undefined;
+    noteHarms(fleet, release, verdict.judgement.harms);
+    return { verdict, isCurrent };
+  }
+
+  /** The verdict on the calls as they are now. */
+  async judge(fleet: Fleet, release: Rollout, now: number, traffic?: ReleaseTraffic): Promise<StoredVerdict> {
+    const [id, revision] = [verdictId(fleet, release.version), this.revision(fleet, release, now)];
+    const known = (): StoredVerdict | undefined => {
+      const last = this.#judged.get(id);
+      return last?.revision === revision && hasSameReports(last, fleet, release) ? last : undefined;
+    };
+    const judgeAnew = async (): Promise<StoredVerdict> => {
+      const options = this.options(fleet, release, now);
+      const judgement = await runInTurns(judgeRelease(traffic ?? (await this.traffic(fleet, release, now)), options));
+      const verdict = { id, method: this.#method, revision, reported: options.reported, judgement };
+      const judgedAt = Math.min(now, this.#dependencies.clock());
+      this.#judged.set(id, { ...verdict, judgedAt });
+      return { ...verdict, judgedAt };
+    };
+    const verdict = known() ?? (await this.#inTurn(async () => known() ?? judgeAnew()));
+    noteHarms(fleet, release, verdict.judgement.harms);
+    return verdict;
+  }
+}
+
+/** A report that the verdict neither knew of nor would have made calls for a new one. */
+function hasSameReports({ reported, judgement }: StoredVerdict, fleet: Fleet, { version }: Rollout): boolean {
+  const current = [...(fleet.reported.get(version) ?? [])];
+  const allowed = [...reported, ...judgement.harms.map(subjectOf)];
+  return reported.every((one) => current.includes(one)) && current.every((one) => allowed.includes(one));
 }
 
 const planOf = ({ rollouts, reported }: Fleet, release: Rollout, now: number): ComparisonPlan =>

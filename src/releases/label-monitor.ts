@@ -8,6 +8,7 @@ import { overlaps } from "../model/extent.ts";
 import { LABEL_REGRESSION, RELEASE_REGRESSION, type ReleaseHarm } from "../model/release.ts";
 import { matchesPattern } from "../sdk/wildcard.ts";
 import { groupBy } from "../shared/group-by.ts";
+import { runInTurns } from "../shared/in-turns.ts";
 import { ALL_TIME, floorTo, HOUR_MS, type TimeRange } from "../shared/time.ts";
 import { type Fleet, harmSubjectOf, listFleets } from "./fleet.ts";
 import { SampleCache } from "./sample-cache.ts";
@@ -92,16 +93,21 @@ export class LabelMonitor {
     const policy = this.#dependencies.config.releases;
     const faults = new Map<string, LabelFault>();
     const starts = RECENT_HOURS.map((hours) => floorTo(now - 1, HOUR_MS) - hours * HOUR_MS);
-    const faultsIn = (traffic: LabelTraffic, label: Suspect, since: number, reported: string[]): LabelFault[] => {
+    const faultsIn = async (
+      traffic: LabelTraffic,
+      label: Suspect,
+      since: number,
+      reported: string[],
+    ): Promise<LabelFault[]> => {
       const rivals = starts.length * Math.max(1, labelValuesOf(traffic.recent, policy.labels).length);
-      const harms = findLabelHarms(traffic, label, { policy, now, rivals, reported });
+      const harms = await runInTurns(findLabelHarms(traffic, label, { policy, now, rivals, reported }));
       return groupBy(harms, subjectOf).map((own) => ({ service, environment, label, since, harms: own }));
     };
     for (const { label, since, subject } of known.filter((one) => policy.labels.includes(one.label.dimension))) {
       const reported = [subject.slice(labelFaultSubject(label, "").length)];
       // The longest period first, so that the alert counts as much of the fault as it can.
       for (const from of new Set(starts.map((start) => Math.max(start, since)).reverse())) {
-        const found = faultsIn(await this.#read(fleet, since, from, now), label, since, reported);
+        const found = await faultsIn(await this.#read(fleet, since, from, now), label, since, reported);
         const fault = found.find((one) => subjectOfFault(one) === subject);
         if (fault && !faults.has(subject)) faults.set(subject, fault);
       }
@@ -110,7 +116,7 @@ export class LabelMonitor {
       const traffic = await this.#read(fleet, since, since, now);
       if (traffic.earlier.length === 0) continue;
       for (const label of labelValuesOf(traffic.recent, policy.labels)) {
-        for (const fault of faultsIn(traffic, label, since, [])) {
+        for (const fault of await faultsIn(traffic, label, since, [])) {
           if (!faults.has(subjectOfFault(fault))) faults.set(subjectOfFault(fault), fault);
         }
       }

@@ -5,6 +5,7 @@ import { ofRelease, SAMPLE_MS, timesOf } from "../detect/release/samples.ts";
 import type { Scope } from "../events/common.ts";
 import type { Judgement, ReleaseHarm } from "../model/release.ts";
 import { sumOf } from "../shared/group-by.ts";
+import { runInTurns } from "../shared/in-turns.ts";
 import { ALL_TIME, floorTo, HOUR_MS, MINUTE_MS, type TimeRange } from "../shared/time.ts";
 import { Comparisons, noteHarms } from "./comparisons.ts";
 import { type Fleet, listFleets } from "./fleet.ts";
@@ -89,7 +90,7 @@ export class ReleaseMonitor {
       const next = times[index + 1];
       // The last look before a pause is never skipped, since nothing would make up for it.
       if (next !== undefined && (next < time || (index < due && next < time + HOUR_MS))) continue;
-      const look = lookForHarm(traffic, this.#comparisons.options(fleet, rollout, time));
+      const look = await runInTurns(lookForHarm(traffic, this.#comparisons.options(fleet, rollout, time)));
       noteHarms(fleet, rollout, look.harms);
       if (looks.length > 0 || look.harms.length > 0) looks.push({ ...foundBy(look), time });
       due = sizeAtNextLook(index, look);
@@ -113,9 +114,7 @@ export class ReleaseMonitor {
         const isDue =
           !last || calls >= LIVE_LOOK.growth * last.calls || Math.abs(now - last.time) >= LIVE_LOOK.maxWaitMs;
         if (!last || (isDue && revision !== last.revision)) {
-          const traffic = await this.#comparisons.traffic(fleet, rollout, now);
-          const look = lookForHarm(traffic, this.#comparisons.options(fleet, rollout, now));
-          last = { ...foundBy(look), time: now, calls, revision };
+          last = { ...foundBy(await this.#comparisons.look(fleet, rollout, now)), time: now, calls, revision };
         }
         noteHarms(fleet, rollout, last.harms);
         this.#lastLooks.set(key, last);

@@ -4,7 +4,7 @@ import type { Scope } from "../events/common.ts";
 import type { Release } from "../model/release.ts";
 import { UserError } from "../shared/errors.ts";
 import { sumOf } from "../shared/group-by.ts";
-import { DAY_MS, iso, type TimeRange } from "../shared/time.ts";
+import { DAY_MS, iso, SECOND_MS, type TimeRange } from "../shared/time.ts";
 import { EVERY_ROW, type Page } from "../store/filter.ts";
 import { nameGroups } from "../store/releases.ts";
 import { Comparisons } from "./comparisons.ts";
@@ -35,7 +35,7 @@ function listedOf(fleets: readonly Fleet[]): Listed[] {
 /** The versions that had calls in the range, the newest first. Each is judged on its whole rollout. */
 export async function listReleases(
   dependencies: ReleaseDependencies,
-  filter: TimeRange & ScopeFilter & { version?: string | undefined },
+  filter: TimeRange & ScopeFilter & { version?: string | undefined; maxAgeSeconds?: number | undefined },
   { limit, offset }: Page = EVERY_ROW,
   now: number = dependencies.clock(),
 ): Promise<Release[]> {
@@ -44,8 +44,9 @@ export async function listReleases(
   const page = listed
     .filter(({ rollout }) => rollout.hours.some(({ firstAt, lastAt }) => lastAt >= filter.from && firstAt < filter.to))
     .slice(offset, offset + limit);
+  const maxAgeMs = (filter.maxAgeSeconds ?? 0) * SECOND_MS;
   const releases: Release[] = [];
-  for (const one of page.reverse()) releases.unshift(await releaseOf(dependencies, one, now));
+  for (const one of page.reverse()) releases.unshift(await releaseOf(dependencies, one, now, maxAgeMs));
   return releases;
 }
 
@@ -78,13 +79,24 @@ function withVersion(fleets: readonly Fleet[], version: string, filter: ScopeFil
   throw new UserError(`No call${where.filter(Boolean).join("")} has come from version ${version}. ${advice}`, 404);
 }
 
-async function releaseOf(dependencies: ReleaseDependencies, { fleet, rollout }: Listed, now: number): Promise<Release> {
+async function releaseOf(
+  dependencies: ReleaseDependencies,
+  { fleet, rollout }: Listed,
+  now: number,
+  maxAgeMs = 0,
+): Promise<Release> {
   const comparisons = Comparisons.of(dependencies);
+  const verdictOn = async (one: Rollout) =>
+    (await comparisons.stored(fleet, one, now, maxAgeMs)) ?? {
+      verdict: await comparisons.judge(fleet, one, now),
+      isCurrent: true,
+    };
   const canaries = fleet.rollouts
     .slice(0, fleet.rollouts.indexOf(rollout))
     .filter(({ firstAt, lastAt }) => lastAt >= rollout.firstAt && firstAt >= rollout.firstAt - DAY_MS);
-  for (const canary of canaries.slice(-MAX_OTHER_CANARIES)) await comparisons.judge(fleet, canary, now);
-  const judgement = await comparisons.judge(fleet, rollout, now);
+  for (const canary of canaries.slice(-MAX_OTHER_CANARIES)) await verdictOn(canary);
+  const { verdict, isCurrent } = await verdictOn(rollout);
+  const { judgement } = verdict;
 
   const names = await nameGroups(
     dependencies.store.db,
@@ -99,7 +111,7 @@ async function releaseOf(dependencies: ReleaseDependencies, { fleet, rollout }: 
   const latest = [...fleet.hours].findLast(([start, hours]) => start <= now && hours.some((one) => one.toolCalls > 0));
   const callsOf = (hours: Rollout["hours"]): number => sumOf(hours, ({ toolCalls }) => toolCalls);
   const ownLatest = rollout.hours.filter(({ start }) => start === latest?.[0]);
-  const isFinal = Math.min(now, latest?.[0] ?? 0) >= rollout.endsAt;
+  const isFinal = isCurrent && Math.min(now, latest?.[0] ?? 0) >= rollout.endsAt;
   const isStuck = isFinal && judgement.needs !== null;
   return {
     ...{ service: fleet.service, environment: fleet.environment, version: rollout.version },
@@ -112,6 +124,7 @@ async function releaseOf(dependencies: ReleaseDependencies, { fleet, rollout }: 
       ...(harmful.length > 0 ? [warning] : []),
     ],
     ...{ firstSeen: iso(rollout.firstAt), lastSeen: iso(rollout.lastAt), isFinal, newGroups },
+    asOf: isCurrent ? null : iso(verdict.judgedAt),
     calls: callsOf(rollout.hours),
     share: callsOf(ownLatest) / Math.max(1, callsOf(latest?.[1] ?? [])),
   };

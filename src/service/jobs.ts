@@ -8,6 +8,7 @@ import { insightJobs } from "../insights/jobs.ts";
 import { otlpJobs } from "../intake/otlp/jobs.ts";
 import { rateCardJobs } from "../metrics/rate-cards.ts";
 import { reasoningJobs } from "../reasoning/jobs.ts";
+import { releaseJobs } from "../releases/jobs.ts";
 import type { Job } from "../shared/job.ts";
 import { type Clock, MINUTE_MS, SECOND_MS } from "../shared/time.ts";
 import { DECISIONS, LINKS, MERGES, RECLASSIFY_REQUESTS, TEMPLATES } from "../store/groups-state.ts";
@@ -15,7 +16,7 @@ import { EVENT_SOURCES, onRecordChanges } from "../store/record-changes.ts";
 import { outboundJobs } from "./outbound.ts";
 import type { Runtime } from "./runtime.ts";
 
-const AREAS = [otlpJobs, groupJobs, reasoningJobs, alertJobs, outboundJobs, insightJobs, rateCardJobs];
+const AREAS = [otlpJobs, groupJobs, reasoningJobs, alertJobs, outboundJobs, insightJobs, rateCardJobs, releaseJobs];
 
 /** The jobs that act on new groups, and how long each waits for merging. A page is worth more than a tidy one. */
 const WAIT_FOR_MERGES_MS: Record<string, number> = { alerts: 10 * SECOND_MS, repairs: MINUTE_MS };

@@ -13,3 +13,26 @@ export async function* inTurns<Item>(items: Iterable<Item>): AsyncGenerator<Item
     yield item;
   }
 }
+
+/** A long computation, which yields wherever it may be paused. */
+export type Steps<Result> = Generator<void, Result>;
+
+export function* mapInSteps<Item, Result>(items: Iterable<Item>, map: (item: Item) => Result): Steps<Result[]> {
+  const results: Result[] = [];
+  for (const item of items) {
+    results.push(map(item));
+    yield;
+  }
+  return results;
+}
+
+/** The result, with pauses as in `inTurns`. */
+export async function runInTurns<Result>(steps: Steps<Result>): Promise<Result> {
+  let began = performance.now();
+  for (let step = steps.next(); ; step = steps.next()) {
+    if (step.done) return step.value;
+    if (performance.now() - began <= TURN_MS) continue;
+    await nextTurn();
+    began = performance.now();
+  }
+}

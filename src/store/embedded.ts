@@ -12,7 +12,7 @@ import { withCachedReads } from "./cached-reads.ts";
 import { queriesOn } from "./client-queries.ts";
 import { DATABASE_NOW, type Database, onlyRow, SESSION_SETTINGS } from "./database.ts";
 import { fileInserts } from "./file-insert.ts";
-import { inlineNumbers } from "./inline-numbers.ts";
+import { inlineParameters } from "./inline-parameters.ts";
 
 const MIB = 1024 * 1024;
 /** The free memory that earns a read one more thread. ClickHouse's own 1 GiB is past the default cap, and leaves one. */
@@ -177,10 +177,10 @@ async function connect(path: string, memoryBytes: number) {
   const client = createClient({ connection: connection as unknown as ClickHouseClientConfigOptions["connection"] });
   const bound = queriesOn(client);
   const queries: typeof bound = {
-    rows: (sql, params) => bound.rows(...inlineNumbers(sql, params)),
-    tuples: (sql, params) => bound.tuples(...inlineNumbers(sql, params)),
-    json: (sql, params) => bound.json(...inlineNumbers(sql, params)),
-    command: (sql, params) => bound.command(...inlineNumbers(sql, params)),
+    rows: (sql, params) => bound.rows(...inlineParameters(sql, params)),
+    tuples: (sql, params) => bound.tuples(...inlineParameters(sql, params)),
+    json: (sql, params) => bound.json(...inlineParameters(sql, params)),
+    command: (sql, params) => bound.command(...inlineParameters(sql, params)),
   };
   // Large sorts and groupings go on on disk before they reach the cap.
   const spillBytes = Math.round(memoryBytes / 4);

@@ -1,3 +1,4 @@
+import { STORED_VERDICT } from "../model/stored-verdict.ts";
 import { DAY_MS, floorTo } from "../shared/time.ts";
 import { eventTables } from "./catalog.ts";
 import { onlyRow } from "./database.ts";
@@ -23,7 +24,7 @@ export async function expire(store: Store, retention: Retention, now: number): P
   await store.rollups.seal(horizon);
   for (const { name } of await eventTables(store.db)) await deleteBefore(store, name, "receivedAt", horizon);
   await store.rollups.hourly.expire(horizon);
-  await deleteBefore(store, "records", "time", horizon, `kind = '${REFUSED_EVENT.name}'`);
+  await deleteBefore(store, "records", "time", horizon, `kind IN ('${REFUSED_EVENT.name}', '${STORED_VERDICT.name}')`);
   await deleteBefore(store, "tool_minutes", "receivedDay", rollupHorizon);
   await deleteBefore(store, "tool_hours", "receivedDay", rollupHorizon);
   await deleteBefore(store, "imported_events", "receivedAt", rollupHorizon);

@@ -5,7 +5,7 @@ import { incidentOf } from "../../src/model/incident.ts";
 import { LabelMonitor } from "../../src/releases/label-monitor.ts";
 import { HOUR_MS, iso, MINUTE_MS } from "../../src/shared/time.ts";
 import { anAlert } from "../support/example-alert.ts";
-import { type Story, seriesOf, type Visit } from "./traffic.ts";
+import { atOnce, type Story, seriesOf, type Visit } from "./traffic.ts";
 
 /** In minutes, of 360. */
 const SPLIT = 240;
@@ -24,7 +24,7 @@ function faultsOf(story: Story, reported: string[] = []) {
   );
   const options = { policy, now: Number.POSITIVE_INFINITY, rivals: 4, reported };
   return labelValuesOf(recent, policy.labels)
-    .flatMap((label) => findLabelHarms({ earlier, recent }, label, options))
+    .flatMap((label) => atOnce(findLabelHarms({ earlier, recent }, label, options)))
     .map(({ label, tool, errorClass, measure }) => `${label?.value} ${tool} ${errorClass ?? measure}`);
 }
 

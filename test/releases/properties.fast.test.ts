@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { judgeRelease, lookForHarm } from "../../src/detect/release/judge.ts";
 import { MINUTE_MS } from "../../src/shared/time.ts";
-import { type Story, trafficOf } from "./traffic.ts";
+import { atOnce, type Story, trafficOf } from "./traffic.ts";
 
 const between = (min: number, max: number) =>
   fc.integer({ min: 0, max: 100 }).map((n) => min + ((max - min) * n) / 100);
@@ -39,7 +39,7 @@ const timesOf = (minutes: number) =>
 
 function isEverBlamed(story: Story) {
   const { traffic, policy, minutes } = trafficOf(story);
-  return timesOf(minutes).some((now) => lookForHarm(traffic, { policy, now }).harms.length > 0);
+  return timesOf(minutes).some((now) => atOnce(lookForHarm(traffic, { policy, now })).harms.length > 0);
 }
 
 test("looked at 12 times each, at most 1 harmless release in 100 is ever blamed", { timeout: 120_000 }, () => {
@@ -67,7 +67,7 @@ test.each([
     const story = { seed, sessions: 1000, share: 0.5, tools: ["grep"] };
     const { traffic, policy, minutes } = trafficOf({ ...story, change: ({ isCanary }) => isCanary && harm });
     const looks = timesOf(minutes).filter((_, index) => index % 3 === 2);
-    return looks.some((now) => judgeRelease(traffic, { policy, now }).verdict === "promote");
+    return looks.some((now) => atOnce(judgeRelease(traffic, { policy, now })).verdict === "promote");
   });
   expect(promoted.length).toBeLessThanOrEqual(1);
 });
@@ -77,7 +77,7 @@ test("a verdict depends on the calls before it, and not on the looks that were t
     fc.property(fleets, between(5, 120), between(5, 120), (fleet, first, second) => {
       const [looked, fresh] = [trafficOf(storyOf(fleet)), trafficOf(storyOf(fleet))];
       const at = ({ traffic, policy }: typeof fresh, minute: number) =>
-        judgeRelease(traffic, { policy, now: minute * MINUTE_MS });
+        atOnce(judgeRelease(traffic, { policy, now: minute * MINUTE_MS }));
       at(looked, first);
       expect(at(looked, second)).toEqual(at(fresh, second));
     }),

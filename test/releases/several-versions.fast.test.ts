@@ -4,7 +4,7 @@ import { type Period, planComparison, rolloutsOf } from "../../src/detect/releas
 import { groupBy, sumOf } from "../../src/shared/group-by.ts";
 import { floorTo, HOUR_MS } from "../../src/shared/time.ts";
 import { compareNumbers } from "../../src/shared/versions.ts";
-import { seriesOf } from "./traffic.ts";
+import { against, atOnce, seriesOf } from "./traffic.ts";
 
 const NOW = Number.POSITIVE_INFINITY;
 
@@ -43,9 +43,9 @@ function judgeAll(versionOf: (minute: number, session: number) => string, broken
   return rollouts.map((rollout) => {
     const { concurrent, previous } = planComparison(rollout, rollouts, harmful, NOW);
     const own = read({ hours: concurrent.hours, versions: [rollout.version] });
-    const against = (period: Period) => baselineOf(period.versions, own, read(period));
-    const traffic = { concurrent: against(concurrent), previous: () => previous && against(previous) };
-    const { verdict, comparedWith, baselineVersions } = judgeRelease(traffic, { policy, now: NOW });
+    const baseline = (period: Period) => atOnce(baselineOf(period.versions, own, read(period)));
+    const traffic = against(baseline(concurrent), previous && baseline(previous));
+    const { verdict, comparedWith, baselineVersions } = atOnce(judgeRelease(traffic, { policy, now: NOW }));
     if (verdict === "roll_back") harmful.add(rollout.version);
     return `${rollout.version} ${verdict === "roll_back" ? "harmful" : "not blamed"}, ${comparedWith} ${baselineVersions.sort()}`.trim();
   });

@@ -1,4 +1,4 @@
-import { baselineOf, judgeRelease } from "../../src/detect/release/judge.ts";
+import { type Baseline, baselineOf, judgeRelease } from "../../src/detect/release/judge.ts";
 import { LATENCY_OFFSET_MS } from "../../src/detect/release/samples.ts";
 import { releasePolicySchema } from "../../src/detect/release/settings.ts";
 import { MINUTE_MS } from "../../src/shared/time.ts";
@@ -92,13 +92,28 @@ export function seriesOf(story: Story) {
   return { canary: [...series.canary.values()], old: [...series.old.values()], policy, minutes };
 }
 
+export function atOnce<Result>(steps: Generator<void, Result>) {
+  for (;;) {
+    const step = steps.next();
+    if (step.done) return step.value;
+  }
+}
+
+export const against = (concurrent: Baseline, previous: Baseline | undefined) => ({
+  concurrent,
+  *previous() {
+    yield;
+    return previous;
+  },
+});
+
 export function trafficOf(story: Story) {
   const { canary, old, policy, minutes } = seriesOf(story);
-  const baseline = baselineOf(["1.0"], canary, old);
-  return { traffic: { concurrent: baseline, previous: () => baseline }, policy, minutes };
+  const baseline = atOnce(baselineOf(["1.0"], canary, old));
+  return { traffic: against(baseline, baseline), policy, minutes };
 }
 
 export function judge(story: Story, reported: string[] = []) {
   const { traffic, policy } = trafficOf(story);
-  return judgeRelease(traffic, { policy, now: Number.POSITIVE_INFINITY, reported });
+  return atOnce(judgeRelease(traffic, { policy, now: Number.POSITIVE_INFINITY, reported }));
 }

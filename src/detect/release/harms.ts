@@ -1,6 +1,7 @@
 import { UNKNOWN } from "../../events/error-classes.ts";
 import type { ReleaseHarm } from "../../model/release.ts";
 import { sumOf } from "../../shared/group-by.ts";
+import { mapInSteps, type Steps } from "../../shared/in-turns.ts";
 import { entryOf } from "../../shared/maps.ts";
 import { inBlocks, type MatchedStratum, ONE_BLOCK } from "./blocks.ts";
 import { type Difference, differenceOf, meansOf, type Tally } from "./difference.ts";
@@ -64,7 +65,7 @@ export const subjectOf = ({ measure, errorClass }: Pick<ReleaseHarm, "measure" |
   errorClass ?? measure;
 
 /** Every sign of harm, the strongest first. */
-export function findSuspicions(comparing: Comparing): Suspicion[] {
+export function* findSuspicions(comparing: Comparing): Steps<Suspicion[]> {
   const { slices, strata, mode } = comparing;
   const groups = countGroups(strata);
   const classes = [...new Set(groups.map(({ errorClass }) => errorClass))];
@@ -76,7 +77,7 @@ export function findSuspicions(comparing: Comparing): Suspicion[] {
       errorClass === UNKNOWN && baselineCount === 0 && sessions >= MIN_SESSIONS,
   );
   const measureCount = Math.max(MIN_MEASURES, ofTools.length) + newBugs.length;
-  const suspicions = slices.flatMap((slice) => {
+  const suspicions = yield* mapInSteps(slices, (slice) => {
     const bugs = newBugs.filter(({ tool }) => tool === slice.tool).map(({ id }) => newGroup([UNKNOWN, id]));
     const threshold = Math.log((slice.rivals * measureCount) / FALSE_ALARM_CHANCE);
     return (slice.source === "tools" ? [...ofTools, ...bugs] : [MODEL_CHECKS[slice.source]]).flatMap((measure) => {
@@ -88,7 +89,7 @@ export function findSuspicions(comparing: Comparing): Suspicion[] {
       return isMaterial(suspicion, comparing) && !isRenamed(suspicion, classes, comparing) ? [suspicion] : [];
     });
   });
-  return suspicions.sort((a, b) => b.strength - a.strength);
+  return suspicions.flat().sort((a, b) => b.strength - a.strength);
 }
 
 /** Undefined with less evidence than `minEvidence`, which the blocks' sums mostly show at little cost. */

@@ -1,6 +1,7 @@
 import { UNKNOWN } from "../../events/error-classes.ts";
 import type { Judgement, ReleaseHarm } from "../../model/release.ts";
 import { counted, formatDuration } from "../../shared/format.ts";
+import { mapInSteps, type Steps } from "../../shared/in-turns.ts";
 import { MINUTE_MS } from "../../shared/time.ts";
 import { BLOCKS_OF_TIME, inBlocks, ONE_BLOCK, upTo } from "./blocks.ts";
 import { countGroups } from "./groups.ts";
@@ -37,19 +38,19 @@ export interface Baseline {
   stages: Stages;
 }
 
-export function baselineOf(
+export function* baselineOf(
   versions: readonly string[],
   release: readonly Series[],
   others: readonly Series[],
-): Baseline {
-  const strata = stratify(release, others);
+): Steps<Baseline> {
+  const strata = yield* stratify(release, others);
   return { versions, strata, stages: stagesOf(strata) };
 }
 
 export interface ReleaseTraffic {
   concurrent: Baseline;
   /** Asked for only when nothing runs beside the release. */
-  previous(): Baseline | undefined;
+  previous(): Steps<Baseline | undefined>;
 }
 
 export interface LookOptions {
@@ -68,13 +69,17 @@ export interface Look {
   harms: ReleaseHarm[];
 }
 
-function lookAt({ versions, strata: all, stages }: Baseline, mode: Comparing["mode"], options: LookOptions): Look {
+function* lookAt(
+  { versions, strata: all, stages }: Baseline,
+  mode: Comparing["mode"],
+  options: LookOptions,
+): Steps<Look> {
   const { policy, now, reported = [] } = options;
-  const strata = upTo(all, now).map((one) =>
+  const strata = yield* mapInSteps(upTo(all, now), (one) =>
     mode === "concurrent" ? inBlocks(one, { ...BLOCKS_OF_TIME, ...stages }) : inBlocks(one, ONE_BLOCK),
   );
   const comparing = { mode, strata, slices: slicesOf(strata, policy.labels), tallies: tallyReader(), policy, reported };
-  const suspicions = findSuspicions(comparing);
+  const suspicions = yield* findSuspicions(comparing);
   return { comparing, versions, suspicions, harms: provenHarms(suspicions, comparing) };
 }
 
@@ -98,24 +103,25 @@ function runsAlone({ strata }: Comparing): boolean {
 }
 
 /** Compares with the versions beside it. If they have gone and left the question open, with the release before. */
-export function lookForHarm(traffic: ReleaseTraffic, options: LookOptions): Look {
-  const beside = lookAt(traffic.concurrent, "concurrent", options);
+export function* lookForHarm(traffic: ReleaseTraffic, options: LookOptions): Steps<Look> {
+  const beside = yield* lookAt(traffic.concurrent, "concurrent", options);
   if (beside.harms.length > 0 || !runsAlone(beside.comparing)) return beside;
-  if (beside.versions.length > 0 && verdictOf(beside).verdict === "promote") return beside;
-  const previous = traffic.previous();
-  return previous ? lookAt(previous, "previous", options) : beside;
+  if (beside.versions.length > 0 && (yield* verdictOf(beside)).verdict === "promote") return beside;
+  const previous = yield* traffic.previous();
+  return previous ? yield* lookAt(previous, "previous", options) : beside;
 }
 
-export const judgeRelease = (traffic: ReleaseTraffic, options: LookOptions): Judgement =>
-  verdictOf(lookForHarm(traffic, options));
+export function* judgeRelease(traffic: ReleaseTraffic, options: LookOptions): Steps<Judgement> {
+  return yield* verdictOf(yield* lookForHarm(traffic, options));
+}
 
-function verdictOf({ comparing, versions, suspicions, harms }: Look): Judgement {
+function* verdictOf({ comparing, versions, suspicions, harms }: Look): Steps<Judgement> {
   const { mode, strata, policy } = comparing;
   const { sessions } = volumeOf(strata, ofRelease);
   if (sessions === 0) return notJudged("None of its calls is stored, so there is nothing to compare.");
   if (versions.length === 0) return { ...notJudged(NO_BASELINE), sessions };
 
-  const { checks, obstacles, unjudgedTools, caveats } = checkMargins(comparing, harms);
+  const { checks, obstacles, unjudgedTools, caveats } = yield* checkMargins(comparing, harms);
   const times = timesOf(strata, ofRelease);
   const minutes = ((times.at(-1) ?? 0) - (times[0] ?? 0)) / MINUTE_MS;
   // Slow calls and timeouts are reported last, so a release's first minutes flatter it.

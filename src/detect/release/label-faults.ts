@@ -1,6 +1,7 @@
 import type { Suspect } from "../../model/alert.ts";
 import type { ReleaseHarm } from "../../model/release.ts";
 import { groupBy, sumOf } from "../../shared/group-by.ts";
+import { mapInSteps, type Steps } from "../../shared/in-turns.ts";
 import { BLOCKS_OF_TIME, inBlocks, type MatchedStratum, ONE_BLOCK, upTo } from "./blocks.ts";
 import { type Difference, differenceOf, type Tally } from "./difference.ts";
 import { latencyEvidence, rateEvidence } from "./evidence.ts";
@@ -57,24 +58,28 @@ export function labelValuesOf(series: readonly Series[], labels: readonly string
 }
 
 /** What has begun to go worse for one value than for the others at the same time. */
-export function findLabelHarms(traffic: LabelTraffic, label: Suspect, options: LabelLookOptions): ReleaseHarm[] {
+export function* findLabelHarms(
+  traffic: LabelTraffic,
+  label: Suspect,
+  options: LabelLookOptions,
+): Steps<ReleaseHarm[]> {
   const { policy, now, rivals, reported = [] } = options;
   const place = policy.labels.indexOf(label.dimension);
   // A reported fault is followed into later versions, which have no calls from before it to be matched with.
   const split = { place, value: label.value, byVersion: reported.length === 0 };
   const [own, others] = sidesOf(traffic.recent, split);
-  const strata = matchedInTime(own, others, now);
+  const strata = yield* matchedInTime(own, others, now);
   const slices = slicesOf(strata, []).map((slice) => ({ ...slice, label, rivals: rivals * slice.rivals }));
   const comparing: Comparing = { mode: "concurrent", strata, slices, tallies: tallyReader(), policy, reported };
-  const gaps = findSuspicions(comparing).filter(({ strength }) => strength >= STANDING_SHARE);
+  const gaps = (yield* findSuspicions(comparing)).filter(({ strength }) => strength >= STANDING_SHARE);
   if (gaps.length === 0) return [];
 
   const [ownBefore, othersBefore] = sidesOf(traffic.earlier, split);
   const history = {
-    usualGap: matchedInTime(ownBefore, othersBefore, now),
-    ownChange: upTo(stratify(own, ownBefore), now).map((one) => inBlocks(one, ONE_BLOCK)),
+    usualGap: yield* matchedInTime(ownBefore, othersBefore, now),
+    ownChange: upTo(yield* stratify(own, ownBefore), now).map((one) => inBlocks(one, ONE_BLOCK)),
   };
-  const suspicions = gaps.map((gap) => {
+  const suspicions = yield* mapInSteps(gaps, (gap) => {
     const evidence = evidenceThatItBegan(gap, history, comparing);
     const strength = Math.min(gap.strength, evidence / gap.threshold);
     return { ...gap, strength, lead: Math.min(gap.lead, evidence - gap.threshold) };
@@ -101,10 +106,10 @@ function sidesOf(series: readonly Series[], { place, value, byVersion }: Split):
   return sides;
 }
 
-function matchedInTime(own: readonly Series[], others: readonly Series[], now: number): MatchedStratum[] {
-  const strata = upTo(stratify(own, others), now);
+function* matchedInTime(own: readonly Series[], others: readonly Series[], now: number): Steps<MatchedStratum[]> {
+  const strata = upTo(yield* stratify(own, others), now);
   const blocks = { ...BLOCKS_OF_TIME, ...stagesOf(strata) };
-  return strata.map((one) => inBlocks(one, blocks));
+  return yield* mapInSteps(strata, (one) => inBlocks(one, blocks));
 }
 
 const keyOf = ({ source, tool, model, labels }: StratumKey): string => JSON.stringify([source, tool, model, labels]);

@@ -3,6 +3,7 @@ import { overlaps } from "../../model/extent.ts";
 import type { ReleaseCheck, ReleaseHarm } from "../../model/release.ts";
 import { formatPercent } from "../../shared/format.ts";
 import { sumOf } from "../../shared/group-by.ts";
+import type { Steps } from "../../shared/in-turns.ts";
 import { type Difference, differenceOf, halfWidthOf } from "./difference.ts";
 import type { Comparing } from "./harms.ts";
 import { amountOf, EMPTY_RESULTS, FAILURES, failuresOf, LATENCY, type Measure, MODEL_CHECKS } from "./measures.ts";
@@ -43,7 +44,7 @@ export interface Clearance {
 }
 
 /** Whether harm beyond the margins is ruled out. All must hold at once, so the number of checks needs no correction. */
-export function checkMargins(comparing: Comparing, harms: readonly ReleaseHarm[]): Clearance {
+export function* checkMargins(comparing: Comparing, harms: readonly ReleaseHarm[]): Steps<Clearance> {
   const clearance: Clearance = { checks: [], obstacles: [], unjudgedTools: [], caveats: [] };
   const slices = comparing.slices.filter(({ tool, model, label }) => tool === null || (!model && !label));
   // Of obstacles that are alike, one that names a tool says most.
@@ -58,7 +59,7 @@ export function checkMargins(comparing: Comparing, harms: readonly ReleaseHarm[]
       const isCommon = isSubgroup(slice)
         ? share >= COMMON_SHARE.subgroup
         : Math.max(share, baselineShare) >= COMMON_SHARE.tool;
-      const { checks, obstacles } = checkSlice(slice, comparing, harms);
+      const { checks, obstacles } = yield* checkSlice(slice, comparing, harms);
       clearance.checks.push(...checks);
       const place = placeText(slice);
       if (slice.source !== "tools" && baseline.calls === 0) {
@@ -110,14 +111,15 @@ function absence({ tool, source }: Slice, baselineShare: number, expectedSession
   return { text: `It never calls ${what}${usually}.${remedy}`, growth: null };
 }
 
-function checkSlice(
+function* checkSlice(
   slice: Slice,
   comparing: Comparing,
   harms: readonly ReleaseHarm[],
-): Pick<Clearance, "checks" | "obstacles"> {
+): Steps<Pick<Clearance, "checks" | "obstacles">> {
   const [checks, obstacles]: [ReleaseCheck[], Obstacle[]] = [[], []];
   const place = placeText(slice);
   for (const measure of slice.source === "tools" ? TOOL_MEASURES : [MODEL_CHECKS[slice.source]]) {
+    yield;
     const [coverage, usualCoverage] = [coverageOf(slice, measure, true), coverageOf(slice, measure, false)];
     if (measure.of !== "calls" && usualCoverage === 0) continue;
     if (measure.of !== "calls" && coverage < MIN_COVERAGE * usualCoverage) {

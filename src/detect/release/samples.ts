@@ -1,4 +1,5 @@
 import { sumOf } from "../../shared/group-by.ts";
+import { mapInSteps, type Steps } from "../../shared/in-turns.ts";
 import { entryOf } from "../../shared/maps.ts";
 import { MINUTE_MS } from "../../shared/time.ts";
 
@@ -84,7 +85,7 @@ export interface Stratum extends StratumKey {
 /** A user who makes this much of the baseline's calls is compared with their own, so each session counts. */
 const SHARED_ACCOUNT_SHARE = 0.3;
 
-export function stratify(release: readonly Series[], baseline: readonly Series[]): Stratum[] {
+export function* stratify(release: readonly Series[], baseline: readonly Series[]): Steps<Stratum[]> {
   const shared = sharedAccounts(baseline);
   const strata = new Map<string, StratumKey & { entries: Entry[]; uses: Map<Unit, Entry["use"]> }>();
   for (const side of [release, baseline]) {
@@ -99,9 +100,10 @@ export function stratify(release: readonly Series[], baseline: readonly Series[]
         const use = entryOf(uses, unit, newUse);
         entries.push({ sample, time: sample.time, isRelease, session, unit, use, callsSoFar: 0 });
       }
+      yield;
     }
   }
-  return [...strata.values()].map(({ uses: _, entries, ...key }) => {
+  return yield* mapInSteps(strata.values(), ({ uses: _, entries, ...key }) => {
     // Sessions are hashes, so calls that bear the same time are shuffled, and not lined up by version.
     entries.sort((a, b) => a.time - b.time || a.sample.session - b.sample.session);
     for (const entry of entries) {

@@ -12,6 +12,12 @@ export const releaseRoutes: Routes = (app, runtime) => {
     query: rangeQuery.extend({
       from: rangeQuery.shape.from.describe("Only versions with calls since this ISO time; all when absent"),
       version: z.string().optional().describe("Only this version. One that has made no call is a 404"),
+      maxAgeSeconds: z.coerce
+        .number()
+        .int()
+        .min(0)
+        .optional()
+        .describe("Take a stored verdict that is up to this old, and do not wait for one on the calls since"),
     }),
     name: "releases",
     row: releaseSchema,

@@ -15,7 +15,7 @@ import { fitted, type Range } from "../../view/range.ts";
 import { rangeParams, usePathName, useView } from "../../view/view.ts";
 import { Comparisons } from "./comparisons.tsx";
 import { TrafficCard } from "./traffic.tsx";
-import { VERDICTS, VerdictBadge } from "./verdict.tsx";
+import { RECENT_VERDICT, VERDICTS, VerdictBadge } from "./verdict.tsx";
 
 export function ReleasePage(): ReactNode {
   const version = usePathName();
@@ -29,7 +29,10 @@ export function ReleasePage(): ReactNode {
 
 export function ReleaseResults(asked: Params): ReactNode {
   return (
-    <Loaded query={useApi<Listed<"releases", Release>>("releases", asked, SLOW_REFRESH_MS)} height={480}>
+    <Loaded
+      query={useApi<Listed<"releases", Release>>("releases", { ...asked, ...RECENT_VERDICT }, SLOW_REFRESH_MS)}
+      height={480}
+    >
       {({ releases }) =>
         releases.map((one) => <Results key={JSON.stringify([one.service, one.environment])} release={one} />)
       }
@@ -52,7 +55,7 @@ function Results({ release }: { release: Release }): ReactNode {
   return (
     <>
       <Stats>
-        <Stat label="Verdict" basis={release.isFinal ? "Its rollout is over" : "It holds however often you look"}>
+        <Stat label="Verdict" basis={<VerdictBasis release={release} />}>
           <VerdictBadge release={release} /> <ScopeBadges of={release} />
         </Stat>
         <Stat label="Share of the traffic" basis="In the latest hour">
@@ -87,6 +90,15 @@ function Results({ release }: { release: Release }): ReactNode {
       <NewGroups release={release} range={range} />
       <Comparisons release={release} />
       <TrafficCard scope={{ service, environment }} range={range} version={version} />
+    </>
+  );
+}
+
+function VerdictBasis({ release: { asOf, isFinal } }: { release: Release }): ReactNode {
+  if (!asOf) return isFinal ? "Its rollout is over" : "It holds however often you look";
+  return (
+    <>
+      On the calls until <Time at={asOf} exact />
     </>
   );
 }

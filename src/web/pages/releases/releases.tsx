@@ -12,15 +12,15 @@ import { Empty, Loaded } from "../../ui/states.tsx";
 import { Pager, usePage } from "../../ui/table.tsx";
 import { useView } from "../../view/view.ts";
 import { TrafficCard } from "./traffic.tsx";
-import { VerdictBadge } from "./verdict.tsx";
+import { RECENT_VERDICT, VerdictBadge } from "./verdict.tsx";
 
-/** Each is judged from its calls when it is first asked for. */
+/** One that has no stored verdict is judged from its calls when it is asked for. */
 const PAGE_SIZE = 8;
 
 export function ReleasesPage(): ReactNode {
   const { scope, range } = useView();
   const { service, environment } = scope;
-  const params = { service, environment, ...usePage(PAGE_SIZE) };
+  const params = { service, environment, ...RECENT_VERDICT, ...usePage(PAGE_SIZE) };
   const listed = useApi<Listed<"releases", Release>>("releases", params, SLOW_REFRESH_MS);
   return (
     <Page title="Releases" filters={SCOPE_FILTERS}>
@@ -49,7 +49,7 @@ export function ReleasesPage(): ReactNode {
 }
 
 function ReleaseItem({ release }: { release: Release }): ReactNode {
-  const { version, service, environment, reasons, share, calls, firstSeen, newGroups, comparedWith } = release;
+  const { version, service, environment, reasons, share, calls, firstSeen, newGroups, comparedWith, asOf } = release;
   return (
     <li className="stack tight">
       <div className="row spread">
@@ -65,6 +65,11 @@ function ReleaseItem({ release }: { release: Release }): ReactNode {
         <span className="note">
           {share > 0 && `${formatPercent(share)} of the traffic, `}
           {counted(calls, "call")}, began <Time at={firstSeen} />
+          {asOf && (
+            <>
+              , judged <Time at={asOf} />
+            </>
+          )}
         </span>
       </div>
       <p className="muted">{reasons[0]}</p>

@@ -4,6 +4,9 @@ import type { Release } from "../../../model/release.ts";
 import { Badge } from "../../ui/badges.tsx";
 import { inWords } from "../../ui/format.ts";
 
+/** A large release takes seconds to judge, so pages take the stored verdict and say when it is from. */
+export const RECENT_VERDICT = { maxAgeSeconds: 900 };
+
 export const VERDICTS = {
   promote: { tone: "good", icon: CircleCheck },
   roll_back: { tone: "bad", icon: OctagonAlert },
