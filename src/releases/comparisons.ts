@@ -26,6 +26,12 @@ import type { ReleaseDependencies } from "./settings.ts";
 
 const MAX_JUDGEMENTS_KEPT = 500;
 
+interface FoundVerdict {
+  verdict: StoredVerdict;
+  /** No call that it depends on has changed since. */
+  isCurrent: boolean;
+}
+
 /** Reads the calls that a release is judged on, and keeps each judgement for as long as they stay the same. */
 export class Comparisons {
   static readonly #ofStores = new WeakMap<Store, Comparisons>();
@@ -89,28 +95,33 @@ export class Comparisons {
   }
 
   /** The stored verdict, if it is on the calls as they are now, or else at most `maxAgeMs` old. */
-  async stored(
-    fleet: Fleet,
-    release: Rollout,
-    now: number,
-    maxAgeMs: number,
-  ): Promise<{ verdict: StoredVerdict; isCurrent: boolean } | undefined> {
+  async stored(fleet: Fleet, release: Rollout, now: number, maxAgeMs: number): Promise<FoundVerdict | undefined> {
     const verdict = await this.#dependencies.store.records.get(STORED_VERDICT, verdictId(fleet, release.version));
     if (verdict?.method !== this.#method || !hasSameReports(verdict, fleet, release)) return undefined;
     const isCurrent = verdict.revision === this.revision(fleet, release, now);
     const isRecent = verdict.judgedAt <= now && now - verdict.judgedAt < maxAgeMs;
     if (!isCurrent && !isRecent) return undefined;
+    if (isCurrent) this.#judged.set(verdict.id, verdict);
     noteHarms(fleet, release, verdict.judgement.harms);
     return { verdict, isCurrent };
+  }
+
+  /** The verdict that is quickest to have, of those that are on the calls as they are now or at most `maxAgeMs` old. */
+  async verdict(fleet: Fleet, release: Rollout, now: number, maxAgeMs: number): Promise<FoundVerdict> {
+    const isKnown = this.#known(fleet, release, this.revision(fleet, release, now)) !== undefined;
+    const stored = isKnown ? undefined : await this.stored(fleet, release, now, maxAgeMs);
+    return stored ?? { verdict: await this.judge(fleet, release, now), isCurrent: true };
+  }
+
+  #known(fleet: Fleet, release: Rollout, revision: string): StoredVerdict | undefined {
+    const last = this.#judged.get(verdictId(fleet, release.version));
+    return last?.revision === revision && hasSameReports(last, fleet, release) ? last : undefined;
   }
 
   /** The verdict on the calls as they are now. */
   async judge(fleet: Fleet, release: Rollout, now: number, traffic?: ReleaseTraffic): Promise<StoredVerdict> {
     const [id, revision] = [verdictId(fleet, release.version), this.revision(fleet, release, now)];
-    const known = (): StoredVerdict | undefined => {
-      const last = this.#judged.get(id);
-      return last?.revision === revision && hasSameReports(last, fleet, release) ? last : undefined;
-    };
+    const known = (): StoredVerdict | undefined => this.#known(fleet, release, revision);
     const judgeAnew = async (): Promise<StoredVerdict> => {
       const options = this.options(fleet, release, now);
       const judgement = await runInTurns(judgeRelease(traffic ?? (await this.traffic(fleet, release, now)), options));

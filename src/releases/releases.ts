@@ -86,16 +86,11 @@ async function releaseOf(
   maxAgeMs = 0,
 ): Promise<Release> {
   const comparisons = Comparisons.of(dependencies);
-  const verdictOn = async (one: Rollout) =>
-    (await comparisons.stored(fleet, one, now, maxAgeMs)) ?? {
-      verdict: await comparisons.judge(fleet, one, now),
-      isCurrent: true,
-    };
   const canaries = fleet.rollouts
     .slice(0, fleet.rollouts.indexOf(rollout))
     .filter(({ firstAt, lastAt }) => lastAt >= rollout.firstAt && firstAt >= rollout.firstAt - DAY_MS);
-  for (const canary of canaries.slice(-MAX_OTHER_CANARIES)) await verdictOn(canary);
-  const { verdict, isCurrent } = await verdictOn(rollout);
+  for (const canary of canaries.slice(-MAX_OTHER_CANARIES)) await comparisons.verdict(fleet, canary, now, maxAgeMs);
+  const { verdict, isCurrent } = await comparisons.verdict(fleet, rollout, now, maxAgeMs);
   const { judgement } = verdict;
 
   const names = await nameGroups(

@@ -8,7 +8,7 @@ import { findSlice, type Sample } from "./brief/differences.ts";
 import { findIncidentRange } from "./brief/incident-range.ts";
 import { sum } from "./counts.ts";
 import type { RepairDependencies } from "./dependencies.ts";
-import { callRowsOf, failingRowsOf, lastFailureOf, type PastTraffic } from "./measure.ts";
+import { callRowsOf, failingRowsOf, lastFailureOf, measureOf, type PastTraffic } from "./measure.ts";
 import { mustVanish, targetOf } from "./problems.ts";
 import { exposureOf, fromTotals } from "./verify/exposure.ts";
 import { versionsThatMayBeFixed } from "./verify/versions.ts";
@@ -74,11 +74,15 @@ export async function drawCalls(
   };
 }
 
-/** Where the fault lives, and how those calls fared. The stored answer stands until the episode's calls change. */
+/**
+ * Where the fault lives, and how those calls fared. The stored answer stands until the episode's calls change. With
+ * `isForBrief` it has only what states the test, for which the totals mostly do, and a week of single calls is not read.
+ */
 export async function measureExposure(
   dependencies: Dependencies,
   repair: Repair,
   past: PastTraffic,
+  isForBrief = false,
 ): Promise<Exposure> {
   const { db } = dependencies.store;
   const { ignoreLabels } = dependencies.config.repair.verification;
@@ -105,11 +109,21 @@ export async function measureExposure(
   }));
   const slice = findSlice({ ...sample, failing });
   const count = (range: TimeRange): Promise<SliceCell[]> => countBySlice(db, callRowsOf(repair), slice, range);
-  const [usual, during] = await Promise.all([count(past.usualRange), count(isRate ? incident : active)]);
-  // A bug that went quiet without a fix needs more quiet to prove one, so the calls since its last failure count.
-  const quiet = isRate ? [] : await count({ from: active.to, to: past.range.to });
+  const isSliced = slice.length > 0;
+  const totalsIn = async (range: TimeRange): Promise<SliceCell[]> =>
+    fromTotals((await measureOf(db, repair)?.(range)) ?? []);
+  const [usual, during, quiet] = await Promise.all([
+    isForBrief && !(isSliced && isRate) ? [] : count(past.usualRange),
+    isForBrief && isRate && !isSliced ? totalsIn(incident) : count(isRate ? incident : active),
+    // A bug that went quiet without a fix needs more quiet to prove one, so the calls since its last failure count.
+    isRate ? [] : count({ from: active.to, to: past.range.to }),
+  ]);
   const attempts = [...versionsThatMayBeFixed(past.before, past.before), ...repair.disprovedVersions];
   const untouched = [...usual, ...during].filter(({ version }) => version === "" || !attempts.includes(version));
-  const cells = { episode: [...during, ...quiet], usual: usual.length > 0 ? usual : fromTotals(past.usual), untouched };
+  const cells = {
+    episode: [...during, ...quiet],
+    usual: isSliced && usual.length > 0 ? usual : fromTotals(past.usual),
+    untouched: isForBrief ? undefined : untouched,
+  };
   return { ...exposureOf(slice, cells, isRate), measuredOnCalls };
 }

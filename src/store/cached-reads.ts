@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { entryOf } from "../shared/maps.ts";
 import type { Database, Params } from "./database.ts";
 
 /** Enough for the jobs' queries, and for the evidence of a few dozen open alerts. */
@@ -71,6 +72,19 @@ export function withCachedReads(db: UncachedDatabase, others?: OtherWriters): Da
       return time;
     },
   };
+}
+
+/** The same database for one piece of work whose parts ask some of the same queries. Each is run once. */
+export function askingOnce(db: Database): Database {
+  const answers = new Map<string, Promise<unknown[]>>();
+  const once =
+    (format: "rows" | "tuples") =>
+    async <Row>(sql: string, params?: Params): Promise<Row[]> => {
+      const ask = (): Promise<unknown[]> => (format === "rows" ? db.rows(sql, params) : db.tuples(sql, params));
+      const answer = entryOf(answers, JSON.stringify([format, sql, params]), ask);
+      return [...(await answer)] as Row[];
+    };
+  return { ...db, rows: once("rows"), tuples: once("tuples") };
 }
 
 /** The same database with every read polled, for work that is repeated as a whole. Do not alter the results. */

@@ -23,6 +23,17 @@ const READ_THREAD_BYTES = 128 * MIB;
  */
 const USES_BEFORE_COMPILING = 500;
 
+/** Rewrites that none of our queries gains from. Looking for them is a quarter of planning one that prices calls. */
+const IDLE_REWRITES = [
+  "optimize_aggregators_of_group_by_keys",
+  "optimize_arithmetic_operations_in_aggregate_functions",
+  "optimize_group_by_function_keys",
+  "optimize_injective_functions_in_group_by",
+  "optimize_redundant_functions_in_order_by",
+  "optimize_rewrite_aggregate_function_with_if",
+  "optimize_rewrite_sum_if_to_count_if",
+];
+
 const READERS = 2;
 
 export interface EmbeddedOptions {
@@ -186,6 +197,7 @@ async function connect(path: string, memoryBytes: number) {
   const spillBytes = Math.round(memoryBytes / 4);
   const settings = {
     ...SESSION_SETTINGS,
+    ...Object.fromEntries(IDLE_REWRITES.map((setting) => [setting, 0])),
     max_bytes_before_external_group_by: spillBytes,
     max_bytes_before_external_sort: spillBytes,
     // Copies are dropped on reading, so an insert need not look for them.

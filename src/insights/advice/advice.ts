@@ -31,21 +31,21 @@ export async function readAdvice(source: InsightSource, range: InsightFilter): P
   const rules = habitRulesOf(source.config);
   const filter = await latestModelCalls(db, await latestToolCalls(db, range, SAMPLE_CALLS), SAMPLE_CALLS);
   const isAsked = (model: string): boolean => range.model === undefined || model === range.model;
-  async function readModelCalls() {
-    const modelCalls = await countModelCalls(db, filter);
-    if (modelCalls === 0) return { modelCalls, cards: [], offers: [], switches: [], switchFailures: [] };
-    const [cards, everySwitch] = await Promise.all([rateCardsFor(source, filter), listSwitchTotals(db, filter)]);
-    const switches = everySwitch.filter(({ model }) => isAsked(model));
-    const [offers, switchFailures] = await Promise.all([
-      listToolOffers(db, filter, cards),
-      switches.length > 0 ? listSwitchFailures(db, filter) : [],
-    ]);
-    return { modelCalls, cards, offers, switches, switchFailures };
+  const [modelCalls, cards] = await Promise.all([countModelCalls(db, filter), rateCardsFor(source, filter)]);
+  async function readSwitches() {
+    const switches = modelCalls > 0 ? (await listSwitchTotals(db, filter)).filter(({ model }) => isAsked(model)) : [];
+    return { switches, switchFailures: switches.length > 0 ? await listSwitchFailures(db, filter) : [] };
   }
-  const [{ modelCalls, cards, offers, switches, switchFailures }, contextRot, everyCount, everyTurn, unoffered] =
+  async function readGroups() {
+    const contextRot = await readContextRot(db, filter);
+    const ids = contextRot.groups.map(({ groupId }) => groupId);
+    return { contextRot, groups: await failuresBySession(db, filter, ids) };
+  }
+  const [{ contextRot, groups }, offers, { switches, switchFailures }, everyCount, everyTurn, unoffered] =
     await Promise.all([
-      readModelCalls(),
-      readContextRot(db, filter),
+      readGroups(),
+      modelCalls > 0 ? listToolOffers(db, filter, cards) : [],
+      readSwitches(),
       // Which tools a harness has shows in what any of its models calls.
       listTraitCounts(db, { ...filter, model: undefined }),
       listTurnTotals(db, filter),
@@ -71,11 +71,6 @@ export async function readAdvice(source: InsightSource, range: InsightFilter): P
     models: modelHabits({ counts, turns, toolsOf, habits: rules.shellHabits }),
     modelSwitches: switches.map((totals) => modelSwitch(totals, switchFailures, cards)),
   };
-  const groups = await failuresBySession(
-    db,
-    filter,
-    contextRot.groups.map(({ groupId }) => groupId),
-  );
   const sources = { counts, offers, unoffered, turns, switches, groups, toolsOf };
   return { recommendations: recommend(findings, sources), notChecked: notChecked(findings, sources), ...findings };
 }

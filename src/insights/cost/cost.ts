@@ -48,8 +48,10 @@ async function followGroups(
   if (hits.length === 0) return { cases: [], rot: new Map(), sampledFrom };
 
   const readUntil = to + FOLLOW_MS;
-  const sessions = await readSessions(db, asked, hits, readUntil);
-  const reporting = await listServicesWithSuccesses(db, { from: from - FOLLOW_MS, to: readUntil });
+  const [reporting, sessions] = await Promise.all([
+    listServicesWithSuccesses(db, { from: from - FOLLOW_MS, to: readUntil }),
+    readSessions(db, asked, hits, readUntil),
+  ]);
   const blind = new Set(groups.filter(({ service }) => !reporting.includes(service)).map(({ id }) => id));
   // A session that was drawn for one group would tilt another's sample towards sessions with many failures.
   const drawn = new Set(hits.map(({ drawnFor, key }) => `${drawnFor} ${key}`));
@@ -94,9 +96,12 @@ export async function costsOfGroups(
 export async function costOfFailures(db: Database, filter: Filter, now: number): Promise<Cost | null> {
   const groups = await listGroups(db, filter, { limit: GROUPS_PER_READ, offset: 0 });
   if (groups.length === 0) return null;
-  const { cases, rot, sampledFrom } = await followGroups(db, groups, filter, now, false);
+  const [totals, { cases, rot, sampledFrom }] = await Promise.all([
+    countFailures(db, filter),
+    followGroups(db, groups, filter, now, false),
+  ]);
   return {
-    ...(await countFailures(db, filter)),
+    ...totals,
     ...summarise(cases),
     sampledFrom,
     contextRot: rotOf(rot.get("failed")),

@@ -5,8 +5,7 @@ import type { InsightSource } from "../insight-source.ts";
 import type { Satisfaction } from "./schema.ts";
 
 export async function readSatisfaction({ store, config }: InsightSource, filter: InsightFilter): Promise<Satisfaction> {
-  const counts = await countMessages(store.db, filter);
-  const totals = counts.messages > 0 ? await listScoreTotals(store.db, filter) : [];
+  const [counts, totals] = await Promise.all([countMessages(store.db, filter), listScoreTotals(store.db, filter)]);
   return {
     judge: config.satisfaction.model ?? null,
     ...counts,

@@ -5,7 +5,7 @@ import type { Pricing } from "../../store/hourly/counter.ts";
 import type { Prices } from "../../store/hourly/totals.ts";
 import type { RateCard, Rates } from "../../store/insights/priced-calls.ts";
 import type { InsightFilter } from "../../store/insights/scope.ts";
-import { modelDays } from "../../store/insights/spend.ts";
+import { type ModelDays, modelDays } from "../../store/insights/spend.ts";
 import type { InsightSource } from "../insight-source.ts";
 import type { InsightSettings } from "../settings.ts";
 
@@ -22,8 +22,11 @@ const PRICED_AT_MS = 12 * HOUR_MS;
 const HOUR_WRITE_FACTOR = 2;
 
 /** The prices of the models called in the range, each as it stood on the days of the calls. */
-export async function rateCardsFor({ store, config }: InsightSource, filter: InsightFilter): Promise<RateCard[]> {
-  const called = await modelDays(store.db, filter);
+export async function rateCardsFor(source: InsightSource, filter: InsightFilter): Promise<RateCard[]> {
+  return rateCardsOf(source, await modelDays(source.store.db, filter));
+}
+
+async function rateCardsOf({ config }: InsightSource, called: readonly ModelDays[]): Promise<RateCard[]> {
   if (called.length === 0) return [];
   // A megabyte of data, so it is loaded only when there is something to price. It fetches nothing unless told to.
   const { calcPrice } = await import("@pydantic/genai-prices");
@@ -46,7 +49,11 @@ export const priceRevision = ({ prices }: InsightSettings): string =>
   stableId(JSON.stringify([PRICING_VERSION, PRICE_LIST.version, prices]));
 
 export async function pricesFor(source: InsightSource, filter: InsightFilter): Promise<Prices> {
-  return { revision: priceRevision(source.config), cards: await rateCardsFor(source, filter) };
+  return pricesOf(source, await modelDays(source.store.db, filter));
+}
+
+export async function pricesOf(source: InsightSource, called: readonly ModelDays[]): Promise<Prices> {
+  return { revision: priceRevision(source.config), cards: await rateCardsOf(source, called) };
 }
 
 export function pricingOf(source: InsightSource): Pricing {

@@ -5,13 +5,14 @@ import type { InsightFilter } from "../../store/insights/scope.ts";
 import {
   listSourceShares,
   listSpendCells,
+  modelDays,
   readSessionSpend,
   type SourceShare,
   type SpendCell,
 } from "../../store/insights/spend.ts";
-import { countModelCalls, latestModelCalls } from "../../store/recent.ts";
+import { latestModelCalls } from "../../store/recent.ts";
 import type { InsightSource } from "../insight-source.ts";
-import { PRICE_LIST, pricesFor } from "./prices.ts";
+import { PRICE_LIST, pricesOf } from "./prices.ts";
 
 /** The split by source reads each call's context sizes, and is an estimate in any case. Totals are always exact. */
 const SOURCE_SAMPLE_CALLS = 20_000;
@@ -21,13 +22,14 @@ type Cells = readonly SpendCell[];
 
 export async function readSpend(source: InsightSource, filter: InsightFilter): Promise<Spend> {
   const { db } = source.store;
-  const [prices, sample] = await Promise.all([
-    pricesFor(source, filter),
+  const [called, sample] = await Promise.all([
+    modelDays(db, filter),
     latestModelCalls(db, filter, SOURCE_SAMPLE_CALLS),
   ]);
+  const prices = await pricesOf(source, called);
   const { cards } = prices;
   const [shares, cells, sessions] =
-    (await countModelCalls(db, sample)) > 0
+    called.length > 0
       ? await Promise.all([
           listSourceShares(db, sample, cards),
           listSpendCells(db, filter, prices),

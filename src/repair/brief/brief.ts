@@ -6,6 +6,7 @@ import { problemSchema, type Repair } from "../../model/repair.ts";
 import { sliceText } from "../../model/repair-slice.ts";
 import { groupBy } from "../../shared/group-by.ts";
 import { ALL_TIME, DAY_MS, iso } from "../../shared/time.ts";
+import { askingOnce } from "../../store/cached-reads.ts";
 import { listFailures, listSessionCalls, storedCallSchema } from "../../store/calls.ts";
 import { type Cell, failuresOf } from "../../store/repair-evidence.ts";
 import { countsOf, sum } from "../counts.ts";
@@ -19,7 +20,7 @@ import { costPartSchema, readCostPart } from "./cost.ts";
 import { definitionByAlerts, definitionOfFixed } from "./definition-of-fixed.ts";
 import { differenceSchema, differencesBetween } from "./differences.ts";
 import { ofIncident, pickExamples } from "./examples.ts";
-import { type Incident, readIncident, releaseOfAlert, releaseSchema } from "./incident.ts";
+import { findLatestIncident, type Incident, readIncident, releaseOfAlert, releaseSchema } from "./incident.ts";
 
 type Dependencies = Pick<RepairDependencies, "store" | "config" | "redactStored" | "clock">;
 
@@ -114,21 +115,27 @@ async function readCalls(
 }
 
 /** Read afresh from the calls each time, so that it never holds what has been erased. */
-export async function buildBrief(dependencies: Dependencies, repair: Repair): Promise<Brief> {
+export async function buildBrief(given: Dependencies, repair: Repair): Promise<Brief> {
+  const dependencies = { ...given, store: { ...given.store, db: askingOnce(given.store.db) } };
   const { store, config, redactStored } = dependencies;
   const { verification } = config.repair;
   const allAlerts = await store.records.list(ALERT, { ids: repair.alertIds });
   const alerts = latestIncident(allAlerts);
   const measure = measureOf(store.db, repair);
   const past = measure && (await measurePast(measure, repair, ALL_TIME.to));
-  // Once it is closed, the brief states the test that is being applied.
-  const exposure =
-    past && ((repair.verification && repair.exposure) || (await measureExposure(dependencies, repair, past)));
-  const slice = exposure?.slice ?? sliceOfAlerts(allAlerts);
-  const incident = measure && past && (await readIncident(store.db, repair, { measure, past, slice, alerts }));
-  const [calls, costs] = await Promise.all([
-    readCalls(dependencies, repair, incident),
-    readCostPart(store.db, repair, incident?.range, dependencies.clock()),
+  const range = past && (await findLatestIncident(store.db, repair, past, alerts));
+  async function readFault() {
+    // Once it is closed, the brief states the test that is being applied.
+    const exposure =
+      past && ((repair.verification && repair.exposure) || (await measureExposure(dependencies, repair, past, true)));
+    const slice = exposure?.slice ?? sliceOfAlerts(allAlerts);
+    const incident =
+      measure && past && range && (await readIncident(store.db, repair, { measure, past, slice, range }));
+    return { exposure, slice, incident, calls: await readCalls(dependencies, repair, incident) };
+  }
+  const [{ exposure, slice, incident, calls }, costs] = await Promise.all([
+    readFault(),
+    readCostPart(store.db, repair, range, dependencies.clock()),
   ]);
   const [frame] = ownFrames(calls.samples.find(({ error }) => error?.stack)?.error?.stack ?? "");
   const place = frame && `${frame.file}${frame.line ? `:${frame.line}` : ""}`;

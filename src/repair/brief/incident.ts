@@ -61,13 +61,21 @@ function latestStart({ history, round }: Repair, alerts: readonly Alert[], past:
   return floorTo(Math.max(past.range.from, ...starts), MINUTE_MS);
 }
 
-/** When the latest incident was, which release brought it, and which failures belong to it. */
+export function findLatestIncident(
+  db: Database,
+  repair: Repair,
+  past: PastTraffic,
+  alerts: readonly Alert[],
+): Promise<TimeRange> {
+  return incidentIn(db, repair, { from: latestStart(repair, alerts, past), to: activeRange(past).to });
+}
+
+/** Which release brought the incident, and which failures belong to it. */
 export async function readIncident(
   db: Database,
   repair: Repair,
-  { measure, past, slice, alerts }: { measure: Measure; past: PastTraffic; slice: Slice; alerts: readonly Alert[] },
+  { measure, past, slice, range }: { measure: Measure; past: PastTraffic; slice: Slice; range: TimeRange },
 ): Promise<Incident> {
-  const range = await incidentIn(db, repair, { from: latestStart(repair, alerts, past), to: activeRange(past).to });
   const count = async (some: TimeRange) =>
     slice.length === 0
       ? measure(some)

@@ -1,32 +1,32 @@
 import { UNKNOWN } from "../../events/error-classes.ts";
 import type { ObservedArm } from "../../model/experiment.ts";
-import { inBatches } from "../../shared/batches.ts";
 import { groupBy } from "../../shared/group-by.ts";
 import type { Database } from "../database.ts";
 import { failureRows } from "../hourly/failure-hours.ts";
 import { totalsRows } from "../hourly/read.ts";
 import { SESSION_HOURS, SLICE } from "../hourly/session-hours.ts";
 import type { ExperimentFilter } from "./experiment-units.ts";
-import { ARM_KEY_SQL, ASSIGNMENTS_SQL, isAsked, sessionRows, UNIT_SQL, VARIANT_SQL } from "./experiment-units.ts";
-
-/** Their keys fit in one parameter. */
-const ARMS_PER_QUERY = 5000;
+import {
+  ARM_KEY_SQL,
+  ASSIGNMENTS_SQL,
+  isAsked,
+  LARGEST_ARMS_SQL,
+  sessionRows,
+  UNIT_SQL,
+  VARIANT_SQL,
+} from "./experiment-units.ts";
 
 export type ArmSlices = Pick<ObservedArm, "slices" | "groups">;
 
 type SliceRow = [arm: number, key: string, units: number, x: number, y: number, xx: number, yy: number, xy: number];
 
 /** By the arm's key, its calls and failures by tool, by model and by Unknown group. */
-export async function readSlices(
-  db: Database,
-  filter: ExperimentFilter,
-  arms: readonly number[],
-): Promise<Map<number, ArmSlices>> {
-  const [rows, titles] = await Promise.all([listSliceRows(db, filter, arms), readGroupTitles(db, filter)]);
+export async function readSlices(db: Database, filter: ExperimentFilter): Promise<Map<number, ArmSlices>> {
+  const [rows, titles] = await Promise.all([listSliceRows(db, filter), readGroupTitles(db, filter)]);
   return new Map(groupBy(rows, ([arm]) => arm).map((own) => [own[0][0], toSlices(own, titles)]));
 }
 
-async function listSliceRows(db: Database, filter: ExperimentFilter, arms: readonly number[]): Promise<SliceRow[]> {
+async function listSliceRows(db: Database, filter: ExperimentFilter): Promise<SliceRow[]> {
   const sessions = await sessionRows(db, filter, ["session", "user"]);
   const slices = await totalsRows(db, SESSION_HOURS, filter, {
     columns: ["service", "environment", "model", "session", "sliceKeys", "sliceCounts"],
@@ -36,18 +36,23 @@ async function listSliceRows(db: Database, filter: ExperimentFilter, arms: reado
   const sessionKey = "cityHash64(service, environment, session)";
   // Joined to the slices, and not grouped with them, since holding each session's slices would take the most memory.
   const members = `
-    SELECT ${ARM_KEY_SQL} AS arm, unit, arrayJoin(sessionKeys) AS sessionKey
+    SELECT ${ARM_KEY_SQL} AS arm, member.1 AS unit, arrayJoin(member.2) AS sessionKey
     FROM (
-      SELECT service, environment, assignment.1 AS name, ${VARIANT_SQL} AS variant, unit, groupArray(key) AS sessionKeys
+      SELECT service, environment, name, variant, count() AS units, groupArray((unit, sessionKeys)) AS armMembers
       FROM (
-        SELECT service, environment, ${sessionKey} AS key, ${UNIT_SQL} AS unit, ${ASSIGNMENTS_SQL} AS assignments
-        FROM ${sessions.sql} GROUP BY service, environment, key
+        SELECT service, environment, assignment.1 AS name, ${VARIANT_SQL} AS variant, unit, groupArray(key) AS sessionKeys
+        FROM (
+          SELECT service, environment, ${sessionKey} AS key, ${UNIT_SQL} AS unit, ${ASSIGNMENTS_SQL} AS assignments
+          FROM ${sessions.sql} GROUP BY service, environment, key
+        )
+        ARRAY JOIN assignments AS assignment
+        WHERE assignment.2 != '' AND ${asked.sql}
+        GROUP BY service, environment, name, unit
       )
-      ARRAY JOIN assignments AS assignment
-      WHERE assignment.2 != '' AND ${asked.sql}
-      GROUP BY service, environment, name, unit
+      GROUP BY service, environment, name, variant ${LARGEST_ARMS_SQL}
     )
-    WHERE arm IN {arms:Array(UInt64)}`;
+    ARRAY JOIN armMembers AS member
+    WHERE variant != ''`;
   const sql = `
     SELECT arm, slice, count(), sum(x), sum(y), sum(x * x), sum(y * y), sum(x * y)
     FROM (
@@ -62,10 +67,7 @@ async function listSliceRows(db: Database, filter: ExperimentFilter, arms: reado
       GROUP BY bitXor(unitKey, cityHash64(sliceKey))
     )
     GROUP BY arm, slice ORDER BY arm, slice`;
-  const rows: SliceRow[][] = [];
-  for (const batch of inBatches(arms, ARMS_PER_QUERY))
-    rows.push(await db.tuples(sql, { ...sessions.params, ...slices.params, ...asked.params, arms: batch }));
-  return rows.flat();
+  return db.tuples(sql, { ...sessions.params, ...slices.params, ...asked.params });
 }
 
 function toSlices(rows: readonly SliceRow[], titles: ReadonlyMap<string, string>): ArmSlices {

@@ -36,6 +36,11 @@ export const ASSIGNMENTS_SQL = "arrayDistinct(groupArrayArray(experiments::Array
 /** Over a unit's assignments to one experiment. A unit that was seen in two variants gets one with no name. */
 export const VARIANT_SQL = "if(min(assignment.2) = max(assignment.2), min(assignment.2), '')";
 
+export const VARIANTS_PER_EXPERIMENT = 20;
+/** Over arms with their `units`: the one with no name, the largest, and one more to show that there are more. */
+export const LARGEST_ARMS_SQL = `ORDER BY variant = '' DESC, units DESC, variant
+  LIMIT ${VARIANTS_PER_EXPERIMENT + 2} BY service, environment, name`;
+
 /** Other events are few, so they have no hourly totals. This gives each the columns that those have for a session. */
 export const singleEventsSql = (condition: string): string => `(
   SELECT *, ${ROOT_SESSION_SQL} AS session, userHash AS user, time AS firstAt, time AS lastAt,

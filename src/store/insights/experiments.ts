@@ -22,12 +22,12 @@ import {
   ASSIGNMENTS_SQL,
   type ExperimentFilter,
   isAsked,
+  LARGEST_ARMS_SQL,
   singleEventsSql,
   UNIT_SQL,
   VARIANT_SQL,
+  VARIANTS_PER_EXPERIMENT,
 } from "./experiment-units.ts";
-
-export const VARIANTS_PER_EXPERIMENT = 20;
 
 /** With "metrics", which is cheaper, an arm comes with no data for its signals, coverage, slices and groups. */
 export type Depth = "metrics" | "everything";
@@ -197,7 +197,7 @@ export async function readExperiments(
   const parts = await sessionParts(db, filter, prices);
   const asked = isAsked(filter, "assignment.1");
   const { sums, sides } = unitSumsSql(unitRatios(depth));
-  const rows = await db.rows<ArmRow>(
+  const arms = db.rows<ArmRow>(
     `SELECT service, environment, name, variant, count() AS units,
       sum(unitSessions) AS sessions, sum(unitUnpriced) AS unpricedSessions,
       toUnixTimestamp64Milli(min(unitFirst)) AS firstAt, toUnixTimestamp64Milli(max(unitLast)) AS lastAt,
@@ -216,12 +216,10 @@ export async function readExperiments(
       GROUP BY service, environment, name, unit
     ))
     GROUP BY service, environment, name, variant
-    ORDER BY variant = '' DESC, units DESC, variant
-    LIMIT ${VARIANTS_PER_EXPERIMENT + 2} BY service, environment, name`,
+    ${LARGEST_ARMS_SQL}`,
     { ...parts.params, ...asked.params, keptAfterSeconds },
   );
-  const arms = rows.filter(({ variant }) => variant !== "").map(({ armKey }) => armKey);
-  const slices = depth === "everything" && arms.length > 0 ? await readSlices(db, filter, arms) : new Map();
+  const [rows, slices] = await Promise.all([arms, depth === "everything" ? readSlices(db, filter) : new Map()]);
   return groupBy(rows, ({ service, environment, name }) => [service, environment, name])
     .map((group) => toExperiment(group, slices))
     .sort((a, b) => b.lastAt - a.lastAt || a.name.localeCompare(b.name, "en"));

@@ -127,7 +127,7 @@ export async function readSessions(
   const common = `${SESSION} AS key, ${AT} AS at, id, model, toBool(NOT startsWith(sessionId, 'event:')) AS hasId,
     toBool(parentSessionId != '') AS isSubagent, toBool(startsWith(id, '${PORTABLE}')) AS isTranscript`;
   const noCall = "'', '', '', '', 0, false, false";
-  const rows = await db.rows<EventRow>(
+  const events = db.rows<EventRow>(
     `SELECT * EXCEPT (id, arrival) FROM (
       SELECT ${common}, 2 AS order, (receivedAt, arrivalIndex) AS arrival, durationMs, NULL AS tokens, '' AS called, tool, program, errorClass, groupId,
         if(errorClass = '', 0, toUInt32(${ATTEMPT})) AS attempt, toBool(has(traits, '${TRAITS.edit}')) AS isEdit,
@@ -149,7 +149,7 @@ export async function readSessions(
   const ofChildren = `${inRange} AND parentSessionId NOT IN ('', sessionId) AND ${parent} IN {keys:Array(UInt64)}`;
   const childrenIn = (table: string): string =>
     `${table} FINAL PREWHERE sessionId IN (SELECT sessionId FROM ${table} WHERE ${ofChildren}) WHERE ${ofChildren}`;
-  const children = await db.rows<Subagent & { key: number }>(
+  const ofSubagents = db.rows<Subagent & { key: number }>(
     `SELECT key, min(at) AS \`from\`, max(at) AS \`to\`, countIf(isCall) AS calls,
       if(count(used) > 0 AND count(used) = countIf(NOT isCall), sum(used), NULL) AS tokens
     FROM (
@@ -161,6 +161,7 @@ export async function readSessions(
     GROUP BY key, sessionId LIMIT ${MAX_EVENTS}`,
     params,
   );
+  const [rows, children] = await Promise.all([events, ofSubagents]);
   const subagents = new Map(groupBy(children, ({ key }) => key).map((own) => [own[0].key, own]));
   const whole = groupBy(rows, ({ key }) => key).slice(0, rows.length === MAX_EVENTS ? -1 : undefined);
   return whole.map((own) => ({

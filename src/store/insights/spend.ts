@@ -31,8 +31,13 @@ export interface SpendCell {
 /** Keeps the rate cards within what a ClickHouse server takes as one parameter. */
 const PRICED_MODELS = 300;
 
+export interface ModelDays {
+  model: string;
+  days: number[];
+}
+
 /** The busiest models, each with the days on which it was called. */
-export async function modelDays(db: Database, filter: InsightFilter): Promise<{ model: string; days: number[] }[]> {
+export async function modelDays(db: Database, filter: InsightFilter): Promise<ModelDays[]> {
   const { sql, params } = await totalsRows(db, MODEL_CALL_HOURS, filter, { columns: ["model"] });
   return db.rows(
     `SELECT model, arraySort(groupUniqArray(toUnixTimestamp(toStartOfDay(hour)) * 1000)) AS days FROM ${sql}

@@ -97,10 +97,14 @@ export function listScoreTotals(db: Database, filter: InsightFilter): Promise<Sc
   return db.rows(
     `SELECT agent, isJudged, ${momentsSql("scores", "scored")} AS moments
     FROM (
-      SELECT arrayJoin(['', toString(model)]) AS agent, toBool(JSONHas(body, 'judge')) AS isJudged,
-        sum(JSONExtractFloat(body, 'score')) AS scores, count() AS scored
-      FROM other_events FINAL WHERE ${MESSAGES} AND ${sql} AND JSONHas(body, 'score')
-      GROUP BY agent, isJudged, ${ROOT_SESSION_SQL}
+      SELECT agent, isJudged, sum(score) AS scores, count() AS scored
+      FROM (
+        SELECT model, cityHash64(${ROOT_SESSION_SQL}) AS session, toBool(JSONHas(body, 'judge')) AS isJudged,
+          JSONExtractFloat(body, 'score') AS score
+        FROM other_events FINAL WHERE ${MESSAGES} AND ${sql} AND JSONHas(body, 'score')
+      )
+      ARRAY JOIN ['', toString(model)] AS agent
+      GROUP BY agent, isJudged, session
     )
     GROUP BY agent, isJudged ORDER BY agent, isJudged DESC`,
     params,
