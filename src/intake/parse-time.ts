@@ -1,7 +1,10 @@
-let last = { text: "", time: Number.NaN };
+const USUAL_LENGTH = "2026-03-02T10:00:00.000Z".length;
+const ZERO = "0".charCodeAt(0);
 
-/** `Date.parse`, which is slow enough to show. Each event's time is asked for twice in a row: to check it and to store it. */
+/** `Date.parse` of a valid ISO time from the year 100 on. That is slow enough to show, so the usual form is read here. */
 export function parseTime(text: string): number {
-  if (text !== last.text) last = { text, time: Date.parse(text) };
-  return last.time;
+  if (text.length !== USUAL_LENGTH || !text.endsWith("Z")) return Date.parse(text);
+  const digit = (at: number): number => text.charCodeAt(at) - ZERO;
+  const two = (at: number): number => 10 * digit(at) + digit(at + 1);
+  return Date.UTC(100 * two(0) + two(2), two(5) - 1, two(8), two(11), two(14), two(17), 10 * two(20) + digit(22));
 }

@@ -33,7 +33,7 @@ export async function listVersionHours(db: Database, options: VersionOptions = {
       UNION ALL
       SELECT service, environment, harnessVersion, ${HOUR_SQL} AS hour, 0, count(), min(${TIME_SQL}), max(${TIME_SQL}),
         toUInt64(toUnixTimestamp64Milli(max(writtenAt)))
-      FROM model_call_checks
+      FROM model_call_checks FINAL
       WHERE ${versionSql(options)}
       GROUP BY service, environment, harnessVersion, hour
     )
