@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { unprotectedAddressProblem } from "../../server/access.ts";
 import { ROLES, type Role, roleProblem } from "../../service/roles.ts";
+import { collectLessOften } from "../../shared/collect-garbage.ts";
 import { UserError } from "../../shared/errors.ts";
 import { proxyWarnings } from "../../shared/network/proxy-variables.ts";
 import { configOption, dataOption, parsePort, portOption } from "../options.ts";
@@ -49,6 +50,7 @@ async function serve({ host, port, grpcPort, data, config: file, role: roles }: 
   const { openRuntime } = await import("../../service/runtime.ts");
   const { startService } = await import("../../server/service.ts");
 
+  collectLessOften();
   const config = loadConfig(file);
   const has = { server: config.store.clickhouseUrl !== undefined, kafka: config.kafka.brokers.length > 0 };
   const fault = roleProblem(roles, has) ?? unprotectedAddressProblem(host, config.tokens);

@@ -8,8 +8,8 @@ import { type QueuedTask, TaskQueue } from "./task-queue.ts";
 import type { Input, TaskName } from "./tasks.ts";
 import type { Outcome } from "./worker.ts";
 
-/** A core is left for the store. Three draft more than it can insert. */
-const WORKERS = Math.max(1, Math.min(availableParallelism() - 1, 3));
+/** Three draft more than the store can insert. A core that was left for it would idle between inserts. */
+const WORKERS = Math.min(availableParallelism(), 3);
 /** One more worker stands in while a task is long, or has run for this long. It takes no long task itself. */
 const OVERDUE_MS = 250;
 /** Over twice what the largest body needs. Under a higher limit, V8 lets more garbage pile up. */
