@@ -18,7 +18,10 @@ const MAX_LOOPED_LENGTH = 16;
 /** What one UTF-16 unit can take as UTF-8 or as an escape. */
 const MAX_BYTES_PER_CHARACTER = 3;
 
-const isSpecial = (code: number): boolean => code < MIN_PRINTABLE || code === QUOTE || code === BACKSLASH;
+/** By byte. */
+const NEEDS_ESCAPE = Uint8Array.from({ length: 256 }, (_, code) =>
+  Number(code < MIN_PRINTABLE || code === QUOTE || code === BACKSLASH),
+);
 
 /** Writes TabSeparated lines straight into bytes, cell by cell. A lone surrogate becomes U+FFFD here. */
 export class TsvWriter {
@@ -26,7 +29,8 @@ export class TsvWriter {
   #length = 0;
 
   text(value: string): void {
-    this.#escaped(value);
+    if (value === "") this.#withRoom(0);
+    else this.#escaped(value);
     this.#bytes[this.#length++] = TAB;
   }
 
@@ -117,15 +121,17 @@ export class TsvWriter {
     const start = this.#length;
     let isPlain = true;
     if (length <= MAX_LOOPED_LENGTH) {
-      for (let index = 0; index < length && isPlain; index++) {
+      let index = 0;
+      for (; index < length; index++) {
         const code = value.charCodeAt(index);
+        if (code > MAX_ASCII || NEEDS_ESCAPE[code] === 1) break;
         bytes[start + index] = code;
-        isPlain = code <= MAX_ASCII && !isSpecial(code);
       }
+      isPlain = index === length;
       this.#length = start + length;
     } else {
       const end = start + bytes.write(value, start);
-      for (let at = start; at < end && isPlain; at++) isPlain = !isSpecial(bytes[at] ?? 0);
+      for (let at = start; at < end && isPlain; at++) isPlain = NEEDS_ESCAPE[bytes[at] ?? 0] === 0;
       this.#length = end;
     }
     if (!isPlain) this.#length = start + bytes.write(text(value), start);
