@@ -1,6 +1,6 @@
 // A month of traffic, written by ClickHouse itself: sending 20 million events through intake would measure intake.
 import { pricingOf } from "../../dist/insights/spend/prices.js";
-import { storeNextVerdict } from "../../dist/releases/jobs.js";
+import { releaseJobs } from "../../dist/releases/jobs.js";
 import { evaluatorJobs } from "../../dist/service/jobs.js";
 import { DAY_MS, HOUR_MS, iso } from "../../dist/shared/time.js";
 
@@ -121,7 +121,8 @@ export async function storeMonth(runtime, calls) {
   await rollups.hourly.catchUp(pricingOf(runtime));
   // The hour under way is never counted.
   await rollups.hourly.forget([END]);
-  while (await storeNextVerdict(runtime, END));
+  const [verdicts] = releaseJobs(runtime);
+  for (let day = 0; day < DAYS; day++) await verdicts.run(END);
   await mergeParts(db);
 }
 

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { ZodError } from "zod";
 import { subjectOf } from "../detect/release/harms.ts";
 import {
   type Baseline,
@@ -96,11 +97,16 @@ export class Comparisons {
 
   /** The stored verdict, if it is on the calls as they are now, or else at most `maxAgeMs` old. */
   async stored(fleet: Fleet, release: Rollout, now: number, maxAgeMs: number): Promise<FoundVerdict | undefined> {
-    const verdict = await this.#dependencies.store.records.get(STORED_VERDICT, verdictId(fleet, release.version));
+    const { records } = this.#dependencies.store;
+    // One that another version of this program wrote may not parse, and must not stop a gate.
+    const verdict = await records.get(STORED_VERDICT, verdictId(fleet, release.version)).catch((error: unknown) => {
+      if (error instanceof ZodError) return undefined;
+      throw error;
+    });
     if (verdict?.method !== this.#method || !hasSameReports(verdict, fleet, release)) return undefined;
     const isCurrent = verdict.revision === this.revision(fleet, release, now);
     const isRecent = verdict.judgedAt <= now && now - verdict.judgedAt < maxAgeMs;
-    if (!isCurrent && !isRecent) return undefined;
+    if (!isCurrent && (!isRecent || this.#isOverturned(verdict))) return undefined;
     if (isCurrent) this.#judged.set(verdict.id, verdict);
     noteHarms(fleet, release, verdict.judgement.harms);
     return { verdict, isCurrent };
@@ -111,6 +117,12 @@ export class Comparisons {
     const isKnown = this.#known(fleet, release, this.revision(fleet, release, now)) !== undefined;
     const stored = isKnown ? undefined : await this.stored(fleet, release, now, maxAgeMs);
     return stored ?? { verdict: await this.judge(fleet, release, now), isCurrent: true };
+  }
+
+  /** A page must not go back to `promote` once anyone has been told to roll back. */
+  #isOverturned({ id, judgedAt, judgement }: StoredVerdict): boolean {
+    const last = this.#judged.get(id);
+    return last !== undefined && last.judgedAt >= judgedAt && last.judgement.verdict !== judgement.verdict;
   }
 
   #known(fleet: Fleet, release: Rollout, revision: string): StoredVerdict | undefined {

@@ -1,7 +1,7 @@
 import type { Rollout } from "../detect/release/rollouts.ts";
 import { listText } from "../detect/release/wording.ts";
 import type { Scope } from "../events/common.ts";
-import type { Release } from "../model/release.ts";
+import type { Judgement, Release } from "../model/release.ts";
 import { UserError } from "../shared/errors.ts";
 import { sumOf } from "../shared/group-by.ts";
 import { DAY_MS, iso, SECOND_MS, type TimeRange } from "../shared/time.ts";
@@ -89,9 +89,15 @@ async function releaseOf(
   const canaries = fleet.rollouts
     .slice(0, fleet.rollouts.indexOf(rollout))
     .filter(({ firstAt, lastAt }) => lastAt >= rollout.firstAt && firstAt >= rollout.firstAt - DAY_MS);
-  for (const canary of canaries.slice(-MAX_OTHER_CANARIES)) await comparisons.verdict(fleet, canary, now, maxAgeMs);
-  const { verdict, isCurrent } = await comparisons.verdict(fleet, rollout, now, maxAgeMs);
-  const { judgement } = verdict;
+  const outdated: number[] = [];
+  async function judge(one: Rollout): Promise<Judgement> {
+    const { verdict, isCurrent } = await comparisons.verdict(fleet, one, now, maxAgeMs);
+    if (!isCurrent) outdated.push(verdict.judgedAt);
+    return verdict.judgement;
+  }
+  for (const canary of canaries.slice(-MAX_OTHER_CANARIES)) await judge(canary);
+  const judgement = await judge(rollout);
+  const isCurrent = outdated.length === 0;
 
   const names = await nameGroups(
     dependencies.store.db,
@@ -119,7 +125,7 @@ async function releaseOf(
       ...(harmful.length > 0 ? [warning] : []),
     ],
     ...{ firstSeen: iso(rollout.firstAt), lastSeen: iso(rollout.lastAt), isFinal, newGroups },
-    asOf: isCurrent ? null : iso(verdict.judgedAt),
+    asOf: isCurrent ? null : iso(Math.min(...outdated)),
     calls: callsOf(rollout.hours),
     share: callsOf(ownLatest) / Math.max(1, callsOf(latest?.[1] ?? [])),
   };

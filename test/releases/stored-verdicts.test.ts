@@ -4,6 +4,7 @@ import { STORED_VERDICT } from "../../src/model/stored-verdict.ts";
 import { releaseJobs } from "../../src/releases/jobs.ts";
 import { findRelease, listReleases } from "../../src/releases/releases.ts";
 import { ALL_TIME, DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../../src/shared/time.ts";
+import { put } from "../../src/store/records.ts";
 import { expire } from "../../src/store/retention.ts";
 import { START, testApp, testRuntime } from "../support/runtime.ts";
 
@@ -40,21 +41,43 @@ test("a page may take a stored verdict and is told its age, and a pipeline never
   expect(await onPage()).toMatchObject({ verdict: "promote", asOf: null });
 
   runtime.time.now += MINUTE_MS;
-  await runtime.send(sessions(300, 5, "bad", TIMEOUT));
+  await runtime.send(sessions(2, 1, "late"));
   await runJob(runtime);
   expect(await onPage()).toMatchObject({ verdict: "promote", asOf: iso(now), isFinal: false });
-  expect(await onPage(30)).toMatchObject({ verdict: "roll_back", asOf: null });
+  expect(await onPage(30)).toMatchObject({ verdict: "promote", asOf: null });
 
-  // The answer that was just worked out no longer serves, and the stored one must not.
-  await runtime.send(sessions(2, 1, "late"));
-  expect(await onPage()).toMatchObject({ verdict: "promote" });
+  await runtime.send(sessions(300, 5, "bad", TIMEOUT));
+  expect(await onPage()).toMatchObject({ verdict: "promote", asOf: iso(now) });
   expect(await get("releases/1.1")).toMatchObject({ verdict: "roll_back", asOf: null });
   await runtime.send(sessions(2, 1, "later"));
-  expect((await get("releases")).releases[0]).toMatchObject({ verdict: "roll_back", asOf: null });
+  expect(await onPage()).toMatchObject({ verdict: "roll_back" });
+});
 
-  await runtime.send(sessions(2, 1, "latest"));
+test("a stored verdict is dropped for an alert that came since, and for being unreadable", async () => {
+  const { app, runtime } = await testApp({ now: START + 35 * MINUTE_MS });
+  const onPage = async () => (await app.inject("/api/v1/releases?version=1.1&maxAgeSeconds=900")).json().releases[0];
+  await runtime.send(sessions(2000, 10, "good"));
+  const stored = await runJob(runtime);
+  await runtime.send(sessions(300, 5, "bad", TIMEOUT));
   for (const job of alertJobs(runtime)) await job.run(runtime.time.now);
+  expect(await onPage()).toMatchObject({ verdict: "roll_back" });
+
+  await runtime.store.records.saveAll(stored.map((one) => put(STORED_VERDICT, { ...one, judgement: {} })));
+  await runtime.send(sessions(2, 1, "late"));
   expect(await onPage()).toMatchObject({ verdict: "roll_back", asOf: null });
+  expect((await runJob(runtime)).map(({ judgement }) => judgement.verdict).sort()).toEqual(["roll_back", "too_early"]);
+});
+
+test("releases that keep getting calls take turns", async () => {
+  const runtime = await testRuntime({ now: START + 35 * MINUTE_MS });
+  const [job] = releaseJobs(runtime);
+  await runtime.send(sessions(2000, 10, "good"));
+  for (const name of ["late", "later"]) {
+    await job.run(runtime.time.now);
+    await runtime.send(sessions(2, 1, name));
+    runtime.time.now += 10 * MINUTE_MS;
+  }
+  expect(await runtime.store.records.list(STORED_VERDICT)).toHaveLength(2);
 });
 
 test("a stored verdict outlasts a restart, but not a change of the margins or its calls' expiry", async () => {
