@@ -3,14 +3,16 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { monitorEventLoopDelay } from "node:perf_hooks";
 import { median } from "simple-statistics";
 import { loadConfig } from "../dist/config/load.js";
+import { findRelease } from "../dist/releases/releases.js";
 import { buildApp } from "../dist/server/app.js";
 import { createLog } from "../dist/service/log.js";
 import { openRuntime } from "../dist/service/runtime.js";
 import { groupBy } from "../dist/shared/group-by.js";
 import { listRequests } from "./support/page-requests.mjs";
-import { END, storeMonth } from "./support/stored-month.mjs";
+import { BUG, END, storeMonth } from "./support/stored-month.mjs";
 
 const MILLIONS = [2, 20];
 const BUDGET_MS = 300;
@@ -19,6 +21,16 @@ const RUNS = 3;
 const ONCE_OVER_MS = 2000;
 
 const [kept, ...only] = process.argv.slice(2);
+
+/** What a pipeline waits for once a release's calls have changed. Another setting keeps the stored verdict from serving. */
+async function timeVerdict({ store, clock, config: { releases } }) {
+  const config = { releases: { ...releases, minMinutes: releases.minMinutes + 1 } };
+  const [delays, began] = [monitorEventLoopDelay(), performance.now()];
+  delays.enable();
+  await findRelease({ store: { ...store }, clock, config }, BUG.version, {});
+  delays.disable();
+  return `${Math.round(performance.now() - began)} ms, and the longest stall was ${Math.round(delays.max / 1e6)} ms`;
+}
 
 async function timeRequests(folder, calls) {
   const config = loadConfig(undefined, {});
@@ -46,6 +58,7 @@ async function timeRequests(folder, calls) {
       while (runs.length < RUNS && runs[0].ms < ONCE_OVER_MS) runs.push(await timeOnce(request.url));
       timed.push({ ...request, ms: median(runs.map(({ ms }) => ms)), cpuMs: median(runs.map(({ cpuMs }) => cpuMs)) });
     }
+    console.log(`With ${calls / 1e6} million calls, judging a release anew took ${await timeVerdict(runtime)}`);
     return timed;
   } finally {
     await runtime.close();

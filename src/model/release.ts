@@ -85,7 +85,9 @@ export const releaseSchema = judgementSchema.extend({
   asOf: z.iso
     .datetime()
     .nullable()
-    .describe("Calls that came after this may not be in the verdict. Null unless `maxAgeSeconds` allowed an earlier one"),
+    .describe(
+      "Calls that came after this may not be in the verdict. Null unless `maxAgeSeconds` allowed an earlier one",
+    ),
   newGroups: z
     .array(groupSchema.extend({ title: z.string(), errorClass: z.string() }))
     .describe("Error groups that were first seen on it, and that the baseline did not have"),
