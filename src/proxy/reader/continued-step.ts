@@ -69,6 +69,8 @@ function bestMatch(
     let best: Match | undefined;
     for (const step of conversation.find(keys)) {
       const pairs = pairCalls(step, sent, traits);
+      // After a restart, each request meets every other conversation's like call here, and none of them fits.
+      if (pairs.size === 0 && step.calls.length > 0 && !isMarkedAs(step, traits)) continue;
       const answers = answersById(step.calls, conversation.results);
       for (const [call, { part }] of pairs) {
         const result = conversation.results.ofCall.get(part);
@@ -123,7 +125,7 @@ function pairCalls(step: Step, sent: (index: number) => SentCall | undefined, tr
     const isSure = (call: Call): boolean => call.id === other.id && (call.input === other.input || isUnique(call.id));
     const call =
       free.findLast(isSure) ??
-      free.findLast((own) => own.input === other.input && (isSignedAlike || mayBeSameId(own.id, other.id))) ??
+      free.findLast((own) => own.input === other.input && (isSignedAlike || mayBeSameId(own, other))) ??
       // A harness may correct the arguments.
       free.findLast((own) => other.isInRun && (isSignedAlike || (own.id !== undefined && own.id === other.id)));
     if (call) pairs.set(call, other);
@@ -135,10 +137,11 @@ function pairCalls(step: Step, sent: (index: number) => SentCall | undefined, tr
 const isUnique = (id: string | undefined): boolean => id !== undefined && isRandomId(id);
 
 /** Clients make up an id where the model gave none, and add to or clean up one that it gave. */
-function mayBeSameId(produced: string | undefined, sent: string | undefined): boolean {
-  const [a = "", b = ""] = [produced, sent].map((id) => id?.replace(/[\W_]/g, ""));
-  return a.includes(b) || b.includes(a);
-}
+const mayBeSameId = ({ plainId: a }: CallTraits, { plainId: b }: CallTraits): boolean => a.includes(b) || b.includes(a);
+
+/** Whether the run bears a signature or an item's id that only this step has. */
+const isMarkedAs = (step: Step, { isSigned, reasoning, items }: Traits): boolean =>
+  (isSigned && step.reasoning === reasoning) || step.items.some((item) => items.includes(item));
 
 /** What speaks for a run being this step. */
 interface Evidence {
@@ -167,10 +170,7 @@ function weigh(
   const [sameReasoning, sameHistory] = [step.reasoning === traits.reasoning, step.prefix.history === history];
   const hasCalls = step.calls.length > 0;
   return {
-    isProven:
-      (sameReasoning && traits.isSigned) ||
-      step.items.some((item) => traits.items.includes(item)) ||
-      [...pairs].some(([call, sent]) => call.id === sent.id && isUnique(call.id)),
+    isProven: isMarkedAs(step, traits) || [...pairs].some(([call, sent]) => call.id === sent.id && isUnique(call.id)),
     hasCalls,
     sameContent: hasCalls ? [...pairs].some(([call, sent]) => call.input === sent.input) : step.text === traits.text,
     fits: !hasCalls || pairs.size > 0,

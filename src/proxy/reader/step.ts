@@ -10,6 +10,8 @@ export type ResultPart = Extract<Part, { kind: "result" }>;
 /** What a tool call is known by when a request repeats it. */
 export interface CallTraits {
   id: string | undefined;
+  /** The id's letters and digits, which outlast a client's cleaning it up. Empty without an id. */
+  plainId: string;
   tool: string;
   /** A digest of the tool and its arguments. */
   input: string;
@@ -63,7 +65,8 @@ export function traitsOf(parts: readonly Part[]): Traits {
 
 export function callTraitsOf({ id, tool, arguments: input }: CallPart): CallTraits {
   const parsed = typeof input === "string" ? parseJson(input || "{}") : undefined;
-  return { id, tool: toolName(tool), input: digest(`${tool} ${canonicalJson(parsed ?? input)}`) };
+  const plainId = id?.replace(/[\W_]/g, "") ?? "";
+  return { id, plainId, tool: toolName(tool), input: digest(`${tool} ${canonicalJson(parsed ?? input)}`) };
 }
 
 export const answerIn = ({ text, source }: ResultPart): string => digest(`${source.is_error === true} ${text}`);
