@@ -114,8 +114,12 @@ export class Comparisons {
 
   /** The verdict that is quickest to have, of those that are on the calls as they are now or at most `maxAgeMs` old. */
   async verdict(fleet: Fleet, release: Rollout, now: number, maxAgeMs: number): Promise<FoundVerdict> {
-    const isKnown = this.#known(fleet, release, this.revision(fleet, release, now)) !== undefined;
-    const stored = isKnown ? undefined : await this.stored(fleet, release, now, maxAgeMs);
+    const known = this.#known(fleet, release, this.revision(fleet, release, now));
+    if (known) {
+      noteHarms(fleet, release, known.judgement.harms);
+      return { verdict: known, isCurrent: true };
+    }
+    const stored = await this.stored(fleet, release, now, maxAgeMs);
     return stored ?? { verdict: await this.judge(fleet, release, now), isCurrent: true };
   }
 
@@ -137,10 +141,10 @@ export class Comparisons {
     const judgeAnew = async (): Promise<StoredVerdict> => {
       const options = this.options(fleet, release, now);
       const judgement = await runInTurns(judgeRelease(traffic ?? (await this.traffic(fleet, release, now)), options));
-      const verdict = { id, method: this.#method, revision, reported: options.reported, judgement };
       const judgedAt = Math.min(now, this.#dependencies.clock());
-      this.#judged.set(id, { ...verdict, judgedAt });
-      return { ...verdict, judgedAt };
+      const verdict = { id, judgedAt, method: this.#method, revision, reported: options.reported, judgement };
+      this.#judged.set(id, verdict);
+      return verdict;
     };
     const verdict = known() ?? (await this.#inTurn(async () => known() ?? judgeAnew()));
     noteHarms(fleet, release, verdict.judgement.harms);

@@ -26,13 +26,12 @@ export function* mapInSteps<Item, Result>(items: Iterable<Item>, map: (item: Ite
   return results;
 }
 
-/** The result, with pauses as in `inTurns`. */
+/** The result, with pauses between the steps. */
 export async function runInTurns<Result>(steps: Steps<Result>): Promise<Result> {
-  let began = performance.now();
-  for (let step = steps.next(); ; step = steps.next()) {
-    if (step.done) return step.value;
-    if (performance.now() - began <= TURN_MS) continue;
-    await nextTurn();
-    began = performance.now();
+  let result!: Result;
+  function* toTheEnd(): Steps<void> {
+    result = yield* steps;
   }
+  for await (const _ of inTurns(toTheEnd()));
+  return result;
 }

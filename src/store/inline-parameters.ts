@@ -26,11 +26,11 @@ function literalOf(value: unknown, type: string): string | undefined {
  * pages. A query whose parameters are all whole numbers and texts needs none. Any other is given back as it is.
  */
 export function inlineParameters(sql: string, params: Params = {}): [sql: string, params?: Params] {
-  let isWhole = true;
+  let hasAll = true;
   const inlined = sql.replace(PARAMETER, (placeholder, name: string, type: string) => {
     const literal = literalOf(params[name], type);
-    isWhole &&= literal !== undefined;
+    hasAll &&= literal !== undefined;
     return literal ?? placeholder;
   });
-  return isWhole && inlined.length <= MAX_LENGTH ? [inlined] : [sql, params];
+  return hasAll && inlined.length <= MAX_LENGTH ? [inlined] : [sql, params];
 }
